@@ -1,0 +1,16 @@
+/** @type {import('jest').Config} */
+export default {
+  roots: ['<rootDir>/test'],
+  testMatch: ['**/*.test.ts?(x)'],
+  testTimeout: 60_000,
+  setupFilesAfterEnv: ['<rootDir>/test/support/fail-on-console.ts'],
+  extensionsToTreatAsEsm: ['.ts', '.tsx'],
+  transform: {
+    '\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023', transform: { react: { runtime: 'automatic' } } } }],
+  },
+  moduleNameMapper: {
+    '^holdpoint$': '<rootDir>/sdk/index.ts',
+    '^holdpoint/agents$': '<rootDir>/agents/index.ts',
+    '^holdpoint/testing$': '<rootDir>/sdk/testing/index.ts',
+  },
+};
