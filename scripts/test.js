@@ -1,0 +1,21 @@
+// Usage: node scripts/test.js <suite> [Jest arguments]
+import './ensure-built.js';
+import config from '../jest.config.js';
+
+const folders = (...names) => names.map((name) => `<rootDir>/test/${name}/`);
+
+const SUITES = {
+  embedded: { testPathIgnorePatterns: folders('browser', 'faults', 'recordings', 'servers') },
+  servers: {
+    testMatch: ['**/test/{integration,servers}/**/*.test.ts'],
+    globalSetup: '<rootDir>/test/support/start-servers.ts',
+    globalTeardown: '<rootDir>/test/support/stop-servers.ts',
+  },
+  browser: { roots: folders('browser') },
+  faults: { roots: folders('faults') },
+  recordings: { roots: folders('recordings') },
+};
+
+const [suite, ...args] = process.argv.slice(2);
+const jest = await import('jest');
+await jest.run(['--config', JSON.stringify({ ...config, ...SUITES[suite], rootDir: process.cwd() }), ...args]);
