@@ -1,0 +1,87 @@
+# docker compose up --build --scale worker=3
+# The dashboard is at http://127.0.0.1:3000, and traces are at http://127.0.0.1:16686.
+name: holdpoint
+
+# The image's health check asks /readyz on PORT.
+x-holdpoint: &holdpoint
+  build: .
+  restart: unless-stopped
+  stop_grace_period: 30s
+  depends_on:
+    postgres: { condition: service_healthy }
+    redis: { condition: service_healthy }
+
+# A name with no value is passed on from your shell or .env, if it is set there.
+x-environment: &environment
+  PORT: 3000
+  DATABASE_URL: postgresql://holdpoint:${POSTGRES_PASSWORD:-holdpoint}@postgres:5432/holdpoint
+  REDIS_URL: redis://redis:6379
+  SHOP_URL: ${SHOP_URL:-demo}
+  SHOP_TOKEN:
+  OPENAI_API_KEY:
+  OPENAI_BASE_URL:
+  OPENAI_MODEL:
+  OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
+  # Jaeger takes only traces.
+  OTEL_LOGS_EXPORTER: none
+  OTEL_METRICS_EXPORTER: none
+
+x-health-timing: &health-timing
+  interval: 5s
+  timeout: 5s
+  start_period: 30s
+
+services:
+  api:
+    <<: *holdpoint
+    command: holdpoint api
+    environment:
+      <<: *environment
+      HOST: 0.0.0.0
+      # Without one, the first start makes a key and prints a sign-in link: docker compose logs api
+      HOLDPOINT_ADMIN_KEY:
+    ports:
+      - 127.0.0.1:3000:3000
+
+  worker:
+    <<: *holdpoint
+    command: holdpoint worker
+    environment: *environment
+
+  postgres:
+    image: pgvector/pgvector:pg17
+    restart: unless-stopped
+    stop_grace_period: 30s
+    environment:
+      POSTGRES_USER: holdpoint
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-holdpoint}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      <<: *health-timing
+      # Over TCP, since the temporary server of the first start already answers on the socket.
+      test: pg_isready --host 127.0.0.1 --username holdpoint
+
+  redis:
+    image: redis:8-alpine
+    restart: unless-stopped
+    stop_grace_period: 30s
+    command: redis-server --appendonly yes --maxmemory-policy noeviction
+    volumes:
+      - redis:/data
+    healthcheck:
+      <<: *health-timing
+      test: redis-cli ping | grep -q PONG
+
+  jaeger:
+    image: jaegertracing/jaeger:2.10.0
+    restart: unless-stopped
+    ports:
+      - 127.0.0.1:16686:16686
+    healthcheck:
+      <<: *health-timing
+      test: wget -q -O /dev/null http://127.0.0.1:13133/status
+
+volumes:
+  postgres:
+  redis:
