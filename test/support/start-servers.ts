@@ -6,7 +6,8 @@ declare global {
 }
 
 export default async function startServers(): Promise<void> {
-  const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
+  const redis = await startRedis();
+  const postgres = await startPostgres();
   globalThis.testServers = [postgres, redis];
   process.env.TEST_DATABASE_URL = postgres.url;
   process.env.TEST_REDIS_URL = redis.url;
