@@ -1,0 +1,175 @@
+import { z } from 'zod';
+import type { State } from '../graph/changes.ts';
+import { CompiledGraph } from '../graph/compiled-graph.ts';
+import { GraphError, type Failure } from '../graph/errors.ts';
+import type { Fields, StateOf, UpdateOf } from '../graph/fields.ts';
+import type { JsonObject } from '../graph/json.ts';
+import type { Update } from '../graph/state-schema.ts';
+import type { RunIdentity } from './context.ts';
+import { checkDefinition, invalidDefinition } from './errors.ts';
+import { callback, count, identifier, policyShape, timeout, type BreakerPolicy, type Concurrency } from './policies.ts';
+import type { AgentShape, Graph } from './state-graph.ts';
+import type { Tool } from './tool.ts';
+
+/** For one run. A run that reaches one fails with the agent's fallback reply. */
+export interface Limits {
+  rounds?: number;
+  /** Working and backing off. Waiting, and time spent on effects, do not count. */
+  workMs?: number;
+  tokens?: number;
+  costUsd?: number;
+}
+
+export interface AgentDefinition<F extends Fields> {
+  name: string;
+  description?: string;
+  /** Raise it when the shape of the state or the graph changes. The default is 1. */
+  version?: number;
+  graph: Graph<F>;
+  tools?: readonly Tool[];
+  /** The fields that a caller may set; those without a default are then required. The default is all, none required. */
+  input?: readonly (keyof NoInfer<F> & string)[];
+  /** The fields of a run's `output`. The default is all but `messages()`. */
+  output?: readonly (keyof NoInfer<F> & string)[];
+  /** Refuses a run that has no `userId`. */
+  requiresUser?: boolean;
+  limits?: Limits;
+  /** The reply of a run that failed, or that the breaker sent to a person. */
+  fallback?: string | ((state: StateOf<NoInfer<F>>, error: Failure) => string);
+  /** Written, after the input, by a run whose thread is with staff. */
+  whenHandedOff?: UpdateOf<NoInfer<F>>;
+  /** Steps of this agent that may work at once. */
+  concurrency?: Concurrency<RunIdentity>;
+  /** Too many failed runs send new ones to a person. */
+  breaker?: BreakerPolicy;
+  /** Brings the state of a thread that an older version wrote up to this one. */
+  migrate?: (state: Readonly<JsonObject>, fromVersion: number) => object;
+}
+
+export interface Agent {
+  readonly name: string;
+  readonly version: number;
+  readonly graph: AgentShape;
+  readonly tools: ReadonlyMap<string, Tool>;
+  readonly limits: Limits & { rounds: number };
+  /** The definition with its types erased, as the engine handles it. Not part of the public API. */
+  readonly definition: AgentDefinition<Fields>;
+}
+
+const definitionSchema = z.strictObject({
+  name: identifier,
+  description: z.string().optional(),
+  version: z.int32().positive().optional(),
+  graph: z.instanceof(CompiledGraph, { error: 'expected a compiled graph; call .compile()' }),
+  tools: z.array(z.looseObject({ definition: z.looseObject({}, 'expected a tool made by defineTool') })).optional(),
+  input: z.array(z.string()).optional(),
+  output: z.array(z.string()).optional(),
+  requiresUser: z.boolean().optional(),
+  limits: z
+    .strictObject({ rounds: count, workMs: timeout, tokens: count, costUsd: z.number().positive() })
+    .partial()
+    .optional(),
+  fallback: z.union([z.string(), callback]).optional(),
+  whenHandedOff: z.looseObject({}).optional(),
+  concurrency: policyShape.concurrency,
+  breaker: policyShape.breaker,
+  migrate: callback.optional(),
+});
+
+const nodePolicySchema = z.strictObject({
+  ends: z.array(z.string()).optional(),
+  onError: z.string().optional(),
+  retry: policyShape.retry,
+  timeoutMs: policyShape.timeoutMs,
+  tools: definitionSchema.shape.tools,
+});
+
+export function defineAgent<F extends Fields>(definition: AgentDefinition<F>): Agent {
+  const { name, version = 1, input = [], output = [], limits } = definition;
+  checkDefinition(definitionSchema, definition, `Agent "${name}"`);
+  const graph = definition.graph.shape;
+  const unknown = [...input, ...output].find((field) => !graph.schema.fields.has(field));
+  if (unknown) throw invalidDefinition(`Agent "${name}" declares "${unknown}", which is not a state field.`);
+  graph.schema.parseUpdate(definition.whenHandedOff ?? {}, `"whenHandedOff" of agent "${name}"`);
+  return {
+    name,
+    version,
+    graph,
+    tools: toolsByName(name, [...(definition.tools ?? []), ...toolsOfNodes(graph)]),
+    limits: { ...limits, rounds: limits?.rounds ?? graph.rounds },
+    definition: definition as unknown as Agent['definition'],
+  };
+}
+
+function toolsOfNodes(graph: AgentShape): Tool[] {
+  return [...graph.nodes.values()].flatMap(({ name, body, options }) => {
+    checkDefinition(nodePolicySchema, options, `Node "${name}"`);
+    return [...(options.tools ?? []), ...(typeof body === 'function' ? [] : toolsOfNodes(body))];
+  });
+}
+
+function toolsByName(agent: string, given: Tool[]): Map<string, Tool> {
+  const withBackups = (tool?: Tool): Tool[] => (tool ? [tool, ...withBackups(tool.definition.backup)] : []);
+  const tools = new Map<string, Tool>();
+  for (const tool of given.flatMap((each) => withBackups(each))) {
+    if ((tools.get(tool.name) ?? tool) !== tool) {
+      throw invalidDefinition(`Agent "${agent}" has two different tools named "${tool.name}".`);
+    }
+    tools.set(tool.name, tool);
+  }
+  return tools;
+}
+
+/** The field that holds the agent's conversation, if it has one. */
+export function conversationField({ graph }: Agent): string | undefined {
+  const fields = graph.schema.messageFields;
+  return fields.includes('messages') ? 'messages' : fields[0];
+}
+
+export interface Submitted {
+  input?: unknown;
+  message?: string;
+}
+
+/** Checks what a caller submitted against what the agent accepts, and gives it as an update. */
+export function parseInput(agent: Agent, { input = {}, message }: Submitted): Update {
+  const invalid = (why: string): GraphError => new GraphError('INVALID_UPDATE', why);
+  const field = conversationField(agent);
+  if (message !== undefined && !field) throw invalid(`Agent "${agent.name}" takes no "message". Send "input".`);
+  const given = message !== undefined && field ? { [field]: [{ role: 'user', content: message }] } : input;
+  const update = agent.graph.schema.parseUpdate(given, 'The input');
+  const declared = agent.definition.input;
+  if (!declared) return update;
+  const forbidden = Object.keys(update).find((name) => !declared.includes(name));
+  if (forbidden) throw invalid(`The input sets "${forbidden}", but may only set: ${declared.join(', ')}.`);
+  const isRequired = (name: string): boolean =>
+    !agent.graph.schema.fields.get(name)?.rules.value.safeParse(undefined).success;
+  const missing = declared.find((name) => !(name in update) && isRequired(name));
+  if (missing) throw invalid(`The input lacks "${missing}".`);
+  return update;
+}
+
+export function outputOf({ graph, definition }: Agent, state: State): JsonObject {
+  const isShown = (name: string): boolean =>
+    definition.output?.includes(name) ?? !graph.schema.messageFields.includes(name);
+  return Object.fromEntries(Object.entries(state).filter(([name]) => isShown(name)));
+}
+
+const DEFAULT_FALLBACK = 'Sorry, I could not finish this request.';
+
+export function isLimit({ code }: Failure): boolean {
+  return ['ROUND_LIMIT', 'TIME_LIMIT', 'TOKEN_LIMIT', 'COST_LIMIT'].includes(code);
+}
+
+export function fallbackReply(
+  { definition: { fallback = DEFAULT_FALLBACK } }: Agent,
+  state: State,
+  error: Failure,
+): string {
+  try {
+    return typeof fallback === 'string' ? fallback : String(fallback(state, error));
+  } catch {
+    // The run is failing already, and its own error matters more than this one.
+    return DEFAULT_FALLBACK;
+  }
+}

@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import type { Agent } from './agent.ts';
+import { checkDefinition, invalidDefinition } from './errors.ts';
+import { modelSettingsSchema, type ModelSettings } from './models/model.ts';
+import { identifier } from './policies.ts';
+
+export interface Config {
+  /** Two versions of one agent may stand side by side. New runs go to the highest. */
+  agents: readonly Agent[];
+  /** By the name that `ctx.model` takes. `default` starts from the `OPENAI_*` settings. */
+  models?: Record<string, ModelSettings>;
+}
+
+const configSchema = z.strictObject({
+  agents: z.array(z.looseObject({ definition: z.looseObject({}, 'expected an agent made by defineAgent') })).min(1),
+  models: z.record(identifier, modelSettingsSchema).optional(),
+});
+
+export function defineConfig(config: Config): Config {
+  checkDefinition(configSchema, config, 'The config');
+  const labels = config.agents.map(({ name, version }) => `version ${version} of agent "${name}"`);
+  const repeated = labels.find((label, index) => labels.indexOf(label) !== index);
+  if (repeated) throw invalidDefinition(`The config lists ${repeated} twice.`);
+  return config;
+}

@@ -1,0 +1,90 @@
+import type { z } from 'zod';
+import type { Failure } from '../graph/errors.ts';
+import type { Message, NewMessage } from '../graph/messages.ts';
+import type { HandoffRequest, RunFilter, RunSummary, StartRunRequest } from './journal.ts';
+import type { Tool } from './tool.ts';
+
+export interface RunIdentity {
+  agent: string;
+  tenant: string;
+  userId: string | null;
+  threadId: string;
+  runId: string;
+}
+
+export interface Keyed {
+  /** Names the call within its step, in place of its order. Concurrent effects of one tool must each have one. */
+  key?: string;
+}
+
+export interface CallOptions<Args> extends Keyed {
+  /** Told the arguments that were really used, when an approver has changed them. */
+  onEdit?: (args: Args) => void;
+}
+
+export interface ModelOptions extends Keyed {
+  messages: readonly NewMessage[];
+  /** Offered to the model. Calling them is up to the node, or to `toolLoop`. */
+  tools?: readonly Tool[];
+  /** A name from the config's `models`. The default is `default`. */
+  model?: string;
+  temperature?: number;
+  maxTokens?: number;
+  /** For one attempt, in place of the model's own. */
+  timeoutMs?: number;
+}
+
+export interface InterruptOptions extends Keyed {
+  /** With `'user'`, the text of the next message on the thread is the answer. The default is `'staff'`. */
+  to?: 'staff' | 'user';
+  /** After this long, the interrupt returns `undefined`. */
+  timeoutMs?: number;
+}
+
+/**
+ * A node's way to the world. When a node starts again, after a pause or a crash, each of these calls that had
+ * finished returns what it returned before.
+ */
+export interface Context extends RunIdentity {
+  /** The run that started this one with `startRun`. */
+  parent: { runId: string; threadId: string } | null;
+  /** In a node that an `onError` route led to: what failed. */
+  error: (Failure & { node: string }) | undefined;
+  /** Fires when the run is cancelled or the node's time is up. */
+  signal: AbortSignal;
+
+  /** Calls one of the agent's tools. Returns its result, or throws a `ToolError`. */
+  call<Input extends z.ZodType, Result>(
+    tool: Tool<Input, Result>,
+    args: z.input<Input>,
+    options?: CallOptions<z.output<Input>>,
+  ): Promise<Result>;
+
+  /** Asks a model for a value of this shape, or throws a `ModelError`. */
+  model<Schema extends z.ZodType>(options: ModelOptions & { schema: Schema }): Promise<z.output<Schema>>;
+  /** Asks a model for its next message, or throws a `ModelError`. */
+  model(options: ModelOptions): Promise<Message>;
+  hasModel(name?: string): boolean;
+
+  /** Pauses the run until someone answers. The answer comes from outside, so check it. */
+  interrupt(value: unknown, options?: InterruptOptions): Promise<unknown>;
+  /** Pauses the run, holding no worker. */
+  sleep(ms: number, options?: Keyed): Promise<void>;
+  /** Records a value that would differ when the node starts again, such as the time. It is not for effects. */
+  once<Value>(produce: () => Value | Promise<Value>, options?: Keyed): Promise<Value>;
+  /** Sends a `custom` event to whoever is reading the run's events now. */
+  emit(data: unknown): void;
+
+  /** Starts another run for the same user, exactly once, and does not wait for it. */
+  startRun(request: StartRunRequest & Keyed): Promise<{ id: string }>;
+  /** One of this user's runs, or null. */
+  getRun(id: string): Promise<RunSummary | null>;
+  /** This user's runs, newest first. */
+  listRuns(filter?: RunFilter): Promise<RunSummary[]>;
+  /** Cancels one of this user's runs. `stopped` says that it is cancelled, and that no effect of it was or will be sent. */
+  cancelRun(id: string): Promise<{ stopped: boolean }>;
+  /** Adds an assistant message to one of this user's threads, as soon as that thread is free. */
+  postMessage(message: { threadId: string; content: string } & Keyed): Promise<void>;
+  /** Gives this thread to staff. This run goes on to its end; later ones only keep their input, until staff release it. */
+  handOff(request: HandoffRequest): Promise<{ id: string }>;
+}

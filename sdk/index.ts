@@ -1,0 +1,12 @@
+export { z } from 'zod';
+export { HoldpointError } from '../graph/errors.ts';
+export { appended, reduced, type StateOf, type UpdateOf } from '../graph/fields.ts';
+export { messages, textOf, type Message } from '../graph/messages.ts';
+export { Command, END, Send, START } from '../graph/routing.ts';
+export { defineAgent, type Agent } from './agent.ts';
+export { defineConfig } from './config.ts';
+export type { Context } from './context.ts';
+export { ModelError, ToolError } from './errors.ts';
+export type { RunSummary } from './journal.ts';
+export { StateGraph } from './state-graph.ts';
+export { defineTool, type ApprovalPolicy, type Tool, type ToolContext } from './tool.ts';

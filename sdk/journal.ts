@@ -1,0 +1,159 @@
+/** What `ctx` needs from whatever hosts a step. The worker backs it with PostgreSQL, and the test kit with memory. */
+import type { Failure } from '../graph/errors.ts';
+import type { Json, JsonObject } from '../graph/json.ts';
+import type { Guards } from './policies.ts';
+
+export type Effect = 'idempotent' | 'at-most-once';
+export type RunStatus = 'queued' | 'running' | 'waiting' | 'succeeded' | 'failed' | 'cancelled';
+export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'expired' | 'withdrawn';
+export type WaitKind = 'approval' | 'input' | 'effect' | 'timer' | 'version' | 'thread' | 'slot' | 'retry';
+
+/** `costUsd` is null when a model's price is unknown. */
+export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
+
+/** `until` is in milliseconds since the epoch, by the journal's clock. */
+export type Wait = { kind: WaitKind; id?: string; until?: number };
+
+export interface ApprovalTerms {
+  required: number;
+  expiresMs: number | null;
+  summary: string | null;
+}
+
+export interface CallApproval {
+  id: string;
+  status: ApprovalStatus;
+  /** The arguments that were signed, which an approver may have edited. */
+  args: Json;
+  expiresAt: number | null;
+  comment: string | null;
+}
+
+/** `node` is a finished node of a nested graph, and `attempt` a failed attempt of a node that has a retry policy. */
+export type CallKind = 'tool' | 'model' | 'interrupt' | 'sleep' | 'once' | 'run' | 'node' | 'attempt';
+
+/**
+ * `pending` has never been sent. `started` may have been, and is in flight or due for another attempt.
+ * `unknown` is an effect that waits for a person to say what happened.
+ */
+export type CallStatus = 'pending' | 'started' | 'unknown' | 'succeeded' | 'failed';
+
+export interface Call {
+  /** Also the idempotency key. */
+  id: string;
+  /** Its order among the calls of its step. */
+  position: number;
+  /** The path of the nested node that made it, or empty. */
+  scope: string;
+  key: string | null;
+  kind: CallKind;
+  name: string;
+  /** Of the arguments as requested. */
+  digest: string;
+  args: Json;
+  effect: Effect | null;
+  status: CallStatus;
+  attempts: number;
+  createdAt: number;
+  firstAttemptAt: number | null;
+  /** When its backoff, sleep or time-out ends. */
+  notBefore: number | null;
+  result: Json;
+  error: (Failure & { transient?: boolean }) | null;
+  usage: Usage | null;
+  approval: CallApproval | null;
+}
+
+/** A question, sleep or request for approval. It is stored as its step parks, so that no answer can come too early. */
+export interface Ask {
+  call: Call;
+  terms?: ApprovalTerms;
+}
+
+export type Admission =
+  | { verdict: 'admitted' }
+  | { verdict: 'wait'; until?: number }
+  | { verdict: 'breaker-open'; until: number };
+
+/** How an attempt ended, for the guards that admitted it. */
+export interface AttemptReport {
+  guards: Guards;
+  healthy: boolean;
+}
+
+/** What readers of a run see as it happens. None of it is stored. */
+export type LiveEvent =
+  | { type: 'token'; callId: string; text: string }
+  | { type: 'reset'; callId: string }
+  | { type: 'custom'; data: Json };
+
+/** Any rejection means that the step is no longer ours, or cannot be recorded. The step is then abandoned. */
+export interface Journal {
+  /** Claims the step, and reads the calls of its earlier executions. */
+  open(): Promise<{ calls: Call[]; now: number }>;
+  admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission>;
+  /** Returns false, storing nothing, when this would be a call's first send and the run is ending. */
+  start(call: Call, isFirstSend: boolean): Promise<boolean>;
+  save(call: Call, report?: AttemptReport): Promise<void>;
+  /** Of the whole run so far. */
+  usage(): Promise<Usage>;
+  emit(event: LiveEvent): void;
+}
+
+export interface StartRunRequest {
+  agent: string;
+  input?: object;
+  threadKey?: string;
+  threadId?: string;
+}
+
+export interface RunFilter {
+  agent?: string;
+  threadKey?: string;
+  /** Only runs that have not ended. */
+  live?: boolean;
+  /** The default is 20, and the most 200. */
+  limit?: number;
+}
+
+export type RunSummary = {
+  id: string;
+  agent: string;
+  threadId: string;
+  status: RunStatus;
+  waitingFor: WaitKind[];
+  input: JsonObject;
+  output: JsonObject;
+  error: Failure | null;
+  /** Its calls that changed the world, or may have. */
+  effects: { tool: string; args: Json; status: CallStatus; result: Json }[];
+};
+
+export interface HandoffRequest {
+  /** A short code or phrase, for sorting. */
+  reason: string;
+  /** What staff need to know: what was asked, tried and failed. */
+  summary: string;
+}
+
+/**
+ * What a run may do to the runs and threads of its own user. `id` makes a repeat harmless. A `HoldpointError` is a
+ * refusal, which the node sees; any other rejection abandons the step.
+ */
+export interface Platform {
+  startRun(id: string, request: StartRunRequest): Promise<{ id: string }>;
+  getRun(runId: string): Promise<RunSummary | null>;
+  listRuns(filter: RunFilter): Promise<RunSummary[]>;
+  cancelRun(runId: string): Promise<{ stopped: boolean }>;
+  postMessage(id: string, message: { threadId: string; content: string }): Promise<void>;
+  handOff(id: string, request: HandoffRequest): Promise<{ id: string }>;
+}
+
+export function isFinished(call: Call): boolean {
+  return call.status === 'succeeded' || call.status === 'failed';
+}
+
+/** An effect that may have been sent, and whose outcome is not yet recorded. */
+export function isUnsettled(call: Call): boolean {
+  return call.effect !== null && (call.status === 'started' || call.status === 'unknown');
+}

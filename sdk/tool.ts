@@ -1,0 +1,133 @@
+import { z } from 'zod';
+import { describeIssues, messageOf } from '../graph/errors.ts';
+import { toJson, type Json } from '../graph/json.ts';
+import type { RunIdentity } from './context.ts';
+import { checkDefinition, invalidDefinition, ToolError } from './errors.ts';
+import type { ApprovalTerms, Effect } from './journal.ts';
+import { callback, count, duration, identifier, policyShape, type CallPolicy } from './policies.ts';
+
+export interface ToolContext extends RunIdentity {
+  /** The same on every attempt of this call, and different for every other call. */
+  idempotencyKey: string;
+  /** 1 at first. Above that, an earlier attempt may have arrived. */
+  attempt: number;
+  /** Fires at the time-out and, for a tool that only reads, when the run is cancelled. Pass it on. */
+  signal: AbortSignal;
+}
+
+export interface ApprovalPolicy<Args> {
+  /** How many different people must approve. The default is one. */
+  approvers?: number;
+  /** How long the request stays open. An expired request is never carried out. */
+  expiresMs?: number;
+  /** Whether an approver may replace the arguments. The default is yes. */
+  editable?: boolean | ((edited: Args, requested: Args) => boolean);
+}
+
+export interface ToolDefinition<Input extends z.ZodType, Result> extends CallPolicy<z.output<Input>> {
+  name: string;
+  /** What a model reads to decide when to call it. */
+  description: string;
+  input: Input;
+  output?: z.ZodType<Result>;
+  /** Declares that the tool changes the world, and whether it can recognise a repeated `ctx.idempotencyKey`. */
+  effect?: Effect;
+  approval?:
+    | boolean
+    | ApprovalPolicy<z.output<Input>>
+    | ((args: z.output<Input>) => boolean | ApprovalPolicy<z.output<Input>>);
+  /** One line for the approver, such as "Refund $12.00 for order 10086". */
+  describe?: (args: z.output<Input>) => string;
+  /** Calls with the same lock name go one at a time, each until its outcome is known. */
+  lock?: (args: z.output<Input>) => string;
+  /** Runs under the lock, after the approval and before the first send. Throw a `ToolError` to refuse. */
+  check?: (args: z.output<Input>, ctx: ToolContext) => unknown;
+  /** Called with the same arguments when this tool is down and nothing was sent. */
+  backup?: Tool<z.ZodType, NoInfer<Result>>;
+  /** The fixed answer when a tool that only reads is down, and so is its backup. */
+  fallback?: (args: z.output<Input>, error: ToolError) => NoInfer<Result>;
+  /** Cuts a result down for a model. The record keeps it whole. */
+  forModel?: (result: NoInfer<Result>) => unknown;
+  run: (args: z.output<Input>, ctx: ToolContext) => Result | Promise<Result>;
+}
+
+export interface Tool<Input extends z.ZodType = z.ZodType, Result = unknown> {
+  readonly name: string;
+  readonly description: string;
+  readonly input: Input;
+  readonly effect: Effect | undefined;
+  readonly run: (args: never, ctx: ToolContext) => Result | Promise<Result>;
+  /** The definition with its types erased, as the engine handles it. Not part of the public API. */
+  readonly definition: ToolDefinition<z.ZodType, unknown>;
+}
+
+const zodSchema = z.custom<z.ZodType>((value) => value instanceof z.ZodType, 'expected a zod schema');
+const approvalPolicy = z
+  .strictObject({ approvers: count, expiresMs: duration, editable: z.union([z.boolean(), callback]) })
+  .partial();
+
+const definitionSchema = z.strictObject({
+  ...policyShape,
+  name: identifier,
+  description: z.string(),
+  input: zodSchema,
+  output: zodSchema.optional(),
+  effect: z.enum(['idempotent', 'at-most-once']).optional(),
+  approval: z.union([z.boolean(), callback, approvalPolicy]).optional(),
+  describe: callback.optional(),
+  lock: callback.optional(),
+  check: callback.optional(),
+  backup: z.looseObject({ definition: z.looseObject({}) }).optional(),
+  fallback: callback.optional(),
+  forModel: callback.optional(),
+  run: callback,
+});
+
+export function defineTool<Input extends z.ZodType, Result>(
+  definition: ToolDefinition<Input, Result>,
+): Tool<Input, Result> {
+  const { name, description, input, effect, run } = definition;
+  checkDefinition(definitionSchema, definition, `Tool "${name}"`);
+  if (effect && definition.fallback) {
+    throw invalidDefinition(`Tool "${name}" has an effect, so a fallback would report something that did not happen.`);
+  }
+  return { name, description, input, effect, run, definition: definition as unknown as Tool['definition'] };
+}
+
+export function parseArguments(tool: Tool, args: unknown): Json {
+  try {
+    const parsed = tool.input.safeParse(args);
+    if (!parsed.success) throw new TypeError(describeIssues(parsed.error));
+    return toJson(parsed.data, 'arguments');
+  } catch (error) {
+    throw new ToolError('INVALID_ARGUMENTS', `The arguments of "${tool.name}" are not valid. ${messageOf(error)}`);
+  }
+}
+
+function policyFor({ name, definition: { approval = false } }: Tool, args: Json): ApprovalPolicy<unknown> | undefined {
+  const policy = typeof approval === 'function' ? approval(args) : approval;
+  if (typeof policy === 'boolean') return policy ? {} : undefined;
+  // A function that forgot to return, or returned a promise, must not open the gate.
+  checkDefinition(approvalPolicy, policy instanceof Promise ? 'a promise' : policy, `The approval policy of "${name}"`);
+  return policy;
+}
+
+/** What an approval of this call takes. `regardless` asks for one even where the policy does not. */
+export function approvalTerms(tool: Tool, args: Json, regardless: boolean): ApprovalTerms | undefined {
+  const policy = policyFor(tool, args) ?? (regardless ? {} : undefined);
+  if (!policy) return undefined;
+  const summary = tool.definition.describe?.(args) ?? null;
+  return { required: policy.approvers ?? 1, expiresMs: policy.expiresMs ?? null, summary };
+}
+
+export function allowsEdit(tool: Tool, edited: Json, requested: Json): boolean {
+  const { editable = true } = policyFor(tool, requested) ?? {};
+  return typeof editable === 'function' ? editable(edited, requested) : editable;
+}
+
+/** A result as every replay will see it. Nothing becomes null and a date its text, as in JSON. */
+export function parseResult(tool: Tool, result: unknown): Json {
+  const parsed = tool.definition.output?.safeParse(result);
+  if (parsed?.error) throw new TypeError(describeIssues(parsed.error));
+  return toJson(JSON.parse(JSON.stringify(parsed ? parsed.data : result) ?? 'null'), 'result');
+}
