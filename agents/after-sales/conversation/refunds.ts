@@ -1,0 +1,129 @@
+import type { Context } from 'holdpoint';
+import { canMean, toSmallestUnit } from '../money.ts';
+import type { Settings } from '../options.ts';
+import { isOpen, type RefundCase, refundHistory, sameId, withKnownRefunds } from '../refund-history.ts';
+import { obstacleToRefund, refundableAmount } from '../rules.ts';
+import type { Order } from '../shop/shop.ts';
+import { askWhichOrder, orderOf } from './orders.ts';
+import { ask, done, type Node, replies, type Request, type State, type Update } from './state.ts';
+
+const MAX_REFUNDS_TOLD = 5;
+
+/** Starts a `refund` run and does not wait for it. This agent has no tool that pays. */
+export const requestRefund =
+  ({ returnDays, alwaysConfirm }: Settings): Node =>
+  async (state, ctx) => {
+    const say = replies(state);
+    const history = (await refundHistory(ctx)).filter(({ orderId }) => sameId(orderId, state.orderId));
+    const order = withKnownRefunds(orderOf(state), history);
+    const alreadyOpen = (open: RefundCase): Update =>
+      requested(state, open.runId, say.standing(order.id, open, returnDays));
+
+    const open = history.findLast(isOpen);
+    if (open) return alreadyOpen(open);
+
+    const obstacle = await ctx.once(() => obstacleToRefund(order, returnDays));
+    if (obstacle) {
+      const refusal = say.standing(order.id, { stage: 'refused', obstacle }, returnDays);
+      return { ...done(state, refusal), outcome: 'refund_refused' };
+    }
+
+    const left = { amount: refundableAmount(order), currency: order.currency };
+    const named = amountNamed(state.request, order);
+    if (named === null) {
+      const request: Request = { ...state.request, amount: null, currency: null, certainty: 'inferred' };
+      return { ...ask(state, { about: 'amount', text: say.askAmount(order.id, left) }), request };
+    }
+    const sum = { ...left, amount: Math.min(named, left.amount) };
+
+    const { certainty } = state.request;
+    if (certainty === 'inferred' || (alwaysConfirm && certainty !== 'confirmed')) {
+      return ask(state, { about: 'confirmation', text: say.confirmRefund(order.id, sum) });
+    }
+
+    // Two conversations that get here together have seen the same history. So they pick the same thread, where one
+    // run queues behind the other and can be taken back before it opens an approval.
+    const threadKey = `${order.id} after ${history[0]?.runId ?? 'purchase'}`;
+    const input = { orderId: order.id, amount: sum.amount, reason: reasonFor(state, order), language: state.language };
+    const { id } = await ctx.startRun({ agent: 'refund', threadKey, input });
+    const ahead = await runAhead(ctx, id, threadKey);
+    if (ahead && (await ctx.cancelRun(id)).stopped) {
+      return alreadyOpen({ runId: ahead, orderId: order.id, stage: 'awaiting_approval' });
+    }
+    return requested(state, id, ...(named > left.amount ? [say.capped(left)] : []), say.refundRequested(order.id, sum));
+  };
+
+function requested(state: State, refundRunId: string, ...sentences: string[]): Update {
+  return { ...done(state, ...sentences), outcome: 'refund_requested', refundRunId, hasRequestedRefund: true };
+}
+
+/** The approver reads the customer's own words, and is warned of an exchange for the same order. */
+function reasonFor({ request, tickets }: State, order: Order): string {
+  const exchange = tickets[`exchange ${order.id}`];
+  return exchange ? `(Exchange ticket ${exchange} was opened for this order.) ${request.words}` : request.words;
+}
+
+/** All that is left unless the customer named a sum. Null for one that is not positive, or in another currency. */
+function amountNamed({ amount, currency }: Request, order: Order): number | null {
+  if (amount === null) return refundableAmount(order);
+  if (amount <= 0 || (currency && !canMean(currency, order.currency))) return null;
+  return toSmallestUnit(amount, order.currency);
+}
+
+async function runAhead(ctx: Context, runId: string, threadKey: string): Promise<string | undefined> {
+  const runs = await ctx.listRuns({ agent: 'refund', threadKey, live: true });
+  const first = runs.find(({ waitingFor }) => !waitingFor.includes('thread')) ?? runs.at(-1);
+  return first?.id === runId ? undefined : first?.id;
+}
+
+export const tellRefundStatus =
+  ({ returnDays }: Settings): Node =>
+  async (state, ctx) => {
+    const refunds = await refundsMeant(state, ctx);
+    const told = refunds
+      .slice(0, MAX_REFUNDS_TOLD)
+      .map((refund) => replies(state).standing(refund.orderId, refund, returnDays));
+    return done(state, ...(told.length > 0 ? told : [noRefund(state)]));
+  };
+
+export const withdrawRefund =
+  ({ returnDays }: Settings): Node =>
+  async (state, ctx) => {
+    const say = replies(state);
+    const refunds = await refundsMeant(state, ctx);
+    const open = refunds.filter(isOpen);
+    const refund =
+      state.orderId === null && open.length === 1
+        ? open[0]
+        : open.find(({ orderId }) => sameId(orderId, state.orderId));
+    if (!refund) {
+      if (open.length > 0)
+        return askWhichOrder(
+          state,
+          open.map(({ orderId }) => ({ id: orderId, label: orderId })),
+        );
+      return done(state, refunds[0] ? say.standing(refunds[0].orderId, refunds[0], returnDays) : noRefund(state));
+    }
+
+    const { orderId, runId, stage } = refund;
+    if (state.request.certainty === 'inferred')
+      return ask(state, { about: 'confirmation', text: say.confirmWithdrawal(orderId) });
+    // A run that is paying is left alone, so that it still tells the customer how the payment ended.
+    if (stage === 'awaiting_approval' && (await ctx.cancelRun(runId)).stopped) {
+      const sentence = say.standing(orderId, { stage: 'withdrawn' }, returnDays);
+      return { ...done(state, sentence), outcome: 'refund_withdrawn', refundRunId: runId, hasRequestedRefund: false };
+    }
+    const now = (await refundHistory(ctx)).find((each) => each.runId === runId) ?? refund;
+    return done(state, say.tooLateToWithdraw(orderId), say.standing(orderId, now, returnDays));
+  };
+
+/** The refund that counts for the order named, or else for each order. A withdrawal never hides a payment. */
+async function refundsMeant({ request, orderId }: State, ctx: Context): Promise<RefundCase[]> {
+  const history = (await refundHistory(ctx)).filter((refund) => !request.namesOrder || sameId(refund.orderId, orderId));
+  const rank = (refund: RefundCase): number => (isOpen(refund) ? 0 : refund.stage === 'withdrawn' ? 2 : 1);
+  return history
+    .toSorted((one, other) => rank(one) - rank(other))
+    .filter((refund, index, all) => all.findIndex((each) => sameId(each.orderId, refund.orderId)) === index);
+}
+
+const noRefund = (state: State): string => replies(state).noRefund(state.request.namesOrder ? state.orderId : null);

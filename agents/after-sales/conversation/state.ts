@@ -1,0 +1,103 @@
+import { type Context, messages, type StateOf, textOf, type UpdateOf, z } from 'holdpoint';
+import { Intent, Language } from '../reader/reading.ts';
+import { type Replies, repliesIn } from '../replies/index.ts';
+import { Order, OrderId } from '../shop/shop.ts';
+
+/** One thing to do for the customer. Each is a node of the graph. */
+export const Task = z.enum([
+  'withdraw_refund',
+  'tell_refund_status',
+  'tell_policy',
+  'tell_order_status',
+  'offer_remedy',
+  'request_refund',
+  'request_exchange',
+  'ask_wish',
+]);
+export type Task = z.infer<typeof Task>;
+
+/** What the customer has said about the matter in hand. It builds up over a question and its answer. */
+const Request = z.object({
+  words: z.string().default(''),
+  amount: z.number().nullable().default(null),
+  currency: z.string().nullable().default(null),
+  /** The order was named for this request, and not only remembered from an earlier one. */
+  namesOrder: z.boolean().default(false),
+  defect: z.boolean().default(false),
+  certainty: z.enum(['inferred', 'stated', 'confirmed']).default('stated'),
+});
+export type Request = z.infer<typeof Request>;
+export const NO_REQUEST: Request = Request.parse({});
+
+const Question = z.object({
+  about: z.enum(['wish', 'order', 'amount', 'remedy', 'confirmation']),
+  text: z.string(),
+  /** The order that a "yes" would mean. */
+  suggestedOrderId: OrderId.optional(),
+});
+type Question = z.infer<typeof Question>;
+
+const Outcome = z.enum([
+  'answered',
+  'clarifying',
+  'refund_requested',
+  'refund_refused',
+  'refund_withdrawn',
+  'ticket_opened',
+  'handed_off',
+]);
+
+export const fields = {
+  // Kept from one message to the next.
+  messages: messages(),
+  language: Language.default('en'),
+  orderId: OrderId.nullable().default(null),
+  request: Request.default(NO_REQUEST),
+  /** A question leaves its task at the head of this list, to be tried again with the answer. */
+  tasks: z.array(Task).default([]),
+  question: Question.nullable().default(null),
+  questionsInARow: z.int().default(0),
+  failuresInARow: z.int().default(0),
+  hasRequestedRefund: z.boolean().default(false),
+  /** Ticket ids by kind and order, so that asking twice opens one. */
+  tickets: z.record(z.string(), z.string()).default({}),
+
+  // Set afresh for each message.
+  intents: z.array(Intent).default([]),
+  order: Order.nullable().default(null),
+  sentences: z.array(z.string()).default([]),
+  trouble: z.object({ reason: z.string(), detail: z.string() }).nullable().default(null),
+  outcome: Outcome.nullable().default(null),
+  refundRunId: z.string().nullable().default(null),
+
+  /** The input of a run that only files a handoff's ticket with the shop. */
+  handoffTicket: z.object({ orderId: OrderId.optional(), summary: z.string() }).nullable().default(null),
+};
+
+export type State = StateOf<typeof fields>;
+export type Update = UpdateOf<typeof fields>;
+export type Node = (state: State, ctx: Context) => Update | Promise<Update>;
+
+export const NEW_TURN: Update = {
+  intents: [],
+  order: null,
+  sentences: [],
+  trouble: null,
+  outcome: null,
+  refundRunId: null,
+};
+
+export const replies = (state: State): Replies => repliesIn(state.language);
+
+/** Ends the current task with something to say. */
+export function done(state: State, ...sentences: string[]): Update {
+  return { tasks: state.tasks.slice(1), sentences: [...state.sentences, ...sentences] };
+}
+
+/** Ends the turn with a question. The next message is a run of its own, so nothing waits for it. */
+export function ask(state: State, question: Question): Update {
+  // A choice or a confirmation shows that the customer was understood, unless it has to be put again.
+  const isOffer = question.about === 'remedy' || question.about === 'confirmation';
+  const isRepeat = textOf(state.messages.findLast(({ role }) => role === 'assistant')).endsWith(question.text);
+  return { question, questionsInARow: isOffer && !isRepeat ? 1 : state.questionsInARow + 1 };
+}

@@ -1,0 +1,88 @@
+import type { Settings } from '../options.ts';
+import { newText, readMessage } from '../reader/read-message.ts';
+import type { Intent, Reading } from '../reader/reading.ts';
+import { sameId } from '../refund-history.ts';
+import { repliesIn } from '../replies/index.ts';
+import { shorten } from '../text.ts';
+import { NEW_TURN, NO_REQUEST, type Node, type Request, type State, type Task, type Update } from './state.ts';
+
+/** Enough of the customer's words for an approver or a ticket. */
+const WORDS_LENGTH = 1000;
+
+/** Turns the new message into a list of tasks. This is the only node that uses a model. */
+export const understand =
+  ({ prompt }: Settings): Node =>
+  async (state, ctx) => {
+    const situation = { askedFor: state.question?.about, refundRequested: state.hasRequestedRefund };
+    const reading = await readMessage(ctx, { messages: state.messages, prompt, situation });
+    const language = reading.language ?? state.language;
+    return {
+      ...NEW_TURN,
+      intents: reading.intents,
+      language,
+      question: null,
+      ...plan({ ...state, language }, reading),
+    };
+  };
+
+function plan(state: State, reading: Reading): Update {
+  const { question } = state;
+  const asked = tasksFor(reading.intents);
+  const namedId = reading.orderId ?? (reading.answer === 'yes' ? question?.suggestedOrderId : undefined);
+  const orderId = namedId ?? state.orderId;
+
+  if (reading.intents.includes('transfer_human')) {
+    return { orderId, trouble: { reason: 'ASKED_FOR_PERSON', detail: 'The customer asked for a person.' } };
+  }
+  const onlySaysNo = reading.answer === 'no' && asked.length === 0 && !namedId && reading.amount === null;
+  if (question && onlySaysNo) {
+    if (!question.suggestedOrderId) return { tasks: [], sentences: [repliesIn(state.language).dropped] };
+    return {
+      question: { about: 'order', text: repliesIn(state.language).askOrder([]) },
+      questionsInARow: state.questionsInARow + 1,
+    };
+  }
+
+  const tasks: Task[] = asked.length > 0 ? asked : question ? state.tasks : ['ask_wish'];
+  // What was said about one order says nothing about another.
+  const changesOrder = question?.about !== 'order' && state.orderId !== null && !sameId(state.orderId, orderId);
+  const earlier = question && !changesOrder ? state.request : NO_REQUEST;
+  const amount = reading.amount === null ? earlier : reading;
+  const request: Request = {
+    words: shorten(`${earlier.words}\n${newText(state.messages)}`.trim(), WORDS_LENGTH),
+    amount: amount.amount,
+    currency: amount.currency,
+    namesOrder: earlier.namesOrder || namedId !== undefined,
+    defect: earlier.defect || reading.intents.includes('report_defect'),
+    certainty: certaintyOf(state, reading, { asked, changesOrder }),
+  };
+  return { orderId, tasks, request };
+}
+
+function tasksFor(intents: Intent[]): Task[] {
+  const has = (intent: Intent): boolean => intents.includes(intent);
+  const tasks: Task[] = [];
+  if (has('cancel_refund')) tasks.push('withdraw_refund');
+  if (has('refund_status')) tasks.push('tell_refund_status');
+  if (has('refund_policy')) tasks.push('tell_policy');
+  if (has('query_order')) tasks.push('tell_order_status');
+  // An order gets one remedy. With a wish for both, or a defect and no wish, the customer chooses.
+  if (has('apply_refund') !== has('exchange')) tasks.push(has('exchange') ? 'request_exchange' : 'request_refund');
+  else if (has('exchange') || has('report_defect')) tasks.push('offer_remedy');
+  return tasks;
+}
+
+function certaintyOf(
+  { question, tasks, request }: State,
+  reading: Reading,
+  { asked, changesOrder }: { asked: Task[]; changesOrder: boolean },
+): Request['certainty'] {
+  if (question?.about === 'confirmation' && !changesOrder && reading.amount === null) {
+    const saysYes = reading.answer === 'yes' && asked.length === 0;
+    const saysItAgain = reading.answer !== 'no' && !reading.inferred && asked[0] === tasks[0] && asked.length === 1;
+    if (saysYes || saysItAgain) return 'confirmed';
+  }
+  if (reading.inferred) return 'inferred';
+  const settlesIt = asked.length > 0 || (reading.amount !== null && question?.about !== 'order');
+  return settlesIt || !question || request.certainty !== 'inferred' ? 'stated' : 'inferred';
+}

@@ -1,0 +1,15 @@
+import type { Agent } from 'holdpoint';
+import { conversationAgent } from './conversation/agent.ts';
+import { withDefaults, type AfterSalesOptions } from './options.ts';
+import { refundAgent } from './refund.ts';
+import { shopTools } from './tools.ts';
+
+/**
+ * The `after-sales` conversation and the `refund` case that it starts. They are two agents so that a customer can
+ * keep talking while a refund waits for its approval.
+ */
+export function afterSales(options: AfterSalesOptions): [afterSales: Agent, refund: Agent] {
+  const settings = withDefaults(options);
+  const tools = shopTools(settings);
+  return [conversationAgent(tools, settings), refundAgent(tools, settings)];
+}

@@ -1,0 +1,29 @@
+import type { Language } from './reader/reading.ts';
+
+/** An integer in the currency's smallest unit. */
+export interface Money {
+  amount: number;
+  currency: string;
+}
+
+const formatOf = (currency: string, options?: Intl.NumberFormatOptions, language: Language = 'en'): Intl.NumberFormat =>
+  new Intl.NumberFormat(language, { style: 'currency', currency, ...options });
+
+const decimalsOf = (currency: string): number => formatOf(currency).resolvedOptions().maximumFractionDigits ?? 0;
+
+export function formatMoney({ amount, currency }: Money, language: Language = 'en'): string {
+  return formatOf(currency, {}, language).format(amount / 10 ** decimalsOf(currency));
+}
+
+/** 12.5 dollars are 1250 cents. Null for a sum that the currency cannot express, such as 12.345 dollars. */
+export function toSmallestUnit(written: number, currency: string): number | null {
+  const decimals = decimalsOf(currency);
+  return Number(written.toFixed(decimals)) === written ? Math.round(written * 10 ** decimals) : null;
+}
+
+/** Whether a code or a symbol can mean this currency: "¥" can mean CNY or JPY, but never USD. */
+export function canMean(written: string, currency: string): boolean {
+  const parts = formatOf(currency, { currencyDisplay: 'narrowSymbol' }).formatToParts(0);
+  const symbol = parts.find(({ type }) => type === 'currency')?.value;
+  return [currency, symbol].includes(written.normalize('NFKC').toUpperCase());
+}

@@ -1,0 +1,38 @@
+import { type ApprovalPolicy, type defineTool, z } from 'holdpoint';
+import { DEFAULT_PROMPT } from './reader/read-message.ts';
+import type { RefundRequest, Shop } from './shop/shop.ts';
+
+type RefundApproval = ApprovalPolicy<RefundRequest>;
+type Guards = Pick<Parameters<typeof defineTool>[0], 'timeoutMs' | 'retry' | 'concurrency' | 'rateLimit' | 'breaker'>;
+
+export interface AfterSalesOptions {
+  shop: Shop;
+  /** How long after delivery an order can be refunded or exchanged. The default is 30. */
+  returnDays?: number;
+  /** Confirms every refund with the customer, and not only those that were inferred. */
+  alwaysConfirm?: boolean;
+  /** Laid over the default: one approver, who may only lower the amount, within 72 hours. */
+  approval?: RefundApproval | ((refund: RefundRequest) => RefundApproval);
+  /** The system prompt with which the model reads a message. */
+  prompt?: string;
+  /** Laid over the time-outs, retries and limits of every call to the shop. */
+  guards?: Guards;
+}
+
+export type Settings = Required<AfterSalesOptions>;
+
+const optionsSchema = z.strictObject({
+  shop: z.looseObject({}, 'expected a shop, such as httpShop({ url })'),
+  returnDays: z.int().positive().default(30),
+  alwaysConfirm: z.boolean().default(false),
+  approval: z.union([z.looseObject({}), z.function()]).optional(),
+  prompt: z.string().min(1).default(DEFAULT_PROMPT),
+  guards: z.looseObject({}).optional(),
+});
+
+export function withDefaults(options: AfterSalesOptions): Settings {
+  const { data, error } = optionsSchema.safeParse(options);
+  if (error) throw new TypeError(`The options of afterSales are not valid.\n${z.prettifyError(error)}`);
+  const { shop, approval = {}, guards = {} } = options;
+  return { ...data, shop, approval, guards };
+}

@@ -1,0 +1,141 @@
+// These phrases are matched against lower-case words with single spaces and no apostrophes. Punctuation is a lone
+// "." and a word with a digit in it is "0". In a phrase, " … " stands for up to four words of the same clause.
+import type { Phrasebook } from './reading.ts';
+
+const anyOf = (...phrases: string[]): RegExp =>
+  new RegExp(`\\b(?:${phrases.join('|').replaceAll(' … ', '(?: \\w+){0,4}? ')})\\b`, 'g');
+
+const REFUND = '(?:refund(?:s|ed|ing)?|reimburs\\w+|rebat\\w+|compensations?|restitutions?|(?:money|payment|0) back)';
+const RETURN = 'return(?:s|ed|ing)?';
+const EITHER = `(?:${REFUND}|${RETURN})`;
+const CANCEL = 'cancel\\w*';
+const EXCHANGE = '(?:exchang\\w+|replac\\w+|swap\\w*)';
+const ORDER = '(?:orders?|purchases?|parcels?|packages?|shipments?)';
+const GOODS = `(?:${ORDER}|products?|items?|goods|0)`;
+const PERSON =
+  '(?:humans?|agents?|persons?|people|operators?|representatives?|rep|executives?|assistant|advis[eo]r|' +
+  'someone|somebody|anyone|staff|manager|supervisor|support|team)';
+const BROKEN =
+  '(?:broken?|damaged?|defect\\w*|faulty|cracked|torn|leak\\w+|dented|shattered|scratched|malfunction\\w*)';
+const NOT_AN_ORDER = '(?:account|subscriptions?|newsletter|membership|profile|contract|fees?|charges?|penalt\\w+)';
+const NOT = '(?:not|dont|doesnt|didnt|havent|hasnt|isnt|wasnt|wont|never|no longer)';
+const NOT_WANT = `${NOT}(?: really| actually| even)? (?:want|wanna|need|wish|asking|looking|interested|ask|request)`;
+const LINK = '(?: (?:a|an|the|my|any|this|that|to|for|in|be|it|get|have|you|full|pending)){0,4}';
+
+export const english: Phrasebook = {
+  rules: [
+    {
+      intent: null,
+      phrases: anyOf(
+        `${CANCEL} … ${NOT_AN_ORDER}|${NOT_AN_ORDER}(?: for| of)? ${CANCEL}|(?:invoice|bill) 0`,
+        `(?:${NOT_WANT}|no need|${NOT}|no)${LINK} (?:${EXCHANGE}|${BROKEN}|(?:(?:talk|speak) (?:to|with) (?:an? )?)?${PERSON}(?! (?:is|has|was)))`,
+        `(?:${NOT_WANT}|${NOT})${LINK} ${CANCEL}(?:${LINK} ${EITHER})?`,
+        `(?:instead of|rather than)${LINK} (?:${EITHER}|${EXCHANGE})`,
+        `if i (?:place|order|buy)(?: \\w+| \\.){0,12}`,
+        `${RETURN} (?:home|from|to (?:the )?(?:main|menu|work))|in return|exchange rates?|(?:delivery|courier) (?:agent|person)`,
+      ),
+    },
+    {
+      intent: 'cancel_refund',
+      phrases: anyOf(
+        `(?:${CANCEL}|withdraw\\w*|stop|drop|forget(?: about)?|call off|take back|undo|retract|never ?mind)${LINK} ${EITHER}`,
+        `(?:${CANCEL}|withdraw\\w*)${LINK} request|withdraw (?:it|that)`,
+        `(?:${NOT_WANT}|no need|do not|dont|(?:rather|decided) not|not(?= an? )|no(?= refund (?:please|needed|thanks)))${LINK} ${EITHER}`,
+        `(?:ill|will|to|rather) keep (?:it|them|(?:the|my|this) \\w+|${ORDER})(?! (?:updated|posted|informed))`,
+      ),
+    },
+    {
+      intent: 'refund_policy',
+      phrases: anyOf(
+        `(?:${EITHER}|${EXCHANGE}|cancellation)(?: (?:and|or) \\w+)? (?:polic\\w+|guarantee|rules?|terms|window|period|conditions)`,
+        `(?:polic\\w+|rules|terms|conditions) (?:on|for|of|about) ${EITHER}`,
+        `(?:(?:what|which) (?:cases?|situations?|circumstances|conditions)|how (?:long|many days) do i have) … (?:\\w+ ){0,3}${EITHER}`,
+        `how (?:long )?(?:do |does )?(?:an? )?${EITHER} (?:\\w+ )?(?:take|work)s?`,
+        `do you (?:accept|offer|allow|take|do|give) ${EITHER}`,
+      ),
+    },
+    {
+      intent: 'refund_status',
+      phrases: anyOf(
+        `(?:status|progress|news|updates?|anything new|happen\\w+|going on) (?:of|on|about|with|to|for)${LINK} ${EITHER}`,
+        `(?:track\\w*|check\\w*(?: on)?|wheres|where is|hows|how is|what about)(?: my| the)? ${EITHER}`,
+        `${EITHER}(?: request)? (?:status|progress|update)`,
+        `(?:waiting (?:for|on)|${NOT} (?:yet )?(?:received?|got|gotten|seen)|still no)${LINK} ${REFUND}`,
+        `(?:when (?:will|do|is|can)|did i|have i|has it|was i) … ${REFUND}`,
+        `(?:is|has|was|did) (?:my|the) ${EITHER}`,
+        `${REFUND} (?:is |has |was )?(?:still |${NOT} )(?:yet |been )?(?:received|arrived|credited|pending|come|processed|paid)`,
+        `(?:asked|applied|requested)${LINK} ${EITHER}`,
+      ),
+    },
+    {
+      intent: 'apply_refund',
+      inferred: true,
+      phrases: anyOf('refundable|returnable', `(?:eligible|qualify) for${LINK} ${EITHER}`),
+    },
+    {
+      intent: 'apply_refund',
+      phrases: anyOf(
+        REFUND,
+        RETURN,
+        `(?:send|sending|ship|pay) … back`,
+        `${CANCEL} … ${GOODS}`,
+        `${ORDER} … ${CANCEL}(?<!ed)`,
+      ),
+    },
+    { intent: 'exchange', phrases: anyOf(EXCHANGE, `(?:send|want|like|get) (?:me )?(?:a new|another) one`) },
+    {
+      intent: 'report_defect',
+      phrases: anyOf(
+        BROKEN,
+        `(?:${NOT}|stopped) (?:work|working|turn on|turning on|charge|charging)`,
+        'repair\\w*|fell apart|dead on arrival|(?:bad|poor) quality',
+      ),
+    },
+    {
+      intent: 'transfer_human',
+      phrases: anyOf(
+        `(?:talk\\w*|speak\\w*|chat\\w*|contact\\w*|connect\\w*|transfer\\w*|reach|call|put me|in touch) … ${PERSON}`,
+        `(?:want|need|get me|give me) (?:an? |the |your )?(?:human|agent|person|operator|representative|manager|supervisor)`,
+        `(?:live|real|actual|human) (?:${PERSON}|chat|being)|^(?:an? )?${PERSON}(?: \\.)?(?: please)?(?= \\.$|$)|human`,
+        '(?:customer|consumer) (?:service|support|care|assistance)|call cent(?:er|re)|help ?(?:line|desk)|toll free',
+        '(?:contact|your(?: phone)?) (?:number|no|details)|(?:call|contact|reach|(?:talk|speak) (?:to|with)) (?:you|u)|call me',
+        'get in touch|complain(?:ts?)?|escalate|(?:anyone|anybody|someone|somebody) (?:there|available)',
+        '(?:bad|poor|terrible|awful|worst|pathetic|horrible) service|(?:you are|youre) (?:useless|not help\\w+)',
+      ),
+    },
+    {
+      intent: 'query_order',
+      phrases: anyOf(
+        `(?:status|progress|eta|arrival|updates?|news|details|happened) (?:of|on|about|for|to|with) … ${GOODS}`,
+        `${ORDER} … (?:status|progress|eta|details|updates?)|(?:delivery|shipping|the) status(?! of)|^status`,
+        `(?:wheres?|locat\\w+|trace) (?:is |are )?(?:my |the |this )?(?:\\w+ )?${GOODS}|where is it|track(?:ing)?`,
+        `(?:check\\w*|look up|show|see|about|what is) (?:on |me )?(?:my |the )?(?:(?:last|latest|previous|current|recent) )?${ORDER}`,
+        `(?:when|how soon|how long|how many days) … (?:\\w+ ){0,2}(?:arrive|arriving|come|coming|receive|be (?:delivered|shipped|here)|(?:get|expect) (?:my|the))`,
+        `(?:when|how soon|how long|how much (?:more )?(?:time|longer)) … (?:\\w+ ){0,2}(?:my ${GOODS}|order 0)`,
+        `(?:receive|waiting (?:for|on)|wait for|expect\\w*|didnt get) (?:my ${GOODS}|order 0)|my ${ORDER} … (?:when|how long|where)`,
+        `${NOT} (?:yet |been |get |getting )?(?:arrived?|delivered|shipped|dispatched|reached|come)`,
+        `${NOT} (?:yet )?(?:received?|got|get) (?:my |the |any |this )?(?:${GOODS}|delivery|it|yet)|${GOODS} … not received`,
+        `(?:has|is|was|did) (?:it|(?:my |the )?${ORDER}(?: 0)?) (?:been |already )?(?:ship|shipped|arrived?|delivered|dispatched|sent|cancel+ed|on (?:its|the) way)`,
+        `delay\\w*|(?:${ORDER}|delivery) … (?:late|taking (?:so|too) long)`,
+      ),
+    },
+    {
+      intent: 'apply_refund',
+      inferred: true,
+      phrases: anyOf(
+        `(?:${NOT_WANT}|(?:cant|cannot|no longer) (?:afford|pay for)) (?:this |that |the |my )?(?:\\w+ )?${GOODS}`,
+        `order\\w* … by (?:mistake|accident)|wrong (?:${GOODS}|size|colou?r)`,
+      ),
+    },
+  ],
+  callOff: anyOf(`${CANCEL}(?<!ed)`, 'changed my mind'),
+  hedge: anyOf(
+    'if(?! (?:possible|you (?:can|could|would)))|unless|whether|maybe|might|perhaps|thinking|considering|wondering|should i',
+    `(?:how|why|about|regarding|related to|information)(?: can| do| does)?(?: i| you)?${LINK} ${EITHER}`,
+  ),
+  part: anyOf(
+    'half|partial\\w*|partly|part of|some of|one of|percent|(?:only|just) (?:the|one|for)|dollars|bucks|euros|yuan',
+  ),
+  yes: /^(?:y|yes|yeah|yep|yup|sure|ok|okay|correct|right|confirm(?:ed)?|go ahead|do it|please do|thats (?:right|it|correct|the one))\b/,
+  no: /^(?:n|no|nope|nah|not (?:now|that|this|really)|dont|do not|never ?mind|forget it)\b/,
+};

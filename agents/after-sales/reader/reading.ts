@@ -1,0 +1,56 @@
+import { z } from 'holdpoint';
+
+export const Intent = z.enum([
+  'query_order',
+  'apply_refund',
+  'refund_status',
+  'cancel_refund',
+  'refund_policy',
+  'report_defect',
+  'exchange',
+  'transfer_human',
+  'unknown',
+]);
+export type Intent = z.infer<typeof Intent>;
+
+export const Language = z.enum(['en', 'zh']);
+export type Language = z.infer<typeof Language>;
+
+/** What a customer's message says. It is all that a model gets to decide, and none of it is trusted. */
+export const Reading = z.object({
+  intents: z.array(Intent).describe('Everything that the message asks for.'),
+  orderId: z.string().nullable().describe('The order id, without "#".'),
+  amount: z.number().nullable().describe('The refund asked for, as written: 12.5 for "$12.50", -5 for "-5".'),
+  currency: z.string().nullable().describe("The amount's symbol or ISO 4217 code, if the customer gave one."),
+  answer: z.enum(['yes', 'no']).nullable().describe('The answer to a yes-or-no question that was just asked.'),
+  inferred: z.boolean().describe('True if the wish, the order or the amount is a guess and was not said outright.'),
+  language: Language.nullable().describe('Null if the message does not show it, as with a bare order id.'),
+});
+export type Reading = z.infer<typeof Reading>;
+
+/** What makes a short message readable: "1234" answers the last question, and "cancel it" means the open refund. */
+export interface Situation {
+  askedFor?: 'order' | 'amount' | 'confirmation' | 'remedy' | 'wish';
+  refundRequested?: boolean;
+}
+
+/** The phrases of one language. */
+export interface Phrasebook {
+  /** Tried in order. A match uses its words up, so that "cancel my refund" is not also read as "refund". */
+  rules: readonly Rule[];
+  /** "Cancel it": the refund if one was requested, or else perhaps the order. */
+  callOff: RegExp;
+  /** Signs that the customer is only considering a refund. */
+  hedge: RegExp;
+  /** Signs that the customer wants less than everything back. */
+  part: RegExp;
+  yes: RegExp;
+  no: RegExp;
+}
+
+export interface Rule {
+  /** Null for words that only look like a request, such as "cancel my newsletter". */
+  intent: Intent | null;
+  phrases: RegExp;
+  inferred?: true;
+}

@@ -1,0 +1,55 @@
+// What became of a customer's refunds, read from their `refund` runs, whichever conversation or job started them.
+import type { Context, RunSummary } from 'holdpoint';
+import type { Money } from './money.ts';
+import { Obstacle } from './rules.ts';
+import type { Order } from './shop/shop.ts';
+import { Payment } from './tools.ts';
+
+export type Standing =
+  | { stage: 'awaiting_approval' | 'paying' | 'rejected' | 'handed_off' | 'withdrawn' | 'failed' }
+  | { stage: 'refunded' | 'refund_pending'; paid: Money }
+  | { stage: 'refused'; obstacle: Obstacle };
+
+export type RefundCase = Standing & { runId: string; orderId: string };
+
+/** The most that `listRuns` gives. */
+const HISTORY_LIMIT = 200;
+
+/** Newest first. */
+export async function refundHistory(ctx: Context): Promise<RefundCase[]> {
+  const runs = await ctx.listRuns({ agent: 'refund', limit: HISTORY_LIMIT });
+  return runs.flatMap((run) => {
+    const { orderId } = run.input;
+    return typeof orderId === 'string' ? [{ ...standingOf(run), runId: run.id, orderId }] : [];
+  });
+}
+
+export const isOpen = ({ stage }: Standing): boolean => stage === 'awaiting_approval' || stage === 'paying';
+
+export const sameId = (one: string, other: string | null): boolean => one.toUpperCase() === other?.toUpperCase();
+
+export function standingAfter({ status, amount, currency }: Payment): Standing {
+  if (status === 'failed') return { stage: 'refused', obstacle: 'SHOP_REFUSED' };
+  return { stage: status === 'pending' ? 'refund_pending' : 'refunded', paid: { amount, currency } };
+}
+
+/** A shop may be slow to count a refund. One that we know we paid is never offered again. */
+export function withKnownRefunds(order: Order, history: RefundCase[]): Order {
+  const paid = history.reduce(
+    (sum, each) => sum + ('paid' in each && sameId(each.orderId, order.id) ? each.paid.amount : 0),
+    0,
+  );
+  return { ...order, refunded: Math.max(order.refunded, paid) };
+}
+
+function standingOf({ status, output, effects }: RunSummary): Standing {
+  // The payment's own record comes first, because a run that was cancelled or failed may still have paid.
+  const payment = effects.find(({ tool }) => tool === 'issue_refund');
+  if (payment?.status === 'succeeded') return standingAfter(Payment.parse(payment.result));
+  if (payment?.status === 'started' || payment?.status === 'unknown') return { stage: 'paying' };
+
+  if (status === 'cancelled') return { stage: 'withdrawn' };
+  if (output.outcome === 'refused') return { stage: 'refused', obstacle: Obstacle.parse(output.obstacle) };
+  if (output.outcome === 'rejected' || output.outcome === 'handed_off') return { stage: output.outcome };
+  return { stage: status === 'failed' ? 'failed' : 'awaiting_approval' };
+}

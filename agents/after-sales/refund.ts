@@ -1,0 +1,121 @@
+// One refund, from the request to the customer hearing what became of it.
+import {
+  type Agent,
+  type Context,
+  defineAgent,
+  END,
+  START,
+  StateGraph,
+  type StateOf,
+  ToolError,
+  type UpdateOf,
+  z,
+} from 'holdpoint';
+import type { Settings } from './options.ts';
+import { Language } from './reader/reading.ts';
+import { refundHistory, type Standing, standingAfter, withKnownRefunds } from './refund-history.ts';
+import { repliesIn } from './replies/index.ts';
+import { Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
+import { OrderId, RefundRequest } from './shop/shop.ts';
+import { Payment, type ShopTools } from './tools.ts';
+
+const fields = {
+  orderId: OrderId,
+  /** In the currency's smallest unit. The default is all that is still refundable. */
+  amount: z.int().positive().nullable().default(null),
+  reason: z.string().default(''),
+  language: Language.default('en'),
+
+  request: RefundRequest.nullable().default(null),
+  outcome: z.enum(['refunded', 'refund_pending', 'rejected', 'refused', 'handed_off']).nullable().default(null),
+  payment: Payment.nullable().default(null),
+  obstacle: Obstacle.nullable().default(null),
+  /** What staff are told, when the case goes to them. */
+  report: z.string().default(''),
+};
+type State = StateOf<typeof fields>;
+type Update = UpdateOf<typeof fields>;
+
+/** A caller may send several refunds to one thread, and none may inherit from the one before. */
+const CLEAN_SLATE: Update = { amount: null, reason: '', request: null, outcome: null, payment: null, obstacle: null };
+
+const refused = (obstacle: Obstacle): Update => ({ outcome: 'refused', obstacle });
+
+export function refundAgent({ getOrder, issueRefund, openTicket }: ShopTools, { returnDays }: Settings): Agent {
+  async function assess({ orderId, amount, reason }: State, ctx: Context): Promise<Update> {
+    const found = await ctx.call(getOrder, { orderId });
+    if (!found) return refused('NOT_FOUND');
+    const order = withKnownRefunds(found, await refundHistory(ctx));
+    const obstacle = await ctx.once(() => obstacleToRefund(order, returnDays));
+    if (obstacle) return refused(obstacle);
+
+    const left = refundableAmount(order);
+    if (amount !== null && amount > left) return refused('TOO_MUCH');
+    return { request: { orderId: order.id, amount: amount ?? left, currency: order.currency, reason } };
+  }
+
+  async function pay({ request }: State, ctx: Context): Promise<Update> {
+    try {
+      // The run waits here for the approval. The call throws only when it is certain that nothing was paid.
+      const payment = await ctx.call(issueRefund, RefundRequest.parse(request));
+      if (payment.status === 'failed') return refused('SHOP_REFUSED');
+      return { outcome: payment.status === 'pending' ? 'refund_pending' : 'refunded', payment };
+    } catch (error) {
+      if (!(error instanceof ToolError) || error.transient || error.code === 'APPROVAL_EXPIRED') throw error;
+      if (error.code === 'APPROVAL_REJECTED') return { outcome: 'rejected' };
+      return refused(Obstacle.safeParse(error.code).data ?? 'SHOP_REFUSED');
+    }
+  }
+
+  async function handOff({ orderId }: State, ctx: Context): Promise<Update> {
+    const report = `The refund of order ${orderId} was not paid. ${ctx.error?.message}`;
+    await ctx.handOff({ reason: ctx.error?.code ?? 'REFUND_FAILED', summary: report });
+    return { ...CLEAN_SLATE, outcome: 'handed_off', report };
+  }
+
+  async function tellCustomer(state: State, ctx: Context): Promise<void> {
+    const content = repliesIn(state.language).standing(state.orderId, standingOf(state), returnDays);
+    if (ctx.parent) await ctx.postMessage({ threadId: ctx.parent.threadId, content });
+  }
+
+  async function fileTicket({ orderId, report }: State, ctx: Context): Promise<void> {
+    await ctx.call(openTicket, { kind: 'handoff', orderId, summary: report });
+  }
+
+  const graph = new StateGraph(fields)
+    .addNode('assess', async (state, ctx) => ({ ...CLEAN_SLATE, ...(await assess(state, ctx)) }), {
+      onError: 'hand_off',
+    })
+    .addNode('pay', pay, { onError: 'hand_off' })
+    .addNode('hand_off', handOff)
+    .addNode('tell_customer', tellCustomer)
+    .addNode('file_ticket', fileTicket)
+    .addEdge(START, 'assess')
+    .addConditionalEdges('assess', ({ request }) => (request ? 'pay' : 'tell_customer'), ['pay', 'tell_customer'])
+    .addEdge('pay', 'tell_customer')
+    .addEdge('hand_off', 'tell_customer')
+    // The ticket comes last, because it waits for as long as the shop is down.
+    .addConditionalEdges('tell_customer', ({ outcome }) => (outcome === 'handed_off' ? 'file_ticket' : END), [
+      'file_ticket',
+      END,
+    ])
+    .addEdge('file_ticket', END)
+    .compile();
+
+  return defineAgent({
+    name: 'refund',
+    description: 'Checks one refund against the rules, waits for its approval, and pays it once.',
+    graph,
+    tools: [getOrder, issueRefund, openTicket],
+    requiresUser: true,
+    input: ['orderId', 'amount', 'reason', 'language'],
+    output: ['orderId', 'outcome', 'payment', 'obstacle'],
+    whenHandedOff: { ...CLEAN_SLATE, outcome: 'handed_off' },
+  });
+}
+
+function standingOf({ outcome, payment, obstacle }: State): Standing {
+  if (payment) return standingAfter(payment);
+  if (obstacle) return { stage: 'refused', obstacle };
+  return { stage: outcome === 'rejected' ? 'rejected' : 'handed_off' };
+}

@@ -1,0 +1,41 @@
+// The shop's rules, as pure functions. The conversation, the refund run and the last check before paying all ask here.
+import { z } from 'holdpoint';
+import type { Order } from './shop/shop.ts';
+
+const DAY_MS = 86_400_000;
+
+/** Why an order cannot be refunded or exchanged. */
+export const Obstacle = z.enum([
+  'NOT_FOUND',
+  'FULLY_REFUNDED',
+  'CANCELLED',
+  'IN_TRANSIT',
+  'NOT_DELIVERED',
+  'TOO_LATE',
+  'UNDATED',
+  'TOO_MUCH',
+  'WRONG_CURRENCY',
+  'SHOP_REFUSED',
+]);
+export type Obstacle = z.infer<typeof Obstacle>;
+
+export const refundableAmount = (order: Order): number => Math.max(0, order.total - order.refunded);
+
+export function obstacleToRefund(order: Order, returnDays: number): Obstacle | null {
+  if (refundableAmount(order) === 0) return 'FULLY_REFUNDED';
+  switch (order.status) {
+    case 'pending':
+      return null;
+    case 'shipped':
+      return 'IN_TRANSIT';
+    case 'cancelled':
+      return 'CANCELLED';
+    case 'delivered':
+      if (!order.deliveredAt) return 'UNDATED';
+      return Date.now() - Date.parse(order.deliveredAt) > returnDays * DAY_MS ? 'TOO_LATE' : null;
+  }
+}
+
+export function obstacleToExchange(order: Order, returnDays: number): Obstacle | null {
+  return obstacleToRefund(order, returnDays) ?? (order.status === 'pending' ? 'NOT_DELIVERED' : null);
+}

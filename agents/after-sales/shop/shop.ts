@@ -1,0 +1,67 @@
+import { z } from 'holdpoint';
+
+export const OrderId = z.string().regex(/^[A-Za-z\d]{1,64}$/, 'An order id is letters and digits, with no "#".');
+export const Currency = z
+  .string()
+  .toUpperCase()
+  .regex(/^[A-Z]{3}$/, 'A currency is an ISO 4217 code, such as USD.');
+
+/** Money is an integer in the currency's smallest unit. */
+export const Order = z.object({
+  id: OrderId,
+  customerId: z.string(),
+  status: z.enum(['pending', 'shipped', 'delivered', 'cancelled']),
+  currency: Currency,
+  total: z.int().nonnegative(),
+  /** Must count refunds that are still pending, or a second one could be paid beside them. */
+  refunded: z.int().nonnegative(),
+  deliveredAt: z
+    .union([z.iso.datetime({ offset: true }), z.iso.date()])
+    .nullable()
+    .default(null),
+  items: z.array(z.object({ name: z.string(), price: z.int() })),
+  /** Stripe's payment intent or charge, for `stripeRefunds`. */
+  paymentId: z.string().nullish(),
+});
+export type Order = z.infer<typeof Order>;
+
+export const RefundRequest = z.object({
+  orderId: OrderId,
+  amount: z.int().positive(),
+  currency: Currency,
+  reason: z.string(),
+});
+export type RefundRequest = z.infer<typeof RefundRequest>;
+
+export const Refund = z.object({ id: z.string(), status: z.enum(['succeeded', 'pending', 'failed']) });
+export type Refund = z.infer<typeof Refund>;
+
+export const TicketRequest = z.object({
+  kind: z.enum(['repair', 'exchange', 'handoff']),
+  customerId: z.string(),
+  orderId: OrderId.optional(),
+  summary: z.string(),
+});
+export type TicketRequest = z.infer<typeof TicketRequest>;
+
+export interface ShopRead {
+  signal: AbortSignal;
+}
+
+export interface ShopWrite extends ShopRead {
+  /** The same on every attempt. The shop must act once for each key. */
+  idempotencyKey: string;
+  /** From 1. An earlier attempt may have gone through, though no answer came back. */
+  attempt: number;
+}
+
+/**
+ * The order system. A method throws a plain `ToolError` only when it is certain that nothing happened.
+ * Any other error means "unknown", and a write is then sent again with the same key.
+ */
+export interface Shop {
+  getOrder(orderId: string, call: ShopRead): Promise<Order | null>;
+  listOrders(customerId: string, call: ShopRead): Promise<Order[]>;
+  refund(request: RefundRequest, call: ShopWrite): Promise<Refund>;
+  openTicket(request: TicketRequest, call: ShopWrite): Promise<{ id: string }>;
+}

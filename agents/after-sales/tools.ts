@@ -1,0 +1,114 @@
+import { type ApprovalPolicy, defineTool, type Tool, type ToolContext, ToolError, z } from 'holdpoint';
+import { formatMoney } from './money.ts';
+import type { Settings } from './options.ts';
+import { obstacleToRefund, refundableAmount } from './rules.ts';
+import { type Order, OrderId, Refund, RefundRequest, TicketRequest } from './shop/shop.ts';
+
+const HOUR_MS = 3_600_000;
+/** A customer who asked in time does not lose the refund because the approval took a few days. */
+const APPROVAL_GRACE_DAYS = 7;
+
+const DEFAULT_APPROVAL: ApprovalPolicy<RefundRequest> = {
+  approvers: 1,
+  expiresMs: 72 * HOUR_MS,
+  editable: (edited, requested) => edited.orderId === requested.orderId && edited.amount <= requested.amount,
+};
+
+const breaker = { failures: 5, cooldownMs: 10_000 };
+/** A customer is waiting for each read, within the conversation's 20 s. */
+const READ_GUARDS = { timeoutMs: 3000, breaker };
+const WRITE_GUARDS = { timeoutMs: 15_000, breaker };
+
+const OrderQuery = z.object({ orderId: OrderId });
+const NoArguments = z.object({});
+const NewTicket = TicketRequest.omit({ customerId: true });
+
+/** The shop's answer, with the sum that was sent, which an approver may have lowered. */
+export const Payment = Refund.extend(RefundRequest.pick({ amount: true, currency: true }).shape);
+export type Payment = z.infer<typeof Payment>;
+
+export interface ShopTools {
+  getOrder: Tool<typeof OrderQuery, Order | null>;
+  listOrders: Tool<typeof NoArguments, Order[]>;
+  issueRefund: Tool<typeof RefundRequest, Payment>;
+  openTicket: Tool<typeof NewTicket, { id: string }>;
+}
+
+/** No tool takes a customer as an argument. Each acts for the run's own user, and sees only that user's orders. */
+export function shopTools({ shop, returnDays, approval, guards }: Settings): ShopTools {
+  async function ownOrder(orderId: string, ctx: ToolContext): Promise<Order | null> {
+    const order = await shop.getOrder(orderId, ctx);
+    return order?.customerId === customerOf(ctx) ? order : null;
+  }
+
+  async function ownOrders(ctx: ToolContext): Promise<Order[]> {
+    const orders = await shop.listOrders(customerOf(ctx), ctx);
+    return orders.filter(({ customerId }) => customerId === ctx.userId);
+  }
+
+  const reading = { ...READ_GUARDS, ...guards };
+  const writing = { ...WRITE_GUARDS, ...guards, effect: 'idempotent' } as const;
+
+  const listOrders = defineTool({
+    ...reading,
+    name: 'list_orders',
+    description: "List the customer's orders.",
+    input: NoArguments,
+    run: (_args, ctx) => ownOrders(ctx),
+  });
+
+  const getOrder = defineTool({
+    ...reading,
+    name: 'get_order',
+    description: "Look up one of the customer's orders.",
+    input: OrderQuery,
+    run: ({ orderId }, ctx) => ownOrder(orderId, ctx),
+    backup: defineTool({
+      ...reading,
+      name: 'find_order_in_list',
+      description: "Find an order in the customer's list, when it cannot be looked up.",
+      input: OrderQuery,
+      run: async ({ orderId }, ctx) => (await ownOrders(ctx)).find(({ id }) => id === orderId) ?? null,
+    }),
+  });
+
+  const issueRefund = defineTool({
+    ...writing,
+    name: 'issue_refund',
+    description: "Pay money back for an order. `amount` is in the currency's smallest unit.",
+    input: RefundRequest,
+    approval: (refund) => ({ ...DEFAULT_APPROVAL, ...(typeof approval === 'function' ? approval(refund) : approval) }),
+    describe: (refund) => `Refund ${formatMoney(refund)} for order ${refund.orderId}`,
+    // Refunds of one order go one at a time, and each looks at the order afresh. So together they never exceed it.
+    lock: ({ orderId }) => orderId,
+    async check({ orderId, amount, currency }, ctx) {
+      const order = await ownOrder(orderId, ctx);
+      if (!order) throw new ToolError('NOT_FOUND', `This customer has no order ${orderId}.`);
+      const obstacle = obstacleToRefund(order, returnDays + APPROVAL_GRACE_DAYS);
+      if (obstacle) throw new ToolError(obstacle, `Order ${orderId} can no longer be refunded.`);
+      if (currency !== order.currency)
+        throw new ToolError('WRONG_CURRENCY', `Order ${orderId} is in ${order.currency}.`);
+      const left = refundableAmount(order);
+      if (amount > left)
+        throw new ToolError('TOO_MUCH', `Only ${formatMoney({ amount: left, currency })} is left to refund.`);
+    },
+    async run(refund, ctx) {
+      return { ...(await shop.refund(refund, ctx)), amount: refund.amount, currency: refund.currency };
+    },
+  });
+
+  const openTicket = defineTool({
+    ...writing,
+    name: 'open_ticket',
+    description: "Open a ticket for the shop's staff.",
+    input: NewTicket,
+    run: (ticket, ctx) => shop.openTicket({ ...ticket, customerId: customerOf(ctx) }, ctx),
+  });
+
+  return { getOrder, listOrders, issueRefund, openTicket };
+}
+
+function customerOf({ userId }: ToolContext): string {
+  if (userId === null) throw new ToolError('NO_CUSTOMER', "The run needs a userId: the shop's id for the customer.");
+  return userId;
+}
