@@ -173,3 +173,15 @@ export function fallbackReply(
     return DEFAULT_FALLBACK;
   }
 }
+
+/** What a failed run says. Without a declared fallback, only a spent budget has a reply. */
+export function failedReply(agent: Agent, state: State, error: Failure): string | undefined {
+  return agent.definition.fallback !== undefined || isLimit(error) ? fallbackReply(agent, state, error) : undefined;
+}
+
+/** The update by which `ctx.postMessage` adds an assistant message. */
+export function postedMessage(agent: Agent, content: string): Update {
+  const field = conversationField(agent);
+  if (!field) throw new GraphError('INVALID_UPDATE', `Agent "${agent.name}" has no messages() field to post to.`);
+  return agent.graph.schema.parseUpdate({ [field]: [{ role: 'assistant', content }] }, 'The message');
+}

@@ -91,6 +91,9 @@ export function defineTool<Input extends z.ZodType, Result>(
   if (effect && definition.fallback) {
     throw invalidDefinition(`Tool "${name}" has an effect, so a fallback would report something that did not happen.`);
   }
+  if (definition.approval && definition.backup && !definition.backup.definition.approval) {
+    throw invalidDefinition(`Tool "${name}" needs approval, so its backup must too.`);
+  }
   return { name, description, input, effect, run, definition: definition as unknown as Tool['definition'] };
 }
 

@@ -1,0 +1,140 @@
+import { z } from 'zod';
+import { describeIssues, HoldpointError } from '../../graph/errors.ts';
+import { toJson, type Json } from '../../graph/json.ts';
+import type { Task } from '../../graph/shape.ts';
+import type { Context, InterruptOptions, Keyed, ModelOptions } from '../context.ts';
+import { isFinished, type Call, type CallKind, type Platform } from '../journal.ts';
+import { duration } from '../policies.ts';
+import type { Execution } from './execution.ts';
+import { digestOf, type Ledger } from './ledger.ts';
+import { callModel } from './model-call.ts';
+import { Pause, type Scope } from './scope.ts';
+import { callTool } from './tool-call.ts';
+
+const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
+
+export function createContext(execution: Execution, scope: Scope, task: Task): Context {
+  const { identity, parent, models, journal, platform } = execution.host;
+
+  function recorded<Value>(
+    request: { kind: CallKind; name: string; args: unknown } & Keyed,
+    work: (call: Call, ledger: Ledger) => Promise<unknown>,
+  ): Promise<Value> {
+    return scope.track(async () => {
+      const args = toJson(request.args ?? null, `The argument of ctx.${request.name}`);
+      const { call, ledger } = await execution.take(scope, {
+        ...request,
+        key: request.key,
+        args,
+        digest: digestOf(args),
+      });
+      return (await work(call, ledger)) as Value;
+    });
+  }
+
+  function interrupt(value: unknown, options: InterruptOptions = {}): Promise<unknown> {
+    const { to, timeoutMs } = checked(interruptOptions, options, 'ctx.interrupt');
+    const request = {
+      kind: 'interrupt',
+      name: 'interrupt',
+      args: { value: value ?? null, to },
+      key: options.key,
+    } as const;
+    return recorded(request, async (call, ledger) => {
+      if (!isFinished(call)) await waitUntilDue(execution, ledger, call, 'input', timeoutMs);
+      return (call.result as { answer?: Json }).answer;
+    });
+  }
+
+  function sleep(ms: number, { key }: Keyed = {}): Promise<void> {
+    return recorded(
+      { kind: 'sleep', name: 'sleep', args: checked(duration, ms, 'ctx.sleep'), key },
+      async (call, ledger) => {
+        if (!isFinished(call)) await waitUntilDue(execution, ledger, call, 'timer', ms);
+      },
+    );
+  }
+
+  function once<Value>(produce: () => Value | Promise<Value>, { key }: Keyed = {}): Promise<Value> {
+    return recorded({ kind: 'once', name: 'once', args: null, key }, async (call) => {
+      if (!isFinished(call)) {
+        await execution.finish(call, { status: 'succeeded', result: toJson({ value: await produce() }, 'ctx.once') });
+      }
+      return (call.result as { value?: Json }).value;
+    });
+  }
+
+  /** The call's id is stored before the platform is asked, so a repeat after a crash carries the same one. */
+  function onPlatform<Value>(
+    name: keyof Platform,
+    args: unknown,
+    act: (id: string) => Promise<Value>,
+    key?: string,
+  ): Promise<Value> {
+    return recorded({ kind: 'run', name, args, key }, async (call) => {
+      if (!isFinished(call)) await usePlatform(execution, call, act);
+      if (call.error) throw new HoldpointError(call.error.code, call.error.message);
+      return call.result;
+    });
+  }
+
+  return {
+    ...identity,
+    parent,
+    error: task.error,
+    signal: scope.signal,
+    call: ((tool, args, options = {}) =>
+      scope.track(() => callTool(execution, scope, tool, args, options as object))) as Context['call'],
+    model: ((options: ModelOptions) => scope.track(() => callModel(execution, scope, options))) as Context['model'],
+    hasModel: (name = 'default') => models.has(name),
+    interrupt,
+    sleep,
+    once,
+    emit: (data) => journal.emit({ type: 'custom', data: toJson(data, 'The argument of ctx.emit') }),
+    startRun: ({ key, ...request }) => onPlatform('startRun', request, (id) => platform.startRun(id, request), key),
+    getRun: (id) => onPlatform('getRun', id, () => platform.getRun(id)),
+    listRuns: (filter = {}) => onPlatform('listRuns', filter, () => platform.listRuns(filter)),
+    cancelRun: (id) => onPlatform('cancelRun', id, () => platform.cancelRun(id)),
+    postMessage: ({ key, ...message }) =>
+      onPlatform('postMessage', message, (id) => platform.postMessage(id, message), key),
+    handOff: (request) => onPlatform('handOff', request, (id) => platform.handOff(id, request)),
+  };
+}
+
+function checked<Value>(schema: z.ZodType<Value>, value: unknown, method: string): Value {
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) throw new TypeError(`${method} was given an invalid argument. ${describeIssues(parsed.error)}`);
+  return parsed.data;
+}
+
+/** Pauses for `ms`, or for ever. Whoever answers a question finishes its call, and this is then not reached. */
+async function waitUntilDue(
+  execution: Execution,
+  ledger: Ledger,
+  call: Call,
+  kind: 'input' | 'timer',
+  ms?: number,
+): Promise<void> {
+  // Judged by the time of the claim: an answer is refused from then on, so none can arrive unseen.
+  if (call.notBefore !== null && call.notBefore <= ledger.openedAt)
+    return execution.finish(call, { status: 'succeeded', result: {} });
+  if (call.attempts === 0) {
+    Object.assign(call, { attempts: 1, notBefore: ms === undefined ? null : Math.ceil(ledger.now() + ms) });
+    execution.asks.push({ call });
+  }
+  throw new Pause([{ kind, id: call.id, until: call.notBefore ?? undefined }]);
+}
+
+async function usePlatform(execution: Execution, call: Call, act: (id: string) => Promise<unknown>): Promise<void> {
+  if (!(await execution.record((journal) => journal.start({ ...call, status: 'started', attempts: 1 }, true)))) {
+    throw execution.fail('CANCELLED', 'The run is ending.');
+  }
+  let outcome: Pick<Call, 'status'> & Partial<Call>;
+  try {
+    outcome = { status: 'succeeded', result: toJson((await act(call.id)) ?? null, 'result') };
+  } catch (error) {
+    if (!(error instanceof HoldpointError)) throw execution.halt({ abandoned: error });
+    outcome = { status: 'failed', error: { code: error.code, message: error.message } };
+  }
+  await execution.finish(call, { ...outcome, attempts: 1 });
+}

@@ -1,0 +1,117 @@
+import type { State } from '../../graph/changes.ts';
+import { HoldpointError, type Failure } from '../../graph/errors.ts';
+import type { Agent } from '../agent.ts';
+import type { Context, RunIdentity } from '../context.ts';
+import type { Ask, Call, Journal, Platform } from '../journal.ts';
+import type { Models } from '../models/model.ts';
+import { Budget } from './budget.ts';
+import { Ledger, type Request } from './ledger.ts';
+import { Pause, Scope } from './scope.ts';
+
+/** Keeps a node that loops over calls from filling the database. */
+const MAX_CALLS_PER_STEP = 10_000;
+const MAX_KEY_LENGTH = 500;
+
+/** Everything that a step is given by the worker, or by the test kit. */
+export interface Host {
+  agent: Agent;
+  identity: RunIdentity;
+  parent: Context['parent'];
+  /** In a fork, every effect needs an approval of its own. */
+  isFork: boolean;
+  state: State;
+  /** Of the run's `workMs`, before this execution. */
+  workedMs: number;
+  /** Whether an earlier execution of this step may have recorded calls. */
+  isRepeat: boolean;
+  journal: Journal;
+  platform: Platform;
+  models: Models;
+  /** Fires when the step is no longer this execution's to finish. */
+  signal: AbortSignal;
+}
+
+/** Why a step stopped where no `catch`, retry or error route may follow. */
+export type Halt = { failure: Failure } | { abandoned: unknown };
+
+/** One execution of a step: what its node, and any nodes nested in it, share. */
+export class Execution {
+  readonly asks: Ask[] = [];
+  readonly budget: Budget;
+  halted: Halt | undefined;
+  /** Present once the step has been claimed. */
+  ledger: Ledger | undefined;
+  readonly #scopes: Scope[] = [];
+  #opening: Promise<Ledger> | undefined;
+
+  constructor(readonly host: Host) {
+    this.budget = new Budget(host.agent.limits, host.workedMs);
+  }
+
+  newScope(path: string): Scope {
+    const scope = new Scope(path);
+    this.#scopes.push(scope);
+    return scope;
+  }
+
+  /** Stops every node of the step. Throw what it returns, to unwind the call that found the cause. */
+  halt(halt: Halt): Pause {
+    this.halted ??= halt;
+    const cause = 'failure' in halt ? new HoldpointError(halt.failure.code, halt.failure.message) : halt.abandoned;
+    for (const scope of this.#scopes) scope.stop(cause);
+    return new Pause();
+  }
+
+  fail(code: string, message: string): Pause {
+    return this.halt({ failure: { code, message } });
+  }
+
+  /** Uses the journal. Its faults are not the node's to handle. */
+  async record<Value>(use: (journal: Journal) => Promise<Value>): Promise<Value> {
+    try {
+      return await use(this.host.journal);
+    } catch (error) {
+      throw this.halt({ abandoned: error });
+    }
+  }
+
+  open(): Promise<Ledger> {
+    return (this.#opening ??= this.record(async (journal) => {
+      const { calls, now } = await journal.open();
+      return (this.ledger = new Ledger(calls, now));
+    }));
+  }
+
+  async take(scope: Scope, request: Omit<Request, 'scope'>): Promise<{ call: Call; ledger: Ledger }> {
+    if (request.key !== undefined) this.#reserveKey(scope, request.name, request.key);
+    const ledger = await this.open();
+    if (ledger.calls.length >= MAX_CALLS_PER_STEP) {
+      throw this.fail('CALL_LIMIT', `A step may make ${MAX_CALLS_PER_STEP} calls. Spread the work over several steps.`);
+    }
+    return { ledger, call: ledger.take({ ...request, scope: scope.path }, scope.isOrdered) };
+  }
+
+  /** Stores a call's last word. */
+  async finish(call: Call, outcome: Pick<Call, 'status'> & Partial<Call>): Promise<void> {
+    Object.assign(call, outcome);
+    await this.record((journal) => journal.save(call));
+  }
+
+  async checkBudget(): Promise<void> {
+    const spent = await this.budget.check(() => this.record((journal) => journal.usage()));
+    if (spent) throw this.halt({ failure: spent });
+  }
+
+  #reserveKey(scope: Scope, name: string, key: string): void {
+    if (typeof key !== 'string' || key.length > MAX_KEY_LENGTH) {
+      throw this.fail(
+        'INVALID_CALL',
+        `The key of a call to "${name}" must be text of up to ${MAX_KEY_LENGTH} characters.`,
+      );
+    }
+    if (scope.keys.has(`${name} ${key}`)) {
+      throw this.fail('INVALID_CALL', `Two calls to "${name}" in one step have the key "${key}". Give each its own.`);
+    }
+    scope.keys.add(`${name} ${key}`);
+  }
+}

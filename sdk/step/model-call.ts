@@ -1,0 +1,75 @@
+import type { z } from 'zod';
+import { messageOf } from '../../graph/errors.ts';
+import { toJson } from '../../graph/json.ts';
+import { messageSchema, type Message } from '../../graph/messages.ts';
+import type { ModelOptions } from '../context.ts';
+import { ModelError } from '../errors.ts';
+import { isFinished, type Call } from '../journal.ts';
+import { askModel } from '../models/ask.ts';
+import type { Model, ModelRequest } from '../models/model.ts';
+import { guardsOf } from '../policies.ts';
+import { attemptCall, errorOf, type Operation } from './attempts.ts';
+import type { Execution, Host } from './execution.ts';
+import { digestOf } from './ledger.ts';
+import type { Scope } from './scope.ts';
+import { traceModel } from './spans.ts';
+import { packRequest } from './stored-request.ts';
+
+/** Reasoning models can think for over a minute before their first token. */
+const DEFAULT_TIMEOUT_MS = 120_000;
+
+export function callModel(
+  execution: Execution,
+  scope: Scope,
+  options: ModelOptions & { schema?: z.ZodType },
+): Promise<unknown> {
+  const { host } = execution;
+  return askModel(options, host.models, async (model, request, key) => {
+    const args = packRequest(request, host.state, host.agent.graph.schema.messageFields);
+    const asked = { digest: digestOf(args), args };
+    // A finished answer stands even if the prompt has changed since, or a deploy could change an approved effect.
+    const { call, ledger } = await execution.take(scope, { kind: 'model', name: model.name, key, ...asked });
+    if (!isFinished(call)) {
+      Object.assign(call, asked);
+      const operation = modelOperation(host, model, request, call, options.timeoutMs);
+      await attemptCall({ execution, ledger, call, operation, signal: scope.signal });
+    }
+    if (call.status === 'failed') throw errorOf(call);
+    return { ...(call.result as Message), id: call.id };
+  });
+}
+
+function modelOperation(
+  { journal, identity }: Host,
+  model: Model,
+  request: ModelRequest,
+  call: Call,
+  timeoutMs?: number,
+): Operation {
+  const label = `Model "${model.name}"`;
+  const wasCutOff = call.status === 'started' && call.notBefore === null;
+  return {
+    label,
+    guards: guardsOf(`model:${model.name}`, model.settings, identity),
+    timeoutMs: timeoutMs ?? model.settings.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+    retry: model.settings.retry ?? {},
+    async send(signal) {
+      const dropPartialText = (): void => journal.emit({ type: 'reset', callId: call.id });
+      if (wasCutOff) dropPartialText();
+      let hasStreamed = false;
+      const onToken = (text: string): void => {
+        if (signal.aborted) return;
+        hasStreamed = true;
+        journal.emit({ type: 'token', callId: call.id, text });
+      };
+      try {
+        const { message, usage } = await traceModel(model, () => model.complete(request, { signal, onToken }));
+        return { result: toJson(messageSchema.parse(message), 'answer'), usage };
+      } catch (error) {
+        if (hasStreamed) dropPartialText();
+        throw error;
+      }
+    },
+    classify: (thrown) => new ModelError('MODEL_FAILED', `${label} failed: ${messageOf(thrown)}`, { transient: true }),
+  };
+}

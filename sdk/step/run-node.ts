@@ -1,0 +1,139 @@
+import type { State } from '../../graph/changes.ts';
+import { failureOf, GraphError, HoldpointError } from '../../graph/errors.ts';
+import {
+  inputOf,
+  nodeOf,
+  outcomeOfError,
+  outcomeOfReturn,
+  outcomeOfUpdates,
+  type Outcome,
+} from '../../graph/planner.ts';
+import { runNested, type Execute } from '../../graph/runner.ts';
+import type { Task } from '../../graph/shape.ts';
+import type { Update } from '../../graph/state-schema.ts';
+import { CallError } from '../errors.ts';
+import { isUnsettled, type Call } from '../journal.ts';
+import { backoffMs } from '../policies.ts';
+import type { AgentShape } from '../state-graph.ts';
+import { createContext } from './create-context.ts';
+import type { Execution } from './execution.ts';
+import { Pause, type Ending, type Result, type Scope } from './scope.ts';
+import { mismatch } from './tool-call.ts';
+
+interface NodeRun {
+  execution: Execution;
+  graph: AgentShape;
+  task: Task;
+  state: State;
+  /** Empty for the step's own node. */
+  path: string;
+}
+
+/** Runs a node under its time-out, retry policy and error route. Throws `Pause`, or the error that fails the step. */
+export async function runNode(run: NodeRun): Promise<Outcome> {
+  const { execution, graph, task, state, path } = run;
+  const due = failedAttempts(run).at(-1)?.notBefore ?? 0;
+  if (due > (execution.ledger?.now() ?? 0)) throw new Pause([{ kind: 'retry', until: due }]);
+
+  const result = resultOf(run, await runBody(run));
+  const outcome =
+    'error' in result
+      ? await handleError(run, result.error)
+      : typeof nodeOf(graph, task.node).body === 'function'
+        ? await outcomeOfReturn(graph, task.node, state, result.value)
+        : await outcomeOfUpdates(graph, task.node, state, result.value as Update[]);
+
+  const omitted = execution.ledger?.unreachedEffect(path, { nested: true });
+  if (omitted) throw execution.halt({ failure: mismatch(omitted, 'leaves it out') });
+  return outcome;
+}
+
+async function runBody(run: NodeRun): Promise<Ending> {
+  const { execution, graph, task, state, path } = run;
+  if (execution.halted) throw new Pause();
+  const {
+    body,
+    options: { timeoutMs },
+  } = nodeOf(graph, task.node);
+  const scope = execution.newScope(path);
+  const input = inputOf(task, state);
+  const timedOut = (): void =>
+    scope.stop(new HoldpointError('NODE_TIMEOUT', `Node "${task.node}" did not finish within ${timeoutMs} ms.`));
+  const timer = timeoutMs === undefined ? undefined : setTimeout(timedOut, timeoutMs);
+  const ending = await scope.run(() =>
+    typeof body === 'function'
+      ? body(input, createContext(execution, scope, task))
+      : runNested(graph, body, input, nestedExecutor(execution, scope, body)),
+  );
+  clearTimeout(timer);
+  return ending;
+}
+
+/** The node's result, unless it is held, or has left a call behind that must be seen through. */
+function resultOf({ execution, path }: NodeRun, { result, waits }: Ending): Result {
+  if (execution.halted) throw new Pause();
+  const owesEffect = execution.ledger?.calls.some(
+    (call) => isUnsettled(call) && call.scope.startsWith(path) && waits.some((wait) => wait.id === call.id),
+  );
+  // A node that returned may drop a question or a sleep, as the loser of a race.
+  const awaitsCall =
+    result && 'value' in result && waits.some((wait) => wait.kind !== 'input' && wait.kind !== 'timer');
+  if (!result || owesEffect || awaitsCall) throw new Pause(waits);
+  return result;
+}
+
+function failedAttempts({ execution, path }: NodeRun): Call[] {
+  return execution.ledger?.calls.filter((call) => call.kind === 'attempt' && call.scope === path) ?? [];
+}
+
+async function handleError(run: NodeRun, error: unknown): Promise<Outcome> {
+  const { execution, graph, task, path } = run;
+  if (error instanceof GraphError) throw error;
+  const failure = failureOf(error, task.node);
+  const { retry = {} } = nodeOf(graph, task.node).options;
+  // A failed call has had its own retries, and layers must not multiply them.
+  if ((retry.attempts ?? 1) > 1 && !(error instanceof CallError)) {
+    const ledger = await execution.open();
+    const failures = failedAttempts(run).length + 1;
+    const pauseMs = backoffMs(retry, failures);
+    if (failures < (retry.attempts ?? 1) && execution.budget.backOff(pauseMs)) {
+      const until = ledger.now() + pauseMs;
+      const attempt = ledger.add({
+        scope: path,
+        kind: 'attempt',
+        name: task.node,
+        key: undefined,
+        digest: '',
+        args: null,
+      });
+      await execution.finish(attempt, { status: 'failed', error: failure, attempts: failures, notBefore: until });
+      throw new Pause([{ kind: 'retry', until }]);
+    }
+  }
+  const routed = outcomeOfError(graph, task.node, failure);
+  if (routed) return routed;
+  throw error instanceof HoldpointError ? error : new HoldpointError(failure.code, failure.message, { cause: error });
+}
+
+/** Runs the nodes of a nested graph as calls of its step, so that a finished one does not run again. */
+function nestedExecutor(execution: Execution, scope: Scope, graph: AgentShape): Execute {
+  return (task, state, { round, position }) =>
+    scope.track(async () => {
+      const key = `${round}.${position}`;
+      const path = `${scope.path}${key}/`;
+      const { call, ledger } = await execution.take(scope, {
+        kind: 'node',
+        name: task.node,
+        key,
+        digest: '',
+        args: null,
+      });
+      if (call.status === 'succeeded') ledger.passOver(path);
+      else
+        await execution.finish(call, {
+          status: 'succeeded',
+          result: await runNode({ execution, graph, task, state, path }),
+        });
+      return call.result as Outcome;
+    });
+}

@@ -1,0 +1,180 @@
+import { applyChanges, type State } from '../../graph/changes.ts';
+import { failureOf, type Failure } from '../../graph/errors.ts';
+import { deepFreeze } from '../../graph/json.ts';
+import { closeRound, type JoinProgress, type Outcome } from '../../graph/planner.ts';
+import { START } from '../../graph/routing.ts';
+import type { Task } from '../../graph/shape.ts';
+import type { Update } from '../../graph/state-schema.ts';
+import { failedReply, outputOf, type Agent } from '../agent.ts';
+import type { Context } from '../context.ts';
+import {
+  isUnsettled,
+  type Call,
+  type LiveEvent,
+  type RunStatus,
+  type RunSummary,
+  type Usage,
+  type Wait,
+} from '../journal.ts';
+import { beginRun, replyIn } from '../step/begin-run.ts';
+import { executeStep } from '../step/execute-step.ts';
+import type { Host } from '../step/execution.ts';
+import { sentArguments } from '../step/tool-operation.ts';
+import { MemoryJournal } from './memory-journal.ts';
+
+export interface MemoryThread {
+  id: string;
+  agent: Agent;
+  userId: string | null;
+  key: string | undefined;
+  state: State;
+  runs: MemoryRun[];
+  handoff: { reason: string; summary: string } | undefined;
+}
+
+interface MemoryStep {
+  task: Task;
+  round: number;
+  journal: MemoryJournal;
+  waits: Wait[];
+  outcome?: Outcome;
+}
+
+export interface Surroundings extends Pick<Host, 'models' | 'platform'> {
+  now: () => number;
+}
+
+/** A run that goes through the same planner and the same `ctx` as a durable one, one step at a time. */
+export class MemoryRun {
+  readonly steps: MemoryStep[] = [];
+  readonly events: LiveEvent[] = [];
+  state: State = {};
+  reply: string | null = null;
+  error: Failure | null = null;
+  ended: RunStatus | undefined;
+  #round = 0;
+  #joins: JoinProgress = {};
+  #workedMs = 0;
+
+  constructor(
+    readonly id: string,
+    readonly thread: MemoryThread,
+    readonly input: Update,
+    readonly origin: { parent: Context['parent']; isPost: boolean },
+  ) {}
+
+  get calls(): Call[] {
+    return this.steps.flatMap((step) => [...step.journal.calls.values()]);
+  }
+
+  get waits(): Wait[] {
+    return this.ended ? [] : this.steps.flatMap((step) => step.waits);
+  }
+
+  summary(): RunSummary {
+    const { id, thread, input, error } = this;
+    const unfinished = this.#round === 0 ? 'queued' : this.waits.length > 0 ? 'waiting' : 'running';
+    const effects = this.calls.filter((call) => isUnsettled(call) || (call.effect && call.status === 'succeeded'));
+    return {
+      id,
+      agent: thread.agent.name,
+      threadId: thread.id,
+      status: this.ended ?? unfinished,
+      waitingFor: this.waits.map((wait) => wait.kind),
+      input,
+      output: outputOf(thread.agent, this.state),
+      error,
+      effects: effects.map((call) => ({
+        tool: call.name,
+        args: sentArguments(call),
+        status: call.status,
+        result: call.result,
+      })),
+    };
+  }
+
+  /** Lets the steps go on that wait for this id, or whose time has come. */
+  wake(isOver: (wait: Wait) => boolean): void {
+    for (const step of this.steps) if (step.waits.some(isOver)) step.waits = [];
+  }
+
+  /** Takes one step, and returns false if there is none to take. */
+  async advance(surroundings: Surroundings): Promise<boolean> {
+    const step = this.steps.find((each) => !each.outcome && each.waits.length === 0);
+    if (!step && this.#round > 0) return false;
+    try {
+      await (step ? this.#execute(step, surroundings) : this.#begin(surroundings));
+    } catch (error) {
+      this.#fail(failureOf(error, step?.task.node ?? START));
+    }
+    return true;
+  }
+
+  async #begin(surroundings: Surroundings): Promise<void> {
+    const { agent, state, handoff, runs } = this.thread;
+    this.state = agent.graph.schema.withDefaults(state);
+    const outcome = await beginRun({
+      agent,
+      state: this.state,
+      input: this.input,
+      mode: this.origin.isPost ? 'post' : handoff ? 'handedOff' : 'run',
+      findCalls: async (keys) => runs.flatMap((run) => run.calls).filter((call) => keys.includes(call.key ?? '')),
+    });
+    this.#close([outcome], surroundings);
+  }
+
+  async #execute(step: MemoryStep, surroundings: Surroundings): Promise<void> {
+    const { agent, id: threadId, userId } = this.thread;
+    const host: Host = {
+      ...surroundings,
+      agent,
+      identity: { agent: agent.name, tenant: 'default', userId, threadId, runId: this.id },
+      parent: this.origin.parent,
+      isFork: false,
+      state: this.state,
+      workedMs: this.#workedMs,
+      isRepeat: step.journal.calls.size > 0,
+      journal: step.journal,
+      signal: new AbortController().signal,
+    };
+    const result = await executeStep(host, step.task, step.round);
+    this.#workedMs = result.workedMs;
+    if (result.kind === 'failed') return this.#fail(result.failure);
+    if (result.kind === 'paused') {
+      for (const ask of result.asks) step.journal.ask(ask);
+      step.waits = result.waits;
+      return;
+    }
+    step.outcome = result.outcome;
+    const outcomes = this.steps.filter(({ round }) => round === step.round).map(({ outcome }) => outcome);
+    if (outcomes.every((outcome) => outcome !== undefined)) this.#close(outcomes, surroundings);
+  }
+
+  #close(outcomes: Outcome[], { now }: Surroundings): void {
+    const { graph } = this.thread.agent;
+    const { changes, tasks, joins } = closeRound(graph, this.state, outcomes, this.#joins);
+    this.thread.state = this.state = applyChanges(this.state, [changes]);
+    if (this.#round++ > 0) this.reply = replyIn(changes, graph.schema.messageFields) ?? this.reply;
+    this.#joins = joins;
+    for (const task of deepFreeze(tasks)) {
+      const journal = new MemoryJournal(
+        now,
+        async () => this.#usage(),
+        (event) => this.events.push(event),
+      );
+      this.steps.push({ task, round: this.#round, journal, waits: [] });
+    }
+    if (tasks.length === 0) this.ended = 'succeeded';
+  }
+
+  #fail(failure: Failure): void {
+    this.ended = 'failed';
+    this.error = failure;
+    this.reply = failedReply(this.thread.agent, this.state, failure) ?? this.reply;
+  }
+
+  #usage(): Usage {
+    const total = (part: keyof Usage): number => this.calls.reduce((sum, { usage }) => sum + (usage?.[part] ?? 0), 0);
+    return { inputTokens: total('inputTokens'), outputTokens: total('outputTokens'), costUsd: total('costUsd') };
+  }
+}
