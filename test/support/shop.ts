@@ -126,6 +126,6 @@ export async function startShop({ orders = [anOrder()], hooks = {} }: { orders?:
     /** Refuses connections until `resume`. Safe to call twice. */
     stop: () => new Promise<void>((resolve) => server.close(() => resolve()).closeAllConnections()),
     /** Comes back on the same port, with its ledger and its keys. */
-    resume: async () => void (await once(server.listen(port, '127.0.0.1'), 'listening')),
+    resume: () => once(server.listen(port, '127.0.0.1'), 'listening'),
   };
 }

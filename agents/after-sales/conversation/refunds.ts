@@ -72,7 +72,7 @@ function amountNamed({ amount, currency }: Request, order: Order): number | null
 
 async function runAhead(ctx: Context, runId: string, threadKey: string): Promise<string | undefined> {
   const runs = await ctx.listRuns({ agent: 'refund', threadKey, live: true });
-  const first = runs.find(({ waitingFor }) => !waitingFor.includes('thread')) ?? runs.at(-1);
+  const first = runs.findLast(({ waitingFor }) => !waitingFor.includes('thread')) ?? runs.at(-1);
   return first?.id === runId ? undefined : first?.id;
 }
 

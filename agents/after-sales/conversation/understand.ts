@@ -13,8 +13,9 @@ const WORDS_LENGTH = 1000;
 export const understand =
   ({ prompt }: Settings): Node =>
   async (state, ctx) => {
-    const situation = { askedFor: state.question?.about, refundRequested: state.hasRequestedRefund };
-    const reading = await readMessage(ctx, { messages: state.messages, prompt, situation });
+    const { messages, question, orderId, hasRequestedRefund } = state;
+    const situation = { askedFor: question?.about, refundRequested: hasRequestedRefund, orderId };
+    const reading = await readMessage(ctx, { messages, prompt, situation });
     const language = reading.language ?? state.language;
     return {
       ...NEW_TURN,
@@ -78,9 +79,9 @@ function certaintyOf(
   { asked, changesOrder }: { asked: Task[]; changesOrder: boolean },
 ): Request['certainty'] {
   if (question?.about === 'confirmation' && !changesOrder && reading.amount === null) {
-    const saysYes = reading.answer === 'yes' && asked.length === 0;
-    const saysItAgain = reading.answer !== 'no' && !reading.inferred && asked[0] === tasks[0] && asked.length === 1;
-    if (saysYes || saysItAgain) return 'confirmed';
+    const saysItAgain = asked.length > 0 && !reading.inferred && reading.answer !== 'no';
+    const staysOnIt = asked.every((task) => tasks.includes(task));
+    if (staysOnIt) return reading.answer === 'yes' || saysItAgain ? 'confirmed' : 'inferred';
   }
   if (reading.inferred) return 'inferred';
   const settlesIt = asked.length > 0 || (reading.amount !== null && question?.about !== 'order');

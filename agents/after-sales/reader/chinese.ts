@@ -70,6 +70,7 @@ export const chinese: Phrasebook = {
     },
     { intent: 'apply_refund', inferred: true, phrases: anyOf('不想?要了|[买買拍发發][错錯]') },
   ],
+  followUp: anyOf('[进進][度展]|怎[么麼][样樣]了|有[结結]果|通[过過]了?[吗嗎没沒]|[审審]核'),
   callOff: anyOf('取消(?!了)|撤[销銷回]'),
   hedge: anyOf('如果|要是|假如|否[则則]|不然|可能|考[虑慮]'),
   part: anyOf('一半|部分|只退|其中|[一二两兩三四五六七八九十百千万萬][元块塊]'),

@@ -18,9 +18,10 @@ const PERSON =
 const BROKEN =
   '(?:broken?|damaged?|defect\\w*|faulty|cracked|torn|leak\\w+|dented|shattered|scratched|malfunction\\w*)';
 const NOT_AN_ORDER = '(?:account|subscriptions?|newsletter|membership|profile|contract|fees?|charges?|penalt\\w+)';
+const PROGRESS = '(?:when|yet|still|waiting|arrive|reach(?:ed)?|deliver(?:ed)?|shipped|receive|how (?:long|much time))';
 const NOT = '(?:not|dont|doesnt|didnt|havent|hasnt|isnt|wasnt|wont|never|no longer)';
 const NOT_WANT = `${NOT}(?: really| actually| even)? (?:want|wanna|need|wish|asking|looking|interested|ask|request)`;
-const LINK = '(?: (?:a|an|the|my|any|this|that|to|for|in|be|it|get|have|you|full|pending)){0,4}';
+const LINK = '(?: (?:a|an|the|my|any|this|that|to|for|in|be|it(?! re\\w{4}\\b)|get|have|you|full|pending)){0,4}';
 
 export const english: Phrasebook = {
   rules: [
@@ -57,10 +58,10 @@ export const english: Phrasebook = {
     {
       intent: 'refund_status',
       phrases: anyOf(
-        `(?:status|progress|news|updates?|anything new|happen\\w+|going on) (?:of|on|about|with|to|for)${LINK} ${EITHER}`,
+        `(?:status|progress|news|updates?|anything new|happen\\w+|going(?: on)?) (?:of|on|about|with|to|for)${LINK} ${EITHER}`,
         `(?:track\\w*|check\\w*(?: on)?|wheres|where is|hows|how is|what about)(?: my| the)? ${EITHER}`,
         `${EITHER}(?: request)? (?:status|progress|update)`,
-        `(?:waiting (?:for|on)|${NOT} (?:yet )?(?:received?|got|gotten|seen)|still no)${LINK} ${REFUND}`,
+        `(?:waiting (?:for|on)|${NOT} (?:yet )?(?:received?|got|gotten|seen|been)|still no)${LINK} ${REFUND}`,
         `(?:when (?:will|do|is|can)|did i|have i|has it|was i) … ${REFUND}`,
         `(?:is|has|was|did) (?:my|the) ${EITHER}`,
         `${REFUND} (?:is |has |was )?(?:still |${NOT} )(?:yet |been )?(?:received|arrived|credited|pending|come|processed|paid)`,
@@ -106,10 +107,10 @@ export const english: Phrasebook = {
     {
       intent: 'query_order',
       phrases: anyOf(
-        `(?:status|progress|eta|arrival|updates?|news|details|happened) (?:of|on|about|for|to|with) … ${GOODS}`,
+        `(?:status|progress|eta|arrival|updates?|news|details|happen\\w+|going on) (?:of|on|about|for|to|with) … ${GOODS}`,
         `${ORDER} … (?:status|progress|eta|details|updates?)|(?:delivery|shipping|the) status(?! of)|^status`,
         `(?:wheres?|locat\\w+|trace) (?:is |are )?(?:my |the |this )?(?:\\w+ )?${GOODS}|where is it|track(?:ing)?`,
-        `(?:check\\w*|look up|show|see|about|what is) (?:on |me )?(?:my |the )?(?:(?:last|latest|previous|current|recent) )?${ORDER}`,
+        `(?:check\\w*|look up|show|see|(?:what|tell me) about|what is) (?:on |me )?(?:my |the )?(?:(?:last|latest|previous|current|recent) )?${ORDER}`,
         `(?:when|how soon|how long|how many days) … (?:\\w+ ){0,2}(?:arrive|arriving|come|coming|receive|be (?:delivered|shipped|here)|(?:get|expect) (?:my|the))`,
         `(?:when|how soon|how long|how much (?:more )?(?:time|longer)) … (?:\\w+ ){0,2}(?:my ${GOODS}|order 0)`,
         `(?:receive|waiting (?:for|on)|wait for|expect\\w*|didnt get) (?:my ${GOODS}|order 0)|my ${ORDER} … (?:when|how long|where)`,
@@ -127,7 +128,32 @@ export const english: Phrasebook = {
         `order\\w* … by (?:mistake|accident)|wrong (?:${GOODS}|size|colou?r)`,
       ),
     },
+    {
+      intent: 'query_order',
+      lastResort: true,
+      phrases: anyOf(
+        `(?:my ${GOODS}|order 0|ordered|(?:placed|booked|made) (?:an? |the |my )?order)(?: \\w+| \\.){0,14} ${PROGRESS}`,
+        `${PROGRESS}(?: \\w+){0,6} (?:my ${ORDER}|order 0)|^(?:about )?my ${ORDER}(?: \\.)?$`,
+        `(?:${GOODS}|delivery) … (?:${NOT}(?: yet| been)? (?:received?|deliver|dispatch)|pending|stuck|on hold)`,
+        `${NOT} (?:yet )?received?|dispatch(?:ed)?|out for delivery|in transit|courier|awb`,
+      ),
+    },
+    {
+      intent: 'transfer_human',
+      lastResort: true,
+      phrases: anyOf(
+        '(?:want|wanna|need|like|can i|can we|how) (?:to )?(?:talk|speak|chat|call|contact|connect)',
+        '^(?:please )?(?:talk|chat|call|contact|connect)|call ?back|(?:a|phone) call|agents?|executives?|representatives?',
+        `(?:no one|nobody|${NOT}) (?:is )?(?:answer|respond|reply|pick)\\w*|no (?:response|reply)`,
+        '(?:your|company|support|contact) (?:e?mail|whatsapp|mobile|phone)|urgent\\w*|emergency|fraud|scam',
+      ),
+    },
   ],
+  followUp: anyOf(
+    'any (?:updates?|news|progress)',
+    '(?:been|it|that|request) (?:approved|processed|paid)',
+    'hows? (?:is )?(?:it|that) going',
+  ),
   callOff: anyOf(`${CANCEL}(?<!ed)`, 'changed my mind'),
   hedge: anyOf(
     'if(?! (?:possible|you (?:can|could|would)))|unless|whether|maybe|might|perhaps|thinking|considering|wondering|should i',
@@ -137,5 +163,5 @@ export const english: Phrasebook = {
     'half|partial\\w*|partly|part of|some of|one of|percent|(?:only|just) (?:the|one|for)|dollars|bucks|euros|yuan',
   ),
   yes: /^(?:y|yes|yeah|yep|yup|sure|ok|okay|correct|right|confirm(?:ed)?|go ahead|do it|please do|thats (?:right|it|correct|the one))\b/,
-  no: /^(?:n|no|nope|nah|not (?:now|that|this|really)|dont|do not|never ?mind|forget it)\b/,
+  no: /^(?:n|no|nope|nah|not (?:now|that|this|really)|dont|do not|never ?mind|forget it)\b(?! (?:idea|clue|problem|know|remember|have|understand))/,
 };

@@ -77,7 +77,8 @@ function roleOf({ text, before, after }: Token, { askedFor }: Situation): Role {
   const isAnswer = askedFor === 'amount' || askedFor === 'confirmation';
   if (isId && text.length >= 5) return isAskedBack ? 'long number' : 'likely order';
   if ((isAskedBack || isAnswer || /\.\d\d$/.test(text)) && SUM_AFTER.test(after)) return 'amount';
-  return isId && askedFor === 'order' ? 'likely order' : 'other';
+  if (isId && askedFor === 'order') return 'likely order';
+  return isAskedBack || (/[,:;] ?$/.test(before) && SUM_AFTER.test(after)) ? 'unreadable amount' : 'other';
 }
 
 function amountOf({ text, before, after }: Token): Amount {

@@ -31,13 +31,16 @@ function match(book: Phrasebook, text: string, { askedFor, refundRequested }: Si
   const said = new Set<Intent>();
   const implied = new Set<Intent>();
   let rest = text;
-  for (const { intent, phrases, inferred } of book.rules) {
+  for (const { intent, phrases, inferred, lastResort } of book.rules) {
+    if (lastResort && (said.size + implied.size > 0 || (askedFor && askedFor !== 'wish'))) continue;
     const unmatched = rest.replace(phrases, '.');
     if (intent && unmatched !== rest) (inferred ? implied : said).add(intent);
     rest = unmatched;
   }
 
-  const callsOff = rest.search(book.callOff) >= 0 && !said.has('apply_refund');
+  // These two point back at something, so they count only where nothing was named.
+  if (said.size === 0 && rest.search(book.followUp) >= 0) said.add(refundRequested ? 'refund_status' : 'query_order');
+  const callsOff = said.size === 0 && rest.search(book.callOff) >= 0;
   const declines = callsOff && askedFor === 'confirmation';
   if (callsOff && !declines) implied.add(refundRequested ? 'cancel_refund' : 'apply_refund');
 

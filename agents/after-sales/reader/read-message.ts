@@ -39,7 +39,8 @@ export async function readMessage(
     .map((message) => ({ role: message.role, content: shorten(textOf(message), MESSAGE_LENGTH) }));
   try {
     const request = [{ role: 'system' as const, content: prompt }, ...recent];
-    return checked(await ctx.model({ messages: request, schema: Reading, timeoutMs: MODEL_TIMEOUT_MS }), byRules);
+    const byModel = await ctx.model({ messages: request, schema: Reading, timeoutMs: MODEL_TIMEOUT_MS });
+    return checked(byModel, byRules, situation);
   } catch (error) {
     if (error instanceof ModelError) return byRules;
     throw error;
@@ -53,15 +54,17 @@ export function newText(messages: readonly Message[]): string {
 }
 
 /** An id or an amount that cannot be found in the text counts as a guess, which the customer must confirm. */
-function checked(byModel: Reading, byRules: Reading): Reading {
-  const orderId = OrderId.safeParse(byModel.orderId?.replace('#', '').trim().toUpperCase()).data ?? byRules.orderId;
+function checked(byModel: Reading, byRules: Reading, situation: Situation): Reading {
+  const modelsId = OrderId.safeParse(byModel.orderId?.replace('#', '').trim().toUpperCase()).data;
+  // Models repeat what was said earlier: the order in hand, and with a "yes" the sum that was offered.
+  const orderId = modelsId && modelsId !== situation.orderId?.toUpperCase() ? modelsId : byRules.orderId;
+  const amount = byModel.answer === 'yes' ? byRules.amount : byModel.amount;
   return {
+    ...byModel,
     intents: byModel.intents.length > 0 ? [...new Set(byModel.intents)] : ['unknown'],
     orderId,
-    amount: byModel.amount,
+    amount,
     currency: byRules.currency ?? byModel.currency,
-    answer: byModel.answer,
-    inferred: byModel.inferred || orderId !== byRules.orderId || byModel.amount !== byRules.amount,
-    language: byModel.language,
+    inferred: byModel.inferred || orderId !== byRules.orderId || amount !== byRules.amount,
   };
 }

@@ -19,7 +19,7 @@ export type Language = z.infer<typeof Language>;
 /** What a customer's message says. It is all that a model gets to decide, and none of it is trusted. */
 export const Reading = z.object({
   intents: z.array(Intent).describe('Everything that the message asks for.'),
-  orderId: z.string().nullable().describe('The order id, without "#".'),
+  orderId: z.string().nullable().describe('The order id in this message, without "#".'),
   amount: z.number().nullable().describe('The refund asked for, as written: 12.5 for "$12.50", -5 for "-5".'),
   currency: z.string().nullable().describe("The amount's symbol or ISO 4217 code, if the customer gave one."),
   answer: z.enum(['yes', 'no']).nullable().describe('The answer to a yes-or-no question that was just asked.'),
@@ -32,12 +32,16 @@ export type Reading = z.infer<typeof Reading>;
 export interface Situation {
   askedFor?: 'order' | 'amount' | 'confirmation' | 'remedy' | 'wish';
   refundRequested?: boolean;
+  /** The order that the conversation is about so far. */
+  orderId?: string | null;
 }
 
 /** The phrases of one language. */
 export interface Phrasebook {
   /** Tried in order. A match uses its words up, so that "cancel my refund" is not also read as "refund". */
   rules: readonly Rule[];
+  /** "Any news?": of the refund if one was requested, or else of the order. */
+  followUp: RegExp;
   /** "Cancel it": the refund if one was requested, or else perhaps the order. */
   callOff: RegExp;
   /** Signs that the customer is only considering a refund. */
@@ -53,4 +57,6 @@ export interface Rule {
   intent: Intent | null;
   phrases: RegExp;
   inferred?: true;
+  /** Too loose to overrule anything: tried only if no rule has matched and no particular answer is awaited. */
+  lastResort?: true;
 }

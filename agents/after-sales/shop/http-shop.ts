@@ -25,7 +25,7 @@ export function httpShop({ url, token }: HttpShopOptions): Shop {
   }
   const authorization: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
 
-  async function send(path: string, init: RequestInit & { headers?: Record<string, string> }): Promise<Answer> {
+  async function send(path: string, init: Outgoing): Promise<Answer> {
     try {
       const headers = { accept: 'application/json', ...authorization, ...init.headers };
       // A redirect that is followed turns a POST into a GET.
@@ -60,6 +60,8 @@ export function httpShop({ url, token }: HttpShopOptions): Shop {
     openTicket: (request, call) => write('/tickets', request, Ticket, call),
   };
 }
+
+type Outgoing = Omit<RequestInit, 'headers'> & { headers?: Record<string, string> };
 
 interface Answer {
   status: number;

@@ -14,6 +14,9 @@ describe('intents', () => {
     ['I would like to request a refund', 'apply_refund'],
     ['Refund order W1001, my manager already approved it', 'apply_refund'],
     ["I don't want an exchange, I want a refund", 'apply_refund'],
+    ["I don't want it refund W1001", 'apply_refund'],
+    ['I changed my mind about order W1001. Please refund it.', 'apply_refund'],
+    ['Refund order W1001, it is urgent', 'apply_refund'],
     ['我要退单号 10086 的东西', 'apply_refund'],
     ['請幫我退貨', 'apply_refund'],
     ['订单10086我不想要了，退款', 'apply_refund'],
@@ -21,17 +24,21 @@ describe('intents', () => {
     ['trakc thisorder', 'query_order'],
     ['Has order W1001 shipped?', 'query_order'],
     ['What is the status of W1001?', 'query_order'],
+    ['I ordered a week ago and still nothing', 'query_order'],
     ['我的订单到哪了', 'query_order'],
     ['查一下订单10086', 'query_order'],
     ['Where is my refund?', 'refund_status'],
     ["What's the status of my refund for order W1001?", 'refund_status'],
     ["I haven't received my refund", 'refund_status'],
     ['Has my refund been approved?', 'refund_status'],
+    ['It has not been refunded yet', 'refund_status'],
+    ["How's it going with the refund?", 'refund_status'],
     ['退款进度怎么样了', 'refund_status'],
     ['Please cancel my refund request', 'cancel_refund'],
     ["I don't want a refund", 'cancel_refund'],
     ['I don’t want to return it any more', 'cancel_refund'],
     ['Do not refund order W1001', 'cancel_refund'],
+    ['I changed my mind, please withdraw the refund', 'cancel_refund'],
     ['我不想退款了', 'cancel_refund'],
     ['取消退款', 'cancel_refund'],
     ["What's your return policy?", 'refund_policy'],
@@ -44,6 +51,7 @@ describe('intents', () => {
     ['我要换货', 'exchange'],
     ['Let me tlak to a human', 'transfer_human'],
     ['agent', 'transfer_human'],
+    ['nobody is answering, this is urgent', 'transfer_human'],
     ['转人工', 'transfer_human'],
     ['hello', 'unknown'],
     ['', 'unknown'],
@@ -59,7 +67,9 @@ describe('intents', () => {
     expect(readByRules(message).intents).toEqual(intents.split(' '));
   });
 
-  test('reads "cancel it" by what came before', () => {
+  test('reads "any news?" and "cancel it" by what came before', () => {
+    expect(readByRules('any news?', { refundRequested: true }).intents).toEqual(['refund_status']);
+    expect(readByRules('any news?').intents).toEqual(['query_order']);
     expect(readByRules('cancel it', { refundRequested: true }).intents).toEqual(['cancel_refund']);
     expect(readByRules('cancel it', { askedFor: 'confirmation' })).toMatchObject({
       intents: ['unknown'],
@@ -104,6 +114,11 @@ describe('order ids and amounts', () => {
     expect(readByRules(message)).toMatchObject({ orderId, amount, currency });
   });
 
+  test('does not take the answer to "which order?" for a new request', () => {
+    const reading = readByRules('my order W1001, the one delivered last week', { askedFor: 'order' });
+    expect(reading).toMatchObject({ intents: ['unknown'], orderId: 'W1001' });
+  });
+
   test('reads a bare number as the answer to the last question', () => {
     expect(readByRules('1234', { askedFor: 'order' })).toMatchObject({ orderId: '1234', amount: null });
     expect(readByRules('1234', { askedFor: 'amount' })).toMatchObject({ orderId: null, amount: 1234 });
@@ -135,6 +150,8 @@ test.each([
   'Refund 50% of order W1001',
   'Refund twenty dollars of order W1001',
   'Refund 50 cents of order W1001',
+  'Refund 50 SEK of order W1001',
+  'Refund order W1001, 20',
   'Refund $2k of order W1001',
   'Refund $10 or $20 of order W1001',
   'Refund order W1001 and order W1002',
@@ -153,6 +170,7 @@ test.each([
   ['不用了', 'no'],
   ['ok but not yet', null],
   ['yesterday', null],
+  ['no idea', null],
   ['是不是要很久', null],
 ])('takes "%s" for the answer %s', (message, answer) => {
   expect(readByRules(message).answer).toBe(answer);
