@@ -8,5 +8,7 @@ export { defineConfig } from './config.ts';
 export type { Context } from './context.ts';
 export { ModelError, ToolError } from './errors.ts';
 export type { RunSummary } from './journal.ts';
+export { mcpTools } from './mcp/mcp-tools.ts';
 export { StateGraph } from './state-graph.ts';
+export { toolLoop, toolLoopNodes } from './tool-loop/tool-loop.ts';
 export { defineTool, type ApprovalPolicy, type Tool, type ToolContext } from './tool.ts';

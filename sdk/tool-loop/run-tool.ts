@@ -1,0 +1,49 @@
+import { messageOf } from '../../graph/errors.ts';
+import type { NewMessage } from '../../graph/messages.ts';
+import { didYouMean } from '../../graph/suggest.ts';
+import type { Context } from '../context.ts';
+import { ToolError } from '../errors.ts';
+import type { Tool } from '../tool.ts';
+import { resultMessage, toldFailure, toldSuccess, type KeyedCall } from './results.ts';
+
+/** Far more than a model asks for on purpose, and far fewer than a round may hold. */
+const MOST_READS_AT_ONCE = 100;
+
+/** The calls of one turn, a round at a time: neighbouring reads together, and each effect alone. */
+export function batchesOf(calls: KeyedCall[], tools: ReadonlyMap<string, Tool>): KeyedCall[][] {
+  const isRead = ({ call }: KeyedCall): boolean => !mayChangeWorld(tools.get(call.function.name));
+  const batches: KeyedCall[][] = [];
+  for (const call of calls) {
+    const last = batches.at(-1);
+    if (last?.[0] && isRead(last[0]) && isRead(call) && last.length < MOST_READS_AT_ONCE) last.push(call);
+    else batches.push([call]);
+  }
+  return batches;
+}
+
+function mayChangeWorld(tool: Tool | undefined): boolean {
+  return tool !== undefined && (tool.effect !== undefined || mayChangeWorld(tool.definition.backup));
+}
+
+/** Makes one call that a model asked for. However it ends, the model is told. */
+export async function runTool(asked: KeyedCall, tools: ReadonlyMap<string, Tool>, ctx: Context): Promise<NewMessage> {
+  const { name, arguments: text } = asked.call.function;
+  let edited: unknown;
+  try {
+    const tool = tools.get(name);
+    if (!tool) throw new ToolError('UNKNOWN_TOOL', `There is no tool "${name}".${didYouMean(name, tools.keys())}`);
+    const result = await ctx.call(tool, argumentsIn(text), { key: asked.key, onEdit: (args) => (edited = args) });
+    return resultMessage(asked, toldSuccess(tool, result), edited);
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    return resultMessage(asked, toldFailure(error), edited);
+  }
+}
+
+function argumentsIn(text: string): unknown {
+  try {
+    return JSON.parse(text.trim() || '{}');
+  } catch (error) {
+    throw new ToolError('INVALID_JSON', `The arguments are not valid JSON. ${messageOf(error)}`);
+  }
+}
