@@ -30,8 +30,7 @@ export async function readDraft(
       if (data.startsWith('[DONE]')) {
         // Some servers never say why they stopped, and a proxy may put this marker after a stream that broke.
         const hasContent = draft.text !== '' || draft.calls.length > 0;
-        if (hasContent && draft.calls.every((call) => isJson(call.function.arguments || '{}')))
-          draft.ending ??= 'complete';
+        if (hasContent && draft.calls.every((call) => isJson(call.function.arguments))) draft.ending ??= 'complete';
         break;
       }
       if (data) add(JSON.parse(data) as never);

@@ -124,7 +124,11 @@ function callAssembler(draft: Draft): (fragment: CallFragment, isWhole: boolean)
       typeof index === 'number'
         ? byIndex.get(index)
         : (draft.calls.findLast((each) => id && each.id === id) ?? draft.calls.at(-1));
-    if (isWhole || !call || beginsAnother(call, { id: id ?? '', function: { name, arguments: text } })) {
+    if (
+      isWhole ||
+      !call ||
+      beginsAnother(call, { id: id ?? '', function: { name, arguments: text } }, typeof index === 'number')
+    ) {
       if (!id && !name && !text) return;
       call = { id: '', type: 'function', function: { name: '', arguments: '' } };
       draft.calls.push(call);
@@ -139,10 +143,15 @@ function callAssembler(draft: Draft): (fragment: CallFragment, isWhole: boolean)
   };
 }
 
-function beginsAnother(open: SentCall, { id, function: { name, arguments: text } }: SentCall): boolean {
+function beginsAnother(
+  open: SentCall,
+  { id, function: { name, arguments: text } }: SentCall,
+  hasIndex: boolean,
+): boolean {
   if (!name || !open.function.name) return false;
   if (name !== open.function.name || (id && open.id && id !== open.id)) return true;
   // The same name again is either a server that repeats it on every fragment, or a second call of the same tool.
   const sofar = open.function.arguments.trimEnd();
-  return text.trimStart().startsWith('{') && sofar.endsWith('}') && isJson(sofar);
+  const isClosed = sofar.endsWith('}') && isJson(sofar);
+  return text.trim() ? isClosed : !hasIndex && (isClosed || !sofar);
 }
