@@ -58,6 +58,7 @@ export interface Call {
   firstAttemptAt: number | null;
   /** When its backoff, sleep or time-out ends. */
   notBefore: number | null;
+  finishedAt: number | null;
   result: Json;
   error: (Failure & { transient?: boolean }) | null;
   usage: Usage | null;

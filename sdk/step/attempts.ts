@@ -64,7 +64,7 @@ export async function attemptCall(attempt: Attempt): Promise<void> {
     if (thrown instanceof Pause) throw thrown;
     return recordFault(attempt, thrown instanceof CallError ? thrown : operation.classify(thrown));
   }
-  await execution.record((journal) => journal.save(call, { guards: operation.guards, healthy: true }));
+  await execution.save(call, {}, { guards: operation.guards, healthy: true });
 }
 
 export function errorOf({ kind, error }: Call): CallError {
@@ -73,7 +73,7 @@ export function errorOf({ kind, error }: Call): CallError {
 }
 
 export async function askPerson(execution: Execution, call: Call): Promise<never> {
-  await execution.finish(call, { status: 'unknown', notBefore: null });
+  await execution.save(call, { status: 'unknown', notBefore: null });
   throw new Pause([{ kind: 'effect', id: call.id }]);
 }
 
@@ -90,10 +90,14 @@ async function passGuards({ execution, call, operation: { guards, label, timeout
   if (guards.lock === undefined && !guards.semaphore && !guards.rateLimit && !guards.breaker) return true;
   const admission = await execution.record((journal) => journal.admit(call, guards, timeoutMs));
   if (admission.verdict === 'admitted') return true;
-  if (admission.verdict === 'wait') throw new Pause([{ kind: 'slot', id: call.id, until: admission.until }]);
+  if (admission.verdict === 'wait') {
+    // Stored, so that the rate limit knows a caller that has waited its turn from a newcomer.
+    if (admission.until !== undefined) await execution.save(call, { notBefore: admission.until, error: null });
+    throw new Pause([{ kind: 'slot', id: call.id, until: admission.until }]);
+  }
   if (isOwed(call)) throw backingOff(call, admission.until);
   const message = `${label} is not being called for now, because its circuit breaker is open.`;
-  await execution.finish(call, { status: 'failed', error: { code: 'BREAKER_OPEN', message, transient: true } });
+  await execution.save(call, { status: 'failed', notBefore: null, error: { code: 'BREAKER_OPEN', message, transient: true } });
   return false;
 }
 
@@ -146,7 +150,7 @@ async function recordFault(attempt: Attempt, fault: CallError): Promise<void> {
   else if (isUnsettled(call) && (fault.transient || fault instanceof UnusableResult)) call.status = 'unknown';
   else call.status = 'failed';
 
-  await execution.record((journal) => journal.save(call, { guards: operation.guards, healthy: !fault.transient }));
+  await execution.save(call, {}, { guards: operation.guards, healthy: !fault.transient });
   if (call.status === 'unknown') throw new Pause([{ kind: 'effect', id: call.id }]);
   if (call.notBefore !== null) throw backingOff(call, call.notBefore);
 }

@@ -58,7 +58,7 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
   function once<Value>(produce: () => Value | Promise<Value>, { key }: Keyed = {}): Promise<Value> {
     return recorded({ kind: 'once', name: 'once', args: null, key }, async (call) => {
       if (!isFinished(call)) {
-        await execution.finish(call, { status: 'succeeded', result: toJson({ value: await produce() }, 'ctx.once') });
+        await execution.save(call, { status: 'succeeded', result: toJson({ value: await produce() }, 'ctx.once') });
       }
       return (call.result as { value?: Json }).value;
     });
@@ -117,7 +117,7 @@ async function waitUntilDue(
 ): Promise<void> {
   // Judged by the time of the claim: an answer is refused from then on, so none can arrive unseen.
   if (call.notBefore !== null && call.notBefore <= ledger.openedAt)
-    return execution.finish(call, { status: 'succeeded', result: {} });
+    return execution.save(call, { status: 'succeeded', result: {} });
   if (call.attempts === 0) {
     Object.assign(call, { attempts: 1, notBefore: ms === undefined ? null : Math.ceil(ledger.now() + ms) });
     execution.asks.push({ call });
@@ -136,5 +136,5 @@ async function usePlatform(execution: Execution, call: Call, act: (id: string) =
     if (!(error instanceof HoldpointError)) throw execution.halt({ abandoned: error });
     outcome = { status: 'failed', error: { code: error.code, message: error.message } };
   }
-  await execution.finish(call, { ...outcome, attempts: 1 });
+  await execution.save(call, { ...outcome, attempts: 1 });
 }

@@ -2,7 +2,7 @@ import type { State } from '../../graph/changes.ts';
 import { HoldpointError, type Failure } from '../../graph/errors.ts';
 import type { Agent } from '../agent.ts';
 import type { Context, RunIdentity } from '../context.ts';
-import type { Ask, Call, Journal, Platform } from '../journal.ts';
+import { isFinished, type Ask, type AttemptReport, type Call, type Journal, type Platform } from '../journal.ts';
 import type { Models } from '../models/model.ts';
 import { Budget } from './budget.ts';
 import { Ledger, type Request } from './ledger.ts';
@@ -91,10 +91,11 @@ export class Execution {
     return { ledger, call: ledger.take({ ...request, scope: scope.path }, scope.isOrdered) };
   }
 
-  /** Stores a call's last word. */
-  async finish(call: Call, outcome: Pick<Call, 'status'> & Partial<Call>): Promise<void> {
-    Object.assign(call, outcome);
-    await this.record((journal) => journal.save(call));
+  /** Changes a call, and stores it. */
+  async save(call: Call, change: Partial<Call>, report?: AttemptReport): Promise<void> {
+    Object.assign(call, change);
+    call.finishedAt = isFinished(call) ? (await this.open()).now() : null;
+    await this.record((journal) => journal.save(call, report));
   }
 
   async checkBudget(): Promise<void> {

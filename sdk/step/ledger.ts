@@ -68,6 +68,7 @@ export class Ledger {
       createdAt: this.now(),
       firstAttemptAt: null,
       notBefore: null,
+      finishedAt: null,
       result: null,
       error: null,
       usage: null,

@@ -106,7 +106,7 @@ async function handleError(run: NodeRun, error: unknown): Promise<Outcome> {
         digest: '',
         args: null,
       });
-      await execution.finish(attempt, { status: 'failed', error: failure, attempts: failures, notBefore: until });
+      await execution.save(attempt, { status: 'failed', error: failure, attempts: failures, notBefore: until });
       throw new Pause([{ kind: 'retry', until }]);
     }
   }
@@ -130,7 +130,7 @@ function nestedExecutor(execution: Execution, scope: Scope, graph: AgentShape): 
       });
       if (call.status === 'succeeded') ledger.passOver(path);
       else
-        await execution.finish(call, {
+        await execution.save(call, {
           status: 'succeeded',
           result: await runNode({ execution, graph, task, state, path }),
         });

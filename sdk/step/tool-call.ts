@@ -68,7 +68,7 @@ async function callOnce(
   if (call.digest !== digest) {
     if (call.effect || call.approval)
       throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments') });
-    Object.assign(call, { digest, args }, call.status === 'succeeded' && { status: 'pending', attempts: 0 });
+    Object.assign(call, { digest, args }, call.status === 'succeeded' && { status: 'pending', attempts: 0, finishedAt: null });
   }
   if (call.status === 'pending') {
     if (effect) await awaitEarlierEffects(execution, ledger, scope);
@@ -114,7 +114,7 @@ async function passGate(execution: Execution, tool: Tool, call: Call): Promise<v
   if (status === 'pending') throw new Pause([{ kind: 'approval', id, until: expiresAt ?? undefined }]);
   if (status === 'approved') return;
   const { code, message } = refusal(tool, call.approval);
-  await execution.finish(call, { status: 'failed', error: { code, message } });
+  await execution.save(call, { status: 'failed', error: { code, message } });
 }
 
 function refusal({ name }: Tool, { status, comment }: CallApproval): ToolError {

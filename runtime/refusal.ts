@@ -1,0 +1,27 @@
+import { HoldpointError } from '../graph/errors.ts';
+
+/** A request that cannot be met, through no fault of the system. `kind` says why, and decides the HTTP status. */
+export class Refusal extends HoldpointError {
+  override name = 'Refusal';
+
+  constructor(
+    readonly kind: 'invalid' | 'unauthenticated' | 'forbidden' | 'missing' | 'conflict',
+    code: string,
+    message: string,
+  ) {
+    super(code, message);
+  }
+}
+
+/** Also for what belongs to someone else, whose existence is not the caller's to know. */
+export function notFound(what: string): Refusal {
+  return new Refusal('missing', 'NOT_FOUND', `There is no such ${what}.`);
+}
+
+export function conflict(code: string, message: string): Refusal {
+  return new Refusal('conflict', code, message);
+}
+
+export function invalid(message: string): Refusal {
+  return new Refusal('invalid', 'INVALID_REQUEST', message);
+}

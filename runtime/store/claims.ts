@@ -1,0 +1,59 @@
+/**
+ * BullMQ's lock protects only Redis, so steps are fenced here. A node's first call claims its step with a fresh token,
+ * and every later write checks it. A node that makes no call needs no claim, but may finish only a step never claimed.
+ */
+import { fromNow, rowsOf, type Write } from './database.ts';
+import { Prisma } from './generated/client.ts';
+
+export interface Fence {
+  stepId: string;
+  runId: string;
+  token: string | null;
+}
+
+/** Another worker has the step, or it was cancelled. Whatever this execution did since is void. */
+export class StepLost extends Error {
+  override name = 'StepLost';
+
+  constructor() {
+    super('The step no longer belongs to this execution.');
+  }
+}
+
+/** Whether a row `s` of steps is still open, and still the holder's of `token`. */
+export function isHeldBy(token: Prisma.Sql): Prisma.Sql {
+  return Prisma.sql`s.status = 'ready' AND s.token IS NOT DISTINCT FROM ${token} AND s.is_claimed = (s.token IS NOT NULL)`;
+}
+
+export async function claimStep({ sql, leaseMs }: Write, stepId: string, token: string, elapsedMs: number): Promise<number> {
+  const [row] = await sql.$queryRaw<{ now: number }[]>`
+    UPDATE steps SET token = ${token}::uuid, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
+                     started_at = coalesce(started_at, ${fromNow(-elapsedMs)})
+    WHERE id = ${stepId}::uuid AND status = 'ready' AND (NOT is_claimed OR token = ${token}::uuid)
+    RETURNING extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
+  if (!row) throw new StepLost();
+  return Math.floor(row.now);
+}
+
+export async function lockStep({ sql }: Write, { stepId, token }: Fence): Promise<{ isWoken: boolean; isSettling: boolean }> {
+  const [step] = await sql.$queryRaw<{ isWoken: boolean; isSettling: boolean }[]>`
+    SELECT is_woken AS "isWoken", is_settling AS "isSettling" FROM steps s
+    WHERE id = ${stepId}::uuid AND ${isHeldBy(Prisma.sql`${token}::uuid`)} FOR NO KEY UPDATE`;
+  if (!step) throw new StepLost();
+  return step;
+}
+
+/** Extends the leases of these claims, and returns the tokens that still hold. A row that is locked waits for the next beat. */
+export async function renewClaims({ sql, leaseMs }: Write, claims: Fence[]): Promise<Set<string>> {
+  const rows = await sql.$queryRaw<{ token: string }[]>`
+    WITH held AS (
+      SELECT s.id, s.token FROM ${rowsOf(claims, '"stepId" uuid, token uuid')}
+      JOIN steps s ON s.id = given."stepId" AND s.token = given.token AND s.is_claimed
+    ), free AS (
+      SELECT id FROM steps WHERE (id, token) IN (SELECT id, token FROM held) AND is_claimed FOR NO KEY UPDATE SKIP LOCKED
+    ), renewed AS (
+      UPDATE steps SET due_at = ${fromNow(leaseMs)} WHERE id IN (SELECT id FROM free)
+    )
+    SELECT token FROM held`;
+  return new Set(rows.map(({ token }) => token));
+}

@@ -1,0 +1,88 @@
+/**
+ * Locks are taken in one order: a run, its steps, their slots by name, guards, and last the run's thread.
+ * Whoever changes a run, or a step's status, locks the run first.
+ */
+import type { Json } from '../../graph/json.ts';
+import type { LiveEvent } from '../../sdk/journal.ts';
+import { Prisma } from './generated/client.ts';
+
+export type Sql = Prisma.TransactionClient;
+
+export interface StepJob {
+  stepId: string;
+  runId: string;
+  dispatch: number;
+  agent: string;
+  version: number;
+  node: string;
+}
+
+/** What readers and workers hear of a run. `step` and `status` only say that the database has news. */
+export type RunSignal = LiveEvent | { type: 'step' } | { type: 'status' };
+
+/** What must follow a commit. If the process dies first, the sweeper finds all of it again. */
+export class Followups {
+  readonly jobs: StepJob[] = [];
+  /** Steps that a slot was granted to. */
+  readonly granted: string[] = [];
+  readonly timers: { stepId: string; inMs: number }[] = [];
+  /** Threads with a run that waits for its turn. */
+  readonly threads: string[] = [];
+  readonly signals: { runId: string; signal: RunSignal }[] = [];
+  /** Runs whose steps in flight should stop. */
+  readonly stopped: string[] = [];
+
+  announce(runId: string, type: 'step' | 'status'): void {
+    this.signals.push({ runId, signal: { type } });
+  }
+}
+
+/** One write to the store: a transaction, or a single statement. */
+export interface Write {
+  sql: Sql;
+  leaseMs: number;
+  after: Followups;
+}
+
+export function fromNow(ms: number): Prisma.Sql {
+  return Prisma.sql`now() + ${ms}::float8 * interval '1 millisecond'`;
+}
+
+/** When the sweeper should see that a step's job still exists. */
+export function jobCheckTime({ leaseMs }: Write): Prisma.Sql {
+  return fromNow(leaseMs / 3);
+}
+
+export function instant(epochMs: number | null): Prisma.Sql {
+  return Prisma.sql`to_timestamp(${epochMs}::float8 / 1000)`;
+}
+
+/** A payload as text, with nothing as SQL's null. Inside another JSON document, text keeps an escaped NUL intact. */
+export function jsonText(value: unknown): string | null {
+  return value === undefined || value === null ? null : JSON.stringify(value);
+}
+
+/** Payloads are written this way, since Prisma's typed client gives some JSON keys and values meanings of its own. */
+export function json(value: unknown): Prisma.Sql {
+  return Prisma.sql`${jsonText(value)}::text::json`;
+}
+
+/** For a column that is never SQL's null. */
+export function requiredJson(value: Json): Prisma.Sql {
+  return Prisma.sql`${JSON.stringify(value)}::text::json`;
+}
+
+/** A table of the given rows, for a statement that handles a batch. `columns` is their SQL definition. */
+export function rowsOf(rows: object[], columns: string): Prisma.Sql {
+  return Prisma.sql`json_to_recordset(${JSON.stringify(rows)}::text::json) AS given(${Prisma.raw(columns)})`;
+}
+
+export const OPEN_STEP = Prisma.sql`('ready', 'delayed', 'waiting', 'stranded')`;
+
+/** A `StepJob`, from a row `s` of steps and a row `r` of runs. */
+export const JOB_COLUMNS = Prisma.sql`s.id AS "stepId", r.id AS "runId", s.dispatch, r.agent, r.version, s.node`;
+
+export async function databaseTime(sql: Sql): Promise<number> {
+  const [row] = await sql.$queryRaw<[{ now: number }]>`SELECT extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
+  return Math.floor(row.now);
+}

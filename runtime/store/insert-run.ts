@@ -1,0 +1,81 @@
+import { v7 as uuid } from 'uuid';
+import type { JsonObject } from '../../graph/json.ts';
+import { START } from '../../graph/routing.ts';
+import { digestOf } from '../../sdk/step/ledger.ts';
+import type { Actor } from './audit.ts';
+import { JOB_COLUMNS, jobCheckTime, requiredJson, type StepJob, type Write } from './database.ts';
+import { Prisma } from './generated/client.ts';
+
+export interface NewRun {
+  id: string;
+  tenant: string;
+  agent: string;
+  version: number;
+  userId: string | null;
+  /** Of a thread that exists. With neither this nor a key, the run gets a thread of its own. */
+  threadId?: string | undefined;
+  threadKey?: string | undefined;
+  requestedBy: Actor;
+  parent?: { runId: string; threadId: string } | undefined;
+  isPost?: boolean | undefined;
+  isFork?: boolean | undefined;
+  input: JsonObject;
+  metadata: JsonObject;
+  traceparent: string;
+}
+
+export function threadKeyDigest({ tenant, agent, userId, threadKey }: Pick<NewRun, 'tenant' | 'agent' | 'userId' | 'threadKey'>): string | null {
+  return threadKey === undefined ? null : digestOf([tenant, agent, userId, threadKey]);
+}
+
+/**
+ * Stores a run with its first step in one statement. The run takes the next turn on its thread, and its step is ready
+ * at once if the thread was idle. That is decided on the locked thread row, so it cannot miss a run that is just ending.
+ */
+export async function insertRun(write: Write, run: NewRun): Promise<{ threadId: string; turn: number }> {
+  const [row] = await write.sql.$queryRaw<[StepJob & { threadId: string; turn: number; isActive: boolean }]>`
+    WITH thread AS (
+      INSERT INTO threads AS t (id, tenant, agent, user_id, key, key_digest, version, turns, active_turn)
+      VALUES (${run.threadId ?? uuid()}::uuid, ${run.tenant}, ${run.agent}, ${run.userId}, ${run.threadKey ?? null},
+              ${threadKeyDigest(run)}, ${run.version}::int, 1, 1)
+      ON CONFLICT (${Prisma.raw(run.threadId ? 'id' : 'key_digest')}) DO UPDATE
+      SET turns = t.turns + 1, active_turn = coalesce(t.active_turn, t.turns + 1), version = greatest(t.version, excluded.version)
+      RETURNING id, turns, version, active_turn = turns AS is_active
+    ), r AS (
+      INSERT INTO runs (id, thread_id, turn, tenant, agent, version, user_id, requested_by, parent_run_id, parent_thread_id,
+                        is_post, is_fork, input, metadata, traceparent)
+      SELECT ${run.id}::uuid, id, turns, ${run.tenant}, ${run.agent}, version, ${run.userId}, ${run.requestedBy},
+             ${run.parent?.runId ?? null}::uuid, ${run.parent?.threadId ?? null}::uuid, ${run.isPost ?? false}::boolean,
+             ${run.isFork ?? false}::boolean, ${requiredJson(run.input)}, ${requiredJson(run.metadata)}, ${run.traceparent}
+      FROM thread
+      RETURNING id, tenant, agent, version, requested_by, is_post
+    ), s AS (
+      INSERT INTO steps (id, run_id, round, position, round_size, node, status, due_at, waits)
+      SELECT ${uuid()}::uuid, r.id, 0, 0, 1, ${START}, (CASE WHEN is_active THEN 'ready' ELSE 'delayed' END)::step_status,
+             CASE WHEN is_active THEN ${jobCheckTime(write)} END,
+             CASE WHEN NOT is_active THEN json_build_array(json_build_object('kind', 'thread', 'id', thread.id)) END
+      FROM r, thread
+      RETURNING id, dispatch, node
+    ), recorded AS (
+      INSERT INTO audit_records (tenant, run_id, actor, action)
+      SELECT tenant, id, requested_by, CASE WHEN is_post THEN 'message.posted' ELSE 'run.submitted' END FROM r
+    )
+    SELECT ${JOB_COLUMNS}, thread.id AS "threadId", thread.turns AS turn, is_active AS "isActive" FROM thread, r, s`;
+  const { threadId, turn, isActive, ...job } = row;
+  if (isActive) write.after.jobs.push(job);
+  return { threadId, turn };
+}
+
+/** Takes an idempotency key, or returns what it was first used for. It waits for a first use that is still in flight. */
+export async function takeIdempotencyKey(
+  { sql }: Write,
+  keyDigest: string,
+  bodyDigest: string,
+): Promise<{ bodyDigest: string; runId: string | null } | undefined> {
+  const { count } = await sql.submission.createMany({ data: { keyDigest, bodyDigest }, skipDuplicates: true });
+  return count === 1 ? undefined : sql.submission.findUniqueOrThrow({ where: { keyDigest } });
+}
+
+export async function bindIdempotencyKey({ sql }: Write, keyDigest: string, runId: string): Promise<void> {
+  await sql.submission.updateMany({ where: { keyDigest }, data: { runId } });
+}

@@ -1,0 +1,35 @@
+import { conflict } from '../refusal.ts';
+import { audit, type Actor } from './audit.ts';
+import type { Write } from './database.ts';
+import { lockRun } from './runs.ts';
+import { wakeSteps } from './wake-steps.ts';
+
+/** Opens a failed run's unfinished steps again. Their calls keep their ids, and so their idempotency keys. */
+export async function retryRun(write: Write, runId: string, actor: Actor): Promise<void> {
+  const { sql } = write;
+  const run = await lockRun(write, runId);
+  if (run.status !== 'failed') throw conflict('NOT_RETRYABLE', `Only a failed run can be retried, and this one is ${run.status}.`);
+  const taken = await sql.$executeRaw`
+    UPDATE threads SET active_turn = turns WHERE id = ${run.threadId}::uuid AND turns = ${run.turn}::int AND active_turn IS NULL`;
+  if (taken === 0) throw conflict('NOT_RETRYABLE', 'The thread has moved on since this run. Fork it instead.');
+
+  const reopened = await sql.$queryRaw<{ id: string }[]>`
+    UPDATE steps SET status = 'delayed', error = NULL, is_settling = false, crashes = 0, worked_ms = 0, finished_at = NULL
+    WHERE run_id = ${runId}::uuid AND status IN ('failed', 'cancelled') RETURNING id`;
+  const stepIds = reopened.map(({ id }) => id);
+  if (stepIds.length === 0) throw conflict('NOT_RETRYABLE', 'The run has no step left to take.');
+
+  await sql.$executeRaw`DELETE FROM calls WHERE step_id = ANY(${stepIds}::uuid[]) AND kind = 'attempt'`;
+  // A failure that came before an effect may be why the node chose that effect, so it stands. So does a person's no.
+  await sql.$executeRaw`
+    UPDATE calls c SET status = 'pending', attempts = 0, error = NULL, first_attempt_at = NULL, not_before = NULL, finished_at = NULL
+    WHERE step_id = ANY(${stepIds}::uuid[]) AND status = 'failed'
+      AND NOT EXISTS (SELECT FROM approvals WHERE call_id = c.id AND status IN ('rejected', 'expired'))
+      AND NOT EXISTS (
+        SELECT FROM calls WHERE step_id = c.step_id AND effect IS NOT NULL AND status = 'succeeded'
+          AND position > c.position AND created_at >= c.finished_at)`;
+  await sql.$executeRaw`
+    UPDATE runs SET status = 'running', ending = NULL, error = NULL, reply = NULL, finished_at = NULL WHERE id = ${runId}::uuid`;
+  await audit(write, { tenant: run.tenant, runId, actor, action: 'run.retried' });
+  await wakeSteps(write, stepIds);
+}

@@ -1,0 +1,40 @@
+import type { RunStatus } from '../../sdk/journal.ts';
+import { notFound } from '../refusal.ts';
+import { OPEN_STEP, type Write } from './database.ts';
+
+export interface LockedRun {
+  id: string;
+  tenant: string;
+  threadId: string;
+  turn: number;
+  status: RunStatus;
+  ending: 'failed' | 'cancelled' | null;
+}
+
+export function hasEnded(status: RunStatus): boolean {
+  return status === 'succeeded' || status === 'failed' || status === 'cancelled';
+}
+
+export async function lockRun({ sql }: Write, id: string): Promise<LockedRun> {
+  const [run] = await sql.$queryRaw<LockedRun[]>`
+    SELECT id, tenant, thread_id AS "threadId", turn, status::text, ending::text
+    FROM runs WHERE id = ${id}::uuid FOR NO KEY UPDATE`;
+  if (!run) throw notFound('run');
+  return run;
+}
+
+/** Sets a locked run's status from its open steps. It is `waiting` only when none of them will go on unaided. */
+export async function refreshStatus({ sql, after }: Write, runId: string): Promise<void> {
+  await sql.$executeRaw`
+    UPDATE runs r SET status = (CASE
+      WHEN NOT EXISTS (SELECT FROM steps WHERE run_id = r.id AND status IN ('ready', 'delayed')) THEN 'waiting'
+      WHEN checkpoint IS NULL THEN 'queued'
+      ELSE 'running' END)::run_status
+    WHERE id = ${runId}::uuid AND finished_at IS NULL`;
+  after.announce(runId, 'status');
+}
+
+export async function hasOpenSteps({ sql }: Write, runId: string): Promise<boolean> {
+  const rows = await sql.$queryRaw<unknown[]>`SELECT 1 AS open FROM steps WHERE run_id = ${runId}::uuid AND status IN ${OPEN_STEP} LIMIT 1`;
+  return rows.length > 0;
+}
