@@ -97,7 +97,11 @@ async function passGuards({ execution, call, operation: { guards, label, timeout
   }
   if (isOwed(call)) throw backingOff(call, admission.until);
   const message = `${label} is not being called for now, because its circuit breaker is open.`;
-  await execution.save(call, { status: 'failed', notBefore: null, error: { code: 'BREAKER_OPEN', message, transient: true } });
+  await execution.save(call, {
+    status: 'failed',
+    notBefore: null,
+    error: { code: 'BREAKER_OPEN', message, transient: true },
+  });
   return false;
 }
 

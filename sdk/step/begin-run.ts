@@ -15,7 +15,7 @@ export interface Opening {
   /** With `post` or `handedOff`, the input is kept and no node runs. */
   mode: 'run' | 'post' | 'handedOff';
   /** The thread's recorded tool calls that have one of these keys. */
-  findCalls(keys: string[]): Promise<Call[]>;
+  findCalls: (keys: string[]) => Promise<Call[]>;
 }
 
 /** A run's round 0: closes the tool calls that an earlier run left open, writes the input, and follows START's edges. */

@@ -68,7 +68,11 @@ async function callOnce(
   if (call.digest !== digest) {
     if (call.effect || call.approval)
       throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments') });
-    Object.assign(call, { digest, args }, call.status === 'succeeded' && { status: 'pending', attempts: 0, finishedAt: null });
+    Object.assign(
+      call,
+      { digest, args },
+      call.status === 'succeeded' && { status: 'pending', attempts: 0, finishedAt: null },
+    );
   }
   if (call.status === 'pending') {
     if (effect) await awaitEarlierEffects(execution, ledger, scope);
