@@ -1,4 +1,4 @@
-import { checkGraph } from './checks.ts';
+import { checkGraph, checkSharedFields } from './checks.ts';
 import { CompiledGraph } from './compiled-graph.ts';
 import { GraphError } from './errors.ts';
 import type { Fields, StateOf, UpdateOf } from './fields.ts';
@@ -43,6 +43,7 @@ export class GraphBuilder<F extends Fields, Context, Policy> {
     if (typeof body !== 'function' && !(body instanceof CompiledGraph)) {
       throw invalid(`Node "${name}" must be a function or a compiled graph.`);
     }
+    if (typeof body !== 'function') checkSharedFields(name, this.#schema, body.shape.schema);
     const erased = typeof body === 'function' ? (body as (input: unknown, ctx: Context) => unknown) : body.shape;
     this.#nodes.set(name, { name, body: erased, options });
     return this;
@@ -60,6 +61,7 @@ export class GraphBuilder<F extends Fields, Context, Policy> {
     route: (state: StateOf<F>) => Destinations | Promise<Destinations>,
     targets?: readonly string[] | Record<string, string>,
   ): this {
+    if (typeof route !== 'function') throw invalid(`The route from "${from}" must be a function of the state.`);
     const pairs =
       targets && Object.entries(targets).map(([label, to]) => [Array.isArray(targets) ? to : label, to] as const);
     this.#branches.push({ source: from, route: route as Branch['route'], targets: pairs && new Map(pairs) });
@@ -68,6 +70,7 @@ export class GraphBuilder<F extends Fields, Context, Policy> {
 
   /** `rounds` is the graph's own round limit; an agent's `limits.rounds` overrides it. */
   compile({ rounds = DEFAULT_ROUNDS }: { rounds?: number } = {}): CompiledGraph<F, Context, Policy> {
+    if (!Number.isInteger(rounds) || rounds < 1) throw invalid('"rounds" must be a whole number of at least 1.');
     const nodes = new Map<string, NodeShape<Context, Policy>>();
     for (const [name, node] of this.#nodes) nodes.set(name, { ...node, edges: [], branches: [] });
     const sourceNode = (name: string): NodeShape<Context, Policy> => {

@@ -2,6 +2,7 @@ import { edgesOf, type Edge } from './diagram.ts';
 import { GraphError } from './errors.ts';
 import { END, START } from './routing.ts';
 import type { GraphShape } from './shape.ts';
+import type { StateSchema } from './state-schema.ts';
 import { didYouMean } from './suggest.ts';
 
 export function unknownTarget({ nodes }: GraphShape, from: string, to: string): string | undefined {
@@ -16,6 +17,15 @@ export function checkGraph(graph: GraphShape): void {
   // A misspelt target also strands the node that was meant, and saying so would bury the cause.
   const faults = unknown.length > 0 ? unknown : [...deadEnds(graph, edges), ...unreachable(graph, edges)];
   if (faults.length > 0) throw new GraphError('INVALID_GRAPH', faults.join('\n'));
+}
+
+/** A nested graph hands on its updates, and a plain field would keep only the last of those that were meant to merge. */
+export function checkSharedFields(node: string, outer: StateSchema, inner: StateSchema): void {
+  for (const [name, { rules }] of inner.fields) {
+    if (rules.kind === 'plain' || outer.fields.get(name)?.rules.kind !== 'plain') continue;
+    const advice = `Declare it with ${rules.kind}() in both, or rename one.`;
+    throw new GraphError('INVALID_GRAPH', `Node "${node}" merges "${name}", which this graph overwrites. ${advice}`);
+  }
 }
 
 function deadEnds({ nodes }: GraphShape, edges: Edge[]): string[] {

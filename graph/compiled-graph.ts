@@ -4,6 +4,7 @@ import type { Fields, StateOf, UpdateOf } from './fields.ts';
 import { inputOf, nodeOf, outcomeOfError, outcomeOfReturn, outcomeOfUpdates } from './planner.ts';
 import { runNested, runRounds, type Execute, type Round } from './runner.ts';
 import type { GraphShape } from './shape.ts';
+import type { Update } from './state-schema.ts';
 
 export interface InvokeOptions<Context> {
   /** Answers each `ctx.interrupt`. Without it, an interrupt is an error. */
@@ -69,19 +70,20 @@ function executeInMemory<Context>(graph: GraphShape<Context>, options: InvokeOpt
       );
       throw unanswered;
     }
+    let returned: unknown;
     try {
-      if (typeof body !== 'function') {
-        const updates = await runNested(graph, body, input, executeInMemory(body, options));
-        return await outcomeOfUpdates(graph, name, state, updates);
-      }
-      const returned = await body(input, { interrupt, error: task.error, ...options.context } as Context);
-      if (unanswered) throw unanswered;
-      return await outcomeOfReturn(graph, name, state, returned);
+      returned = await (typeof body === 'function'
+        ? body(input, { interrupt, error: task.error, ...options.context } as Context)
+        : runNested(graph, body, input, executeInMemory(body, options)));
     } catch (error) {
       const routed =
         !unanswered && !(error instanceof GraphError) && outcomeOfError(graph, name, failureOf(error, name));
       if (routed) return routed;
       throw unanswered ?? error;
     }
+    if (unanswered) throw unanswered;
+    return typeof body === 'function'
+      ? outcomeOfReturn(graph, name, state, returned)
+      : outcomeOfUpdates(graph, name, state, returned as Update[]);
   };
 }

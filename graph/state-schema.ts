@@ -1,7 +1,7 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { listIn, type Changes, type State } from './changes.ts';
 import { describeIssues, GraphError, messageOf } from './errors.ts';
-import { toField, type Field, type Fields } from './fields.ts';
+import { Field, toField, type Fields } from './fields.ts';
 import { deepFreeze, isPlainObject, toJson, type Json, type JsonObject } from './json.ts';
 import { didYouMean } from './suggest.ts';
 
@@ -20,7 +20,10 @@ export class StateSchema {
 
   constructor(declared: Fields) {
     const fields = Object.entries(declared).map(([name, field]): [string, Field] => {
-      if (!('safeParse' in field || 'rules' in field)) {
+      if (name in Object.prototype) {
+        throw new GraphError('INVALID_GRAPH', `"${name}" cannot name a state field, because every object has it.`);
+      }
+      if (!(field instanceof z.ZodType || field instanceof Field)) {
         throw new GraphError('INVALID_GRAPH', `State field "${name}" must be a zod schema, such as z.string().`);
       }
       return [name, toField(field)];
