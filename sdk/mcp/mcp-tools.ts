@@ -35,7 +35,9 @@ export async function mcpTools(options: McpOptions): Promise<McpTools> {
   const { tools: allowed, ...server } = options;
   // Only the host or the program: the rest may hold a secret.
   const label = `MCP server "${'url' in server ? new URL(server.url).host : server.command}"`;
-  const wanted = Array.isArray(allowed) ? allowed.map((name: string) => [name, {}] as const) : Object.entries(allowed);
+  const wanted: [string, McpToolOptions][] = Array.isArray(allowed)
+    ? allowed.map((name: string) => [name, {}])
+    : Object.entries(allowed);
   // The client is large, and most programs never need it.
   const { Connection } = await import('./connection.ts');
   const { remoteTool } = await import('./remote-tool.ts');
@@ -46,7 +48,7 @@ export async function mcpTools(options: McpOptions): Promise<McpTools> {
     const tools = wanted.map(([name, own]) => {
       const found = listed[names.indexOf(name)];
       if (!found) throw invalidDefinition(`${label} has no tool "${name}".${didYouMean(name, names)}`);
-      return remoteTool(connection, found, own as McpToolOptions);
+      return remoteTool(connection, found, own);
     });
     return Object.assign(tools, { close: () => connection.close() });
   } catch (error) {

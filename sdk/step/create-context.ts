@@ -6,10 +6,10 @@ import type { Context, InterruptOptions, Keyed, ModelOptions } from '../context.
 import { isFinished, type Call, type CallKind, type Platform } from '../journal.ts';
 import { duration } from '../policies.ts';
 import type { Execution } from './execution.ts';
-import { digestOf, type Ledger } from './ledger.ts';
+import { digestOf, mustNotRepeat, type Ledger } from './ledger.ts';
 import { callModel } from './model-call.ts';
-import { Pause, type Scope } from './scope.ts';
-import { callTool } from './tool-call.ts';
+import { handled, Pause, type Scope } from './scope.ts';
+import { awaitEarlierEffects, callTool } from './tool-call.ts';
 
 const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
 
@@ -55,13 +55,14 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     );
   }
 
-  function once<Value>(produce: () => Value | Promise<Value>, { key }: Keyed = {}): Promise<Value> {
-    return recorded({ kind: 'once', name: 'once', args: null, key }, async (call) => {
-      if (!isFinished(call)) {
-        await execution.save(call, { status: 'succeeded', result: toJson({ value: await produce() }, 'ctx.once') });
-      }
-      return (call.result as { value?: Json }).value;
-    });
+  /** `produce` is the node's own code and no call in flight, so it can neither hold up a pause nor outlast a time-out. */
+  async function once<Value>(produce: () => Value | Promise<Value>, { key }: Keyed = {}): Promise<Value> {
+    const call = await recorded<Call>({ kind: 'once', name: 'once', args: null, key }, async (taken) => taken);
+    if (!isFinished(call)) {
+      const result = toJson({ value: await produce() }, 'ctx.once');
+      await scope.track(() => execution.save(call, { status: 'succeeded', result }));
+    }
+    return (call.result as { value?: Json }).value as Value;
   }
 
   /** The call's id is stored before the platform is asked, so a repeat after a crash carries the same one. */
@@ -71,7 +72,8 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     act: (id: string) => Promise<Value>,
     key?: string,
   ): Promise<Value> {
-    return recorded({ kind: 'run', name, args, key }, async (call) => {
+    return recorded({ kind: 'run', name, args, key }, async (call, ledger) => {
+      if (call.status === 'pending' && mustNotRepeat(call)) await awaitEarlierEffects(execution, ledger, scope);
       if (!isFinished(call)) await usePlatform(execution, call, act);
       if (call.error) throw new HoldpointError(call.error.code, call.error.message);
       return call.result;
@@ -89,7 +91,7 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     hasModel: (name = 'default') => models.has(name),
     interrupt,
     sleep,
-    once,
+    once: (produce, options) => handled(once(produce, options)),
     emit: (data) => journal.emit({ type: 'custom', data: toJson(data, 'The argument of ctx.emit') }),
     startRun: ({ key, ...request }) => onPlatform('startRun', request, (id) => platform.startRun(id, request), key),
     getRun: (id) => onPlatform('getRun', id, () => platform.getRun(id)),

@@ -58,8 +58,13 @@ export class Execution {
   halt(halt: Halt): Pause {
     this.halted ??= halt;
     const cause = 'failure' in halt ? new HoldpointError(halt.failure.code, halt.failure.message) : halt.abandoned;
-    for (const scope of this.#scopes) scope.stop(cause);
+    this.stop('', cause);
     return new Pause();
+  }
+
+  /** Stops the node at this path, and those nested in it. */
+  stop(path: string, cause: unknown): void {
+    for (const scope of this.#scopes) if (scope.path.startsWith(path)) scope.stop(cause);
   }
 
   fail(code: string, message: string): Pause {

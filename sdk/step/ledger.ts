@@ -27,6 +27,11 @@ export function digestOf(value: unknown): string {
     .digest('base64url');
 }
 
+/** An effect, or one of the platform's own. */
+export function mustNotRepeat({ effect, kind, name }: Call): boolean {
+  return effect !== null || (kind === 'run' && (name === 'startRun' || name === 'postMessage'));
+}
+
 export class Ledger {
   readonly calls: Call[];
   /** Recorded calls that this execution has not made again yet. */
@@ -87,7 +92,7 @@ export class Ledger {
   unreachedEffect(scope: string, { nested }: { nested: boolean }): Call | undefined {
     return [...this.#unreached].find(
       (call) =>
-        call.effect !== null &&
+        mustNotRepeat(call) &&
         call.status !== 'pending' &&
         call.status !== 'failed' &&
         (nested ? call.scope.startsWith(scope) : call.scope === scope),

@@ -27,6 +27,8 @@ interface NodeRun {
   state: State;
   /** Empty for the step's own node. */
   path: string;
+  /** Of the node that this one is nested in. */
+  outer?: Scope;
 }
 
 /** Runs a node under its time-out, retry policy and error route. Throws `Pause`, or the error that fails the step. */
@@ -50,7 +52,7 @@ export async function runNode(run: NodeRun): Promise<Outcome> {
 
 async function runBody(run: NodeRun): Promise<Ending> {
   const { execution, graph, task, state, path } = run;
-  if (execution.halted) throw new Pause();
+  if (isStopped(run)) throw new Pause();
   const {
     body,
     options: { timeoutMs },
@@ -58,7 +60,10 @@ async function runBody(run: NodeRun): Promise<Ending> {
   const scope = execution.newScope(path);
   const input = inputOf(task, state);
   const timedOut = (): void =>
-    scope.stop(new HoldpointError('NODE_TIMEOUT', `Node "${task.node}" did not finish within ${timeoutMs} ms.`));
+    execution.stop(
+      path,
+      new HoldpointError('NODE_TIMEOUT', `Node "${task.node}" did not finish within ${timeoutMs} ms.`),
+    );
   const timer = timeoutMs === undefined ? undefined : setTimeout(timedOut, timeoutMs);
   const ending = await scope.run(() =>
     typeof body === 'function'
@@ -70,8 +75,9 @@ async function runBody(run: NodeRun): Promise<Ending> {
 }
 
 /** The node's result, unless it is held, or has left a call behind that must be seen through. */
-function resultOf({ execution, path }: NodeRun, { result, waits }: Ending): Result {
-  if (execution.halted) throw new Pause();
+function resultOf(run: NodeRun, { result, waits }: Ending): Result {
+  const { execution, path } = run;
+  if (isStopped(run)) throw new Pause(waits);
   const owesEffect = execution.ledger?.calls.some(
     (call) => isUnsettled(call) && call.scope.startsWith(path) && waits.some((wait) => wait.id === call.id),
   );
@@ -80,6 +86,11 @@ function resultOf({ execution, path }: NodeRun, { result, waits }: Ending): Resu
     result && 'value' in result && waits.some((wait) => wait.kind !== 'input' && wait.kind !== 'timer');
   if (!result || owesEffect || awaitsCall) throw new Pause(waits);
   return result;
+}
+
+/** A stop from above is not this node's error to retry or to route. */
+function isStopped({ execution, outer }: NodeRun): boolean {
+  return execution.halted !== undefined || outer?.signal.aborted === true;
 }
 
 function failedAttempts({ execution, path }: NodeRun): Call[] {
@@ -132,7 +143,7 @@ function nestedExecutor(execution: Execution, scope: Scope, graph: AgentShape): 
       else
         await execution.save(call, {
           status: 'succeeded',
-          result: await runNode({ execution, graph, task, state, path }),
+          result: await runNode({ execution, graph, task, state, path, outer: scope }),
         });
       return call.result as Outcome;
     });

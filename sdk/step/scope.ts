@@ -2,6 +2,7 @@
  * One execution of one node. A call that must wait does not settle its promise, so no `catch` can get past a pause.
  * Once nothing else is in flight the scope ends, and only then are those promises rejected, so that `finally` runs.
  */
+import { setMaxListeners } from 'node:events';
 import type { Wait } from '../journal.ts';
 
 /** Unwinds a call that cannot go on now. With no waits, the step is being stopped. */
@@ -21,6 +22,12 @@ export interface Ending {
   waits: Wait[];
 }
 
+/** The node may await a call later or never, and neither may crash the process. */
+export function handled<Value>(promise: Promise<Value>): Promise<Value> {
+  promise.catch(() => {});
+  return promise;
+}
+
 export class Scope {
   /** The effects without a key that are under way, by tool. */
   readonly unkeyedEffects = new Set<string>();
@@ -34,7 +41,10 @@ export class Scope {
   #result: Result | undefined;
   #end: (() => void) | undefined;
 
-  constructor(readonly path: string) {}
+  constructor(readonly path: string) {
+    // Every read in flight listens, and Node warns of a leak at eleven.
+    setMaxListeners(Infinity, this.signal);
+  }
 
   get signal(): AbortSignal {
     return this.#controller.signal;
@@ -79,9 +89,7 @@ export class Scope {
         (error: unknown) => settle(() => (error instanceof Pause ? this.#hold(error, reject) : reject(error))),
       );
     });
-    // The node may await it later or never, and the record holds the failure either way.
-    promise.catch(() => {});
-    return promise;
+    return handled(promise);
   }
 
   #hold({ waits }: Pause, reject: (pause: Pause) => void): void {

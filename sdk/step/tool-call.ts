@@ -7,7 +7,7 @@ import { isFinished, type Call, type CallApproval } from '../journal.ts';
 import { approvalTerms, parseArguments, type Tool } from '../tool.ts';
 import { attemptCall, errorOf } from './attempts.ts';
 import type { Execution } from './execution.ts';
-import { digestOf, type Ledger } from './ledger.ts';
+import { digestOf, type Ledger, type Request } from './ledger.ts';
 import { Pause, type Scope } from './scope.ts';
 import { sentArguments, toolOperation } from './tool-operation.ts';
 
@@ -54,7 +54,6 @@ async function callOnce(
 ): Promise<unknown> {
   const { name, effect } = tool;
   const args = parseArguments(tool, requested);
-  const digest = digestOf(requested);
   const needsTurn = effect !== undefined && key === undefined;
   if (needsTurn && scope.unkeyedEffects.has(name)) {
     throw execution.fail(
@@ -63,16 +62,35 @@ async function callOnce(
     );
   }
   if (needsTurn) scope.unkeyedEffects.add(name);
+  const call = await finishCall(execution, scope, tool, { key, args, digest: digestOf(requested) }).catch(
+    (error: unknown) => {
+      // A paused call is still under way.
+      if (needsTurn && !(error instanceof Pause)) scope.unkeyedEffects.delete(name);
+      throw error;
+    },
+  );
+  if (needsTurn) scope.unkeyedEffects.delete(name);
 
+  if (digestOf(sentArguments(call)) !== digestOf(call.args)) onEdit?.(sentArguments(call));
+  if (call.status === 'failed') throw errorOf(call);
+  return call.result;
+}
+
+async function finishCall(
+  execution: Execution,
+  scope: Scope,
+  tool: Tool,
+  { key, args, digest }: Pick<Request, 'key' | 'args' | 'digest'>,
+): Promise<Call> {
+  const { name, effect } = tool;
   const { call, ledger } = await execution.take(scope, { kind: 'tool', name, key, digest, args, effect });
   if (call.digest !== digest) {
-    if (call.effect || call.approval)
+    if (call.effect || call.approval) {
       throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments') });
-    Object.assign(
-      call,
-      { digest, args },
-      call.status === 'succeeded' && { status: 'pending', attempts: 0, finishedAt: null },
-    );
+    }
+    // An answer or a refusal was for the old arguments. An outage was not, so its attempts stay spent.
+    const isStale = isFinished(call) && !call.error?.transient;
+    Object.assign(call, { digest, args }, isStale && { status: 'pending', attempts: 0, finishedAt: null });
   }
   if (call.status === 'pending') {
     if (effect) await awaitEarlierEffects(execution, ledger, scope);
@@ -82,11 +100,7 @@ async function callOnce(
     const operation = toolOperation(tool, call, execution.host.identity);
     await attemptCall({ execution, ledger, call, operation, signal: scope.signal });
   }
-  if (needsTurn) scope.unkeyedEffects.delete(name);
-
-  if (digestOf(sentArguments(call)) !== digestOf(call.args)) onEdit?.(sentArguments(call));
-  if (call.status === 'failed') throw errorOf(call);
-  return call.result;
+  return call;
 }
 
 export function mismatch({ name }: Call, how: string): Failure {
@@ -95,7 +109,7 @@ export function mismatch({ name }: Call, how: string): Failure {
 }
 
 /** A node that skips an effect it had started must not send another in its place. */
-async function awaitEarlierEffects(execution: Execution, ledger: Ledger, { path }: Scope): Promise<void> {
+export async function awaitEarlierEffects(execution: Execution, ledger: Ledger, { path }: Scope): Promise<void> {
   for (let checks = 0; ; checks++) {
     const skipped = ledger.unreachedEffect(path, { nested: false });
     if (!skipped) return;

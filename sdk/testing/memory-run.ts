@@ -175,6 +175,7 @@ export class MemoryRun {
 
   #usage(): Usage {
     const total = (part: keyof Usage): number => this.calls.reduce((sum, { usage }) => sum + (usage?.[part] ?? 0), 0);
-    return { inputTokens: total('inputTokens'), outputTokens: total('outputTokens'), costUsd: total('costUsd') };
+    const costUsd = this.calls.some(({ usage }) => usage?.costUsd === null) ? null : total('costUsd');
+    return { inputTokens: total('inputTokens'), outputTokens: total('outputTokens'), costUsd };
   }
 }

@@ -56,7 +56,7 @@ export class TestRun {
     return this.#run.steps.map((step) => step.task.node);
   }
 
-  /** The tool calls that were sent. */
+  /** The tool calls that were attempted, with any that their `check` refused. */
   get calls(): { tool: string; args: Json; result: Json; error: Failure | null }[] {
     const sent = this.#run.calls.filter((call) => call.kind === 'tool' && call.attempts > 0);
     return sent.map((call) => ({ tool: call.name, args: sentArguments(call), result: call.result, error: call.error }));

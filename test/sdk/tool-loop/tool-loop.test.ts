@@ -19,13 +19,13 @@ const look = defineTool({
   name: 'look',
   description: 'Read an invoice.',
   input: z.object({ id: z.string() }),
-  forModel: (found) => (typeof found === 'object' ? { total: found?.total } : found),
   run({ id }) {
     if (id === 'locked') throw new ToolError('LOCKED', 'It is locked.');
     if (id === 'down') throw new ToolError('BUSY', 'Try later.', { transient: true });
     if (id === 'none') return null;
     return id === 'big' ? { total: 5, lines: ['many'] } : id;
   },
+  forModel: (found) => (typeof found === 'object' ? { total: found?.total } : found),
 });
 const pay = defineTool({
   name: 'pay',
