@@ -5,7 +5,8 @@ import type { Phrasebook } from './reading.ts';
 const anyOf = (...phrases: string[]): RegExp =>
   new RegExp(`\\b(?:${phrases.join('|').replaceAll(' … ', '(?: \\w+){0,4}? ')})\\b`, 'g');
 
-const REFUND = '(?:refund(?:s|ed|ing)?|reimburs\\w+|rebat\\w+|compensations?|restitutions?|(?:money|payment|0) back)';
+const REFUND =
+  '(?:refund(?:s|ed|ing)?|reimburs\\w+|rebat\\w+|compensations?|restitutions?|(?:money|payment|0) back|back (?:my|the) money)';
 const RETURN = 'return(?:s|ed|ing)?';
 const EITHER = `(?:${REFUND}|${RETURN})`;
 const CANCEL = 'cancel\\w*';
@@ -14,9 +15,10 @@ const ORDER = '(?:orders?|purchases?|parcels?|packages?|shipments?)';
 const GOODS = `(?:${ORDER}|products?|items?|goods|0)`;
 const PERSON =
   '(?:humans?|agents?|persons?|people|operators?|representatives?|rep|executives?|assistant|advis[eo]r|' +
-  'someone|somebody|anyone|staff|manager|supervisor|support|team)';
+  'someone|somebody|anyone|expert|specialist|staff|manager|supervisor|support|team)';
 const BROKEN =
   '(?:broken?|damaged?|defect\\w*|faulty|cracked|torn|leak\\w+|dented|shattered|scratched|malfunction\\w*)';
+const AWFUL = '(?:bad|poor|terrible|awful|worst|pathetic|horrible)';
 const NOT_AN_ORDER = '(?:account|subscriptions?|newsletter|membership|profile|contract|fees?|charges?|penalt\\w+)';
 const PROGRESS = '(?:when|yet|still|waiting|arrive|reach(?:ed)?|deliver(?:ed)?|shipped|receive|how (?:long|much time))';
 const NOT = '(?:not|dont|doesnt|didnt|havent|hasnt|isnt|wasnt|wont|never|no longer)';
@@ -68,6 +70,7 @@ export const english: Phrasebook = {
         `(?:asked|applied|requested)${LINK} ${EITHER}`,
       ),
     },
+    { intent: null, phrases: anyOf(`i(?:ve| have)? (?:got|received) (?:an? |my |the )?${REFUND}`) },
     {
       intent: 'apply_refund',
       inferred: true,
@@ -99,9 +102,9 @@ export const english: Phrasebook = {
         `(?:want|need|get me|give me) (?:an? |the |your )?(?:human|agent|person|operator|representative|manager|supervisor)`,
         `(?:live|real|actual|human) (?:${PERSON}|chat|being)|^(?:an? )?${PERSON}(?: \\.)?(?: please)?(?= \\.$|$)|human`,
         '(?:customer|consumer) (?:service|support|care|assistance)|call cent(?:er|re)|help ?(?:line|desk)|toll free',
-        '(?:contact|your(?: phone)?) (?:number|no|details)|(?:call|contact|reach|(?:talk|speak) (?:to|with)) (?:you|u)|call me',
+        '(?:contact|(?:your|ur)(?: phone| ph)?) (?:number|no|details)|(?:call|contact|reach|(?:talk|speak) (?:to|with)) (?:you|u)|call me',
         'get in touch|complain(?:ts?)?|escalate|(?:anyone|anybody|someone|somebody) (?:there|available)',
-        '(?:bad|poor|terrible|awful|worst|pathetic|horrible) service|(?:you are|youre) (?:useless|not help\\w+)',
+        `${AWFUL} service|service (?:is|was) (?:\\w+ )?${AWFUL}|(?:you are|youre) (?:useless|not help\\w+)`,
       ),
     },
     {
@@ -109,7 +112,7 @@ export const english: Phrasebook = {
       phrases: anyOf(
         `(?:status|progress|eta|arrival|updates?|news|details|happen\\w+|going on) (?:of|on|about|for|to|with) … ${GOODS}`,
         `${ORDER} … (?:status|progress|eta|details|updates?)|(?:delivery|shipping|the) status(?! of)|^status`,
-        `(?:wheres?|locat\\w+|trace) (?:is |are )?(?:my |the |this )?(?:\\w+ )?${GOODS}|where is it|track(?:ing)?`,
+        `(?:wheres?|were(?= i?s my )(?: s)?|locat\\w+|trace) (?:is |are )?(?:my |the |this )?(?:\\w+ )?${GOODS}|where (?:is it|it is)|track(?:ing)?`,
         `(?:check\\w*|look up|show|see|(?:what|tell me) about|what is) (?:on |me )?(?:my |the )?(?:(?:last|latest|previous|current|recent) )?${ORDER}`,
         `(?:when|how soon|how long|how many days) … (?:\\w+ ){0,2}(?:arrive|arriving|come|coming|receive|be (?:delivered|shipped|here)|(?:get|expect) (?:my|the))`,
         `(?:when|how soon|how long|how much (?:more )?(?:time|longer)) … (?:\\w+ ){0,2}(?:my ${GOODS}|order 0)`,
@@ -136,6 +139,8 @@ export const english: Phrasebook = {
         `${PROGRESS}(?: \\w+){0,6} (?:my ${ORDER}|order 0)|^(?:about )?my ${ORDER}(?: \\.)?$`,
         `(?:${GOODS}|delivery) … (?:${NOT}(?: yet| been)? (?:received?|deliver|dispatch)|pending|stuck|on hold)`,
         `${NOT} (?:yet )?received?|dispatch(?:ed)?|out for delivery|in transit|courier|awb`,
+        'deliver\\w* (?:when|date|(?:on|in) time)',
+        `(?:can|will) i (?:\\w+ )?get my ${ORDER}|my (?:last|previous|recent) ${ORDER}|not yet deliver\\w*`,
       ),
     },
     {
@@ -146,6 +151,7 @@ export const english: Phrasebook = {
         '^(?:please )?(?:talk|chat|call|contact|connect)|call ?back|(?:a|phone) call|agents?|executives?|representatives?',
         `(?:no one|nobody|${NOT}) (?:is )?(?:answer|respond|reply|pick)\\w*|no (?:response|reply)`,
         '(?:your|company|support|contact) (?:e?mail|whatsapp|mobile|phone)|urgent\\w*|emergency|fraud|scam',
+        'useless|wast(?:e of|ing) (?:my )?time',
       ),
     },
   ],
