@@ -45,8 +45,10 @@ export class StateSchema {
     return defaults;
   }
 
+  /** The same object, if it lacks none. */
   withDefaults(state: State): State {
-    return Object.freeze({ ...this.missingDefaults(state), ...state });
+    const missing = this.missingDefaults(state);
+    return Object.freeze(Object.keys(missing).length === 0 ? state : { ...missing, ...state });
   }
 
   /** `author` opens the error's sentence, as in `Node "review"`. */
