@@ -1,4 +1,5 @@
-import { HoldpointError } from '../graph/errors.ts';
+import type { z } from 'zod';
+import { describeIssues, HoldpointError } from '../graph/errors.ts';
 
 /** A request that cannot be met, through no fault of the system. `kind` says why, and decides the HTTP status. */
 export class Refusal extends HoldpointError {
@@ -24,4 +25,10 @@ export function conflict(code: string, message: string): Refusal {
 
 export function invalid(message: string): Refusal {
   return new Refusal('invalid', 'INVALID_REQUEST', message);
+}
+
+export function parseRequest<Value>(schema: z.ZodType<Value>, given: unknown, ...root: string[]): Value {
+  const parsed = schema.safeParse(given);
+  if (!parsed.success) throw invalid(describeIssues(parsed.error, ...root));
+  return parsed.data;
 }

@@ -19,7 +19,12 @@ export function stateOf({ isForced, openUntil }: Breaker, now: number): 'closed'
 }
 
 /** When a caller that is turned away should look again, or nothing if it may pass. */
-export function refusedUntil(breaker: Breaker, policy: BreakerPolicy, callerId: string, now: number): number | undefined {
+export function refusedUntil(
+  breaker: Breaker,
+  policy: BreakerPolicy,
+  callerId: string,
+  now: number,
+): number | undefined {
   const { isForced, openUntil = 0, probe } = breaker;
   if (isForced) return now + policy.cooldownMs;
   if (now < openUntil) return openUntil;
@@ -32,7 +37,13 @@ export function afterPassing(breaker: Breaker, callerId: string, now: number, pr
   return breaker.openUntil === undefined ? breaker : { ...breaker, probe: { id: callerId, until: now + probeMs } };
 }
 
-export function afterReport(breaker: Breaker, policy: BreakerPolicy, callerId: string, healthy: boolean, now: number): Breaker {
+export function afterReport(
+  breaker: Breaker,
+  policy: BreakerPolicy,
+  callerId: string,
+  healthy: boolean,
+  now: number,
+): Breaker {
   const opened = { failures: [], openUntil: now + policy.cooldownMs };
   if (breaker.isForced) return breaker;
   if (breaker.openUntil !== undefined) {

@@ -17,7 +17,12 @@ export const UNUSED: Rate = Object.freeze({ leaving: [], lineEndsAt: 0 });
  * Admits a caller, or gives it a time of its own to come back, so that waiters do not return as a herd. A newcomer goes
  * to the end of the line, and one that has waited does not.
  */
-export function requestTurn(rate: Rate, { calls, perMs }: RateLimit, hasWaited: boolean, now: number): { rate: Rate; until?: number } {
+export function requestTurn(
+  rate: Rate,
+  { calls, perMs }: RateLimit,
+  hasWaited: boolean,
+  now: number,
+): { rate: Rate; until?: number } {
   const leaving = rate.leaving.filter(([at]) => at > now);
   const isFull = leaving.reduce((sum, [, count]) => sum + count, 0) >= calls;
   const nextFree = isFull ? (leaving[0]?.[0] ?? now) : now;
@@ -30,6 +35,7 @@ export function requestTurn(rate: Rate, { calls, perMs }: RateLimit, hasWaited: 
 
   const leavesAt = Math.ceil((now + perMs) / bucketMs) * bucketMs;
   const last = leaving.at(-1);
-  const counted: Rate['leaving'] = last?.[0] === leavesAt ? leaving.with(-1, [leavesAt, last[1] + 1]) : [...leaving, [leavesAt, 1]];
+  const counted: Rate['leaving'] =
+    last?.[0] === leavesAt ? leaving.with(-1, [leavesAt, last[1] + 1]) : [...leaving, [leavesAt, 1]];
   return { rate: { ...rate, leaving: counted } };
 }

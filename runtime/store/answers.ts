@@ -7,7 +7,13 @@ import { releaseSlots } from './slots.ts';
 import { wakeSteps } from './wake-steps.ts';
 
 /** Returns false if the question is no longer open. */
-export async function answerInterrupt(write: Write, runId: string, callId: string, answer: Json, actor: Actor): Promise<boolean> {
+export async function answerInterrupt(
+  write: Write,
+  runId: string,
+  callId: string,
+  answer: Json,
+  actor: Actor,
+): Promise<boolean> {
   const { sql } = write;
   const run = await lockRun(write, runId);
   // Taking the step's lock first orders this against a claim, which judges the time-out.
@@ -19,7 +25,14 @@ export async function answerInterrupt(write: Write, runId: string, callId: strin
     UPDATE calls SET status = 'succeeded', result = ${json({ answer })}, finished_at = now()
     WHERE id = ${callId}::uuid AND kind = 'interrupt' AND status = 'pending' AND coalesce(not_before > clock_timestamp(), true)`;
   if (answered === 0) return false;
-  await audit(write, { tenant: run.tenant, runId, stepId: step.id, actor, action: 'interrupt.answered', detail: { callId } });
+  await audit(write, {
+    tenant: run.tenant,
+    runId,
+    stepId: step.id,
+    actor,
+    action: 'interrupt.answered',
+    detail: { callId },
+  });
   await wakeSteps(write, [step.id]);
   return true;
 }
@@ -53,7 +66,14 @@ export async function resolveEffect(
       error = ${json(happened ? null : error)}, finished_at = now()
     WHERE id = ${id}::uuid AND status = 'unknown'`;
   if (resolved === 0) return false;
-  await audit(write, { tenant: run.tenant, runId, stepId, actor, action: 'effect.resolved', detail: { callId: id, happened } });
+  await audit(write, {
+    tenant: run.tenant,
+    runId,
+    stepId,
+    actor,
+    action: 'effect.resolved',
+    detail: { callId: id, happened },
+  });
   await wakeSteps(write, [stepId]);
   await releaseSlots(write, { stepIds: [stepId], holderId: id });
   return true;

@@ -13,7 +13,10 @@ export interface AuditEntry {
   detail?: JsonObject;
 }
 
-export async function audit({ sql }: Write, { tenant, runId, stepId, actor, action, detail }: AuditEntry): Promise<void> {
+export async function audit(
+  { sql }: Write,
+  { tenant, runId, stepId, actor, action, detail }: AuditEntry,
+): Promise<void> {
   await sql.$executeRaw`
     INSERT INTO audit_records (tenant, run_id, step_id, actor, action, detail)
     VALUES (${tenant}, ${runId ?? null}::uuid, ${stepId ?? null}::uuid, ${actor}, ${action}, ${json(detail)})`;

@@ -41,13 +41,15 @@ export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVA
     firstAttemptAt: row.firstAttemptAt?.getTime() ?? null,
     notBefore: row.notBefore?.getTime() ?? null,
     finishedAt: row.finishedAt?.getTime() ?? null,
-    approval: !approval ? null : {
-      id: approval.id,
-      status: approval.status,
-      args: approval.args as Json,
-      expiresAt: approval.expiresAt?.getTime() ?? null,
-      comment: (approval.decisions[0]?.comment ?? null) as string | null,
-    },
+    approval: !approval
+      ? null
+      : {
+          id: approval.id,
+          status: approval.status,
+          args: approval.args as Json,
+          expiresAt: approval.expiresAt?.getTime() ?? null,
+          comment: (approval.decisions[0]?.comment ?? null) as string | null,
+        },
   };
 }
 
@@ -66,13 +68,16 @@ export const USAGE = Prisma.sql`json_build_object(
   'costUsd', CASE WHEN count(input_tokens) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END)`;
 
 export async function usageOfRun(sql: Sql, runId: string): Promise<Usage> {
-  const [row] = await sql.$queryRaw<[{ usage: Usage }]>`SELECT ${USAGE} AS usage FROM calls WHERE run_id = ${runId}::uuid`;
+  const [row] = await sql.$queryRaw<
+    [{ usage: Usage }]
+  >`SELECT ${USAGE} AS usage FROM calls WHERE run_id = ${runId}::uuid`;
   return row.usage;
 }
 
 function auditOf(call: Call, node: string): { actor: Actor; action: string | null } {
   const { kind, name, status } = call;
-  if (kind === 'interrupt') return { actor: `node:${node}`, action: isFinished(call) ? 'interrupt.timed_out' : 'interrupt.asked' };
+  if (kind === 'interrupt')
+    return { actor: `node:${node}`, action: isFinished(call) ? 'interrupt.timed_out' : 'interrupt.asked' };
   if (kind !== 'tool' && kind !== 'model') return { actor: `node:${node}`, action: null };
   if (call.notBefore !== null) return { actor: `${kind}:${name}`, action: call.error && `${kind}.retrying` };
   // The start of a read is not a change to anything.
@@ -81,7 +86,12 @@ function auditOf(call: Call, node: string): { actor: Actor; action: string | nul
 }
 
 /** Stores a call and its audit record, if the step is still ours. Returns false if it is settling and `unlessSettling` is set. */
-export async function saveCall({ sql }: Write, owner: CallOwner, call: Call, { unlessSettling = false } = {}): Promise<boolean> {
+export async function saveCall(
+  { sql }: Write,
+  owner: CallOwner,
+  call: Call,
+  { unlessSettling = false } = {},
+): Promise<boolean> {
   const { actor, action } = auditOf(call, owner.node);
   const detail = { callId: call.id, attempt: call.attempts, code: call.error?.code, approvalId: call.approval?.id };
   const [step] = await sql.$queryRaw<{ isAllowed: boolean }[]>`

@@ -24,6 +24,9 @@ export async function lastCheckpoint(sql: Sql, threadId: string): Promise<number
 }
 
 export async function changesAt(sql: Sql, threadId: string, seqs: number[]): Promise<Map<number, Changes>> {
-  const rows = await sql.checkpoint.findMany({ where: { threadId, seq: { in: seqs } }, select: { seq: true, changes: true } });
+  const rows = await sql.checkpoint.findMany({
+    where: { threadId, seq: { in: seqs } },
+    select: { seq: true, changes: true },
+  });
   return new Map(rows.map(({ seq, changes }) => [seq, changes as Changes]));
 }

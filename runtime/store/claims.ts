@@ -25,17 +25,26 @@ export function isHeldBy(token: Prisma.Sql): Prisma.Sql {
   return Prisma.sql`s.status = 'ready' AND s.token IS NOT DISTINCT FROM ${token} AND s.is_claimed = (s.token IS NOT NULL)`;
 }
 
-export async function claimStep({ sql, leaseMs }: Write, stepId: string, token: string, elapsedMs: number): Promise<number> {
+/** Any other execution since the step was loaded has moved `dispatch` on, so what was loaded is still true. */
+export async function claimStep(
+  { sql, leaseMs }: Write,
+  { id, dispatch }: { id: string; dispatch: number },
+  token: string,
+  elapsedMs: number,
+): Promise<number> {
   const [row] = await sql.$queryRaw<{ now: number }[]>`
     UPDATE steps SET token = ${token}::uuid, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
                      started_at = coalesce(started_at, ${fromNow(-elapsedMs)})
-    WHERE id = ${stepId}::uuid AND status = 'ready' AND (NOT is_claimed OR token = ${token}::uuid)
+    WHERE id = ${id}::uuid AND dispatch = ${dispatch}::int AND status = 'ready' AND (NOT is_claimed OR token = ${token}::uuid)
     RETURNING extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
   if (!row) throw new StepLost();
   return Math.floor(row.now);
 }
 
-export async function lockStep({ sql }: Write, { stepId, token }: Fence): Promise<{ isWoken: boolean; isSettling: boolean }> {
+export async function lockStep(
+  { sql }: Write,
+  { stepId, token }: Fence,
+): Promise<{ isWoken: boolean; isSettling: boolean }> {
   const [step] = await sql.$queryRaw<{ isWoken: boolean; isSettling: boolean }[]>`
     SELECT is_woken AS "isWoken", is_settling AS "isSettling" FROM steps s
     WHERE id = ${stepId}::uuid AND ${isHeldBy(Prisma.sql`${token}::uuid`)} FOR NO KEY UPDATE`;

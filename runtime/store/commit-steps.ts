@@ -60,7 +60,13 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<bool
     round_size: commit.tasks.length,
   }));
   const next = commits.map(({ tasks }, n) =>
-    tasks.map(({ node, ...task }, position) => ({ n, id: uuid(), position, node, task: task.sent || task.error ? jsonText(task) : null })),
+    tasks.map(({ node, ...task }, position) => ({
+      n,
+      id: uuid(),
+      position,
+      node,
+      task: task.sent || task.error ? jsonText(task) : null,
+    })),
   );
 
   const rows = await write.sql.$queryRaw<{ n: number; isBetween: boolean | null }[]>`
@@ -105,11 +111,12 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<bool
   return commits.map((commit, n) => {
     const row = committed.get(n);
     if (!row) return false;
-    const { runId, agent, version, threadId, round } = commit.step;
+    const { runId, agent, version, threadId } = commit.step;
     const goesOn = statusAfter(commit) === 'running';
-    for (const { id, node } of (goesOn && next[n]) || []) write.after.jobs.push({ stepId: id, runId, dispatch: 1, agent, version, node });
+    for (const { id, node } of (goesOn && next[n]) || [])
+      write.after.jobs.push({ stepId: id, runId, dispatch: 1, agent, version, node });
     if (row.isBetween) write.after.threads.push(threadId);
-    write.after.announce(runId, goesOn && round > 0 ? 'step' : 'status');
+    write.after.announce(runId, goesOn ? 'step' : 'status');
     return true;
   });
 }

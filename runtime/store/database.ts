@@ -83,6 +83,8 @@ export const OPEN_STEP = Prisma.sql`('ready', 'delayed', 'waiting', 'stranded')`
 export const JOB_COLUMNS = Prisma.sql`s.id AS "stepId", r.id AS "runId", s.dispatch, r.agent, r.version, s.node`;
 
 export async function databaseTime(sql: Sql): Promise<number> {
-  const [row] = await sql.$queryRaw<[{ now: number }]>`SELECT extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
+  const [row] = await sql.$queryRaw<
+    [{ now: number }]
+  >`SELECT extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
   return Math.floor(row.now);
 }

@@ -16,11 +16,18 @@ import { endTurn } from './turns.ts';
 import { wakeSteps } from './wake-steps.ts';
 
 /** With `unlessSent`, a run that has sent an effect is left to finish. Returns whether the run is cancelled with none sent. */
-export async function cancelRun(write: Write, runId: string, actor: Actor, { unlessSent = false } = {}): Promise<boolean> {
+export async function cancelRun(
+  write: Write,
+  runId: string,
+  actor: Actor,
+  { unlessSent = false } = {},
+): Promise<boolean> {
   const run = await lockRun(write, runId);
   // With the steps locked, no effect can start between this look and the cancel.
   const open = await lockOpenSteps(write, run);
-  const sent = await write.sql.call.count({ where: { runId, effect: { not: null }, status: { in: ['started', 'unknown', 'succeeded'] } } });
+  const sent = await write.sql.call.count({
+    where: { runId, effect: { not: null }, status: { in: ['started', 'unknown', 'succeeded'] } },
+  });
   if (open.length === 0 || run.ending || (unlessSent && sent > 0)) return run.ending === 'cancelled' && sent === 0;
   await write.sql.$executeRaw`UPDATE runs SET ending = 'cancelled' WHERE id = ${runId}::uuid`;
   await audit(write, { tenant: run.tenant, runId, actor, action: 'run.cancel_requested' });
@@ -28,7 +35,12 @@ export async function cancelRun(write: Write, runId: string, actor: Actor, { unl
   return sent === 0;
 }
 
-export async function failStep(write: Write, work: StepWork, failure: Failure, reply: string | undefined): Promise<void> {
+export async function failStep(
+  write: Write,
+  work: StepWork,
+  failure: Failure,
+  reply: string | undefined,
+): Promise<void> {
   const { sql } = write;
   const { step, token } = work;
   const run = await lockRun(write, step.runId);
@@ -44,7 +56,14 @@ export async function failStep(write: Write, work: StepWork, failure: Failure, r
   await sql.$executeRaw`
     UPDATE runs SET ending = 'failed', error = ${json(failure)}, reply = coalesce(${json(reply)}, reply) WHERE id = ${run.id}::uuid`;
   const actor: Actor = `node:${step.node}`;
-  await audit(write, { tenant: run.tenant, runId: run.id, stepId: step.id, actor, action: 'step.failed', detail: { code: failure.code } });
+  await audit(write, {
+    tenant: run.tenant,
+    runId: run.id,
+    stepId: step.id,
+    actor,
+    action: 'step.failed',
+    detail: { code: failure.code },
+  });
   await stopSteps(write, run, await lockOpenSteps(write, run), { actor: 'system', keepsApproved: isLimit(failure) });
 }
 
@@ -62,7 +81,12 @@ async function lockOpenSteps({ sql }: Write, run: LockedRun): Promise<string[]> 
   return steps.map(({ id }) => id);
 }
 
-async function stopSteps(write: Write, run: LockedRun, stepIds: string[], how: { actor: Actor; keepsApproved: boolean }): Promise<void> {
+async function stopSteps(
+  write: Write,
+  run: LockedRun,
+  stepIds: string[],
+  how: { actor: Actor; keepsApproved: boolean },
+): Promise<void> {
   await withdrawApprovals(write, run, { stepIds, ...how });
   const rows = await write.sql.$queryRaw<{ id: string }[]>`
     UPDATE steps s SET is_settling = true WHERE id = ANY(${stepIds}::uuid[]) AND EXISTS (
@@ -71,7 +95,11 @@ async function stopSteps(write: Write, run: LockedRun, stepIds: string[], how: {
     RETURNING id`;
   const owing = rows.map(({ id }) => id);
   await wakeSteps(write, owing);
-  await closeSteps(write, run, stepIds.filter((id) => !owing.includes(id)));
+  await closeSteps(
+    write,
+    run,
+    stepIds.filter((id) => !owing.includes(id)),
+  );
   write.after.stopped.push(run.id);
 }
 

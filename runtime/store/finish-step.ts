@@ -28,9 +28,16 @@ export async function finishStep(
   }
 
   const round = { runId: step.runId, round: step.round };
-  const unfinished = await sql.step.findFirst({ where: { ...round, id: { not: step.id }, status: { not: 'succeeded' } }, select: { id: true } });
+  const unfinished = await sql.step.findFirst({
+    where: { ...round, id: { not: step.id }, status: { not: 'succeeded' } },
+    select: { id: true },
+  });
   if (!unfinished) {
-    const steps = await sql.step.findMany({ where: round, select: { id: true, outcome: true, workedMs: true }, orderBy: { position: 'asc' } });
+    const steps = await sql.step.findMany({
+      where: round,
+      select: { id: true, outcome: true, workedMs: true },
+      orderBy: { position: 'asc' },
+    });
     const outcomes = steps.map((each) => (each.id === step.id ? outcome : (each.outcome as Outcome)));
     // Branches work side by side, so a round costs as much as its slowest.
     await commitSteps(write, [close(outcomes, Math.max(work.workedMs, ...steps.map((each) => each.workedMs)))]);
@@ -43,6 +50,12 @@ export async function finishStep(
       worked_ms = ${Math.round(work.workedMs)}::int, revision = ${work.revision}, finished_at = now(),
       started_at = coalesce(started_at, ${fromNow(-work.elapsedMs)})
     FROM counted WHERE id = ${step.id}::uuid`;
-  await audit(write, { tenant: run.tenant, runId: run.id, stepId: step.id, actor: `node:${step.node}`, action: 'step.succeeded' });
+  await audit(write, {
+    tenant: run.tenant,
+    runId: run.id,
+    stepId: step.id,
+    actor: `node:${step.node}`,
+    action: 'step.succeeded',
+  });
   await refreshStatus(write, run.id);
 }

@@ -39,5 +39,8 @@ export async function insertFork(write: Write, { id, of, state, update, actor, t
     RETURNING id`;
   const detail = { fromRunId: of.runId, fromStepId: of.stepId, update };
   await audit(write, { tenant: of.tenant, runId: id, actor, action: 'run.forked', detail });
-  await wakeSteps(write, steps.map((step) => step.id));
+  await wakeSteps(
+    write,
+    steps.map((step) => step.id),
+  );
 }

@@ -71,23 +71,41 @@ export async function admit(write: Write, guards: Guards, applicant: Applicant):
   const state = await lockGuard(write, name);
   const late = refusal(state);
   if (late) return late;
-  const { rate, until } = rateLimit ? requestTurn(state.rate, rateLimit, applicant.hasWaited, state.now) : { ...state, until: undefined };
+  const { rate, until } = rateLimit
+    ? requestTurn(state.rate, rateLimit, applicant.hasWaited, state.now)
+    : { ...state, until: undefined };
   const breaker = until === undefined ? afterPassing(state.breaker, id, state.now, applicant.probeMs) : state.breaker;
   await saveGuard(write, name, { ...state, breaker, rate });
   return until === undefined ? { verdict: 'admitted' } : { verdict: 'wait', until };
 }
 
-export async function reportHealth(write: Write, name: string, policy: BreakerPolicy, callerId: string, healthy: boolean): Promise<void> {
+export async function reportHealth(
+  write: Write,
+  name: string,
+  policy: BreakerPolicy,
+  callerId: string,
+  healthy: boolean,
+): Promise<void> {
   const next = ({ breaker, now }: GuardState): Breaker => afterReport(breaker, policy, callerId, healthy, now);
   const seen = await readGuard(write.sql, name);
   if (next(seen) !== seen.breaker) await changeBreaker(write, name, 'system', next);
 }
 
-export async function changeBreaker(write: Write, name: string, actor: Actor, change: (state: GuardState) => Breaker): Promise<void> {
+export async function changeBreaker(
+  write: Write,
+  name: string,
+  actor: Actor,
+  change: (state: GuardState) => Breaker,
+): Promise<void> {
   const state = await lockGuard(write, name);
   const breaker = change(state);
   await saveGuard(write, name, { ...state, breaker });
   const [before, after] = [stateOf(state.breaker, state.now), stateOf(breaker, state.now)];
   if (before === after && actor === 'system') return;
-  await audit(write, { tenant: OPERATOR_TENANT, actor, action: after === 'closed' ? 'breaker.closed' : 'breaker.opened', detail: { name } });
+  await audit(write, {
+    tenant: OPERATOR_TENANT,
+    actor,
+    action: after === 'closed' ? 'breaker.closed' : 'breaker.opened',
+    detail: { name },
+  });
 }

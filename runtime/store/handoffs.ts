@@ -4,7 +4,13 @@ import { json, type Write } from './database.ts';
 import { lockRun } from './runs.ts';
 
 /** Gives a run's thread to staff, or joins the run to the handoff that is open. */
-export async function openHandoff(write: Write, id: string, runId: string, report: HandoffRequest, actor: Actor): Promise<{ id: string }> {
+export async function openHandoff(
+  write: Write,
+  id: string,
+  runId: string,
+  report: HandoffRequest,
+  actor: Actor,
+): Promise<{ id: string }> {
   const { sql } = write;
   const { tenant, threadId } = await lockRun(write, runId);
   const opened = await sql.$executeRaw`

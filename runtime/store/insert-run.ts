@@ -24,7 +24,12 @@ export interface NewRun {
   traceparent: string;
 }
 
-export function threadKeyDigest({ tenant, agent, userId, threadKey }: Pick<NewRun, 'tenant' | 'agent' | 'userId' | 'threadKey'>): string | null {
+export function threadKeyDigest({
+  tenant,
+  agent,
+  userId,
+  threadKey,
+}: Pick<NewRun, 'tenant' | 'agent' | 'userId' | 'threadKey'>): string | null {
   return threadKey === undefined ? null : digestOf([tenant, agent, userId, threadKey]);
 }
 

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { packagePath } from '../package.ts';
 
 /** Prisma's own advisory lock, so that its CLI and a starting process exclude each other. */
 const MIGRATION_LOCK = 72_707_369;
@@ -14,7 +14,7 @@ export interface Connection {
 
 /** Applies the migrations that are missing, all or none, and records them as Prisma's CLI does. */
 export async function migrate(connection: Connection): Promise<void> {
-  const folder = join(dirname(createRequire(import.meta.url).resolve('holdpoint/package.json')), 'prisma/migrations');
+  const folder = packagePath('prisma/migrations');
   const entries = await readdir(folder, { withFileTypes: true });
   const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
 
@@ -27,7 +27,8 @@ export async function migrate(connection: Connection): Promise<void> {
       started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0
     )`);
   try {
-    for (const name of names.toSorted()) await apply(connection, name, await readFile(join(folder, name, 'migration.sql'), 'utf8'));
+    for (const name of names.toSorted())
+      await apply(connection, name, await readFile(join(folder, name, 'migration.sql'), 'utf8'));
     await connection.script('COMMIT');
   } catch (error) {
     await connection.script('ROLLBACK');

@@ -7,12 +7,14 @@ import { wakeSteps } from './wake-steps.ts';
 /** A step that was there for this many crashes runs alone from then on, so that a further one is surely its own. */
 export const SUSPECT_CRASHES = 2;
 
+export type DueStep = StepJob & { isSettling: boolean };
+
 /**
  * Takes back the steps whose lease has ended, and returns the unclaimed ones that are due a look at their job.
  * Moving `due_at` on shares the work between sweepers.
  */
-export async function takeDueSteps(write: Write, limit: number): Promise<{ unclaimed: StepJob[]; count: number }> {
-  const rows = await write.sql.$queryRaw<(StepJob & { wasClaimed: boolean })[]>`
+export async function takeDueSteps(write: Write, limit: number): Promise<{ unclaimed: DueStep[]; count: number }> {
+  const rows = await write.sql.$queryRaw<(DueStep & { wasClaimed: boolean })[]>`
     WITH due AS (
       SELECT id, is_claimed FROM steps WHERE due_at <= now() AND status = 'ready'
       ORDER BY due_at LIMIT ${limit}::int FOR NO KEY UPDATE SKIP LOCKED
@@ -20,7 +22,7 @@ export async function takeDueSteps(write: Write, limit: number): Promise<{ uncla
     UPDATE steps s SET due_at = ${jobCheckTime(write)}, is_claimed = false,
       dispatch = dispatch + due.is_claimed::int, crashes = crashes + due.is_claimed::int
     FROM due, runs r WHERE s.id = due.id AND r.id = s.run_id
-    RETURNING ${JOB_COLUMNS}, due.is_claimed AS "wasClaimed"`;
+    RETURNING ${JOB_COLUMNS}, s.is_settling AS "isSettling", due.is_claimed AS "wasClaimed"`;
   write.after.jobs.push(...rows.filter((row) => row.wasClaimed));
   return { unclaimed: rows.filter((row) => !row.wasClaimed), count: rows.length };
 }
@@ -46,7 +48,10 @@ export async function endAllLeases({ sql }: Write): Promise<void> {
 }
 
 /** Sets aside a step that no live worker can run, and says so on its run. */
-export async function strandStep(write: Write, { stepId, runId, agent, version, node }: Omit<StepJob, 'dispatch'>): Promise<void> {
+export async function strandStep(
+  write: Write,
+  { stepId, runId, agent, version, node }: Omit<StepJob, 'dispatch'>,
+): Promise<void> {
   await lockRun(write, runId);
   const stranded = await write.sql.$executeRaw`
     UPDATE steps SET status = 'stranded', due_at = NULL, waits = ${json([{ kind: 'version', id: nodeLabel(agent, version, node) }])}
@@ -67,7 +72,8 @@ export function rescuableSteps(sql: Sql, nodes: string[], limit: number): Promis
 
 export async function rescueStep(write: Write, { stepId, runId }: { stepId: string; runId: string }): Promise<void> {
   await lockRun(write, runId);
-  const rescued = await write.sql.$executeRaw`UPDATE steps SET status = 'delayed' WHERE id = ${stepId}::uuid AND status = 'stranded'`;
+  const rescued = await write.sql
+    .$executeRaw`UPDATE steps SET status = 'delayed' WHERE id = ${stepId}::uuid AND status = 'stranded'`;
   if (rescued === 1) await wakeSteps(write, [stepId]);
 }
 

@@ -8,7 +8,8 @@ import { wakeSteps } from './wake-steps.ts';
 export async function retryRun(write: Write, runId: string, actor: Actor): Promise<void> {
   const { sql } = write;
   const run = await lockRun(write, runId);
-  if (run.status !== 'failed') throw conflict('NOT_RETRYABLE', `Only a failed run can be retried, and this one is ${run.status}.`);
+  if (run.status !== 'failed')
+    throw conflict('NOT_RETRYABLE', `Only a failed run can be retried, and this one is ${run.status}.`);
   const taken = await sql.$executeRaw`
     UPDATE threads SET active_turn = turns WHERE id = ${run.threadId}::uuid AND turns = ${run.turn}::int AND active_turn IS NULL`;
   if (taken === 0) throw conflict('NOT_RETRYABLE', 'The thread has moved on since this run. Fork it instead.');

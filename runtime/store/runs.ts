@@ -35,6 +35,8 @@ export async function refreshStatus({ sql, after }: Write, runId: string): Promi
 }
 
 export async function hasOpenSteps({ sql }: Write, runId: string): Promise<boolean> {
-  const rows = await sql.$queryRaw<unknown[]>`SELECT 1 AS open FROM steps WHERE run_id = ${runId}::uuid AND status IN ${OPEN_STEP} LIMIT 1`;
+  const rows = await sql.$queryRaw<
+    unknown[]
+  >`SELECT 1 AS open FROM steps WHERE run_id = ${runId}::uuid AND status IN ${OPEN_STEP} LIMIT 1`;
   return rows.length > 0;
 }

@@ -27,7 +27,10 @@ async function grant({ sql, after }: Write, name: string, capacity: number, exce
 }
 
 /** Takes a slot, or a place in the line for one. Asking again keeps the slot or the place. */
-export async function takeSlot(write: Write, { name, capacity, isLock, holderId, stepId }: SlotRequest): Promise<boolean> {
+export async function takeSlot(
+  write: Write,
+  { name, capacity, isLock, holderId, stepId }: SlotRequest,
+): Promise<boolean> {
   const { sql } = write;
   await lockNames(write, [name]);
   await sql.$executeRaw`
@@ -57,12 +60,17 @@ export async function releaseSlots(write: Write, { stepIds, holderId, keepFor = 
   const freed = await write.sql.$queryRaw<{ name: string; capacity: number }[]>`
     SELECT name, min(capacity) AS capacity FROM slots WHERE ${released} GROUP BY name`;
   if (freed.length === 0) return;
-  await lockNames(write, freed.map(({ name }) => name));
+  await lockNames(
+    write,
+    freed.map(({ name }) => name),
+  );
   await write.sql.$executeRaw`DELETE FROM slots WHERE ${released}`;
   for (const { name, capacity } of freed) await grant(write, name, capacity);
 }
 
 export async function hasGrant({ sql }: Write, stepId: string): Promise<boolean> {
-  const rows = await sql.$queryRaw<unknown[]>`SELECT 1 AS granted FROM slots WHERE step_id = ${stepId}::uuid AND state = 'granted'`;
+  const rows = await sql.$queryRaw<
+    unknown[]
+  >`SELECT 1 AS granted FROM slots WHERE step_id = ${stepId}::uuid AND state = 'granted'`;
   return rows.length > 0;
 }

@@ -242,7 +242,9 @@ CREATE TABLE "api_keys" (
     "tenant" TEXT NOT NULL,
     "name" TEXT NOT NULL,
     "role" "role" NOT NULL,
+    "created_by" TEXT NOT NULL,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT now(),
+    "revoked_at" TIMESTAMPTZ(3),
 
     CONSTRAINT "api_keys_pkey" PRIMARY KEY ("id")
 );

@@ -1,0 +1,88 @@
+import { parseCookie } from 'cookie';
+import type { Request } from 'express';
+import { Refusal } from '../../runtime/refusal.ts';
+import type { Sql } from '../../runtime/store/database.ts';
+import { OPERATOR_TENANT } from '../../runtime/store/guards.ts';
+import { digestOfSecret, newSecret } from '../../runtime/store/keys.ts';
+import type { Principal } from './principal.ts';
+
+export const SESSION_COOKIE = 'holdpoint_session';
+export const SESSION_MS = 12 * 3_600_000;
+const LINK_MS = 3_600_000;
+
+export const ADMIN: Principal = { tenant: OPERATOR_TENANT, name: 'admin', role: 'admin' };
+
+/** Turns keys and browser sessions into principals. Each request reads the database, so a revocation holds at once. */
+export class Credentials {
+  constructor(
+    private readonly db: Sql,
+    /** Of the admin key from the settings, which is not stored. */
+    private readonly adminDigest: string | undefined,
+  ) {}
+
+  async authenticate(request: Request): Promise<Principal> {
+    const header = request.get('authorization');
+    const digest =
+      header === undefined ? await this.#keyOfSession(request) : digestOfSecret(header.replace(/^bearer +/i, ''));
+    const principal = digest && (await this.ownerOf(digest));
+    if (principal) return principal;
+    const why =
+      header === undefined ? 'Send a key as "Authorization: Bearer <key>", or sign in.' : 'This key is not valid.';
+    throw new Refusal('unauthenticated', 'UNAUTHENTICATED', why);
+  }
+
+  async ownerOf(digest: string): Promise<Principal | null> {
+    if (digest === this.adminDigest) return ADMIN;
+    return this.db.apiKey.findFirst({
+      where: { digest, revokedAt: null },
+      select: { tenant: true, name: true, role: true },
+    });
+  }
+
+  /** Returns the secret of a new session, or of a link that can be traded for one. */
+  async issue(keyDigest: string, { isLink }: { isLink: boolean }): Promise<string> {
+    const secret = newSecret();
+    const expiresAt = new Date(Date.now() + (isLink ? LINK_MS : SESSION_MS));
+    await this.db.session.deleteMany({ where: { expiresAt: { lt: new Date() } } });
+    await this.db.session.createMany({ data: { digest: digestOfSecret(secret), keyDigest, isLink, expiresAt } });
+    return secret;
+  }
+
+  /** Spends a link, and returns the digest of the key that it stood for. */
+  async redeem(link: string): Promise<string | undefined> {
+    const [spent] = await this.db.$queryRaw<{ keyDigest: string }[]>`
+      DELETE FROM sessions WHERE digest = ${digestOfSecret(link)} AND is_link AND expires_at > now() RETURNING key_digest AS "keyDigest"`;
+    return spent?.keyDigest;
+  }
+
+  async signOut(request: Request): Promise<void> {
+    await this.db.session.deleteMany({ where: { digest: digestOfSecret(sessionOf(request) ?? '') } });
+  }
+
+  async #keyOfSession(request: Request): Promise<string | undefined> {
+    const secret = sessionOf(request);
+    if (secret === undefined) return undefined;
+    refuseCrossSite(request);
+    const where = { digest: digestOfSecret(secret), isLink: false, expiresAt: { gt: new Date() } };
+    return (await this.db.session.findFirst({ where }))?.keyDigest;
+  }
+}
+
+function sessionOf(request: Request): string | undefined {
+  return parseCookie(request.get('cookie') ?? '')[SESSION_COOKIE];
+}
+
+/** A browser sends its cookie for any page that asks, so a change must show that one of our own pages asked. */
+export function refuseCrossSite(request: Request): void {
+  if (request.method === 'GET' || request.method === 'HEAD') return;
+  const site = request.get('sec-fetch-site');
+  // Browsers send Sec-Fetch-Site only to HTTPS and loopback addresses.
+  const isOwn =
+    site === undefined ? URL.parse(request.get('origin') ?? '')?.host === request.get('host') : site === 'same-origin';
+  if (!isOwn)
+    throw new Refusal(
+      'forbidden',
+      'CROSS_SITE_REQUEST',
+      "A session works only from Holdpoint's own pages. Send a key instead.",
+    );
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { Refusal } from '../../runtime/refusal.ts';
+import { OPERATOR_TENANT } from '../../runtime/store/guards.ts';
+
+export const roleSchema = z.enum(['admin', 'approver', 'viewer', 'client']);
+export type Role = z.infer<typeof roleSchema>;
+
+/** Who a request is from. Keys of one name in a tenant are one person. */
+export interface Principal {
+  tenant: string;
+  name: string;
+  role: Role;
+}
+
+const GRANTS = {
+  /** Runs, threads and agents. */
+  read: ['admin', 'approver', 'viewer', 'client'],
+  /** Submit, cancel and retry. */
+  submit: ['admin', 'client'],
+  answer: ['admin', 'approver', 'client'],
+  /** Approvals, effects, handoffs and the audit trail. */
+  inspect: ['admin', 'approver', 'viewer'],
+  decide: ['admin', 'approver'],
+  /** Forks and keys. */
+  administer: ['admin'],
+  /** See what spans tenants, read-only. */
+  observe: ['admin', 'approver', 'viewer'],
+  /** See and change what spans tenants. */
+  operate: ['admin'],
+} satisfies Record<string, Role[]>;
+
+export type Permission = keyof typeof GRANTS;
+
+export function permissionsOf({ role, tenant }: Principal): Permission[] {
+  const spansTenants = (permission: Permission): boolean => permission === 'observe' || permission === 'operate';
+  const granted = (Object.keys(GRANTS) as Permission[]).filter((permission) =>
+    GRANTS[permission].some((each) => each === role),
+  );
+  return granted.filter((permission) => tenant === OPERATOR_TENANT || !spansTenants(permission));
+}
+
+export function demand(principal: Principal, permission: Permission): void {
+  if (permissionsOf(principal).includes(permission)) return;
+  const { role, tenant } = principal;
+  throw new Refusal(
+    'forbidden',
+    'FORBIDDEN',
+    `The role "${role}" of tenant "${tenant}" lacks the permission "${permission}".`,
+  );
+}

@@ -1,0 +1,66 @@
+import { STATUS_CODES } from 'node:http';
+import { z } from 'zod';
+import { problemSchema } from './problem.ts';
+import type { Route } from './route.ts';
+
+function schemaOf(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.BaseSchema {
+  // An answer is described as an input is, which leaves it open to the fields that a later release adds.
+  const { $schema: _dialect, ...described } = z.toJSONSchema(schema, { io, unrepresentable: 'any' });
+  return described;
+}
+
+function parametersOf(schema: z.ZodType | undefined, place: 'query' | 'header'): object[] {
+  if (!schema) return [];
+  const { required = [] } = schemaOf(schema, 'input');
+  // What is coerced from text has its type only as an output.
+  const properties = Object.entries(schemaOf(schema, 'output').properties ?? {});
+  return properties.map(([name, described]) => ({
+    name,
+    in: place,
+    required: required.includes(name),
+    schema: described,
+  }));
+}
+
+function operationOf({ path, name, summary, needs, query, headers, body, result, statuses = [200] }: Route): object {
+  const inPath = [...path.matchAll(/:(\w+)/g)].map(([, param]) => ({
+    name: param,
+    in: 'path',
+    required: true,
+    schema: { type: 'string' },
+  }));
+  const content =
+    typeof result === 'string'
+      ? { [result]: { schema: { type: 'string' } } }
+      : { 'application/json': { schema: schemaOf(result, 'input') } };
+  return {
+    operationId: name,
+    summary,
+    description: `Needs the permission \`${needs}\`.`,
+    tags: [path.split('/')[2]],
+    parameters: [...inPath, ...parametersOf(query, 'query'), ...parametersOf(headers, 'header')],
+    ...(body && {
+      requestBody: { required: true, content: { 'application/json': { schema: schemaOf(body, 'input') } } },
+    }),
+    responses: {
+      ...Object.fromEntries(statuses.map((status) => [status, { description: STATUS_CODES[status], content }])),
+      default: { $ref: '#/components/responses/Problem' },
+    },
+  };
+}
+
+export function openApiDocument(routes: Route[], version: string): object {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const route of routes) (paths[route.path.replace(/:(\w+)/g, '{$1}')] ??= {})[route.method] = operationOf(route);
+  const problem = {
+    description: 'An error.',
+    content: { 'application/problem+json': { schema: schemaOf(problemSchema, 'input') } },
+  };
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Holdpoint', version },
+    security: [{ key: [] }],
+    paths,
+    components: { securitySchemes: { key: { type: 'http', scheme: 'bearer' } }, responses: { Problem: problem } },
+  };
+}

@@ -1,0 +1,46 @@
+import { STATUS_CODES } from 'node:http';
+import type { ErrorRequestHandler } from 'express';
+import type { Logger } from 'pino';
+import { z } from 'zod';
+import { messageOf } from '../graph/errors.ts';
+import { Refusal } from '../runtime/refusal.ts';
+import { MAX_BODY_BYTES } from './body.ts';
+
+export const problemSchema = z.object({
+  title: z.string(),
+  status: z.int(),
+  code: z.string().describe('Stable, for programs.'),
+  detail: z.string().describe('For people. It may change.'),
+});
+
+export type Problem = z.infer<typeof problemSchema>;
+
+const STATUSES = { invalid: 400, unauthenticated: 401, forbidden: 403, missing: 404, conflict: 409 };
+
+/** Answers every error as RFC 9457 has it. */
+export function answerProblems(log: Logger): ErrorRequestHandler {
+  return (error: unknown, request, response, _next) => {
+    const problem = problemOf(error);
+    if (problem.status >= 500)
+      log.error({ err: error, method: request.method, path: request.path }, 'A request failed.');
+    if (response.headersSent) return void response.destroy();
+    if (problem.status === 401) response.set('www-authenticate', 'Bearer');
+    response
+      .status(problem.status)
+      .type('application/problem+json')
+      .json({ title: STATUS_CODES[problem.status], ...problem });
+  };
+}
+
+function problemOf(error: unknown): Omit<Problem, 'title'> {
+  if (error instanceof Refusal) return { status: STATUSES[error.kind], code: error.code, detail: error.message };
+  // Express and its body parser give a status to what is the client's fault.
+  const { status = 500, type } = Object(error) as { status?: number; type?: string };
+  if (status === 413) return { status, code: 'BODY_TOO_LARGE', detail: `A body may have ${MAX_BODY_BYTES} bytes.` };
+  if (type === 'entity.parse.failed')
+    return { status, code: 'INVALID_REQUEST', detail: `The body is not JSON. ${messageOf(error)}` };
+  if (status >= 400 && status < 500) return { status, code: 'INVALID_REQUEST', detail: messageOf(error) };
+  const detail =
+    'The request failed on our side, and may or may not have been carried out. Repeat it with the same Idempotency-Key.';
+  return { status: 500, code: 'INTERNAL', detail };
+}

@@ -1,0 +1,110 @@
+import type { Request, Response, Router } from 'express';
+import { z } from 'zod';
+import { parseRequest } from '../runtime/refusal.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { Caller } from '../runtime/scope.ts';
+import type { Credentials } from './auth/credentials.ts';
+import { demand, type Permission, type Principal } from './auth/principal.ts';
+import { readJson } from './body.ts';
+import { traceRequest } from './trace-request.ts';
+
+type ParamsOf<Path extends string> = Path extends `${string}:${infer Name}/${infer Rest}`
+  ? Name | ParamsOf<Rest>
+  : Path extends `${string}:${infer Name}`
+    ? Name
+    : never;
+
+export interface Exchange<Params extends string, Query, Body, Headers> {
+  runtime: Runtime;
+  caller: Caller & Principal;
+  params: Record<Params, string>;
+  query: Query;
+  body: Body;
+  headers: Headers;
+  response: Response;
+  /** Fires when the client has gone, or the server is closing. */
+  signal: AbortSignal;
+}
+
+/** The one declaration of a route: it guards it, validates it, and describes it in the OpenAPI document. */
+export interface Route<
+  Path extends string = string,
+  Query = unknown,
+  Body = unknown,
+  Headers = unknown,
+  Result = unknown,
+> {
+  method: 'get' | 'post' | 'delete';
+  path: Path;
+  /** Names it in generated clients. */
+  name: string;
+  summary: string;
+  needs: Permission;
+  query?: z.ZodType<Query>;
+  body?: z.ZodType<Body>;
+  /** By their lower-case names. */
+  headers?: z.ZodType<Headers>;
+  /** A JSON answer's schema, or the media type of one that the handler writes itself. */
+  result: z.ZodType<Result> | string;
+  /** The first is the default. */
+  statuses?: number[];
+  handle(exchange: Exchange<ParamsOf<Path>, Query, Body, Headers>): Promise<NoInfer<Result>>;
+}
+
+export function route<const Path extends string, Query, Body, Headers, Result>(
+  declared: Route<Path, Query, Body, Headers, Result>,
+): Route {
+  return declared as Route;
+}
+
+export interface Serving {
+  runtime: Runtime;
+  credentials: Credentials;
+  /** Fires when the server begins to shut down. */
+  closing: AbortSignal;
+}
+
+const NOTHING = z.strictObject({});
+
+export function mount(router: Router, declared: Route, { runtime, credentials, closing }: Serving): void {
+  const { method, path, needs, result, statuses = [200] } = declared;
+  router[method](path, async (request: Request, response: Response) => {
+    const principal = await credentials.authenticate(request);
+    demand(principal, needs);
+    const query = parseRequest(declared.query ?? NOTHING, request.query, 'query');
+    const headers = declared.headers && parseRequest(declared.headers, request.headers, 'headers');
+    const body =
+      method === 'post' ? parseRequest(declared.body ?? NOTHING, await readJson(request, response)) : undefined;
+
+    response.status(statuses[0] ?? 200).set('cache-control', 'no-store');
+    const value = await traceRequest(request, response, path, (traceparent) =>
+      declared.handle({
+        runtime,
+        caller: { ...principal, actor: `person:${principal.name}`, traceparent },
+        params: request.params,
+        query,
+        body,
+        headers,
+        response,
+        get signal() {
+          return whenOver(response, closing);
+        },
+      }),
+    );
+    if (typeof result !== 'string') response.json(value);
+  });
+}
+
+function whenOver(response: Response, closing: AbortSignal): AbortSignal {
+  const over = new AbortController();
+  const abort = (): void => over.abort();
+  if (closing.aborted || response.closed) abort();
+  else {
+    closing.addEventListener('abort', abort);
+    response.once('close', () => {
+      closing.removeEventListener('abort', abort);
+      abort();
+    });
+  }
+  return over.signal;
+}

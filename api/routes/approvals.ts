@@ -1,0 +1,39 @@
+import { decide, decisionSchema } from '../../runtime/operations/decide.ts';
+import { approvalFilterSchema, approvalSchema, listApprovals, readApproval } from '../../runtime/views/approvals.ts';
+import { pageOf } from '../../runtime/views/page.ts';
+import { route } from '../route.ts';
+
+export const approvalRoutes = [
+  route({
+    method: 'get',
+    path: '/v1/approvals',
+    name: 'listApprovals',
+    summary: 'List approvals, newest first.',
+    needs: 'inspect',
+    query: approvalFilterSchema,
+    result: pageOf(approvalSchema),
+    handle: ({ runtime, caller, query }) => listApprovals(runtime, caller, query),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/approvals/:id',
+    name: 'getApproval',
+    summary: 'Read an approval.',
+    needs: 'inspect',
+    result: approvalSchema,
+    handle: ({ runtime, caller, params }) => readApproval(runtime, caller, params.id),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/approvals/:id/decisions',
+    name: 'decideApproval',
+    summary: 'Approve a call, with or without an edit, or reject it.',
+    needs: 'decide',
+    body: decisionSchema,
+    result: approvalSchema,
+    async handle({ runtime, caller, params, body }) {
+      await decide(runtime, caller, params.id, body);
+      return readApproval(runtime, caller, params.id);
+    },
+  }),
+];

@@ -1,0 +1,35 @@
+import { CLOSED, type Breaker } from '../../runtime/guards/breaker.ts';
+import { changeBreaker } from '../../runtime/store/guards.ts';
+import { breakerSchema, listBreakers, readBreaker } from '../../runtime/views/breakers.ts';
+import { pageOf } from '../../runtime/views/page.ts';
+import { route, type Route } from '../route.ts';
+
+function setting(action: 'open' | 'reset', summary: string, breaker: Breaker): Route {
+  return route({
+    method: 'post',
+    path: `/v1/breakers/:name/${action}`,
+    name: `${action}Breaker`,
+    summary,
+    needs: 'operate',
+    result: breakerSchema,
+    async handle({ runtime, caller, params }) {
+      const { name } = await readBreaker(runtime, params.name);
+      await runtime.writer.transaction('upkeep', (write) => changeBreaker(write, name, caller.actor, () => breaker));
+      return readBreaker(runtime, name);
+    },
+  });
+}
+
+export const breakerRoutes = [
+  route({
+    method: 'get',
+    path: '/v1/breakers',
+    name: 'listBreakers',
+    summary: 'List the circuit breakers that the config declares.',
+    needs: 'operate',
+    result: pageOf(breakerSchema),
+    handle: async ({ runtime }) => ({ data: await listBreakers(runtime), nextCursor: null }),
+  }),
+  setting('open', 'Open a breaker until it is reset.', { ...CLOSED, isForced: true }),
+  setting('reset', 'Close a breaker, and forget its failures.', CLOSED),
+];

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { postMessage } from '../../runtime/operations/post-message.ts';
+import { conflict } from '../../runtime/refusal.ts';
+import { releaseHandoff } from '../../runtime/store/handoffs.ts';
+import { handoffFilterSchema, handoffSchema, listHandoffs, readHandoff } from '../../runtime/views/handoffs.ts';
+import { pageOf } from '../../runtime/views/page.ts';
+import { route } from '../route.ts';
+
+const released = (): Error => conflict('HANDOFF_RELEASED', 'This thread has been given back to the agent.');
+
+export const handoffRoutes = [
+  route({
+    method: 'get',
+    path: '/v1/handoffs',
+    name: 'listHandoffs',
+    summary: 'List the threads that were handed to staff, newest first.',
+    needs: 'inspect',
+    query: handoffFilterSchema,
+    result: pageOf(handoffSchema),
+    handle: ({ runtime, caller, query }) => listHandoffs(runtime, caller, query),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/handoffs/:id',
+    name: 'getHandoff',
+    summary: 'Read a handoff.',
+    needs: 'inspect',
+    result: handoffSchema,
+    handle: ({ runtime, caller, params }) => readHandoff(runtime, caller, params.id),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/handoffs/:id/replies',
+    name: 'replyInHandoff',
+    summary: 'Add a reply from staff to the conversation.',
+    needs: 'decide',
+    headers: z.object({ 'idempotency-key': z.string().min(1).optional() }),
+    body: z.strictObject({ message: z.string().regex(/\S/, 'must not be blank') }),
+    result: handoffSchema,
+    statuses: [202],
+    async handle({ runtime, caller, params, body, headers }) {
+      const handoff = await readHandoff(runtime, caller, params.id);
+      if (handoff.status === 'released') throw released();
+      await postMessage(
+        runtime,
+        caller,
+        { threadId: handoff.threadId, content: body.message },
+        { idempotencyKey: headers['idempotency-key'] },
+      );
+      return handoff;
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/handoffs/:id/release',
+    name: 'releaseHandoff',
+    summary: 'Give the thread back to the agent.',
+    needs: 'decide',
+    result: handoffSchema,
+    async handle({ runtime, caller, params }) {
+      const { id } = await readHandoff(runtime, caller, params.id);
+      if (!(await runtime.writer.transaction('upkeep', (write) => releaseHandoff(write, id, caller.actor))))
+        throw released();
+      return readHandoff(runtime, caller, id);
+    },
+  }),
+];

@@ -1,0 +1,26 @@
+import type { Route } from '../route.ts';
+import { agentRoutes } from './agents.ts';
+import { approvalRoutes } from './approvals.ts';
+import { auditRoutes } from './audit.ts';
+import { breakerRoutes } from './breakers.ts';
+import { callRoutes } from './calls.ts';
+import { eventsRoute } from './events.ts';
+import { handoffRoutes } from './handoffs.ts';
+import { meRoute, type Installation } from './me.ts';
+import { runRoutes } from './runs.ts';
+import { threadRoutes } from './threads.ts';
+
+export function allRoutes(installation: Installation): Route[] {
+  return [
+    ...runRoutes,
+    eventsRoute,
+    ...threadRoutes,
+    ...approvalRoutes,
+    ...callRoutes,
+    ...handoffRoutes,
+    ...auditRoutes,
+    ...breakerRoutes,
+    ...agentRoutes,
+    meRoute(installation),
+  ];
+}

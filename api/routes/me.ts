@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { permissionsOf, roleSchema, type Permission } from '../auth/principal.ts';
+import { route, type Route } from '../route.ts';
+
+/** What the person who started the server chose, where the dashboard should say so. */
+export interface Installation {
+  version: string;
+  /** The bundled agents talk to the demo shop. */
+  hasDemoShop: boolean;
+}
+
+const meSchema = z.object({
+  name: z.string(),
+  tenant: z.string(),
+  role: roleSchema,
+  permissions: z.array(z.string() as z.ZodType<Permission>),
+  server: z.object({
+    version: z.string(),
+    models: z.array(z.string()).describe('With none, the after-sales agent reads messages by rules.'),
+    hasDemoShop: z.boolean(),
+  }),
+});
+
+export type Me = z.infer<typeof meSchema>;
+
+export function meRoute(installation: Installation): Route {
+  return route({
+    method: 'get',
+    path: '/v1/me',
+    name: 'getMe',
+    summary: 'Read who you are, what you may do, and how the server is set up.',
+    needs: 'read',
+    result: meSchema,
+    async handle({ runtime, caller }) {
+      const { name, tenant, role } = caller;
+      return {
+        name,
+        tenant,
+        role,
+        permissions: permissionsOf(caller),
+        server: { ...installation, models: [...runtime.models.keys()] },
+      };
+    },
+  });
+}

@@ -1,0 +1,170 @@
+import { z } from 'zod';
+import { answer, answerSchema } from '../../runtime/operations/answer.ts';
+import { fork, forkSchema } from '../../runtime/operations/fork.ts';
+import { submissionSchema, submitRun } from '../../runtime/operations/submit.ts';
+import { conflict } from '../../runtime/refusal.ts';
+import { findRun } from '../../runtime/scope.ts';
+import { cancelRun } from '../../runtime/store/end-run.ts';
+import { retryRun } from '../../runtime/store/retry-run.ts';
+import { pageOf } from '../../runtime/views/page.ts';
+import {
+  listedRunSchema,
+  listRuns,
+  readRun,
+  runFilterSchema,
+  runSchema,
+  type RunView,
+} from '../../runtime/views/runs.ts';
+import { values } from '../../runtime/views/shapes.ts';
+import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/views/steps.ts';
+import { isAtRest, waitForRun } from '../../runtime/wait-for-run.ts';
+import { route, type Exchange } from '../route.ts';
+
+const waiting = z.strictObject({
+  wait: z.coerce
+    .number()
+    .min(0)
+    .max(120)
+    .optional()
+    .describe('Seconds to wait for the run to be neither queued nor running.'),
+});
+
+/** With `wait`, the status says whether the run came to rest. */
+async function runAfterWait(
+  exchange: Exchange<never, z.infer<typeof waiting>, unknown, unknown>,
+  id: string,
+): Promise<RunView> {
+  const { runtime, caller, query, response } = exchange;
+  if (query.wait === undefined) return readRun(runtime, caller, id);
+  const run = await waitForRun(runtime, caller, id, query.wait * 1000, exchange.signal);
+  response.status(isAtRest(run) ? 200 : 202);
+  return run;
+}
+
+export const runRoutes = [
+  route({
+    method: 'post',
+    path: '/v1/runs',
+    name: 'submitRun',
+    summary: 'Submit a run.',
+    needs: 'submit',
+    query: waiting,
+    headers: z.object({ 'idempotency-key': z.string().min(1).optional() }),
+    body: submissionSchema,
+    result: runSchema,
+    statuses: [202, 200],
+    async handle(exchange) {
+      const { runtime, caller, body, headers, response } = exchange;
+      const id = await submitRun(runtime, caller, body, { idempotencyKey: headers['idempotency-key'] });
+      response.location(`/v1/runs/${id}`);
+      return runAfterWait(exchange, id);
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/runs',
+    name: 'listRuns',
+    summary: 'List runs, newest first.',
+    needs: 'read',
+    query: runFilterSchema,
+    result: pageOf(listedRunSchema),
+    handle: ({ runtime, caller, query }) => listRuns(runtime, caller, query),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/runs/:id',
+    name: 'getRun',
+    summary: 'Read a run.',
+    needs: 'read',
+    query: waiting,
+    result: runSchema,
+    statuses: [200, 202],
+    handle: (exchange) => runAfterWait(exchange, exchange.params.id),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/runs/:id/steps',
+    name: 'listSteps',
+    summary: "List a run's steps in order, with their updates and calls.",
+    needs: 'read',
+    query: stepFilterSchema,
+    result: pageOf(stepSchema),
+    handle: ({ runtime, caller, params, query }) => listSteps(runtime, caller, params.id, query),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/runs/:id/steps/:stepId/state',
+    name: 'getStateBeforeStep',
+    summary: 'Read the state at the checkpoint before a step.',
+    needs: 'read',
+    result: z.object({ state: values }),
+    handle: async ({ runtime, caller, params }) => ({
+      state: await stateBefore(runtime, caller, params.id, params.stepId),
+    }),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/runs/:id/resume',
+    name: 'resumeRun',
+    summary: 'Answer one of the questions in `interrupts`.',
+    needs: 'answer',
+    query: waiting,
+    body: answerSchema,
+    result: runSchema,
+    statuses: [200, 202],
+    async handle(exchange) {
+      const { runtime, caller, params, body } = exchange;
+      await answer(runtime, caller, params.id, body);
+      return runAfterWait(exchange, params.id);
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/runs/:id/cancel',
+    name: 'cancelRun',
+    summary: 'Cancel a run. An effect that it has started is first seen through.',
+    needs: 'submit',
+    query: waiting,
+    result: runSchema,
+    statuses: [200, 202],
+    async handle(exchange) {
+      const { runtime, caller, params } = exchange;
+      const { id } = await findRun(runtime.db, caller, params.id);
+      await runtime.writer.transaction('run.cancel', (write) => cancelRun(write, id, caller.actor));
+      const { status } = await findRun(runtime.db, caller, id);
+      if (status === 'succeeded' || status === 'failed') throw conflict('RUN_ENDED', `The run has already ${status}.`);
+      return runAfterWait(exchange, id);
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/runs/:id/retry',
+    name: 'retryRun',
+    summary: 'Take a failed run on from its failed step, with the same idempotency keys.',
+    needs: 'submit',
+    query: waiting,
+    result: runSchema,
+    statuses: [200, 202],
+    async handle(exchange) {
+      const { runtime, caller, params } = exchange;
+      const { id } = await findRun(runtime.db, caller, params.id);
+      await runtime.writer.transaction('run.retry', (write) => retryRun(write, id, caller.actor));
+      return runAfterWait(exchange, id);
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/runs/:id/fork',
+    name: 'forkRun',
+    summary: 'Start a run on a new thread from the checkpoint before a step. Each of its effects needs an approval.',
+    needs: 'administer',
+    query: waiting,
+    body: forkSchema,
+    result: runSchema,
+    statuses: [202, 200],
+    async handle(exchange) {
+      const { runtime, caller, params, body } = exchange;
+      return runAfterWait(exchange, await fork(runtime, caller, params.id, body));
+    },
+  }),
+];

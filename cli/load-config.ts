@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { messageOf } from '../graph/errors.ts';
+import { defineConfig, type Config } from '../sdk/config.ts';
+import * as sdk from '../sdk/index.ts';
+
+const DEFAULT_PATH = 'holdpoint.config.ts';
+
+export interface LoadedConfig {
+  config: Config;
+  /** A digest of the config and the files of the project that it imports. */
+  revision: string;
+}
+
+/** The config that `HOLDPOINT_CONFIG` names, else the one in this folder, else nothing. */
+export async function loadConfig(named: string | undefined): Promise<LoadedConfig | undefined> {
+  const path = resolve(named ?? DEFAULT_PATH);
+  if (!existsSync(path)) {
+    if (named === undefined) return undefined;
+    throw new Error(`HOLDPOINT_CONFIG names ${path}, which does not exist.`);
+  }
+  const { createJiti } = await import('jiti');
+  // The config gets the very classes that run it, wherever it lies and whichever copy of the package is near it.
+  const virtualModules = {
+    holdpoint: sdk,
+    'holdpoint/agents': await import('../agents/index.ts'),
+    'holdpoint/testing': await import('../sdk/testing/index.ts'),
+  };
+  const jiti = createJiti(path, { virtualModules });
+  try {
+    const { default: exported } = await jiti.import<{ default?: Config }>(path);
+    if (exported?.agents === undefined) throw new Error('Its default export must be defineConfig({ agents }).');
+    return { config: defineConfig(exported), revision: digestOfFiles([path, ...Object.keys(jiti.cache)]) };
+  } catch (error) {
+    throw new Error(`Cannot load ${path}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function digestOfFiles(paths: string[]): string {
+  const hash = createHash('sha256');
+  for (const path of new Set(paths))
+    if (!path.includes('node_modules') && existsSync(path)) hash.update(readFileSync(path));
+  return hash.digest('hex').slice(0, 12);
+}

@@ -1,0 +1,62 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+
+const whole = (min: number, max: number): z.ZodCoercedNumber => {
+  const error = `must be a whole number from ${min} to ${max}`;
+  return z.coerce.number({ error }).int({ error }).min(min, { error }).max(max, { error });
+};
+const url = (protocol: RegExp, example: string): z.ZodURL =>
+  z.url({ protocol, error: `must be a URL such as ${example}` });
+const webUrl = url(/^https?$/, 'https://example.com/v1');
+
+const settingsSchema = z
+  .object({
+    HOST: z.string().default('127.0.0.1'),
+    PORT: whole(0, 65_535).optional(),
+    DATABASE_URL: z
+      .string()
+      .regex(/^postgres(ql)?:\/\//, 'must be a URL such as postgresql://user:password@host/database')
+      .optional(),
+    REDIS_URL: url(/^rediss?$/, 'redis://host:6379').optional(),
+    HOLDPOINT_DATA_DIR: z
+      .string()
+      .default('.holdpoint')
+      .transform((path) => resolve(path)),
+    HOLDPOINT_ADMIN_KEY: z
+      .string()
+      .regex(/^[!-~]+$/, 'must be printable ASCII with no spaces')
+      .optional(),
+    HOLDPOINT_CONFIG: z.string().optional(),
+    HOLDPOINT_CONCURRENCY: whole(1, 100_000).default(50),
+    HOLDPOINT_LEASE_MS: whole(100, 3_600_000).default(30_000),
+    HOLDPOINT_POOL_SIZE: whole(1, 1000).default(10),
+    HOLDPOINT_REVISION: z.string().max(200, 'must have at most 200 characters').optional(),
+    HOLDPOINT_LOG_LEVEL: z
+      .enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent')
+      .default('info'),
+    OPENAI_API_KEY: z.string().optional(),
+    OPENAI_BASE_URL: webUrl.optional(),
+    OPENAI_MODEL: z.string().optional(),
+    SHOP_URL: z
+      .string()
+      .refine((value) => value === 'demo' || webUrl.safeParse(value).success, 'must be an http(s) URL, or "demo"')
+      .optional(),
+    SHOP_TOKEN: z.string().optional(),
+    STRIPE_SECRET_KEY: z.string().optional(),
+  })
+  .refine(
+    ({ DATABASE_URL, REDIS_URL }) => !DATABASE_URL === !REDIS_URL,
+    'Set both DATABASE_URL and REDIS_URL, or neither',
+  );
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type Environment = Record<string, string | undefined>;
+
+/** An empty value is no value, as Compose and `.env` files leave it. An error never quotes one, since it may be a secret. */
+export function readSettings(env: Environment): Settings {
+  const given = Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
+  const { data, error } = settingsSchema.safeParse(Object.fromEntries(given));
+  if (data) return data;
+  const [{ path, message }] = error.issues as [z.core.$ZodIssue];
+  throw new Error(`${[...path, message].join(' ')}.`);
+}

@@ -1,0 +1,110 @@
+import { setMaxListeners } from 'node:events';
+import type { Logger } from 'pino';
+import { createApi, createWorkerApi } from '../api/app.ts';
+import { Credentials } from '../api/auth/credentials.ts';
+import { signInPath } from '../api/auth/sign-in.ts';
+import type { Backend } from '../runtime/backends/backend.ts';
+import { VERSION } from '../runtime/package.ts';
+import { createRuntime, type Runtime } from '../runtime/runtime.ts';
+import { digestOfSecret } from '../runtime/store/keys.ts';
+import { createModels } from '../sdk/models/openai.ts';
+import { startWorker } from '../worker/start-worker.ts';
+import { findAdminKey } from './admin-key.ts';
+import { bundledConfig, shopUrlOf, startDemoShop } from './bundled.ts';
+import { greeting } from './greeting.ts';
+import { listen } from './listen.ts';
+import type { LoadedConfig } from './load-config.ts';
+import type { Settings } from './settings.ts';
+
+const DEFAULT_PORT = 3000;
+
+/** `start` is the other two in one process. */
+export type Part = 'start' | 'api' | 'worker';
+
+export interface Started {
+  runtime: Runtime;
+  /** Absent for a worker that was given no port. */
+  url: string | undefined;
+  greeting: string | undefined;
+  stop(): Promise<void>;
+}
+
+/** Builds the parts and hands them their dependencies. With no config of the user's, it runs the bundled agents. */
+export async function start(
+  part: Part,
+  settings: Settings,
+  own: LoadedConfig | undefined,
+  log: Logger,
+): Promise<Started> {
+  if (part !== 'start' && !settings.DATABASE_URL) {
+    throw new Error(`"holdpoint ${part}" needs DATABASE_URL and REDIS_URL. Without servers, use "holdpoint start".`);
+  }
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  /** What has been opened, to be closed in reverse. */
+  const opened: { close(): Promise<void> }[] = [];
+  const keep = <Resource extends (typeof opened)[number]>(resource: Resource): Resource => (
+    opened.push(resource),
+    resource
+  );
+  async function stop(): Promise<void> {
+    closing.abort();
+    for (const resource of opened.splice(0).toReversed()) await resource.close();
+  }
+
+  try {
+    const shopUrl = own ? undefined : shopUrlOf(settings);
+    const port = settings.PORT ?? (part === 'worker' ? undefined : DEFAULT_PORT);
+    const listener = port === undefined ? undefined : keep(await listen(settings.HOST, port));
+    const backend = keep(await openBackend(settings, log));
+    const demo = shopUrl === 'demo' ? keep(await startDemoShop(backend.db)) : undefined;
+    const { config, revision } =
+      own ?? (demo ? bundledConfig(demo.url, {}) : bundledConfig(shopUrlOf(settings), settings));
+    const { OPENAI_API_KEY: apiKey, OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model } = settings;
+    const models = createModels(config.models, { apiKey, baseUrl, model });
+    const runtime = keep(
+      createRuntime({ backend, agents: config.agents, models, leaseMs: settings.HOLDPOINT_LEASE_MS, log }),
+    );
+    // Now it must close before the database, so that requests in flight can finish.
+    if (listener) opened.push(...opened.splice(opened.indexOf(listener), 1));
+
+    if (part !== 'api') {
+      keep(
+        await startWorker(runtime, {
+          concurrency: settings.HOLDPOINT_CONCURRENCY,
+          revision: settings.HOLDPOINT_REVISION ?? revision,
+        }),
+      );
+    }
+    if (part === 'worker' || !listener) {
+      const { HOLDPOINT_ADMIN_KEY: key } = settings;
+      const credentials = new Credentials(runtime.db, key && digestOfSecret(key));
+      listener?.serve(createWorkerApi({ runtime, credentials, closing: closing.signal }));
+      return { runtime, url: listener?.url, greeting: undefined, stop };
+    }
+
+    const { url } = listener;
+    const adminKey = await findAdminKey(settings, runtime);
+    const credentials = new Credentials(runtime.db, adminKey.isStored ? undefined : adminKey.digest);
+    const signInUrl = url + signInPath(await credentials.issue(adminKey.digest, { isLink: true }));
+    const hasDemoShop = demo !== undefined;
+    listener.serve(createApi({ runtime, credentials, closing: closing.signal }, { version: VERSION, hasDemoShop }));
+    return {
+      runtime,
+      url,
+      stop,
+      greeting: greeting({ url, signInUrl, adminKey, hasDemoShop, readsByRules: !own && !models.has('default') }),
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** Each mode loads only its own drivers. */
+export async function openBackend(settings: Settings, log: Logger): Promise<Backend> {
+  const { DATABASE_URL: databaseUrl, REDIS_URL: redisUrl, HOLDPOINT_POOL_SIZE: poolSize } = settings;
+  if (databaseUrl && redisUrl)
+    return (await import('../runtime/backends/servers.ts')).connectServers({ databaseUrl, redisUrl, poolSize }, log);
+  return (await import('../runtime/backends/embedded.ts')).openEmbedded(settings.HOLDPOINT_DATA_DIR, log);
+}

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { PGlite, type QueryOptions, type Results } from '@electric-sql/pglite';
+import { createPostgresBackend, Queue, runMigrations, Worker } from 'bullmq';
+import { PrismaPGlite } from 'pglite-prisma-adapter';
+import type { Logger } from 'pino';
+import { PrismaClient } from '../store/generated/client.ts';
+import { migrate } from '../store/migrate.ts';
+import type { Backend } from './backend.ts';
+import { lockFolder } from './folder-lock.ts';
+import { poolOver } from './pglite-pool.ts';
+
+/** PGlite has no autovacuum. */
+const VACUUM_EVERY_MS = 60_000;
+
+/** PGlite answers without leaving the microtask queue, so a busy one would starve every timer and socket. */
+class YieldingPGlite extends PGlite {
+  override async query<Row>(sql: string, values?: unknown[], options?: QueryOptions): Promise<Results<Row>> {
+    await nextTurn();
+    return super.query(sql, values, options);
+  }
+}
+
+export async function openEmbedded(folder: string, log: Logger): Promise<Backend> {
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  const unlock = await lockFolder(folder);
+  const pglite = await openDatabase(join(folder, 'database')).catch(async (error: unknown) => {
+    await unlock();
+    throw error;
+  });
+  const db = new PrismaClient({ adapter: new PrismaPGlite(pglite) });
+  const connection = poolOver(pglite);
+  const vacuum = (): void =>
+    void pglite.exec('VACUUM ANALYZE').catch((error: unknown) => log.warn({ err: error }, 'Could not vacuum.'));
+  const vacuuming = setInterval(vacuum, VACUUM_EVERY_MS).unref();
+
+  // The backend's type parameters concern only the raw client, which nothing here uses.
+  return {
+    db,
+    relay: undefined,
+    openQueue: (name) => new Queue(name, { connection }, createPostgresBackend) as unknown as Queue,
+    openWorker: (name, processor, options) =>
+      new Worker(name, processor, { ...options, connection }, createPostgresBackend) as unknown as Worker,
+    pingQueue: async () => {},
+    async close() {
+      clearInterval(vacuuming);
+      await db.$disconnect();
+      await pglite.close();
+      await unlock();
+    },
+  };
+}
+
+async function openDatabase(path: string): Promise<PGlite> {
+  if (!existsSync(path)) {
+    // Made aside, so that a first start that is cut short leaves no half of a database.
+    const draft = `${path}.new`;
+    await rm(draft, { recursive: true, force: true });
+    await (await PGlite.create(draft)).close();
+    await rename(draft, path);
+  }
+  const pglite = new YieldingPGlite(path);
+  await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'`);
+  await migrate({ script: (sql) => pglite.exec(sql), query: (sql, values) => pglite.query(sql, values) });
+  await runMigrations(poolOver(pglite));
+  return pglite;
+}

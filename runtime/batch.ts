@@ -1,0 +1,39 @@
+/** Bounds a statement's size, and the time for which its first item waits for the rest. */
+const MAX_BATCH = 200;
+
+interface Waiter<Item, Result> {
+  item: Item;
+  resolve: (result: Result) => void;
+  reject: (error: unknown) => void;
+}
+
+/**
+ * Turns a function of many items into a function of one. It flushes at once when idle, and gathers only while a flush
+ * is in flight, so a lone item never waits. If a batch fails, its items are tried alone: one must not fail the others.
+ */
+export function batched<Item, Result>(flush: (items: Item[]) => Promise<Result[]>): (item: Item) => Promise<Result> {
+  const waiting: Waiter<Item, Result>[] = [];
+  let isFlushing = false;
+
+  async function settle(batch: Waiter<Item, Result>[]): Promise<void> {
+    try {
+      const results = await flush(batch.map(({ item }) => item));
+      results.forEach((result, index) => batch[index]?.resolve(result));
+    } catch (error) {
+      if (batch.length === 1) batch[0]?.reject(error);
+      else await Promise.all(batch.map((waiter) => settle([waiter])));
+    }
+  }
+
+  async function drain(): Promise<void> {
+    isFlushing = true;
+    while (waiting.length > 0) await settle(waiting.splice(0, MAX_BATCH));
+    isFlushing = false;
+  }
+
+  return (item) =>
+    new Promise((resolve, reject) => {
+      waiting.push({ item, resolve, reject });
+      if (!isFlushing) void drain();
+    });
+}

@@ -1,0 +1,33 @@
+const MAX_POLL_MS = 2000;
+
+/** Wakes a reader when there is news of a run. Since news can be lost, it also wakes it every little while. */
+export class Bell {
+  readonly #pollMs: number;
+  #hasRung = false;
+  #wake: (() => void) | undefined;
+
+  constructor({ leaseMs }: { leaseMs: number }, signal: AbortSignal) {
+    this.#pollMs = Math.min(MAX_POLL_MS, leaseMs / 3);
+    signal.addEventListener('abort', () => this.ring());
+  }
+
+  ring(): void {
+    this.#hasRung = true;
+    this.#wake?.();
+  }
+
+  /** Returns at once if it has rung since the last wait. Resolves to whether it rang. */
+  async wait(atMostMs = Infinity): Promise<boolean> {
+    if (!this.#hasRung) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+        timer = setTimeout(resolve, Math.min(atMostMs, this.#pollMs));
+      });
+      clearTimeout(timer);
+    }
+    const hasRung = this.#hasRung;
+    this.#hasRung = false;
+    return hasRung;
+  }
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { messageOf } from '../../graph/errors.ts';
+import type { Json } from '../../graph/json.ts';
+import { parseResult } from '../../sdk/tool.ts';
+import { conflict, invalid } from '../refusal.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, findRun, found, type Caller } from '../scope.ts';
+import { answerInterrupt, resolveEffect } from '../store/answers.ts';
+
+export const answerSchema = z.strictObject({ interruptId: z.string(), value: z.unknown() });
+
+/** Answers one `ctx.interrupt`. An approval is no interrupt, so this can never decide one. */
+export async function answer(
+  { db, writer }: Runtime,
+  caller: Caller,
+  runId: string,
+  body: z.infer<typeof answerSchema>,
+): Promise<void> {
+  const run = await findRun(db, caller, runId);
+  const where = { id: checkedId(body.interruptId, 'interrupt'), runId: run.id, kind: 'interrupt' };
+  const call = await db.call.findFirst({ where, select: { id: true, args: true } });
+  const isTheirs = caller.userId === undefined || (call?.args as { to?: string } | undefined)?.to === 'user';
+  const { id } = found(isTheirs ? call : null, 'interrupt');
+  const isAnswered = await writer.transaction('interrupt.answer', (write) =>
+    answerInterrupt(write, run.id, id, body.value as Json, caller.actor),
+  );
+  if (!isAnswered)
+    throw conflict('INTERRUPT_CLOSED', 'This question has been answered, has timed out, or is no longer asked.');
+}
+
+export const resolutionSchema = z.strictObject({
+  happened: z.boolean(),
+  result: z.unknown().optional().describe('What the tool would have returned. It must fit the tool’s output schema.'),
+});
+
+/** Records what became of an effect whose outcome is unknown. */
+export async function resolve(
+  { db, agents, writer }: Runtime,
+  { tenant, actor }: Caller,
+  id: string,
+  { happened, result: given }: z.infer<typeof resolutionSchema>,
+): Promise<void> {
+  const where = { id: checkedId(id, 'effect'), effect: { not: null }, run: { tenant } };
+  const call = found(
+    await db.call.findFirst({ where, include: { run: { select: { agent: true, version: true } } } }),
+    'effect',
+  );
+  const isKnown = (): Error => conflict('OUTCOME_KNOWN', 'The outcome of this effect is not, or no longer, unknown.');
+  if (call.status !== 'unknown') throw isKnown();
+
+  const tool = agents.nearest(call.run.agent, call.run.version)?.tools.get(call.name);
+  let result = (given ?? null) as Json;
+  try {
+    if (happened && tool) result = parseResult(tool, given);
+  } catch (error) {
+    throw invalid(`result: the node expects what "${call.name}" returns. ${messageOf(error)}`);
+  }
+  if (!(await writer.transaction('effect.resolve', (write) => resolveEffect(write, call, { happened, result, actor }))))
+    throw isKnown();
+}

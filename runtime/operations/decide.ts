@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { messageOf } from '../../graph/errors.ts';
+import type { Json } from '../../graph/json.ts';
+import { digestOf } from '../../sdk/step/ledger.ts';
+import { allowsEdit, approvalTerms, parseArguments, type Tool } from '../../sdk/tool.ts';
+import { conflict, invalid, Refusal } from '../refusal.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, found } from '../scope.ts';
+import { decideApproval, type Decision } from '../store/approvals.ts';
+
+export const decisionSchema = z
+  .strictObject({
+    decision: z.enum(['approve', 'reject']),
+    comment: z.string().max(10_000).optional(),
+    args: z.unknown().optional().describe('Replaces all the arguments, and voids earlier signatures.'),
+    revision: z.int().positive().optional().describe('The revision that you read. Required once it has been edited.'),
+  })
+  .refine((body) => body.decision === 'approve' || body.args === undefined, 'only an approval can carry "args"');
+
+export async function decide(
+  { db, agents, writer }: Runtime,
+  { tenant, name }: { tenant: string; name: string },
+  id: string,
+  { decision, comment, args, revision }: z.infer<typeof decisionSchema>,
+): Promise<void> {
+  const include = { run: { select: { agent: true, version: true } }, call: { select: { args: true } } };
+  const approval = found(
+    await db.approval.findFirst({ where: { id: checkedId(id, 'approval'), tenant }, include }),
+    'approval',
+  );
+  const tool = agents.find(approval.run.agent, approval.run.version)?.tools.get(approval.tool);
+  const edit = args === undefined ? undefined : editTo(tool, args, approval.call.args as Json);
+  await writer.transaction('approval.decide', (write) =>
+    decideApproval(write, approval, { by: name, isApproval: decision === 'approve', comment, revision, edit }),
+  );
+}
+
+function editTo(tool: Tool | undefined, given: unknown, requested: Json): Decision['edit'] {
+  return (current) => {
+    if (digestOf(given) === digestOf(current)) return undefined;
+    if (!tool)
+      throw conflict('VERSION_GONE', "This server lacks the run's version of the tool, so it cannot check an edit.");
+    const args = parsed(tool, given);
+    if (digestOf(args) === digestOf(current)) return undefined;
+    if (!allowsEdit(tool, args, requested)) {
+      throw new Refusal('invalid', 'EDIT_NOT_ALLOWED', `The policy of "${tool.name}" does not allow this edit.`);
+    }
+    const terms = approvalTerms(tool, args, true);
+    return terms && { args, terms };
+  };
+}
+
+function parsed(tool: Tool, args: unknown): Json {
+  try {
+    return parseArguments(tool, args);
+  } catch (error) {
+    throw invalid(`args: ${messageOf(error)}`);
+  }
+}

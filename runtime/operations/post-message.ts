@@ -1,0 +1,34 @@
+import { v7 as uuid } from 'uuid';
+import { postedMessage } from '../../sdk/agent.ts';
+import type { Runtime } from '../runtime.ts';
+import { findThread, type Caller } from '../scope.ts';
+import { insertRun } from '../store/insert-run.ts';
+import { inSpan, traceparentOf } from '../tracing.ts';
+import { asRequest, once, type Origin } from './submit.ts';
+
+/** Adds an assistant message to a thread. It takes its turn as a run would, so that it never lands inside one. */
+export async function postMessage(
+  { db, agents, writer }: Runtime,
+  caller: Caller,
+  message: { threadId: string; content: string },
+  { idempotencyKey: key, parent }: Origin = {},
+): Promise<void> {
+  const { id: threadId, tenant, userId, ...thread } = await findThread(db, caller, message.threadId);
+  const agent = agents.latest(thread.agent);
+  const input = asRequest(() => postedMessage(agent, message.content));
+  await inSpan(`post_message ${agent.name}`, {}, caller.traceparent, (span) => {
+    const post = { id: uuid(), tenant, agent: agent.name, version: agent.version, userId, threadId, parent, input };
+    return writer.transaction('run.submit', (write) =>
+      once(write, key === undefined ? undefined : [tenant, userId, key], message, async () => {
+        await insertRun(write, {
+          ...post,
+          isPost: true,
+          requestedBy: caller.actor,
+          metadata: {},
+          traceparent: traceparentOf(span),
+        });
+        return post.id;
+      }),
+    );
+  });
+}

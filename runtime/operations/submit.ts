@@ -1,0 +1,184 @@
+import { v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import { GraphError } from '../../graph/errors.ts';
+import { listIn } from '../../graph/changes.ts';
+import type { JsonObject } from '../../graph/json.ts';
+import { textOf, type Message } from '../../graph/messages.ts';
+import type { Update } from '../../graph/state-schema.ts';
+import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
+import { digestOf } from '../../sdk/step/ledger.ts';
+import { agentSpan } from '../../sdk/step/spans.ts';
+import { conflict, invalid, notFound } from '../refusal.ts';
+import type { Runtime } from '../runtime.ts';
+import { findRun, findThread, type Caller } from '../scope.ts';
+import { answerInterrupt, questionsToUser } from '../store/answers.ts';
+import type { Write } from '../store/database.ts';
+import { cancelRun } from '../store/end-run.ts';
+import {
+  bindIdempotencyKey,
+  insertRun,
+  takeIdempotencyKey,
+  threadKeyDigest,
+  type NewRun,
+} from '../store/insert-run.ts';
+import { liveRunsBefore } from '../store/turns.ts';
+import { threadKeyText, userIdText } from '../text.ts';
+import { inSpan, traceparentOf } from '../tracing.ts';
+
+export const submissionSchema = z
+  .strictObject({
+    agent: z.string().max(256),
+    input: z.record(z.string(), z.unknown()).optional().describe('Values for fields of the state.'),
+    message: z.string().regex(/\S/, 'must not be blank').optional().describe('Short for one user message.'),
+    userId: userIdText.nullish(),
+    threadKey: threadKeyText.optional().describe('Your own name for a thread, within this agent and user.'),
+    threadId: z.string().optional(),
+    metadata: z.record(z.string(), z.unknown()).optional(),
+    onBusy: z.enum(['enqueue', 'reject', 'replace']).optional().describe('What to do if the thread has a run.'),
+  })
+  .refine((body) => body.input === undefined || body.message === undefined, 'send "input" or "message", not both')
+  .refine((body) => !body.threadKey || body.threadId === undefined, 'send "threadKey" or "threadId", not both');
+
+export type Submission = z.infer<typeof submissionSchema>;
+
+export interface Origin extends Pick<NewRun, 'parent' | 'isFork'> {
+  idempotencyKey?: string | undefined;
+}
+
+interface Intake {
+  run: NewRun;
+  onBusy: Submission['onBusy'];
+  /** Its text, if the input is one message from the user. */
+  said: string | undefined;
+}
+
+/** Accepts a run, and returns its id. A message that a waiting run has asked its user for resumes that run instead. */
+export async function submitRun(
+  runtime: Runtime,
+  caller: Caller,
+  submission: Submission,
+  origin: Origin = {},
+): Promise<string> {
+  const agent = runtime.agents.latest(submission.agent);
+  const input = asRequest(() => parseInput(agent, submission));
+  const userId = await ownerOf(runtime, caller, submission);
+  if (agent.definition.requiresUser && userId === null) throw invalid(`Agent "${agent.name}" needs a "userId".`);
+
+  const { threadId, threadKey, onBusy } = submission;
+  const id = uuid();
+  const { name, attributes } = agentSpan({
+    agent: agent.name,
+    tenant: caller.tenant,
+    userId,
+    runId: id,
+    threadId: threadId ?? '',
+  });
+  const runId = await inSpan(name, { attributes }, caller.traceparent, (span) => {
+    const run: NewRun = {
+      ...origin,
+      id,
+      tenant: caller.tenant,
+      agent: agent.name,
+      version: agent.version,
+      userId,
+      threadId,
+      threadKey,
+      requestedBy: caller.actor,
+      input,
+      metadata: (submission.metadata ?? {}) as JsonObject,
+      traceparent: traceparentOf(span),
+    };
+    const intake = {
+      run,
+      onBusy,
+      said: origin.parent || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
+    };
+    const { idempotencyKey: key } = origin;
+    const isPlain = key === undefined && onBusy !== 'reject' && (intake.said === undefined || !(threadId ?? threadKey));
+    if (isPlain) return runtime.writer.statement('run.submit', (write) => insertRun(write, run).then(() => id));
+    return runtime.writer.transaction('run.submit', (write) =>
+      once(write, key === undefined ? undefined : [caller.tenant, userId, key], submission, () =>
+        accept(write, intake),
+      ),
+    );
+  });
+  if (onBusy === 'replace') await cancelEarlierRuns(runtime, caller, runId);
+  return runId;
+}
+
+/** What a graph refuses in a caller's values is the caller's to mend. */
+export function asRequest<Value>(parse: () => Value): Value {
+  try {
+    return parse();
+  } catch (error) {
+    throw error instanceof GraphError ? invalid(error.message) : error;
+  }
+}
+
+/** Makes a run at most once for each key. */
+export async function once(
+  write: Write,
+  key: unknown[] | undefined,
+  body: unknown,
+  make: () => Promise<string>,
+): Promise<string> {
+  if (!key) return make();
+  const [keyDigest, bodyDigest] = [digestOf(key), digestOf(body)];
+  const first = await takeIdempotencyKey(write, keyDigest, bodyDigest);
+  if (first && first.bodyDigest !== bodyDigest) {
+    throw conflict('IDEMPOTENCY_KEY_REUSED', 'This Idempotency-Key was first sent with another body. Use a new key.');
+  }
+  if (first?.runId) return first.runId;
+  const runId = await make();
+  await bindIdempotencyKey(write, keyDigest, runId);
+  return runId;
+}
+
+async function ownerOf(
+  { db }: Runtime,
+  caller: Caller,
+  { agent, userId, threadId }: Submission,
+): Promise<string | null> {
+  if (caller.userId !== undefined && (userId ?? caller.userId) !== caller.userId) throw notFound('user');
+  const named = caller.userId === undefined ? (userId ?? undefined) : caller.userId;
+  if (threadId === undefined) return named ?? null;
+  const thread = await findThread(db, { tenant: caller.tenant, userId: named }, threadId);
+  if (thread.agent !== agent) throw notFound(`thread of agent "${agent}"`);
+  return thread.userId;
+}
+
+function userMessageIn(agent: Agent, input: Update): string | undefined {
+  const [message, ...more] = listIn(input[conversationField(agent) ?? '']) as Message[];
+  const isOnlyThat = Object.keys(input).length === 1 && more.length === 0;
+  return isOnlyThat && message?.role === 'user' ? textOf(message) : undefined;
+}
+
+async function accept(write: Write, { run, onBusy, said }: Intake): Promise<string> {
+  const resumed = said === undefined ? undefined : await answerWith(write, run, said);
+  if (resumed) return resumed;
+  const { threadId, turn } = await insertRun(write, run);
+  if (onBusy === 'reject' && (await liveRunsBefore(write.sql, threadId, turn)).length > 0) {
+    throw conflict('THREAD_BUSY', 'The thread has a run that has not ended.');
+  }
+  return run.id;
+}
+
+/** Returns the run whose question this answered, if there was one. */
+async function answerWith(write: Write, run: NewRun, text: string): Promise<string | undefined> {
+  const keyDigest = threadKeyDigest(run);
+  const threadId = keyDigest
+    ? (await write.sql.thread.findUnique({ where: { keyDigest }, select: { id: true } }))?.id
+    : run.threadId;
+  for (const { id, runId } of threadId ? await questionsToUser(write.sql, threadId) : []) {
+    if (await answerInterrupt(write, runId, id, text, run.requestedBy)) return runId;
+  }
+  return undefined;
+}
+
+/** The latest goes first, so that no run starts only to be cancelled. */
+async function cancelEarlierRuns({ db, writer }: Runtime, caller: Caller, runId: string): Promise<void> {
+  const { threadId, turn } = await findRun(db, caller, runId);
+  for (const id of await liveRunsBefore(db, threadId, turn)) {
+    await writer.transaction('run.cancel', (write) => cancelRun(write, id, caller.actor));
+  }
+}

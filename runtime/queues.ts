@@ -1,0 +1,67 @@
+import type { Job, Queue } from 'bullmq';
+import pTimeout from 'p-timeout';
+import type { Backend } from './backends/backend.ts';
+import type { StepJob } from './store/database.ts';
+
+/** A queue that is slower than this counts as down. */
+const TIMEOUT = { milliseconds: 2000, message: 'The queue did not answer in time.' };
+
+export type JobData = Pick<StepJob, 'stepId' | 'runId' | 'dispatch'>;
+type Versioned = Pick<StepJob, 'agent' | 'version'>;
+
+export function queueName({ agent, version }: Versioned): string {
+  return `${agent}@${version}`;
+}
+
+export function jobId({ stepId, dispatch }: Omit<JobData, 'runId'>): string {
+  return `${stepId}-${dispatch}`;
+}
+
+/** One queue for each version of each agent, so that a step goes only to a worker that has its version. */
+export class StepQueues {
+  readonly #queues = new Map<string, Queue>();
+
+  constructor(private readonly backend: Backend) {}
+
+  of(versioned: Versioned): Queue {
+    const name = queueName(versioned);
+    // Each operation reports its own failure.
+    const queue = this.#queues.get(name) ?? this.backend.openQueue(name).on('error', () => {});
+    this.#queues.set(name, queue);
+    return queue;
+  }
+
+  async dispatch(jobs: StepJob[]): Promise<void> {
+    const byQueue = new Map<Queue, StepJob[]>();
+    for (const job of jobs) {
+      const queue = this.of(job);
+      const steps = byQueue.get(queue) ?? [];
+      steps.push(job);
+      byQueue.set(queue, steps);
+    }
+    await pTimeout(Promise.all([...byQueue].map(([queue, steps]) => add(queue, steps))), TIMEOUT);
+  }
+
+  find(job: StepJob): Promise<Job | undefined> {
+    return pTimeout(this.of(job).getJob(jobId(job)), TIMEOUT);
+  }
+
+  async ping(): Promise<void> {
+    await pTimeout(this.backend.pingQueue(), TIMEOUT);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
+  }
+}
+
+function add(queue: Queue, steps: StepJob[]): Promise<unknown> {
+  const jobs = steps.map(({ agent, node, stepId, runId, dispatch }) => ({
+    name: `${agent}.${node}`,
+    data: { stepId, runId, dispatch } satisfies JobData,
+    opts: { jobId: jobId({ stepId, dispatch }) },
+  }));
+  const [first] = jobs;
+  // On the embedded stack, a bulk of one is much slower.
+  return first && jobs.length === 1 ? queue.add(first.name, first.data, first.opts) : queue.addBulk(jobs);
+}

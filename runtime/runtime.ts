@@ -1,0 +1,57 @@
+import type { Logger } from 'pino';
+import type { Agent } from '../sdk/agent.ts';
+import type { Models } from '../sdk/models/model.ts';
+import type { Backend } from './backends/backend.ts';
+import { Bus } from './bus.ts';
+import { Catalog } from './catalog.ts';
+import { StepQueues } from './queues.ts';
+import { States } from './states.ts';
+import type { RunSignal, Sql } from './store/database.ts';
+import { Writer } from './writer.ts';
+
+export interface RuntimeParts {
+  backend: Backend;
+  agents: readonly Agent[];
+  models: Models;
+  leaseMs: number;
+  log: Logger;
+}
+
+/** What the API and the worker share. */
+export interface Runtime extends Omit<RuntimeParts, 'agents'> {
+  /** For reading. Writes go through `writer`. */
+  db: Sql;
+  writer: Writer;
+  agents: Catalog;
+  queues: StepQueues;
+  states: States;
+  /** By run id: its news and live events. */
+  signals: Bus<RunSignal>;
+  /** By run id: it is ending, so its steps in flight should stop. */
+  stops: Bus<null>;
+  /** Leaves the backend open. */
+  close(): Promise<void>;
+}
+
+export function createRuntime(parts: RuntimeParts): Runtime {
+  const { backend, leaseMs, log } = parts;
+  const { db, relay } = backend;
+  const queues = new StepQueues(backend);
+  const signals = new Bus<RunSignal>(relay, 'holdpoint:signals');
+  const stops = new Bus<null>(relay, 'holdpoint:stops');
+  const writer = new Writer({ db, leaseMs, queues, signals, stops, log });
+  return {
+    ...parts,
+    db,
+    writer,
+    queues,
+    signals,
+    stops,
+    agents: new Catalog(parts.agents),
+    states: new States(db),
+    async close() {
+      writer.close();
+      await queues.close();
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { notFound } from './refusal.ts';
+import type { Actor } from './store/audit.ts';
+import type { Sql } from './store/database.ts';
+import type { Run, Thread } from './store/generated/client.ts';
+
+/** What someone may reach: one tenant's runs and threads or, with `userId`, only one user's of those. */
+export interface Scope {
+  tenant: string;
+  /** Null means those of no user. */
+  userId?: string | null;
+}
+
+/** Who is acting. */
+export interface Caller extends Scope {
+  actor: Actor;
+  /** The span that the action belongs under. */
+  traceparent?: string | undefined;
+}
+
+const uuid = z.guid();
+
+/** An id that we could never have made is as unknown as any other. */
+export function checkedId(id: string, what: string): string {
+  if (!uuid.safeParse(id).success) throw notFound(what);
+  return id.toLowerCase();
+}
+
+export function found<Row>(row: Row | null | undefined, what: string): Row {
+  if (row === null || row === undefined) throw notFound(what);
+  return row;
+}
+
+export type RunRow = Omit<Run, 'input' | 'metadata' | 'reply' | 'error'>;
+
+export async function findRun(sql: Sql, { tenant, userId }: Scope, id: string): Promise<RunRow> {
+  const omit = { input: true, metadata: true, reply: true, error: true };
+  return found(
+    await sql.run.findFirst({ where: { id: checkedId(id, 'run'), tenant, userId, isPost: false }, omit }),
+    'run',
+  );
+}
+
+export async function findThread(sql: Sql, { tenant, userId }: Scope, id: string): Promise<Thread> {
+  return found(await sql.thread.findFirst({ where: { id: checkedId(id, 'thread'), tenant, userId } }), 'thread');
+}

@@ -1,0 +1,39 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { v7 as uuid } from 'uuid';
+import { audit, type Actor } from './audit.ts';
+import type { Write } from './database.ts';
+import type { Role } from './generated/client.ts';
+
+export function newSecret(): string {
+  return `hp_${randomBytes(32).toString('base64url')}`;
+}
+
+/** Secrets are random and long, so a fast hash is enough. */
+export function digestOfSecret(secret: string): string {
+  return createHash('sha256').update(secret).digest('base64url');
+}
+
+export interface NewKey {
+  id?: string;
+  tenant: string;
+  name: string;
+  role: Role;
+}
+
+/** Returns the key's secret, which is not stored, or nothing if a key with this id exists. */
+export async function createKey(
+  write: Write,
+  { id = uuid(), ...owner }: NewKey,
+  actor: Actor,
+): Promise<{ id: string; key: string } | undefined> {
+  const key = newSecret();
+  const data = { ...owner, id, digest: digestOfSecret(key), createdBy: actor };
+  if ((await write.sql.apiKey.createMany({ data, skipDuplicates: true })).count === 0) return undefined;
+  await audit(write, {
+    tenant: owner.tenant,
+    actor,
+    action: 'key.created',
+    detail: { keyId: id, name: owner.name, role: owner.role },
+  });
+  return { id, key };
+}

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import type { Call } from '../../sdk/journal.ts';
+import { unpackRequest } from '../../sdk/step/stored-request.ts';
+import { sentArguments } from '../../sdk/step/tool-operation.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, found, type Scope } from '../scope.ts';
+import { callOf, WITH_APPROVAL } from '../store/calls.ts';
+import { newestFirst, paging, toPage, type Page } from './page.ts';
+import { callStatus, failure, time, timeOf, usage } from './shapes.ts';
+
+export const callSchema = z.object({
+  id: z.string().describe('Also the idempotency key.'),
+  kind: z.enum(['tool', 'model', 'interrupt', 'sleep', 'once', 'run', 'node', 'attempt']),
+  name: z.string(),
+  effect: z.enum(['idempotent', 'at-most-once']).nullable(),
+  status: callStatus,
+  args: z.unknown().describe('As they were sent. For a model, null in a list: read the call itself.'),
+  result: z.unknown(),
+  error: failure.nullable(),
+  attempts: z.int(),
+  usage: usage.nullable(),
+  approvalId: z.string().nullable(),
+  createdAt: time,
+  startedAt: time.nullable(),
+  finishedAt: time.nullable(),
+});
+
+export const placedCallSchema = callSchema.extend({ runId: z.string(), stepId: z.string() });
+export const effectFilterSchema = z.strictObject({ ...paging, status: callStatus.optional() });
+
+export type CallView = z.infer<typeof callSchema>;
+export type PlacedCall = z.infer<typeof placedCallSchema>;
+
+export function callView(call: Call): CallView {
+  const { id, kind, name, effect, status, result, error, attempts } = call;
+  return {
+    id,
+    kind,
+    name,
+    effect,
+    status,
+    args: kind === 'model' ? null : sentArguments(call),
+    result,
+    error: error && { code: error.code, message: error.message },
+    attempts,
+    usage: call.usage,
+    approvalId: call.approval?.id ?? null,
+    createdAt: new Date(call.createdAt).toISOString(),
+    startedAt: timeOf(call.firstAttemptAt),
+    finishedAt: timeOf(call.finishedAt),
+  };
+}
+
+/** For a model, `args` is the whole request, put together again from the checkpoint that it refers to. */
+export async function readCall({ db, states }: Runtime, { tenant, userId }: Scope, id: string): Promise<PlacedCall> {
+  const include = { ...WITH_APPROVAL, step: { select: { checkpoint: true } }, run: { select: { threadId: true } } };
+  const row = found(
+    await db.call.findFirst({ where: { id: checkedId(id, 'call'), run: { tenant, userId } }, include }),
+    'call',
+  );
+  const view = { ...callView(callOf(row)), runId: row.runId, stepId: row.stepId };
+  if (row.kind !== 'model') return view;
+  const { state } = await states.at(row.run.threadId, row.step.checkpoint ?? 0);
+  return { ...view, args: unpackRequest(row.args, state) };
+}
+
+export async function listEffects(
+  { db }: Runtime,
+  { tenant }: Scope,
+  filter: z.infer<typeof effectFilterSchema>,
+): Promise<Page<PlacedCall>> {
+  const { where, order } = newestFirst(filter);
+  const rows = await db.call.findMany({
+    where: { ...where, effect: { not: null }, status: filter.status, run: { tenant } },
+    include: WITH_APPROVAL,
+    ...order,
+  });
+  return toPage(
+    rows,
+    filter.limit,
+    ({ id }) => id,
+    (row) => ({ ...callView(callOf(row)), runId: row.runId, stepId: row.stepId }),
+  );
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+
+export const MAX_PAGE = 200;
+
+export interface Page<Item> {
+  data: Item[];
+  nextCursor: string | null;
+}
+
+export function pageOf<Item extends z.ZodType>(item: Item): z.ZodType<Page<z.output<Item>>> {
+  return z.object({ data: z.array(item), nextCursor: z.string().nullable() });
+}
+
+export const BAD_CURSOR = 'must be a nextCursor that this list gave';
+
+export function pageLimit(defaultLimit: number): z.ZodDefault<z.ZodCoercedNumber> {
+  return z.coerce.number().int().min(1).max(MAX_PAGE).default(defaultLimit);
+}
+
+/** For a list that is ordered by id, newest first. A cursor is only a place in that order, and grants nothing. */
+export const paging = { limit: pageLimit(50), cursor: z.guid(BAD_CURSOR).optional() };
+
+/** `rows` were read with a limit one higher, which tells whether there are more. */
+export function toPage<Row, Item>(
+  rows: Row[],
+  limit: number,
+  cursorOf: (row: Row) => string,
+  view: (row: Row) => Item,
+): Page<Item> {
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { data: rows.slice(0, limit).map(view), nextCursor: last === undefined ? null : cursorOf(last) };
+}
+
+/** The part of a Prisma query that `paging` asks for. */
+export function newestFirst({ limit, cursor }: { limit: number; cursor?: string | undefined }): {
+  where: { id?: { lt: string } };
+  order: { orderBy: { id: 'desc' }; take: number };
+} {
+  return { where: cursor ? { id: { lt: cursor } } : {}, order: { orderBy: { id: 'desc' }, take: limit + 1 } };
+}

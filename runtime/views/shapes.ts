@@ -1,0 +1,28 @@
+/** The small shapes that several views share. */
+import { z } from 'zod';
+import type { Wait } from '../../sdk/journal.ts';
+
+export const time = z.iso.datetime();
+export const values = z.record(z.string(), z.unknown());
+export const failure = z.object({ code: z.string(), message: z.string() });
+export const callStatus = z.enum(['pending', 'started', 'unknown', 'succeeded', 'failed']);
+
+export const usage = z.object({
+  inputTokens: z.int(),
+  outputTokens: z.int(),
+  costUsd: z.number().nullable().describe('Null when the price of a model is unknown.'),
+});
+
+export const wait = z.object({
+  kind: z.enum(['approval', 'input', 'effect', 'timer', 'version', 'thread', 'slot', 'retry']),
+  id: z.string().optional(),
+  until: time.optional(),
+});
+
+export function timeOf(at: Date | number | null): string | null {
+  return at === null ? null : new Date(at).toISOString();
+}
+
+export function waitView({ kind, id, until }: Wait): z.infer<typeof wait> {
+  return { kind, id, until: timeOf(until ?? null) ?? undefined };
+}

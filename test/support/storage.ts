@@ -1,0 +1,57 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { cp, mkdtemp, rename, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Redis } from 'ioredis';
+import { Client } from 'pg';
+import { pino } from 'pino';
+import { packagePath } from '../../runtime/package.ts';
+
+export const isOnServers = process.env.TEST_DATABASE_URL !== undefined;
+
+export interface Storage {
+  /** The settings that lead a Holdpoint to it. */
+  env: Record<string, string>;
+  remove(): Promise<void>;
+}
+
+/** An empty database and queue: on the test servers where the suite has them, else embedded. */
+export function newStorage(): Promise<Storage> {
+  const { TEST_DATABASE_URL, TEST_REDIS_URL } = process.env;
+  return TEST_DATABASE_URL && TEST_REDIS_URL ? storageOn(TEST_DATABASE_URL, TEST_REDIS_URL) : embeddedStorage();
+}
+
+export async function storageOn(postgresUrl: string, redisUrl: string): Promise<Storage> {
+  const name = `test_${randomUUID().replaceAll('-', '')}`;
+  const postgres = new Client(postgresUrl);
+  await postgres.connect();
+  await postgres.query(`CREATE DATABASE ${name}`).finally(() => postgres.end());
+  // Database 0 counts the others out.
+  const redis = new Redis(redisUrl);
+  const index = 1 + ((await redis.incr('databases')) % 255);
+  await redis.select(index);
+  await redis.flushdb().finally(() => redis.disconnect());
+  const env = { DATABASE_URL: new URL(name, postgresUrl).href, REDIS_URL: `${redisUrl}/${index}` };
+  return { env, remove: async () => {} };
+}
+
+export async function embeddedStorage(): Promise<Storage> {
+  const folder = await mkdtemp(join(tmpdir(), 'holdpoint-data-'));
+  await cp(await preparedImage(), folder, { recursive: true });
+  return { env: { HOLDPOINT_DATA_DIR: folder }, remove: () => rm(folder, { recursive: true, force: true }) };
+}
+
+/** Making an embedded database takes seconds, and copying one does not. */
+async function preparedImage() {
+  const sources = ['prisma/migrations/0001_initial/migration.sql', 'package-lock.json'];
+  const digest = sources.reduce((hash, path) => hash.update(readFileSync(packagePath(path))), createHash('sha256'));
+  const image = packagePath(`node_modules/.cache/holdpoint/${digest.digest('hex').slice(0, 16)}`);
+  if (existsSync(image)) return image;
+  const draft = `${image}-${randomUUID()}`;
+  const { openEmbedded } = await import('../../runtime/backends/embedded.ts');
+  await (await openEmbedded(draft, pino({ level: 'silent' }))).close();
+  // Another test file may have finished one first.
+  await rename(draft, image).catch(() => rm(draft, { recursive: true }));
+  return image;
+}

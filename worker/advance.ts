@@ -1,0 +1,81 @@
+/** Decides what one execution of a step does: open its run, run its node, or see an ending run's effects through. */
+import { failureOf, HoldpointError } from '../graph/errors.ts';
+import { lockStep } from '../runtime/store/claims.ts';
+import { admit } from '../runtime/store/guards.ts';
+import { isLimit } from '../sdk/agent.ts';
+import { guardsOf } from '../sdk/policies.ts';
+import { executeStep, settleEffects } from '../sdk/step/execute-step.ts';
+import { openRun } from './open-run.ts';
+import type { StepRun, Verdict } from './step-run.ts';
+
+/** Two of these may be a neighbour's. The rest happened while it ran alone. */
+const MAX_CRASHES = 5;
+
+export async function advance(run: StepRun): Promise<Verdict> {
+  const { step } = run;
+  const givesUp = step.crashes >= MAX_CRASHES;
+  if (step.ending) return settle(run, givesUp);
+  if (givesUp) {
+    return run.fail({
+      code: 'STEP_CRASHED',
+      message: `Node "${step.node}" took its worker down ${step.crashes} times, and is not tried again.`,
+    });
+  }
+  try {
+    return await (step.round === 0 ? openRun(run) : runNode(run));
+  } catch (error) {
+    if (!(error instanceof HoldpointError)) throw error;
+    return run.fail(failureOf(error, step.node));
+  }
+}
+
+async function runNode(run: StepRun): Promise<Verdict> {
+  const { step, agent, host } = run;
+  const needsSlot = agent.definition.concurrency !== undefined;
+  if (needsSlot && !(await takeAgentSlot(run))) return run.park([{ kind: 'slot', id: step.id }]);
+
+  const result = await executeStep(host, run.task, step.round);
+  run.workedMs = result.workedMs;
+  if (result.kind === 'paused') return run.park(result.waits, result.asks);
+  if (result.kind === 'failed') return run.fail(result.failure, result.cause);
+  return run.finish({ outcome: result.outcome, hasLooseEnds: result.hasLooseEnds || needsSlot });
+}
+
+async function takeAgentSlot(run: StepRun): Promise<boolean> {
+  const { agent, step, claim, host } = run;
+  const guards = asNode(step.node, () =>
+    guardsOf(`agent:${agent.name}`, { concurrency: agent.definition.concurrency }, host.identity),
+  );
+  await claim.take();
+  const { verdict } = await run.transaction('call.admit', async (write) => {
+    await lockStep(write, claim);
+    return admit(write, guards, { id: step.id, stepId: step.id, tenant: step.tenant, hasWaited: false, probeMs: 0 });
+  });
+  return verdict === 'admitted';
+}
+
+/** The author's code fails the run when it throws, where a fault of ours would only have the step tried again. */
+function asNode<Value>(node: string, authored: () => Value): Value {
+  try {
+    return authored();
+  } catch (error) {
+    const { code, message } = failureOf(error, node);
+    throw new HoldpointError(code, message, { cause: error });
+  }
+}
+
+async function settle(run: StepRun, givesUp: boolean): Promise<Verdict> {
+  const { step, agent } = run;
+  const keepsApproved = step.ending === 'failed' && step.runError !== null && isLimit(step.runError);
+  const waits = await settleEffects(run.host, { keepsApproved, givesUp });
+  if (waits.length > 0) return run.park(waits);
+  if (givesUp || step.hasFailed || step.roundSize > 1 || !agent.graph.nodes.has(step.node)) return run.closeSettled();
+
+  // Replayed, the node can write down what its effect did. It can send nothing new.
+  const result = await executeStep(run.host, run.task, step.round);
+  if (result.kind !== 'done') return run.closeSettled();
+  return run.finish({ outcome: result.outcome, hasLooseEnds: true }).catch((error: unknown) => {
+    if (error instanceof HoldpointError) return run.closeSettled();
+    throw error;
+  });
+}

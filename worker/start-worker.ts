@@ -1,0 +1,103 @@
+import { setMaxListeners } from 'node:events';
+import type { Worker } from 'bullmq';
+import pTimeout from 'p-timeout';
+import { batched } from '../runtime/batch.ts';
+import { queueName, type JobData } from '../runtime/queues.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { commitSteps } from '../runtime/store/commit-steps.ts';
+import { loadSteps } from '../runtime/store/load-steps.ts';
+import { endAllLeases } from '../runtime/store/recovery.ts';
+import type { Agent } from '../sdk/agent.ts';
+import { Claims } from './claim.ts';
+import type { Crew } from './crew.ts';
+import { Fleet } from './fleet.ts';
+import { repeat, type Chore } from './repeat.ts';
+import { Seats } from './seats.ts';
+import { recoverSteps, sweeperChores } from './sweeper.ts';
+import { takeJob } from './take-job.ts';
+
+/** On shutdown, how long steps may go on, and then how long the stopped ones have to be given back. */
+const GRACE_MS = 20_000;
+const GIVE_BACK_MS = 3000;
+/** Enough for Bull Board to be of use, and a bound on Redis's memory. */
+const KEPT_JOBS = { count: 1000 };
+
+export interface WorkerSettings {
+  concurrency: number;
+  revision: string;
+}
+
+export interface RunningWorker {
+  close(): Promise<void>;
+}
+
+export async function startWorker(runtime: Runtime, { concurrency, revision }: WorkerSettings): Promise<RunningWorker> {
+  const { leaseMs, log } = runtime;
+  const crew = assembleCrew(runtime, { concurrency, revision });
+  const fleet = new Fleet(runtime);
+  runtime.stops.connect();
+  await fleet.announce();
+  if (!runtime.backend.relay) await recoverFromLastStart(runtime, fleet);
+
+  const consumers = runtime.agents.all.map((agent) => consume(crew, agent, concurrency));
+  const chores: Chore[] = [
+    { name: 'renew leases', everyMs: leaseMs / 4, run: () => crew.claims.renew() },
+    { name: 'announce', everyMs: leaseMs / 4, run: () => fleet.announce() },
+    ...sweeperChores(runtime, fleet),
+  ];
+  const working = new AbortController();
+  setMaxListeners(0, working.signal);
+  const choresDone = Promise.all(chores.map((chore) => repeat(chore, log, working.signal)));
+
+  return {
+    async close() {
+      crew.claims.refuseNew();
+      const drained = Promise.all(consumers.map((consumer) => consumer.close()));
+      await pTimeout(drained, { milliseconds: GRACE_MS, message: false });
+      crew.claims.stopAll();
+      await pTimeout(drained, { milliseconds: GIVE_BACK_MS, message: false });
+      working.abort();
+      await choresDone;
+      // If the database is away, the entry ages out by itself.
+      await fleet.retire().catch(() => {});
+    },
+  };
+}
+
+function assembleCrew(runtime: Runtime, { concurrency, revision }: WorkerSettings): Crew {
+  return {
+    ...runtime,
+    revision,
+    claims: new Claims(runtime),
+    seats: new Seats(concurrency),
+    commitStep: batched((commits) => runtime.writer.statement('step.commit', (write) => commitSteps(write, commits))),
+    loadStep: batched(async (ids: string[]) => {
+      const steps = new Map((await loadSteps(runtime.db, ids)).map((step) => [step.id, step]));
+      return ids.map((id) => steps.get(id));
+    }),
+  };
+}
+
+/** The only process there is need not wait for the leases of its last life to end. */
+async function recoverFromLastStart(runtime: Runtime, fleet: Fleet): Promise<void> {
+  await runtime.writer.statement('upkeep', endAllLeases);
+  for (let hasMore = true; hasMore;) hasMore = await recoverSteps(runtime, fleet, { isAlone: true });
+}
+
+function consume(crew: Crew, agent: Agent, concurrency: number): Worker<JobData> {
+  const { backend, leaseMs, log } = crew;
+  const queue = queueName({ agent: agent.name, version: agent.version });
+  const options = {
+    concurrency,
+    lockDuration: leaseMs,
+    stalledInterval: Math.ceil(leaseMs / 4),
+    // A stalled job fails, so that the sweeper counts the crash and gives the step a new one.
+    maxStalledCount: 0,
+    runRetryDelay: 250,
+    removeOnComplete: KEPT_JOBS,
+    removeOnFail: KEPT_JOBS,
+  };
+  return backend
+    .openWorker<JobData>(queue, (job) => takeJob(crew, agent, job.data), options)
+    .on('error', (error) => log.debug({ queue, reason: error.message }, 'The queue reported an error.'));
+}

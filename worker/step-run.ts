@@ -1,0 +1,154 @@
+import type { State } from '../graph/changes.ts';
+import type { Failure } from '../graph/errors.ts';
+import { deepFreeze } from '../graph/json.ts';
+import { closeRound, type Outcome } from '../graph/planner.ts';
+import type { Task } from '../graph/shape.ts';
+import type { WriteName } from '../runtime/points.ts';
+import { nextCheckpoint, type Checkpoint } from '../runtime/states.ts';
+import type { Commit, StepWork } from '../runtime/store/commit-steps.ts';
+import { closeSettledStep, failStep } from '../runtime/store/end-run.ts';
+import { finishStep } from '../runtime/store/finish-step.ts';
+import { reportHealth } from '../runtime/store/guards.ts';
+import type { ReadyStep } from '../runtime/store/load-steps.ts';
+import { parkStep } from '../runtime/store/park-step.ts';
+import type { Work } from '../runtime/writer.ts';
+import { failedReply, type Agent } from '../sdk/agent.ts';
+import type { Ask, Wait } from '../sdk/journal.ts';
+import { replyIn } from '../sdk/step/begin-run.ts';
+import type { Host } from '../sdk/step/execution.ts';
+import type { Claim } from './claim.ts';
+import type { Crew } from './crew.ts';
+import { persist } from './persist.ts';
+import { platformFor } from './platform.ts';
+import { StoreJournal } from './store-journal.ts';
+
+/** How an execution left its step, for the log and the trace. */
+export type Verdict =
+  | { result: 'succeeded' | 'paused' | 'closed' }
+  | { result: 'failed'; failure: Failure; cause?: unknown };
+
+interface Finish {
+  outcome: Outcome;
+  /** It has slots or approvals to give up, which one statement cannot do. */
+  hasLooseEnds?: boolean;
+  /** In place of what the step's own messages say. */
+  reply?: string | undefined;
+}
+
+type Closing = Commit & { checkpoint: Checkpoint };
+
+/** A step in a worker's hands, and the ways that it can leave them. */
+export class StepRun {
+  readonly step: ReadyStep;
+  /** The checkpoint's state, as this version of the agent reads it. */
+  state: State;
+  workedMs: number;
+
+  constructor(
+    readonly crew: Crew,
+    readonly claim: Claim,
+    readonly agent: Agent,
+    readonly checkpoint: Checkpoint,
+  ) {
+    this.step = claim.step;
+    this.workedMs = claim.step.workedMs;
+    this.state = agent.graph.schema.withDefaults(checkpoint.state);
+  }
+
+  get task(): Task {
+    return deepFreeze({ ...this.step.task, node: this.step.node });
+  }
+
+  get host(): Host {
+    const { crew, claim, agent, step, state, workedMs } = this;
+    const { tenant, userId, threadId, runId, parentRunId, parentThreadId } = step;
+    return {
+      agent,
+      identity: { agent: agent.name, tenant, userId, threadId, runId },
+      parent: parentRunId && parentThreadId ? { runId: parentRunId, threadId: parentThreadId } : null,
+      isFork: step.isFork,
+      state,
+      workedMs,
+      isRepeat: step.wasClaimed,
+      journal: new StoreJournal(crew, claim),
+      platform: platformFor(crew, step),
+      models: crew.models,
+      signal: claim.signal,
+    };
+  }
+
+  transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
+    return persist(this.crew, () => this.crew.writer.transaction(name, work));
+  }
+
+  /** Throws a `HoldpointError` if the round's outcomes cannot be merged. */
+  async finish({ outcome, hasLooseEnds = false, reply }: Finish): Promise<Verdict> {
+    const { crew, step } = this;
+    let closing: Closing | undefined;
+    const close = (outcomes: Outcome[], workedMs: number): Commit =>
+      (closing = this.#close(outcome, outcomes, workedMs, reply));
+
+    const lone = step.roundSize === 1 && !hasLooseEnds ? close([outcome], this.workedMs) : undefined;
+    if (!lone || !(await persist(crew, () => crew.commitStep(lone)))) {
+      await this.transaction('step.finish', (write) => {
+        closing = undefined;
+        return finishStep(write, this.#work, outcome, close);
+      });
+    }
+    if (closing) crew.states.remember(step.threadId, closing.checkpoint);
+    if (closing?.tasks.length === 0 && step.round > 0 && !step.ending) await this.#report(true);
+    return { result: 'succeeded' };
+  }
+
+  async park(waits: Wait[], asks: Ask[] = []): Promise<Verdict> {
+    await this.transaction('step.park', (write) => parkStep(write, this.#work, waits, asks));
+    return { result: 'paused' };
+  }
+
+  async fail(failure: Failure, cause?: unknown): Promise<Verdict> {
+    const reply = failedReply(this.agent, this.state, failure);
+    await this.transaction('step.fail', (write) => failStep(write, this.#work, failure, reply));
+    if (failure.code !== 'CANCELLED') await this.#report(false);
+    return { result: 'failed', failure, cause };
+  }
+
+  async closeSettled(): Promise<Verdict> {
+    await this.transaction('step.close', (write) => closeSettledStep(write, this.#work));
+    return { result: 'closed' };
+  }
+
+  get #work(): StepWork {
+    const { step, claim, workedMs, crew } = this;
+    return { step, token: claim.token, elapsedMs: claim.elapsedMs, workedMs, revision: crew.revision };
+  }
+
+  #close(own: Outcome, outcomes: Outcome[], workedMs: number, reply: string | undefined): Closing {
+    const { agent, step, state } = this;
+    const { schema } = agent.graph;
+    const { changes, tasks, joins } = closeRound(agent.graph, state, outcomes, step.joins ?? {});
+    const checkpoint = nextCheckpoint(this.checkpoint, state, changes, agent.version);
+    const isReduced = (field: string): boolean => schema.fields.get(field)?.rules.kind === 'reduced';
+    const saysMoreThanChanges = outcomes.length > 1 || own.caught || Object.keys(changes).some(isReduced);
+    return {
+      ...this.#work,
+      workedMs,
+      outcome: saysMoreThanChanges ? own : undefined,
+      changes,
+      checkpoint,
+      snapshot: checkpoint.isSnapshot ? checkpoint.state : undefined,
+      tasks,
+      joins,
+      reply: step.round > 0 ? replyIn(changes, schema.messageFields) : reply,
+    };
+  }
+
+  /** Tells the agent's breaker how a run ended. */
+  async #report(healthy: boolean): Promise<void> {
+    const { name, definition } = this.agent;
+    const { breaker } = definition;
+    if (breaker)
+      await this.transaction('upkeep', (write) =>
+        reportHealth(write, `agent:${name}`, breaker, this.step.runId, healthy),
+      );
+  }
+}

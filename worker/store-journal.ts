@@ -1,0 +1,98 @@
+import type { WriteName } from '../runtime/points.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { callsOfStep, saveCall, usageOfRun, type CallOwner } from '../runtime/store/calls.ts';
+import { lockStep } from '../runtime/store/claims.ts';
+import { admit, reportHealth } from '../runtime/store/guards.ts';
+import { releaseSlots } from '../runtime/store/slots.ts';
+import type { Work } from '../runtime/writer.ts';
+import {
+  isFinished,
+  type Admission,
+  type AttemptReport,
+  type Call,
+  type Journal,
+  type LiveEvent,
+  type Usage,
+} from '../sdk/journal.ts';
+import type { Guards } from '../sdk/policies.ts';
+import type { Claim } from './claim.ts';
+import { persist } from './persist.ts';
+
+/** A step's calls in PostgreSQL. Every write is fenced by the step's claim. */
+export class StoreJournal implements Journal {
+  /** The calls that asked for a lock or a semaphore in this execution. */
+  readonly #slotHolders = new Set<string>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly claim: Claim,
+  ) {}
+
+  async open(): Promise<{ calls: Call[]; now: number }> {
+    const { runtime, claim } = this;
+    const now = await claim.take();
+    return {
+      now,
+      calls: claim.step.wasClaimed ? await persist(runtime, () => callsOfStep(runtime.db, claim.stepId)) : [],
+    };
+  }
+
+  admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission> {
+    const { stepId, step } = this.claim;
+    const hasSlots = guards.lock !== undefined || guards.semaphore !== undefined;
+    if (hasSlots) this.#slotHolders.add(call.id);
+    // A rate limit's wait is the only one that is stored with no error.
+    const hasWaited = call.notBefore !== null && call.error === null;
+    const probeMs = 2 * timeoutMs;
+    return this.#transaction('call.admit', async (write) => {
+      await lockStep(write, this.claim);
+      const admission = await admit(write, guards, { id: call.id, stepId, tenant: step.tenant, hasWaited, probeMs });
+      if (hasSlots && admission.verdict === 'breaker-open')
+        await releaseSlots(write, { stepIds: [stepId], holderId: call.id });
+      return admission;
+    });
+  }
+
+  start(call: Call, isFirstSend: boolean): Promise<boolean> {
+    // An approval that an ending run has kept is one that it still owes.
+    const isOwed = this.claim.step.ending !== null && call.effect !== null && call.approval?.status === 'approved';
+    const unlessSettling = isFirstSend && !isOwed;
+    return this.#statement(call.effect ? 'effect.start' : 'call.save', (write) =>
+      saveCall(write, this.#owner, call, { unlessSettling }),
+    );
+  }
+
+  async save(call: Call, report?: AttemptReport): Promise<void> {
+    const name = call.effect && report ? 'effect.finish' : 'call.save';
+    const freesSlots = this.#slotHolders.has(call.id) && (report !== undefined || isFinished(call));
+    const breaker = report?.guards.breaker;
+    const work: Work<void> = async (write) => {
+      await saveCall(write, this.#owner, call);
+      const keepFor = isFinished(call) ? [] : [call.id];
+      if (freesSlots) await releaseSlots(write, { stepIds: [this.claim.stepId], holderId: call.id, keepFor });
+      if (breaker) await reportHealth(write, report.guards.name, breaker, call.id, report.healthy);
+    };
+    await (freesSlots || breaker ? this.#transaction(name, work) : this.#statement(name, work));
+  }
+
+  usage(): Promise<Usage> {
+    return persist(this.runtime, () => usageOfRun(this.runtime.db, this.claim.runId));
+  }
+
+  emit(event: LiveEvent): void {
+    this.runtime.signals.publish(this.claim.runId, event);
+  }
+
+  get #owner(): CallOwner {
+    const { stepId, runId, token, step } = this.claim;
+    return { stepId, runId, token, tenant: step.tenant, node: step.node };
+  }
+
+  #statement<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
+    return persist(this.runtime, () => this.runtime.writer.statement(name, work));
+  }
+
+  #transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
+    return persist(this.runtime, () => this.runtime.writer.transaction(name, work));
+  }
+}

@@ -1,0 +1,78 @@
+/** Finds what a crash, a lost job or the passing of time has left to do. Every worker sweeps, and all of it is safe twice. */
+import { START } from '../graph/routing.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import { dueApprovals, expireApproval } from '../runtime/store/approvals.ts';
+import {
+  nodeLabel,
+  redispatch,
+  rescuableSteps,
+  rescueStep,
+  strandStep,
+  takeDueSteps,
+  type DueStep,
+} from '../runtime/store/recovery.ts';
+import { beginNextTurn, threadsBetweenTurns } from '../runtime/store/turns.ts';
+import { stepsToWake, wakeSteps } from '../runtime/store/wake-steps.ts';
+import type { Fleet } from './fleet.ts';
+import type { Chore } from './repeat.ts';
+
+const BATCH = 200;
+const MAX_PAUSE_MS = 1000;
+
+export function sweeperChores(runtime: Runtime, fleet: Fleet): Chore[] {
+  const everyMs = Math.min(MAX_PAUSE_MS, runtime.leaseMs / 6);
+  return [
+    { name: 'wake steps', everyMs, run: () => wakeDueSteps(runtime) },
+    { name: 'expire approvals', everyMs, run: () => expireApprovals(runtime) },
+    { name: 'begin turns', everyMs, run: () => beginTurns(runtime) },
+    { name: 'recover steps', everyMs, run: () => recoverSteps(runtime, fleet) },
+    { name: 'rescue steps', everyMs, run: () => rescueSteps(runtime, fleet) },
+  ];
+}
+
+async function wakeDueSteps({ db, writer }: Runtime): Promise<boolean> {
+  const stepIds = await stepsToWake(db, BATCH);
+  if (stepIds.length > 0) await writer.statement('step.wake', (write) => wakeSteps(write, stepIds));
+  return stepIds.length >= BATCH;
+}
+
+async function expireApprovals({ db, writer }: Runtime): Promise<boolean> {
+  const due = await dueApprovals(db, BATCH);
+  for (const approval of due) await writer.transaction('approval.expire', (write) => expireApproval(write, approval));
+  return due.length === BATCH;
+}
+
+async function beginTurns({ db, writer }: Runtime): Promise<boolean> {
+  const threadIds = await threadsBetweenTurns(db, BATCH);
+  for (const id of threadIds) await writer.transaction('turn.begin', (write) => beginNextTurn(write, id));
+  return threadIds.length === BATCH;
+}
+
+/** With `isAlone`, no other process exists, so a job that was started is a job that crashed. */
+export async function recoverSteps(
+  { queues, writer }: Runtime,
+  fleet: Fleet,
+  { isAlone = false } = {},
+): Promise<boolean> {
+  const { unclaimed, count } = await writer.statement('step.recover', (write) => takeDueSteps(write, BATCH));
+  const canRun = ({ agent, version, node, isSettling }: DueStep): boolean =>
+    fleet.has(nodeLabel(agent, version, isSettling ? START : node));
+  if (!unclaimed.every(canRun)) await fleet.announce();
+  for (const step of unclaimed.filter((each) => !canRun(each)))
+    await writer.transaction('step.strand', (write) => strandStep(write, step));
+
+  const checked = unclaimed.filter(canRun).map(async (step) => {
+    const job = await queues.find(step);
+    const isDead = isAlone && job?.processedOn !== undefined;
+    return job && !job.finishedOn && !isDead ? [] : [{ ...step, hasCrashed: isDead || Boolean(job?.failedReason) }];
+  });
+  const lost = (await Promise.all(checked)).flat();
+  if (lost.length > 0) await writer.statement('step.recover', (write) => redispatch(write, lost));
+  return count === BATCH;
+}
+
+async function rescueSteps({ db, writer }: Runtime, fleet: Fleet): Promise<boolean> {
+  const steps = await rescuableSteps(db, fleet.ownNodes, BATCH);
+  for (const step of steps) await writer.transaction('step.rescue', (write) => rescueStep(write, step));
+  return steps.length === BATCH;
+}

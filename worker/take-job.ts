@@ -1,0 +1,81 @@
+import type { Span } from '@opentelemetry/api';
+import type { JobData } from '../runtime/queues.ts';
+import { StepLost } from '../runtime/store/claims.ts';
+import { SUSPECT_CRASHES } from '../runtime/store/recovery.ts';
+import { inSpan, traceIdOf } from '../runtime/tracing.ts';
+import type { Agent } from '../sdk/agent.ts';
+import { markFailed } from '../sdk/step/spans.ts';
+import { advance } from './advance.ts';
+import { StepStopped, type Claim } from './claim.ts';
+import type { Crew } from './crew.ts';
+import { persist } from './persist.ts';
+import { StepRun, type Verdict } from './step-run.ts';
+
+/**
+ * Does one job. Its step may be done or someone else's by now, and then there is nothing to do. If this throws, the job
+ * fails, and the sweeper gives a step that is still open another.
+ */
+export async function takeJob(crew: Crew, agent: Agent, { stepId, dispatch }: JobData): Promise<void> {
+  const step = await persist(crew, () => crew.loadStep(stepId));
+  if (step?.dispatch !== dispatch) return;
+  // The sweeper offers it again, or says that no worker has the node.
+  if (!step.ending && !agent.graph.nodes.has(step.node)) return;
+
+  const attributes = { 'holdpoint.run.id': step.runId, 'holdpoint.step.id': step.id, 'holdpoint.node': step.node };
+  const work = (): Promise<void> =>
+    crew.claims.during(step, (claim) =>
+      inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) => execute(crew, agent, claim, span)),
+    );
+  await (step.crashes >= SUSPECT_CRASHES ? crew.seats.takeAll(work) : crew.seats.takeOne(work));
+}
+
+async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Promise<void> {
+  const { step } = claim;
+  const checkpoint = await persist(crew, () => crew.states.at(step.threadId, step.checkpoint));
+  const run = new StepRun(crew, claim, agent, checkpoint);
+  const about = {
+    agent: agent.name,
+    runId: step.runId,
+    stepId: step.id,
+    node: step.node,
+    traceId: traceIdOf(step.traceparent),
+  };
+
+  let verdict: Verdict;
+  try {
+    // A suspect's claim is what counts its next crash.
+    if (step.wasClaimed || step.crashes >= SUSPECT_CRASHES) await claim.take();
+    claim.signal.throwIfAborted();
+    verdict = await advance(run);
+  } catch (error) {
+    if (error instanceof StepStopped || error instanceof StepLost) return giveBack(run);
+    crew.log.error({ ...about, err: error }, 'A step could not be recorded. It will be tried again.');
+    throw error;
+  }
+
+  if (verdict.result !== 'failed') {
+    crew.log[step.round > 0 ? 'info' : 'debug'](
+      { ...about, ms: Math.round(claim.elapsedMs) },
+      `Step ${verdict.result}.`,
+    );
+    return;
+  }
+  const { failure, cause } = verdict;
+  markFailed(span, failure.code);
+  crew.log.warn({ ...about, code: failure.code, frames: framesOf(cause) }, 'Step failed.');
+  // For Bull Board. The message may quote a user, so it stays with the run, where it can be erased.
+  throw new Error(`${failure.code}: node "${step.node}" failed run ${step.runId}.`);
+}
+
+/** If the step is still ours, it goes back to the queue at once, and does not wait for its lease to end. */
+async function giveBack(run: StepRun): Promise<void> {
+  await run.park([]).catch((error: unknown) => {
+    if (!(error instanceof StepLost)) throw error;
+  });
+}
+
+/** Where the author's code threw, without the message. */
+function framesOf(thrown: unknown): string[] | undefined {
+  const { stack } = Object(Object(thrown).cause ?? thrown) as { stack?: unknown };
+  return typeof stack === 'string' ? stack.match(/(?<=^ +at ).+/gm)?.slice(0, 5) : undefined;
+}
