@@ -155,6 +155,12 @@ CREATE TABLE "approvals" (
     "tool" TEXT NOT NULL,
     "args" JSON NOT NULL,
     "summary" JSON,
+    "facts" JSON,
+    "roles" "role"[],
+    "barred" TEXT,
+    "remind_at" TIMESTAMPTZ(3),
+    "escalate_at" TIMESTAMPTZ(3),
+    "overdue" INTEGER NOT NULL DEFAULT 0,
     "revision" INTEGER NOT NULL DEFAULT 1,
     "required" INTEGER NOT NULL,
     "status" "approval_status" NOT NULL DEFAULT 'pending',
@@ -318,6 +324,12 @@ CREATE INDEX "approvals_call_id_idx" ON "approvals"("call_id");
 
 -- CreateIndex
 CREATE INDEX "approvals_expires_at_idx" ON "approvals"("expires_at") WHERE (status = 'pending');
+
+-- CreateIndex
+CREATE INDEX "approvals_remind_at_idx" ON "approvals"("remind_at") WHERE (status = 'pending');
+
+-- CreateIndex
+CREATE INDEX "approvals_escalate_at_idx" ON "approvals"("escalate_at") WHERE (status = 'pending');
 
 -- CreateIndex
 CREATE INDEX "handoffs_thread_id_id_idx" ON "handoffs"("thread_id", "id");
