@@ -1,0 +1,18 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import type { AgentView, Page } from '../../api/types.ts';
+import { useResource } from './use-resource.ts';
+
+export function useAgents(): UseQueryResult<Page<AgentView>> {
+  return useResource('/v1/agents');
+}
+
+export function useAgentNames(): string[] {
+  return [...new Set(useAgents().data?.data.map(({ name }) => name))];
+}
+
+/** That version of an agent or, with none named, its latest. */
+export function useAgent(name: string | undefined, version?: number): AgentView | undefined {
+  const versions = useAgents().data?.data.filter((agent) => agent.name === name) ?? [];
+  if (version !== undefined) return versions.find((agent) => agent.version === version);
+  return versions.toSorted((one, other) => other.version - one.version)[0];
+}

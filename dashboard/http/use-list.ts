@@ -1,0 +1,34 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import { useLocation, useSearchParams } from 'react-router';
+import type { Page } from '../../api/types.ts';
+import { urlOf, type Query } from './request.ts';
+import { useResource } from './use-resource.ts';
+
+const PAGE_SIZE = 25;
+
+export interface List<Item> {
+  query: UseQueryResult<Page<Item>>;
+  /** Each is absent at its end of the list. */
+  previous?: () => void;
+  next?: () => void;
+}
+
+/** One page of a list. Its cursor is in the URL, and those that led to it are in the browser's history. */
+export function useList<Item>(path: string, filters: Query = {}, { isLive = true } = {}): List<Item> {
+  const [params, setParams] = useSearchParams();
+  const trail = (useLocation().state as string[] | null) ?? [];
+  const cursor = params.get('cursor');
+  const query = useResource<Page<Item>>(urlOf(path, { ...filters, cursor, limit: PAGE_SIZE }), { isLive });
+  const nextCursor = query.data?.nextCursor;
+
+  function turnTo(to: string | undefined, state: string[]): void {
+    const others = [...params].filter(([name]) => name !== 'cursor' && name !== 'id');
+    setParams(to ? [...others, ['cursor', to]] : others, { state });
+  }
+
+  return {
+    query,
+    previous: cursor ? () => turnTo(trail.at(-1), trail.slice(0, -1)) : undefined,
+    next: nextCursor ? () => turnTo(nextCursor, [...trail, cursor ?? '']) : undefined,
+  };
+}

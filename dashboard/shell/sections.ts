@@ -1,0 +1,32 @@
+import { Activity, Inbox, type LucideIcon } from 'lucide-react';
+import type { RouteObject } from 'react-router';
+import type { Permission } from '../../api/types.ts';
+import type { Text } from '../text/index.ts';
+
+interface Section {
+  /** Also its path. */
+  name: keyof Text['section'];
+  icon: LucideIcon;
+  needs: Permission;
+  /** Each is loaded when it is first opened. */
+  pages: RouteObject[];
+}
+
+/** In the order of the menu. A person's home is the first that they may see. */
+export const SECTIONS: Section[] = [
+  {
+    name: 'approvals',
+    icon: Inbox,
+    needs: 'inspect',
+    pages: [{ path: ':tab?', lazy: () => import('../approvals/page.tsx') }],
+  },
+  {
+    name: 'runs',
+    icon: Activity,
+    needs: 'read',
+    pages: [
+      { index: true, lazy: () => import('../runs/page.tsx') },
+      { path: ':id', lazy: () => import('../run/page.tsx') },
+    ],
+  },
+];

@@ -1,0 +1,33 @@
+import i18next from 'i18next';
+import { initReactI18next } from 'react-i18next';
+import * as approvals from './approvals.ts';
+import * as common from './common.ts';
+import * as runs from './runs.ts';
+
+const en = { ...common.en, ...approvals.en, ...runs.en };
+const zh = { ...common.zh, ...approvals.zh, ...runs.zh };
+
+export type Text = typeof en;
+
+declare module 'i18next' {
+  interface CustomTypeOptions {
+    resources: { translation: Text };
+  }
+}
+
+const CHOICE = 'holdpoint-language';
+
+export async function startTranslating(): Promise<void> {
+  i18next.on('languageChanged', (language) => (document.documentElement.lang = language));
+  await i18next.use(initReactI18next).init({
+    lng: (localStorage.getItem(CHOICE) ?? navigator.language).startsWith('zh') ? 'zh-CN' : 'en',
+    resources: { en: { translation: en }, 'zh-CN': { translation: zh } },
+    // React escapes what it draws.
+    interpolation: { escapeValue: false },
+  });
+}
+
+export function chooseLanguage(language: 'en' | 'zh-CN'): void {
+  localStorage.setItem(CHOICE, language);
+  void i18next.changeLanguage(language);
+}

@@ -1,0 +1,42 @@
+import { createTheme, type CSSVariablesResolver } from '@mantine/core';
+
+export const theme = createTheme({
+  primaryColor: 'indigo',
+  primaryShade: 8,
+  defaultRadius: 'md',
+  respectReducedMotion: true,
+  fontFamily: '"Inter Variable", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", sans-serif',
+  headings: {
+    fontWeight: '600',
+    sizes: { h1: { fontSize: '1.375rem' }, h2: { fontSize: '1.0625rem' }, h3: { fontSize: '0.875rem' } },
+  },
+  components: {
+    Badge: { defaultProps: { variant: 'light', tt: 'none', fw: 600, radius: 'sm', miw: 'max-content' } },
+    Paper: { defaultProps: { withBorder: true } },
+    Text: { defaultProps: { size: 'sm' } },
+    Anchor: { defaultProps: { size: 'sm' } },
+    Table: { defaultProps: { verticalSpacing: 'xs', horizontalSpacing: 'md' } },
+  },
+});
+
+const TINTS = ['teal', 'yellow', 'red', 'blue', 'indigo', 'violet'];
+
+/** Some of Mantine's text colours fall short of WCAG's contrast of 4.5. */
+export const cssVariables: CSSVariablesResolver = () => ({
+  variables: {},
+  light: {
+    '--mantine-color-dimmed': '#5c6570',
+    '--mantine-color-error': 'var(--mantine-color-red-9)',
+    ...Object.fromEntries(
+      TINTS.map((tint) => [
+        `--mantine-color-${tint}-light-color`,
+        `color-mix(in srgb, var(--mantine-color-${tint}-9) 68%, black)`,
+      ]),
+    ),
+  },
+  dark: {
+    '--mantine-color-dimmed': '#a6a9ae',
+    '--mantine-color-error': 'var(--mantine-color-red-4)',
+    '--mantine-color-anchor': 'var(--mantine-color-indigo-3)',
+  },
+});

@@ -1,0 +1,48 @@
+import { Paper, Table, VisuallyHidden } from '@mantine/core';
+import type { ReactNode } from 'react';
+import classes from './data-table.module.css';
+
+export interface Column<Item> {
+  title: string;
+  cell: (item: Item) => ReactNode;
+  /** Stands in the head of a column that holds controls, in place of its title. */
+  head?: ReactNode;
+  isNumeric?: boolean;
+}
+
+interface Props<Item> {
+  items: Item[];
+  columns: (Column<Item> | false)[];
+  keyOf: (item: Item) => string;
+}
+
+/** On a phone, each row becomes a card. */
+export function DataTable<Item>({ items, columns, keyOf }: Props<Item>): ReactNode {
+  const shown = columns.filter((column) => column !== false);
+  return (
+    <Paper className={classes.frame}>
+      <Table highlightOnHover>
+        <Table.Thead>
+          <Table.Tr>
+            {shown.map(({ title, head, isNumeric }) => (
+              <Table.Th key={title} data-numeric={isNumeric} w={head === undefined ? undefined : 1}>
+                {head === undefined ? title : (head ?? <VisuallyHidden>{title}</VisuallyHidden>)}
+              </Table.Th>
+            ))}
+          </Table.Tr>
+        </Table.Thead>
+        <Table.Tbody>
+          {items.map((item) => (
+            <Table.Tr key={keyOf(item)}>
+              {shown.map(({ title, cell, head, isNumeric }) => (
+                <Table.Td key={title} data-title={head === undefined ? title : undefined} data-numeric={isNumeric}>
+                  {cell(item)}
+                </Table.Td>
+              ))}
+            </Table.Tr>
+          ))}
+        </Table.Tbody>
+      </Table>
+    </Paper>
+  );
+}

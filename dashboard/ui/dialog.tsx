@@ -1,0 +1,63 @@
+import { Button, Group, Modal } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import { Failure } from './failure.tsx';
+import { Form } from './form.tsx';
+
+interface Props<Result> {
+  title: string;
+  /** The label of the button that does it. */
+  verb: string;
+  action: () => Promise<Result>;
+  onDone?: (result: Result) => void;
+  onClose: () => void;
+  isDestructive?: boolean;
+  isWide?: boolean;
+  children: ReactNode;
+}
+
+/** Asks before it acts. On a refusal it stays open, with what was typed. */
+export function Dialog<Result>({
+  title,
+  verb,
+  action,
+  onDone,
+  onClose,
+  isDestructive,
+  isWide,
+  children,
+}: Props<Result>): ReactNode {
+  const { t } = useTranslation();
+  const act = useMutation({
+    mutationFn: action,
+    onSuccess(result) {
+      onClose();
+      onDone?.(result);
+    },
+  });
+
+  return (
+    <Modal
+      opened
+      title={title}
+      onClose={onClose}
+      size={isWide ? 'xl' : 'md'}
+      closeButtonProps={{ 'aria-label': t('common.close') }}
+      styles={{ title: { fontWeight: 600 } }}
+    >
+      <Form onSubmit={() => act.mutate()}>
+        {children}
+        <Failure error={act.error} />
+        <Group justify="end" gap="xs" mt="xs">
+          <Button variant="default" onClick={onClose}>
+            {t('common.back')}
+          </Button>
+          <Button type="submit" color={isDestructive ? 'red.9' : undefined} loading={act.isPending}>
+            {verb}
+          </Button>
+        </Group>
+      </Form>
+    </Modal>
+  );
+}

@@ -1,0 +1,66 @@
+import { Box, Code, Stack, Text } from '@mantine/core';
+import { Fragment, type ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import { humanize } from './format.ts';
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export type Fact = readonly [label: string, value: ReactNode];
+
+/** Labels and their values. A value that is absent is left out. */
+export function Facts({ of }: { of: Fact[] }): ReactNode {
+  return (
+    <Box
+      component="dl"
+      m={0}
+      display="grid"
+      fz="sm"
+      style={{ gridTemplateColumns: 'fit-content(40%) minmax(0, 1fr)', gap: '6px 20px' }}
+    >
+      {of
+        .filter(([, value]) => value !== null && value !== undefined && value !== false)
+        .map(([label, value], index) => (
+          <Fragment key={index}>
+            <Text component="dt" c="dimmed" miw={84} className="prose">
+              {label}
+            </Text>
+            <Box component="dd" m={0} className="prose">
+              {value}
+            </Box>
+          </Fragment>
+        ))}
+    </Box>
+  );
+}
+
+/** Any value, for someone who has never seen JSON. */
+export function Plain({ value }: { value: unknown }): ReactNode {
+  const { t } = useTranslation();
+  if (typeof value === 'boolean') return t(value ? 'common.yes' : 'common.no');
+  if (typeof value === 'number' || (typeof value === 'string' && value !== '')) return value;
+  if (isRecord(value))
+    return (
+      <Facts of={Object.entries(value).map(([name, each]) => [humanize(name), <Plain key={name} value={each} />])} />
+    );
+  if (!Array.isArray(value) || value.length === 0) return '—';
+  return (
+    <Stack gap={4}>
+      {value.map((each, index) => (
+        <div key={index}>
+          <Plain value={each} />
+        </div>
+      ))}
+    </Stack>
+  );
+}
+
+/** Any value, exactly. */
+export function Json({ value }: { value: unknown }): ReactNode {
+  return (
+    <Code block tabIndex={0} mah={320} className="prose" bg="var(--ground)">
+      {JSON.stringify(value ?? null, null, 2)}
+    </Code>
+  );
+}
