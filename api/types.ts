@@ -1,4 +1,5 @@
 /** What the API sends and takes, for the dashboard. */
+export type { KeyView } from '../runtime/operations/keys.ts';
 export type { Submission } from '../runtime/operations/submit.ts';
 export type { AgentView } from '../runtime/views/agents.ts';
 export type { ApprovalView } from '../runtime/views/approvals.ts';

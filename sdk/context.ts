@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { Failure } from '../graph/errors.ts';
 import type { Message, NewMessage } from '../graph/messages.ts';
-import type { HandoffRequest, RunFilter, RunSummary, StartRunRequest } from './journal.ts';
+import type { Facts, HandoffRequest, RunFilter, RunSummary, StartRunRequest } from './journal.ts';
 import type { Tool } from './tool.ts';
 
 export interface RunIdentity {
@@ -18,6 +18,8 @@ export interface Keyed {
 }
 
 export interface CallOptions<Args> extends Keyed {
+  /** What the node knows and the approver should, shown beside the tool's own facts. */
+  facts?: Facts;
   /** Told the arguments that were really used, when an approver has changed them. */
   onEdit?: (args: Args) => void;
 }

@@ -14,8 +14,16 @@ export type Usage = { inputTokens: number; outputTokens: number; costUsd: number
 /** `until` is in milliseconds since the epoch, by the journal's clock. */
 export type Wait = { kind: WaitKind; id?: string; until?: number };
 
+/** What an approver should know, by label. */
+export type Facts = Record<string, string | number | boolean | null>;
+
 export interface ApprovalTerms {
   required: number;
+  roles: readonly ('approver' | 'admin')[];
+  requesterMayApprove: boolean;
+  remindMs: number | null;
+  escalateMs: number | null;
+  facts: Facts;
   expiresMs: number | null;
   summary: string | null;
 }

@@ -3,7 +3,7 @@ import { describeIssues, messageOf } from '../graph/errors.ts';
 import { toJson, type Json } from '../graph/json.ts';
 import type { RunIdentity } from './context.ts';
 import { checkDefinition, invalidDefinition, ToolError } from './errors.ts';
-import type { ApprovalTerms, Effect } from './journal.ts';
+import type { ApprovalTerms, Effect, Facts } from './journal.ts';
 import { callback, count, duration, identifier, policyShape, type CallPolicy } from './policies.ts';
 
 export interface ToolContext extends RunIdentity {
@@ -18,6 +18,13 @@ export interface ToolContext extends RunIdentity {
 export interface ApprovalPolicy<Args> {
   /** How many different people must approve. The default is one. */
   approvers?: number;
+  /** Who may decide. The default is both. */
+  roles?: ApprovalTerms['roles'];
+  /** Whether the person who submitted the run may be one of the approvers. The default is yes. */
+  requesterMayApprove?: boolean;
+  /** After how long an undecided request counts as overdue, and after how long as escalated. Webhooks tell of both. */
+  remindMs?: number;
+  escalateMs?: number;
   /** How long the request stays open. An expired request is never carried out. */
   expiresMs?: number;
   /** Whether an approver may replace the arguments. The default is yes. */
@@ -38,6 +45,8 @@ export interface ToolDefinition<Input extends z.ZodType, Result> extends CallPol
     | ((args: z.output<Input>) => boolean | ApprovalPolicy<z.output<Input>>);
   /** One line for the approver, such as "Refund $12.00 for order 10086". */
   describe?: (args: z.output<Input>) => string;
+  /** What else the approver should know, by label. */
+  facts?: (args: z.output<Input>) => Facts;
   /** Calls with the same lock name go one at a time, each until its outcome is known. */
   lock?: (args: z.output<Input>) => string;
   /** Runs under the lock, after the approval and before the first send. Throw a `ToolError` to refuse. */
@@ -63,8 +72,21 @@ export interface Tool<Input extends z.ZodType = z.ZodType, Result = unknown> {
 
 const zodSchema = z.custom<z.ZodType>((value) => value instanceof z.ZodType, 'expected a zod schema');
 const approvalPolicy = z
-  .strictObject({ approvers: count, expiresMs: duration, editable: z.union([z.boolean(), callback]) })
+  .strictObject({
+    approvers: count,
+    roles: z.array(z.enum(['approver', 'admin'])).min(1),
+    requesterMayApprove: z.boolean(),
+    remindMs: duration,
+    escalateMs: duration,
+    expiresMs: duration,
+    editable: z.union([z.boolean(), callback]),
+  })
   .partial();
+
+const shownToApprover = z.object({
+  summary: z.string().nullable(),
+  facts: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]).optional()),
+});
 
 const definitionSchema = z.strictObject({
   ...policyShape,
@@ -75,6 +97,7 @@ const definitionSchema = z.strictObject({
   effect: z.enum(['idempotent', 'at-most-once']).optional(),
   approval: z.union([z.boolean(), callback, approvalPolicy]).optional(),
   describe: callback.optional(),
+  facts: callback.optional(),
   lock: callback.optional(),
   check: callback.optional(),
   backup: z.looseObject({ definition: z.looseObject({}) }).optional(),
@@ -116,11 +139,26 @@ function policyFor({ name, definition: { approval = false } }: Tool, args: Json)
 }
 
 /** What an approval of this call takes. `regardless` asks for one even where the policy does not. */
-export function approvalTerms(tool: Tool, args: Json, regardless: boolean): ApprovalTerms | undefined {
+export function approvalTerms(tool: Tool, args: Json, regardless: boolean, known?: Facts): ApprovalTerms | undefined {
   const policy = policyFor(tool, args) ?? (regardless ? {} : undefined);
   if (!policy) return undefined;
-  const summary = tool.definition.describe?.(args) ?? null;
-  return { required: policy.approvers ?? 1, expiresMs: policy.expiresMs ?? null, summary };
+  const { approvers = 1, roles = ['approver', 'admin'], requesterMayApprove = true } = policy;
+  const { remindMs = null, escalateMs = null, expiresMs = null } = policy;
+  const shown = {
+    summary: tool.definition.describe?.(args) ?? null,
+    facts: { ...known, ...tool.definition.facts?.(args) },
+  };
+  checkDefinition(shownToApprover, shown, `What "${tool.name}" shows its approver`);
+  return { required: approvers, roles, requesterMayApprove, remindMs, escalateMs, expiresMs, ...shown };
+}
+
+export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
+  try {
+    return policyFor(tool, requested)?.editable !== false;
+  } catch {
+    // A policy that a deploy has broken must not take the whole inbox down with it.
+    return false;
+  }
 }
 
 export function allowsEdit(tool: Tool, edited: Json, requested: Json): boolean {

@@ -1,7 +1,7 @@
 /** Finds what a crash, a lost job or the passing of time has left to do. Every worker sweeps, and all of it is safe twice. */
 import { START } from '../graph/routing.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { dueApprovals, expireApproval } from '../runtime/store/approvals.ts';
+import { dueApprovals, expireApproval, markOverdue } from '../runtime/store/approval-times.ts';
 import {
   nodeLabel,
   redispatch,
@@ -23,7 +23,7 @@ export function sweeperChores(runtime: Runtime, fleet: Fleet): Chore[] {
   const everyMs = Math.min(MAX_PAUSE_MS, runtime.leaseMs / 6);
   return [
     { name: 'wake steps', everyMs, run: () => wakeDueSteps(runtime) },
-    { name: 'expire approvals', everyMs, run: () => expireApprovals(runtime) },
+    { name: 'age approvals', everyMs, run: () => ageApprovals(runtime) },
     { name: 'begin turns', everyMs, run: () => beginTurns(runtime) },
     { name: 'recover steps', everyMs, run: () => recoverSteps(runtime, fleet) },
     { name: 'rescue steps', everyMs, run: () => rescueSteps(runtime, fleet) },
@@ -36,10 +36,11 @@ async function wakeDueSteps({ db, writer }: Runtime): Promise<boolean> {
   return stepIds.length >= BATCH;
 }
 
-async function expireApprovals({ db, writer }: Runtime): Promise<boolean> {
+async function ageApprovals({ db, writer }: Runtime): Promise<boolean> {
+  const overdue = await writer.statement('upkeep', (write) => markOverdue(write, BATCH));
   const due = await dueApprovals(db, BATCH);
   for (const approval of due) await writer.transaction('approval.expire', (write) => expireApproval(write, approval));
-  return due.length === BATCH;
+  return overdue === BATCH || due.length === BATCH;
 }
 
 async function beginTurns({ db, writer }: Runtime): Promise<boolean> {

@@ -11,7 +11,9 @@ export interface AfterSalesOptions {
   returnDays?: number;
   /** Confirms every refund with the customer, and not only those that were inferred. */
   alwaysConfirm?: boolean;
-  /** Laid over the default: one approver, who may only lower the amount, within 72 hours. */
+  /** By currency, the amount from which a refund needs two approvers. Any other currency always does. The default is USD 500.00. */
+  twoApproversFrom?: Record<string, number>;
+  /** Laid over the default, in which an approver may only lower the amount, and has 72 hours. */
   approval?: RefundApproval | ((refund: RefundRequest) => RefundApproval);
   /** The system prompt with which the model reads a message. */
   prompt?: string;
@@ -25,6 +27,7 @@ const optionsSchema = z.strictObject({
   shop: z.looseObject({}, 'expected a shop, such as httpShop({ url })'),
   returnDays: z.int().positive().default(30),
   alwaysConfirm: z.boolean().default(false),
+  twoApproversFrom: z.record(z.string().regex(/^[A-Z]{3}$/), z.int().nonnegative()).default({ USD: 50_000 }),
   approval: z.union([z.looseObject({}), z.function()]).optional(),
   prompt: z.string().min(1).default(DEFAULT_PROMPT),
   guards: z.looseObject({}).optional(),

@@ -11,12 +11,13 @@ import {
   type UpdateOf,
   z,
 } from 'holdpoint';
+import { formatMoney } from './money.ts';
 import type { Settings } from './options.ts';
 import { Language } from './reader/reading.ts';
 import { refundHistory, type Standing, standingAfter, withKnownRefunds } from './refund-history.ts';
 import { repliesIn } from './replies/index.ts';
 import { Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
-import { OrderId, RefundRequest } from './shop/shop.ts';
+import { type Order, OrderId, RefundRequest } from './shop/shop.ts';
 import { Payment, type ShopTools } from './tools.ts';
 
 const fields = {
@@ -27,6 +28,8 @@ const fields = {
   language: Language.default('en'),
 
   request: RefundRequest.nullable().default(null),
+  /** About the order, for the approver. */
+  facts: z.record(z.string(), z.string()).default({}),
   outcome: z.enum(['refunded', 'refund_pending', 'rejected', 'refused', 'handed_off']).nullable().default(null),
   payment: Payment.nullable().default(null),
   obstacle: Obstacle.nullable().default(null),
@@ -51,13 +54,16 @@ export function refundAgent({ getOrder, issueRefund, openTicket }: ShopTools, { 
 
     const left = refundableAmount(order);
     if (amount !== null && amount > left) return refused('TOO_MUCH');
-    return { request: { orderId: order.id, amount: amount ?? left, currency: order.currency, reason } };
+    return {
+      request: { orderId: order.id, amount: amount ?? left, currency: order.currency, reason },
+      facts: factsOf(order),
+    };
   }
 
-  async function pay({ request }: State, ctx: Context): Promise<Update> {
+  async function pay({ request, facts }: State, ctx: Context): Promise<Update> {
     try {
       // The run waits here for the approval. The call throws only when it is certain that nothing was paid.
-      const payment = await ctx.call(issueRefund, RefundRequest.parse(request));
+      const payment = await ctx.call(issueRefund, RefundRequest.parse(request), { facts });
       if (payment.status === 'failed') return refused('SHOP_REFUSED');
       return { outcome: payment.status === 'pending' ? 'refund_pending' : 'refunded', payment };
     } catch (error) {
@@ -118,4 +124,14 @@ function standingOf({ outcome, payment, obstacle }: State): Standing {
   if (payment) return standingAfter(payment);
   if (obstacle) return { stage: 'refused', obstacle };
   return { stage: outcome === 'rejected' ? 'rejected' : 'handed_off' };
+}
+
+function factsOf({ status, deliveredAt, items, total, refunded, currency }: Order): Record<string, string> {
+  return {
+    Items: items.map(({ name }) => name).join(', '),
+    Status: status,
+    ...(deliveredAt && { Delivered: deliveredAt.slice(0, 10) }),
+    Paid: formatMoney({ amount: total, currency }),
+    'Refunded so far': formatMoney({ amount: refunded, currency }),
+  };
 }

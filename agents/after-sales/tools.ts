@@ -8,11 +8,22 @@ const HOUR_MS = 3_600_000;
 /** A customer who asked in time does not lose the refund because the approval took a few days. */
 const APPROVAL_GRACE_DAYS = 7;
 
-const DEFAULT_APPROVAL: ApprovalPolicy<RefundRequest> = {
-  approvers: 1,
-  expiresMs: 72 * HOUR_MS,
-  editable: (edited, requested) => edited.orderId === requested.orderId && edited.amount <= requested.amount,
-};
+function defaultApproval(
+  { amount, currency }: RefundRequest,
+  twoApproversFrom: Settings['twoApproversFrom'],
+): ApprovalPolicy<RefundRequest> {
+  return {
+    // With no threshold for a currency, nobody has said which of its sums are small.
+    approvers: amount < (twoApproversFrom[currency] ?? 0) ? 1 : 2,
+    remindMs: 24 * HOUR_MS,
+    escalateMs: 48 * HOUR_MS,
+    expiresMs: 72 * HOUR_MS,
+    editable: (edited, requested) =>
+      edited.orderId === requested.orderId &&
+      edited.currency === requested.currency &&
+      edited.amount <= requested.amount,
+  };
+}
 
 const breaker = { failures: 5, cooldownMs: 10_000 };
 /** A customer is waiting for each read, within the conversation's 20 s. */
@@ -35,7 +46,7 @@ export interface ShopTools {
 }
 
 /** No tool takes a customer as an argument. Each acts for the run's own user, and sees only that user's orders. */
-export function shopTools({ shop, returnDays, approval, guards }: Settings): ShopTools {
+export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards }: Settings): ShopTools {
   async function ownOrder(orderId: string, ctx: ToolContext): Promise<Order | null> {
     const order = await shop.getOrder(orderId, ctx);
     return order?.customerId === customerOf(ctx) ? order : null;
@@ -77,7 +88,10 @@ export function shopTools({ shop, returnDays, approval, guards }: Settings): Sho
     name: 'issue_refund',
     description: "Pay money back for an order. `amount` is in the currency's smallest unit.",
     input: RefundRequest,
-    approval: (refund) => ({ ...DEFAULT_APPROVAL, ...(typeof approval === 'function' ? approval(refund) : approval) }),
+    approval: (refund) => ({
+      ...defaultApproval(refund, twoApproversFrom),
+      ...(typeof approval === 'function' ? approval(refund) : approval),
+    }),
     describe: (refund) => `Refund ${formatMoney(refund)} for order ${refund.orderId}`,
     // Refunds of one order go one at a time, and each looks at the order afresh. So together they never exceed it.
     lock: ({ orderId }) => orderId,

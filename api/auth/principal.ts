@@ -1,8 +1,8 @@
-import { z } from 'zod';
+import type { z } from 'zod';
+import type { roleSchema } from '../../runtime/operations/keys.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import { OPERATOR_TENANT } from '../../runtime/store/guards.ts';
 
-export const roleSchema = z.enum(['admin', 'approver', 'viewer', 'client']);
 export type Role = z.infer<typeof roleSchema>;
 
 /** Who a request is from. Keys of one name in a tenant are one person. */

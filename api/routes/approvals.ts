@@ -1,7 +1,10 @@
+import { z } from 'zod';
+import { extendApproval } from '../../runtime/store/approval-times.ts';
 import { decide, decisionSchema } from '../../runtime/operations/decide.ts';
 import { approvalFilterSchema, approvalSchema, listApprovals, readApproval } from '../../runtime/views/approvals.ts';
 import { pageOf } from '../../runtime/views/page.ts';
 import { route } from '../route.ts';
+import { givenTime } from '../../runtime/views/shapes.ts';
 
 export const approvalRoutes = [
   route({
@@ -33,6 +36,22 @@ export const approvalRoutes = [
     result: approvalSchema,
     async handle({ runtime, caller, params, body }) {
       await decide(runtime, caller, params.id, body);
+      return readApproval(runtime, caller, params.id);
+    },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/approvals/:id/extension',
+    name: 'extendApproval',
+    summary: 'Move the expiry of a pending approval to a later time.',
+    needs: 'administer',
+    body: z.strictObject({ expiresAt: givenTime }),
+    result: approvalSchema,
+    async handle({ runtime, caller, params, body }) {
+      const approval = await readApproval(runtime, caller, params.id);
+      await runtime.writer.transaction('upkeep', (write) =>
+        extendApproval(write, approval, new Date(body.expiresAt), caller.actor),
+      );
       return readApproval(runtime, caller, params.id);
     },
   }),

@@ -6,6 +6,7 @@ import { breakerRoutes } from './breakers.ts';
 import { callRoutes } from './calls.ts';
 import { eventsRoute } from './events.ts';
 import { handoffRoutes } from './handoffs.ts';
+import { keyRoutes } from './keys.ts';
 import { meRoute, type Installation } from './me.ts';
 import { runRoutes } from './runs.ts';
 import { threadRoutes } from './threads.ts';
@@ -20,6 +21,7 @@ export function allRoutes(installation: Installation): Route[] {
     ...handoffRoutes,
     ...auditRoutes,
     ...breakerRoutes,
+    ...keyRoutes,
     ...agentRoutes,
     meRoute(installation),
   ];

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { permissionsOf, roleSchema, type Permission } from '../auth/principal.ts';
+import { roleSchema } from '../../runtime/operations/keys.ts';
+import { permissionsOf, type Permission } from '../auth/principal.ts';
 import { route, type Route } from '../route.ts';
 
 /** What the person who started the server chose, where the dashboard should say so. */

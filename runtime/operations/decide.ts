@@ -6,7 +6,7 @@ import { allowsEdit, approvalTerms, parseArguments, type Tool } from '../../sdk/
 import { conflict, invalid, Refusal } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found } from '../scope.ts';
-import { decideApproval, type Decision } from '../store/approvals.ts';
+import { decideApproval, type Decision, type Person } from '../store/decide-approval.ts';
 
 export const decisionSchema = z
   .strictObject({
@@ -19,7 +19,7 @@ export const decisionSchema = z
 
 export async function decide(
   { db, agents, writer }: Runtime,
-  { tenant, name }: { tenant: string; name: string },
+  { tenant, name, role }: Person & { tenant: string },
   id: string,
   { decision, comment, args, revision }: z.infer<typeof decisionSchema>,
 ): Promise<void> {
@@ -31,7 +31,13 @@ export async function decide(
   const tool = agents.find(approval.run.agent, approval.run.version)?.tools.get(approval.tool);
   const edit = args === undefined ? undefined : editTo(tool, args, approval.call.args as Json);
   await writer.transaction('approval.decide', (write) =>
-    decideApproval(write, approval, { by: name, isApproval: decision === 'approve', comment, revision, edit }),
+    decideApproval(write, approval, {
+      by: { name, role },
+      isApproval: decision === 'approve',
+      comment,
+      revision,
+      edit,
+    }),
   );
 }
 

@@ -77,6 +77,11 @@ export function rowsOf(rows: object[], columns: string): Prisma.Sql {
   return Prisma.sql`json_to_recordset(${JSON.stringify(rows)}::text::json) AS given(${Prisma.raw(columns)})`;
 }
 
+/** Joins the conditions that are given. What is not SQL stands for a filter that was left out. */
+export function allOf(conditions: (Prisma.Sql | '' | false | null | undefined)[]): Prisma.Sql {
+  return Prisma.join(conditions.filter(Boolean), ' AND ');
+}
+
 export const OPEN_STEP = Prisma.sql`('ready', 'delayed', 'waiting', 'stranded')`;
 
 /** A `StepJob`, from a row `s` of steps and a row `r` of runs. */

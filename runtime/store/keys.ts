@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { v7 as uuid } from 'uuid';
 import { audit, type Actor } from './audit.ts';
 import type { Write } from './database.ts';
-import type { Role } from './generated/client.ts';
+import type { ApiKey, Role } from './generated/client.ts';
 
 export function newSecret(): string {
   return `hp_${randomBytes(32).toString('base64url')}`;
@@ -36,4 +36,10 @@ export async function createKey(
     detail: { keyId: id, name: owner.name, role: owner.role },
   });
   return { id, key };
+}
+
+export async function revokeKey(write: Write, { id, tenant, name }: ApiKey, actor: Actor): Promise<void> {
+  const revoked = await write.sql
+    .$executeRaw`UPDATE api_keys SET revoked_at = now() WHERE id = ${id}::uuid AND revoked_at IS NULL`;
+  if (revoked === 1) await audit(write, { tenant, actor, action: 'key.revoked', detail: { keyId: id, name } });
 }

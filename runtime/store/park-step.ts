@@ -27,9 +27,9 @@ export async function parkStep(write: Write, work: StepWork, asked: Wait[], asks
   for (const { call, terms } of isSettling ? [] : asks) {
     await saveCall(write, { ...fence, tenant: run.tenant, node: step.node }, call);
     if (!terms) continue;
-    const expiresAt = terms.expiresMs === null ? null : now + terms.expiresMs;
-    await requestApproval(write, run, { stepId: step.id, call, terms, expiresAt });
-    if (expiresAt !== null) expiries.set(call.approval?.id, expiresAt);
+
+    await requestApproval(write, run, { stepId: step.id, call, terms, now });
+    if (terms.expiresMs !== null) expiries.set(call.approval?.id, now + terms.expiresMs);
   }
   const waits = asked.map((wait) => ({ ...wait, until: wait.until ?? expiries.get(wait.id) }));
   await releaseSlots(write, { stepIds: [step.id], keepFor: waits.flatMap(({ id }) => id ?? []) });

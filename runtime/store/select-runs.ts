@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../../graph/json.ts';
 import type { RunStatus, RunSummary, Usage, Wait } from '../../sdk/journal.ts';
 import type { Scope } from '../scope.ts';
 import { USAGE } from './calls.ts';
-import { OPEN_STEP, type Sql } from './database.ts';
+import { allOf, instant, OPEN_STEP, type Sql } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
 export interface RunFilter {
@@ -14,6 +14,9 @@ export interface RunFilter {
   threadId?: string | undefined;
   threadKey?: string | undefined;
   parentRunId?: string | undefined;
+  from?: string | undefined;
+  to?: string | undefined;
+  waitingFor?: Wait['kind'] | undefined;
   live?: boolean | undefined;
   cursor?: string | undefined;
   limit: number;
@@ -60,14 +63,14 @@ export function selectRuns(sql: Sql, scope: Scope, filter: RunFilter & { withInp
                 coalesce((SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args)) ORDER BY c.id)
        FROM calls c WHERE run_id = r.id AND effect IS NOT NULL AND status IN ('started', 'unknown', 'succeeded')) AS effects,
       (SELECT ${USAGE} FROM calls WHERE run_id = r.id) AS usage
-    FROM runs r WHERE ${Prisma.join(conditions(scope, filter), ' AND ')}
+    FROM runs r WHERE ${conditions(scope, filter)}
     ORDER BY id DESC LIMIT ${filter.limit}::int`;
 }
 
-function conditions({ tenant, userId: owner }: Scope, filter: RunFilter): Prisma.Sql[] {
-  const { id, status, agent, userId, threadId, threadKey, parentRunId, live, cursor } = filter;
+function conditions({ tenant, userId: owner }: Scope, filter: RunFilter): Prisma.Sql {
+  const { id, status, agent, userId, threadId, threadKey, parentRunId, live, cursor, from, to, waitingFor } = filter;
   const { sql } = Prisma;
-  return [
+  return allOf([
     sql`tenant = ${tenant} AND NOT is_post`,
     owner === null ? sql`user_id IS NULL` : owner !== undefined && sql`user_id = ${owner}`,
     id && sql`id = ${id}::uuid`,
@@ -79,5 +82,10 @@ function conditions({ tenant, userId: owner }: Scope, filter: RunFilter): Prisma
     parentRunId && sql`parent_run_id = ${parentRunId}::uuid`,
     live && sql`finished_at IS NULL`,
     cursor && sql`id < ${cursor}::uuid`,
-  ].filter((condition) => typeof condition === 'object');
+    from && sql`created_at >= ${instant(Date.parse(from))}`,
+    to && sql`created_at < ${instant(Date.parse(to))}`,
+    waitingFor &&
+      sql`status IN ('queued', 'running', 'waiting') AND EXISTS (
+      SELECT FROM steps, json_array_elements(waits) AS wait WHERE run_id = r.id AND wait->>'kind' = ${waitingFor})`,
+  ]);
 }

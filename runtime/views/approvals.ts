@@ -1,8 +1,13 @@
 import { z } from 'zod';
+import type { Json } from '../../graph/json.ts';
+import { allowsAnyEdit } from '../../sdk/tool.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found, type Scope } from '../scope.ts';
-import type { Prisma } from '../store/generated/client.ts';
-import { newestFirst, paging, toPage, type Page } from './page.ts';
+import { allOf } from '../store/database.ts';
+import { objectionTo, type Person } from '../store/decide-approval.ts';
+import { Prisma } from '../store/generated/client.ts';
+import { columnText } from '../text.ts';
+import { paging, toPage, type Page } from './page.ts';
 import { time, timeOf } from './shapes.ts';
 
 const approvalStatus = z.enum(['pending', 'approved', 'rejected', 'expired', 'withdrawn']);
@@ -16,11 +21,16 @@ export const approvalSchema = z.object({
   parentThreadId: z.string().nullable().describe('The conversation that started the run, if one did.'),
   tool: z.string(),
   summary: z.string().nullable(),
+  facts: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])),
   args: z.unknown(),
   requestedArgs: z.unknown().describe('Before any edit.'),
   revision: z.int(),
   status: approvalStatus,
   required: z.int(),
+  roles: z.array(z.string()).describe('Who may decide it.'),
+  mayDecide: z.boolean().describe('Whether you may approve this revision.'),
+  isEditable: z.boolean().describe('Whether its policy allows any edit.'),
+  overdue: z.enum(['reminded', 'escalated']).nullable(),
   decisions: z.array(
     z.object({
       by: z.string(),
@@ -39,6 +49,8 @@ export const approvalFilterSchema = z.strictObject({
   ...paging,
   status: approvalStatus.optional(),
   runId: z.guid().optional(),
+  agent: columnText(256).optional(),
+  q: columnText(256).optional().describe('Part of the summary, the tool, the user or the name of someone who decided.'),
 });
 
 export type ApprovalView = z.infer<typeof approvalSchema>;
@@ -46,45 +58,76 @@ export type ApprovalView = z.infer<typeof approvalSchema>;
 const DETAILS = {
   decisions: { orderBy: { at: 'asc' } },
   call: { select: { args: true } },
-  run: { select: { agent: true, userId: true, threadId: true, parentThreadId: true } },
+  run: { select: { agent: true, version: true, userId: true, threadId: true, parentThreadId: true } },
 } as const;
 
-export async function readApproval({ db }: Runtime, { tenant }: Scope, id: string): Promise<ApprovalView> {
-  return view(
-    found(
-      await db.approval.findFirst({ where: { id: checkedId(id, 'approval'), tenant }, include: DETAILS }),
-      'approval',
-    ),
-  );
+type Reader = Scope & Person;
+
+export async function readApproval(runtime: Runtime, reader: Reader, id: string): Promise<ApprovalView> {
+  const where = { id: checkedId(id, 'approval'), tenant: reader.tenant };
+  return view(runtime, reader, found(await runtime.db.approval.findFirst({ where, include: DETAILS }), 'approval'));
 }
 
 export async function listApprovals(
-  { db }: Runtime,
-  { tenant }: Scope,
+  runtime: Runtime,
+  reader: Reader,
   filter: z.infer<typeof approvalFilterSchema>,
 ): Promise<Page<ApprovalView>> {
-  const { where, order } = newestFirst(filter);
-  const rows = await db.approval.findMany({
-    where: { ...where, tenant, status: filter.status, runId: filter.runId },
+  const { status = null, runId = null, agent = null, q = null, cursor = null, limit } = filter;
+  // A summary is stored as JSON, so it is searched for the text as JSON writes it.
+  const inJson = q && JSON.stringify(q).slice(1, -1);
+  const matches = await runtime.db.$queryRaw<{ id: string }[]>`
+    SELECT a.id FROM approvals a JOIN runs r ON r.id = a.run_id
+    WHERE ${allOf([
+      Prisma.sql`a.tenant = ${reader.tenant}`,
+      status && Prisma.sql`a.status = ${status}::approval_status`,
+      runId && Prisma.sql`a.run_id = ${runId}::uuid`,
+      agent && Prisma.sql`r.agent = ${agent}`,
+      cursor && Prisma.sql`a.id < ${cursor}::uuid`,
+      q &&
+        Prisma.sql`(strpos(lower(a.summary::text), lower(${inJson})) > 0 OR strpos(lower(concat_ws(' ', a.tool, r.user_id,
+        (SELECT string_agg(by, ' ') FROM decisions WHERE approval_id = a.id))), lower(${q})) > 0)`,
+    ])}
+    ORDER BY a.id DESC LIMIT ${limit + 1}::int`;
+  const rows = await runtime.db.approval.findMany({
+    where: { id: { in: matches.map(({ id }) => id) }, status: filter.status },
     include: DETAILS,
-    ...order,
+    orderBy: { id: 'desc' },
   });
-  return toPage(rows, filter.limit, ({ id }) => id, view);
+  const { data, nextCursor } = toPage(
+    matches,
+    limit,
+    ({ id }) => id,
+    ({ id }) => id,
+  );
+  return { data: rows.filter(({ id }) => data.includes(id)).map((row) => view(runtime, reader, row)), nextCursor };
 }
 
-function view(row: Prisma.ApprovalGetPayload<{ include: typeof DETAILS }>): ApprovalView {
+function view(
+  { agents }: Runtime,
+  reader: Reader,
+  row: Prisma.ApprovalGetPayload<{ include: typeof DETAILS }>,
+): ApprovalView {
+  const { version, ...run } = row.run;
+  const declared = agents.find(run.agent, version)?.tools.get(row.tool);
+  const hasSigned = row.decisions.some((decision) => decision.by === reader.name && decision.revision === row.revision);
   const { id, runId, tool, args, revision, status, required } = row;
   return {
     id,
     runId,
-    ...row.run,
+    ...run,
     tool,
+    facts: (row.facts ?? {}) as ApprovalView['facts'],
     summary: row.summary as string | null,
     args,
     requestedArgs: row.call.args,
     revision,
     status,
     required,
+    roles: row.roles,
+    mayDecide: status === 'pending' && !hasSigned && !objectionTo(reader, row, true),
+    isEditable: status === 'pending' && declared !== undefined && allowsAnyEdit(declared, row.call.args as Json),
+    overdue: ([null, 'reminded', 'escalated'] as const)[row.overdue] ?? null,
     decisions: row.decisions.map((decision) => ({
       by: decision.by,
       decision: decision.isApproval ? 'approve' : 'reject',

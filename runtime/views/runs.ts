@@ -7,7 +7,7 @@ import { selectRuns, type RunFilter, type StoredRun } from '../store/select-runs
 import { columnText, userIdText } from '../text.ts';
 import { traceIdOf } from '../tracing.ts';
 import { paging, toPage, type Page } from './page.ts';
-import { callStatus, failure, time, timeOf, usage, values, wait, waitView } from './shapes.ts';
+import { callStatus, failure, givenTime, time, timeOf, usage, values, wait, waitView } from './shapes.ts';
 
 const runStatus = z.enum(['queued', 'running', 'waiting', 'succeeded', 'failed', 'cancelled']);
 
@@ -47,6 +47,9 @@ export const runFilterSchema = z.strictObject({
   userId: userIdText.optional(),
   threadId: z.guid().optional(),
   parentRunId: z.guid().optional(),
+  from: givenTime.optional().describe('Submitted at or after this time.'),
+  to: givenTime.optional().describe('Submitted before this time.'),
+  waitingFor: wait.shape.kind.optional(),
 });
 
 export type ListedRun = z.infer<typeof listedRunSchema>;

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import type { Wait } from '../../sdk/journal.ts';
 
 export const time = z.iso.datetime();
+/** A time in a request. */
+export const givenTime = z.iso.datetime({ offset: true }).regex(/^(19[7-9]|[2-8])/, 'must be from 1970 to 8999');
 export const values = z.record(z.string(), z.unknown());
 export const failure = z.object({ code: z.string(), message: z.string() });
 export const callStatus = z.enum(['pending', 'started', 'unknown', 'succeeded', 'failed']);

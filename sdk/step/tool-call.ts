@@ -3,7 +3,7 @@ import { v7 as uuid } from 'uuid';
 import type { Failure } from '../../graph/errors.ts';
 import type { CallOptions } from '../context.ts';
 import { isOutage, ToolError } from '../errors.ts';
-import { isFinished, type Call, type CallApproval } from '../journal.ts';
+import { isFinished, type Call, type CallApproval, type Facts } from '../journal.ts';
 import { approvalTerms, parseArguments, type Tool } from '../tool.ts';
 import { attemptCall, errorOf } from './attempts.ts';
 import type { Execution } from './execution.ts';
@@ -50,7 +50,7 @@ async function callOnce(
   scope: Scope,
   tool: Tool,
   requested: unknown,
-  { key, onEdit }: CallOptions<unknown>,
+  { key, facts, onEdit }: CallOptions<unknown>,
 ): Promise<unknown> {
   const { name, effect } = tool;
   const args = parseArguments(tool, requested);
@@ -62,7 +62,7 @@ async function callOnce(
     );
   }
   if (needsTurn) scope.unkeyedEffects.add(name);
-  const call = await finishCall(execution, scope, tool, { key, args, digest: digestOf(requested) }).catch(
+  const call = await finishCall(execution, scope, tool, { key, args, digest: digestOf(requested) }, facts).catch(
     (error: unknown) => {
       // A paused call is still under way.
       if (needsTurn && !(error instanceof Pause)) scope.unkeyedEffects.delete(name);
@@ -81,6 +81,7 @@ async function finishCall(
   scope: Scope,
   tool: Tool,
   { key, args, digest }: Pick<Request, 'key' | 'args' | 'digest'>,
+  facts: Facts | undefined,
 ): Promise<Call> {
   const { name, effect } = tool;
   const { call, ledger } = await execution.take(scope, { kind: 'tool', name, key, digest, args, effect });
@@ -94,7 +95,7 @@ async function finishCall(
   }
   if (call.status === 'pending') {
     if (effect) await awaitEarlierEffects(execution, ledger, scope);
-    await passGate(execution, tool, call);
+    await passGate(execution, tool, call, facts);
   }
   if (!isFinished(call)) {
     const operation = toolOperation(tool, call, execution.host.identity);
@@ -120,9 +121,9 @@ export async function awaitEarlierEffects(execution: Execution, ledger: Ledger, 
 }
 
 /** Returns when the call may be sent, or has failed for want of an approval. */
-async function passGate(execution: Execution, tool: Tool, call: Call): Promise<void> {
+async function passGate(execution: Execution, tool: Tool, call: Call, facts: Facts | undefined): Promise<void> {
   if (!call.approval) {
-    const terms = approvalTerms(tool, call.args, execution.host.isFork && call.effect !== null);
+    const terms = approvalTerms(tool, call.args, execution.host.isFork && call.effect !== null, facts);
     if (!terms) return;
     await execution.checkBudget();
     call.approval = { id: uuid(), status: 'pending', args: call.args, expiresAt: null, comment: null };

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { identifier } from '../../sdk/policies.ts';
+import { Refusal } from '../refusal.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, found, type Caller } from '../scope.ts';
+import type { ApiKey } from '../store/generated/client.ts';
+import { OPERATOR_TENANT } from '../store/guards.ts';
+import { createKey, revokeKey } from '../store/keys.ts';
+import { columnText } from '../text.ts';
+import { newestFirst, paging, toPage, type Page } from '../views/page.ts';
+import { time, timeOf } from '../views/shapes.ts';
+
+export const roleSchema = z.enum(['admin', 'approver', 'viewer', 'client']);
+
+export const newKeySchema = z.strictObject({
+  // Names are compared to tell people apart, so two that look the same must be the same.
+  name: z
+    .string()
+    .trim()
+    .normalize('NFKC')
+    .pipe(columnText(100).regex(/^\P{C}+$/u, 'must not contain invisible characters')),
+  role: roleSchema,
+  tenant: identifier.optional().describe('The default is your own. Only admins of tenant `default` may name another.'),
+});
+
+export const keySchema = z.object({
+  id: z.string(),
+  tenant: z.string(),
+  name: z.string().describe('Keys of one name in a tenant are one person.'),
+  role: roleSchema,
+  createdBy: z.string(),
+  createdAt: time,
+  revokedAt: time.nullable(),
+});
+
+export const keyFilterSchema = z.strictObject({ ...paging, tenant: identifier.optional() });
+
+export type KeyView = z.infer<typeof keySchema>;
+type Keeper = Pick<Runtime, 'db' | 'writer'>;
+
+/** The tenant that a request names or, for the operator's admins, who may reach any, nothing. */
+function tenantWithin({ tenant }: Caller, named: string | undefined): string | undefined {
+  if (tenant === OPERATOR_TENANT) return named;
+  if ((named ?? tenant) === tenant) return tenant;
+  throw new Refusal(
+    'forbidden',
+    'FORBIDDEN',
+    `Only admins of tenant "${OPERATOR_TENANT}" manage the keys of other tenants.`,
+  );
+}
+
+export async function issueKey(
+  { db, writer }: Keeper,
+  caller: Caller,
+  request: z.infer<typeof newKeySchema>,
+): Promise<KeyView & { key: string }> {
+  const tenant = tenantWithin(caller, request.tenant) ?? caller.tenant;
+  const { id, key } = found(
+    await writer.transaction('upkeep', (write) => createKey(write, { ...request, tenant }, caller.actor)),
+    'key',
+  );
+  return { ...view(await db.apiKey.findUniqueOrThrow({ where: { id } })), key };
+}
+
+export async function listKeys(
+  { db }: Keeper,
+  caller: Caller,
+  filter: z.infer<typeof keyFilterSchema>,
+): Promise<Page<KeyView>> {
+  const { where, order } = newestFirst(filter);
+  const rows = await db.apiKey.findMany({ where: { ...where, tenant: tenantWithin(caller, filter.tenant) }, ...order });
+  return toPage(rows, filter.limit, ({ id }) => id, view);
+}
+
+export async function withdrawKey({ db, writer }: Keeper, caller: Caller, id: string): Promise<KeyView> {
+  const where = { id: checkedId(id, 'key'), tenant: tenantWithin(caller, undefined) };
+  const key = found(await db.apiKey.findFirst({ where }), 'key');
+  await writer.transaction('upkeep', (write) => revokeKey(write, key, caller.actor));
+  return view(await db.apiKey.findFirstOrThrow({ where }));
+}
+
+function view({ id, tenant, name, role, createdBy, createdAt, revokedAt }: ApiKey): KeyView {
+  return { id, tenant, name, role, createdBy, createdAt: createdAt.toISOString(), revokedAt: timeOf(revokedAt) };
+}

@@ -1,0 +1,94 @@
+import type { Json } from '../../graph/json.ts';
+import type { ApprovalTerms } from '../../sdk/journal.ts';
+import { conflict, Refusal } from '../refusal.ts';
+import { barredPerson, lockPendingApproval, type ApprovalRef } from './approvals.ts';
+import { audit } from './audit.ts';
+import { json, requiredJson, type Write } from './database.ts';
+import { wakeSteps } from './wake-steps.ts';
+
+export interface Person {
+  name: string;
+  role: string;
+}
+
+export interface Decision {
+  by: Person;
+  isApproval: boolean;
+  comment: string | undefined;
+  /** The revision that the person was looking at. */
+  revision: number | undefined;
+  /** Gives the new revision, or nothing if the arguments are to stay as they are. */
+  edit: ((current: Json) => { args: Json; terms: ApprovalTerms } | undefined) | undefined;
+}
+
+interface Electorate {
+  roles: readonly string[];
+  barred: string | null;
+}
+
+/** Why the policy does not let this person decide so, if it does not. Whoever asked may always reject. */
+export function objectionTo(
+  { name, role }: Person,
+  { roles, barred }: Electorate,
+  isApproval: boolean,
+): Refusal | undefined {
+  if (!roles.includes(role))
+    return new Refusal('forbidden', 'ROLE_NOT_ALLOWED', `This call must be decided by: ${roles.join(' or ')}.`);
+  if (isApproval && name === barred)
+    return new Refusal('forbidden', 'OWN_REQUEST', 'You asked for this, so someone else must approve it.');
+  return undefined;
+}
+
+function demandEligible({ by, isApproval }: Decision, electorate: Electorate): void {
+  const objection = objectionTo(by, electorate, isApproval);
+  if (objection) throw objection;
+}
+
+/** Decisions on a run's approvals are made one at a time, under its lock, so the first to settle one is the only one. */
+export async function decideApproval(write: Write, ref: ApprovalRef, decision: Decision): Promise<void> {
+  const { sql } = write;
+  const { by, isApproval, comment } = decision;
+  const { id, runId, tenant, stepId, ...approval } = await lockPendingApproval(write, ref);
+  demandEligible(decision, approval);
+  if ((decision.revision ?? 1) !== approval.revision) {
+    throw conflict(
+      'STALE_REVISION',
+      `The arguments are at revision ${approval.revision}. Read them again, and send that "revision".`,
+    );
+  }
+  const signatures = await sql.decision.findMany({
+    where: { approvalId: id, revision: approval.revision },
+    select: { by: true },
+  });
+  if (signatures.some((signature) => signature.by === by.name))
+    throw conflict('ALREADY_DECIDED', 'You have already decided this revision.');
+
+  const entry = { tenant, runId, stepId, actor: `person:${by.name}` } as const;
+  const edited = decision.edit?.(approval.args as Json);
+  const revision = approval.revision + (edited ? 1 : 0);
+  if (edited) {
+    const { args, terms } = edited;
+    const barred = await barredPerson(write, runId, terms);
+    demandEligible(decision, { roles: terms.roles, barred });
+    await sql.$executeRaw`
+      UPDATE approvals SET args = ${requiredJson(args)}, summary = ${json(terms.summary)}, required = ${terms.required}::int,
+        facts = ${json({ ...(approval.facts as object), ...terms.facts })}, roles = ${terms.roles}::text[]::role[], barred = ${barred},
+        revision = ${revision}::int
+      WHERE id = ${id}::uuid`;
+    await audit(write, { ...entry, action: 'approval.edited', detail: { approvalId: id, revision, args } });
+  }
+  await sql.$executeRaw`
+    INSERT INTO decisions (approval_id, revision, by, is_approval, comment)
+    VALUES (${id}::uuid, ${revision}::int, ${by.name}, ${isApproval}::boolean, ${json(comment)})`;
+
+  const isComplete = edited ? edited.terms.required === 1 : signatures.length + 1 >= approval.required;
+  const result = !isApproval ? 'rejected' : isComplete ? 'approved' : 'signed';
+  await audit(write, {
+    ...entry,
+    action: `approval.${result}`,
+    detail: { approvalId: id, revision, comment: comment ?? null },
+  });
+  if (result === 'signed') return;
+  await sql.$executeRaw`UPDATE approvals SET status = ${result}::approval_status, settled_at = now() WHERE id = ${id}::uuid`;
+  await wakeSteps(write, [stepId]);
+}
