@@ -8,12 +8,13 @@ import type { Runtime } from '../runtime.ts';
 import { checkedId, findRun, found, type Caller } from '../scope.ts';
 import { nextCheckpoint, type Checkpoint } from '../states.ts';
 import { insertFork } from '../store/fork-run.ts';
+import { sentObject } from '../text.ts';
 import { inSpan, traceparentOf } from '../tracing.ts';
 import { asRequest } from './submit.ts';
 
 export const forkSchema = z.strictObject({
   stepId: z.string(),
-  update: z.record(z.string(), z.unknown()).optional().describe('Merged into the state, as a node’s update would be.'),
+  update: sentObject.optional().describe('Merged into the state, as a node’s update would be.'),
 });
 
 /** Starts a run on a new thread from the checkpoint that a step read. Returns its id. */

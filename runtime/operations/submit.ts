@@ -22,18 +22,18 @@ import {
   type NewRun,
 } from '../store/insert-run.ts';
 import { liveRunsBefore } from '../store/turns.ts';
-import { threadKeyText, userIdText } from '../text.ts';
+import { sentObject, threadKeyText, userIdText } from '../text.ts';
 import { inSpan, traceparentOf } from '../tracing.ts';
 
 export const submissionSchema = z
   .strictObject({
     agent: z.string().max(256),
-    input: z.record(z.string(), z.unknown()).optional().describe('Values for fields of the state.'),
+    input: sentObject.optional().describe('Values for fields of the state.'),
     message: z.string().regex(/\S/, 'must not be blank').optional().describe('Short for one user message.'),
     userId: userIdText.nullish(),
     threadKey: threadKeyText.optional().describe('Your own name for a thread, within this agent and user.'),
     threadId: z.string().optional(),
-    metadata: z.record(z.string(), z.unknown()).optional(),
+    metadata: sentObject.optional(),
     onBusy: z.enum(['enqueue', 'reject', 'replace']).optional().describe('What to do if the thread has a run.'),
   })
   .refine((body) => body.input === undefined || body.message === undefined, 'send "input" or "message", not both')
