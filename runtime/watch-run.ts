@@ -10,7 +10,7 @@ import { hasEnded } from './store/runs.ts';
 import { readRun, type RunView } from './views/runs.ts';
 import { stepsSucceededAfter, type StepView } from './views/steps.ts';
 
-/** A reader that falls this many characters of live events behind is cut off. It can come back, and misses no step. */
+/** A reader is cut off when this many characters of live events arrive while it stalls. Coming back, it misses no step. */
 const MAX_BACKLOG = 2 ** 20;
 const STEPS_PER_READ = 20;
 
@@ -25,13 +25,15 @@ export interface Watch {
   /** The ordinal of the last step that the reader has. */
   after: number;
   signal: AbortSignal;
+  /** Whether the reader has yet to take what it was sent. A burst is no fault of one that keeps up. */
+  isStalled: () => boolean;
   onOverflow: () => void;
 }
 
 export async function* watchRun(
   runtime: Runtime,
   row: RunRow,
-  { after, signal, onOverflow }: Watch,
+  { after, signal, isStalled, onOverflow }: Watch,
 ): AsyncGenerator<RunEvent> {
   const bell = new Bell(runtime, signal);
   /** Null stands for news in the database. */
@@ -40,7 +42,7 @@ export async function* watchRun(
   const stopListening = runtime.signals.listen(row.id, (message) => {
     if (message.type === 'step' || message.type === 'status') {
       if (inbox.at(-1) !== null) inbox.push(null);
-    } else if (inbox.length > 0 && (backlog += JSON.stringify(message).length) > MAX_BACKLOG) return onOverflow();
+    } else if (isStalled() && (backlog += JSON.stringify(message).length) > MAX_BACKLOG) return onOverflow();
     else inbox.push(message);
     bell.ring();
   });

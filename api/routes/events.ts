@@ -16,7 +16,12 @@ export const eventsRoute = route({
     const run = await findRun(runtime.db, caller, params.id);
     // nginx holds an answer back until its buffer is full, unless it is told not to.
     response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8', 'x-accel-buffering': 'no' });
-    const watch = { after: headers['last-event-id'], signal, onOverflow: () => void response.destroy() };
+    const watch = {
+      after: headers['last-event-id'],
+      signal,
+      isStalled: () => response.writableNeedDrain,
+      onOverflow: () => void response.destroy(),
+    };
     for await (const event of watchRun(runtime, run, watch)) {
       if (!response.write(frameOf(event))) await once(response, 'drain', { signal }).catch(() => {});
       if (signal.aborted) break;
