@@ -6,6 +6,7 @@ import { PGlite, type QueryOptions, type Results } from '@electric-sql/pglite';
 import { createPostgresBackend, Queue, runMigrations, Worker } from 'bullmq';
 import { PrismaPGlite } from 'pglite-prisma-adapter';
 import type { Logger } from 'pino';
+import { messageOf } from '../../graph/errors.ts';
 import { PrismaClient } from '../store/generated/client.ts';
 import { migrate } from '../store/migrate.ts';
 import type { Backend } from './backend.ts';
@@ -24,7 +25,9 @@ class YieldingPGlite extends PGlite {
 }
 
 export async function openEmbedded(folder: string, log: Logger): Promise<Backend> {
-  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await mkdir(folder, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+    throw new Error(`Cannot make the data folder. Set HOLDPOINT_DATA_DIR. ${messageOf(error)}`, { cause: error });
+  });
   const unlock = await lockFolder(folder);
   const pglite = await openDatabase(join(folder, 'database')).catch(async (error: unknown) => {
     await unlock();
