@@ -22,7 +22,9 @@ interface ServerProgram {
   args(port: number): string[];
   url(port: number): string;
   /** Fills the empty folder that the server runs in. */
-  prepare?(folder: string): Promise<void>;
+  prepare?(folder: string, port: number): Promise<void>;
+  /** What it prints once it listens, if not what PostgreSQL and Redis do. */
+  ready?: RegExp;
   spawnOptions?: SpawnOptions;
   crashSignal: 'SIGKILL' | 'SIGQUIT';
 }
@@ -48,13 +50,13 @@ function isRunning(child: ChildProcess | undefined): child is ChildProcess {
   return child?.exitCode === null && child.signalCode === null;
 }
 
-async function untilReady(child: ChildProcess): Promise<void> {
+async function untilReady(child: ChildProcess, sign = READY): Promise<void> {
   let log = '';
   let ready = false;
   for (const output of [child.stdout, child.stderr]) {
     output?.on('data', (chunk: Buffer) => {
       log = log.slice(-LOG_TAIL_CHARS) + chunk.toString();
-      ready ||= READY.test(log);
+      ready ||= sign.test(log);
     });
   }
   await once(child, 'spawn');
@@ -78,7 +80,7 @@ export async function startServer(program: ServerProgram): Promise<TestServer> {
     child = spawn(program.path, program.args(port), { ...program.spawnOptions, cwd: folder });
     janitor.stdin.write(`${child.pid ?? ''}\n`);
     child.on('exit', () => janitor.stdin.write('\n'));
-    await untilReady(child);
+    await untilReady(child, program.ready);
   }
 
   async function kill(): Promise<void> {
@@ -94,7 +96,7 @@ export async function startServer(program: ServerProgram): Promise<TestServer> {
   }
 
   try {
-    await program.prepare?.(folder);
+    await program.prepare?.(folder, port);
     await start();
   } catch (error) {
     await stop();
