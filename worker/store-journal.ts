@@ -45,7 +45,8 @@ export class StoreJournal implements Journal {
     const hasWaited = call.notBefore !== null && call.error === null;
     const probeMs = 2 * timeoutMs;
     return this.#transaction('call.admit', async (write) => {
-      await lockStep(write, this.claim);
+      // A slot is held in the call's name, so a new call is stored with it. Else a replay would not know it as its own.
+      await (hasSlots && call.attempts === 0 ? saveCall(write, this.#owner, call) : lockStep(write, this.claim));
       const admission = await admit(write, guards, { id: call.id, stepId, tenant: step.tenant, hasWaited, probeMs });
       if (hasSlots && admission.verdict === 'breaker-open')
         await releaseSlots(write, { stepIds: [stepId], holderId: call.id });

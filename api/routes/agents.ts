@@ -1,5 +1,5 @@
 import { agentSchema, agentView } from '../../runtime/views/agents.ts';
-import { pageOf } from '../../runtime/views/page.ts';
+import { offsetPaging, pageOf, sliceOf } from '../../runtime/views/page.ts';
 import { route } from '../route.ts';
 
 export const agentRoutes = [
@@ -9,7 +9,8 @@ export const agentRoutes = [
     name: 'listAgents',
     summary: 'List the agents in all their versions, with their graphs and tools.',
     needs: 'read',
+    query: offsetPaging,
     result: pageOf(agentSchema),
-    handle: async ({ runtime }) => ({ data: runtime.agents.all.map(agentView), nextCursor: null }),
+    handle: async ({ runtime, query }) => sliceOf(runtime.agents.all.map(agentView), query),
   }),
 ];

@@ -1,7 +1,7 @@
 import { CLOSED, type Breaker } from '../../runtime/guards/breaker.ts';
 import { changeBreaker } from '../../runtime/store/guards.ts';
 import { breakerSchema, listBreakers, readBreaker } from '../../runtime/views/breakers.ts';
-import { pageOf } from '../../runtime/views/page.ts';
+import { offsetPaging, pageOf, sliceOf } from '../../runtime/views/page.ts';
 import { route, type Route } from '../route.ts';
 
 function setting(action: 'open' | 'reset', summary: string, breaker: Breaker): Route {
@@ -27,8 +27,9 @@ export const breakerRoutes = [
     name: 'listBreakers',
     summary: 'List the circuit breakers that the config declares.',
     needs: 'operate',
+    query: offsetPaging,
     result: pageOf(breakerSchema),
-    handle: async ({ runtime }) => ({ data: await listBreakers(runtime), nextCursor: null }),
+    handle: async ({ runtime, query }) => sliceOf(await listBreakers(runtime), query),
   }),
   setting('open', 'Open a breaker until it is reset.', { ...CLOSED, isForced: true }),
   setting('reset', 'Close a breaker, and forget its failures.', CLOSED),

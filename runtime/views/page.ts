@@ -38,3 +38,20 @@ export function newestFirst({ limit, cursor }: { limit: number; cursor?: string 
 } {
   return { where: cursor ? { id: { lt: cursor } } : {}, order: { orderBy: { id: 'desc' }, take: limit + 1 } };
 }
+
+/** For a list that the config gives. */
+export const offsetPaging = z.strictObject({
+  limit: pageLimit(MAX_PAGE),
+  cursor: z
+    .string()
+    .regex(/^\d{1,9}$/, BAD_CURSOR)
+    .optional(),
+});
+
+export function sliceOf<Item>(
+  items: readonly Item[],
+  { limit, cursor = '0' }: z.infer<typeof offsetPaging>,
+): Page<Item> {
+  const end = Number(cursor) + limit;
+  return { data: items.slice(Number(cursor), end), nextCursor: end < items.length ? String(end) : null };
+}

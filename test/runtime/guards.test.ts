@@ -18,7 +18,10 @@ test('a rate limit never admits more than its calls in any window, and admits ev
         if (turn.until === undefined) admitted.push(at);
         else due.push({ at: turn.until, hasWaited: true });
       }
-      const busiest = Math.max(0, ...admitted.map((from) => admitted.filter((at) => at >= from && at < from + limit.perMs).length));
+      const busiest = Math.max(
+        0,
+        ...admitted.map((from) => admitted.filter((at) => at >= from && at < from + limit.perMs).length),
+      );
       expect(busiest).toBeLessThanOrEqual(limit.calls);
     }),
     { seed: 1 },

@@ -1,9 +1,28 @@
-import { appended, defineAgent, END, messages, START, StateGraph, z, type Context, type StateOf, type UpdateOf } from 'holdpoint';
+import {
+  appended,
+  defineAgent,
+  END,
+  messages,
+  START,
+  StateGraph,
+  z,
+  type Context,
+  type StateOf,
+  type UpdateOf,
+} from 'holdpoint';
 
-const fields = { n: z.number().default(0), key: z.string().default(''), log: appended(z.unknown()), messages: messages() };
+const fields = {
+  n: z.number().default(0),
+  key: z.string().default(''),
+  log: appended(z.unknown()),
+  messages: messages(),
+};
 
 export type SmallState = StateOf<typeof fields>;
-type Node = (state: SmallState, ctx: Context) => UpdateOf<typeof fields> | void | Promise<UpdateOf<typeof fields> | void>;
+type Node = (
+  state: SmallState,
+  ctx: Context,
+) => UpdateOf<typeof fields> | void | Promise<UpdateOf<typeof fields> | void>;
 type Options = Omit<Parameters<typeof defineAgent<typeof fields>>[0], 'name' | 'graph'>;
 
 /** An agent that runs these nodes one after another. */

@@ -57,31 +57,55 @@ const pay = defineTool({
   run: (_args, ctx) => paid.push(ctx.idempotencyKey),
 });
 
-const logging = (tool: Tool) => lineAgent(tool.name, { call: async (_state, ctx) => ({ log: [await ctx.call(tool, {}).catch(codeOf)] }) }, { tools: [tool] });
+const logging = (tool: Tool) =>
+  lineAgent(
+    tool.name,
+    { call: async (_state, ctx) => ({ log: [await ctx.call(tool, {}).catch(codeOf)] }) },
+    { tools: [tool] },
+  );
 
-const [main, spare] = await Promise.all([startModelServer(() => ({ status: 503 })), startModelServer(() => 'From the spare.')]);
+const [main, spare] = await Promise.all([
+  startModelServer(() => ({ status: 503 })),
+  startModelServer(() => 'From the spare.'),
+]);
 afterAll(() => Promise.all([main.close(), spare.close()]));
 
 const stack = useStack({
   config: {
     models: {
-      default: { model: 'main', baseUrl: main.url, backup: 'spare', retry: once, breaker: { failures: 2, cooldownMs: HOUR } },
+      default: {
+        model: 'main',
+        baseUrl: main.url,
+        backup: 'spare',
+        retry: once,
+        breaker: { failures: 2, cooldownMs: HOUR },
+      },
       spare: { model: 'spare', baseUrl: spare.url },
     },
     agents: [
-      lineAgent('hangs', { call: async (_state, ctx) => void (await ctx.call(hangs, {})) }, { tools: [hangs], fallback: 'Try later.' }),
+      lineAgent(
+        'hangs',
+        { call: async (_state, ctx) => void (await ctx.call(hangs, {})) },
+        { tools: [hangs], fallback: 'Try later.' },
+      ),
       ...[refuses, recovers, pay].map(logging),
       defineAgent({ name: 'chat', graph: toolLoop({}) }),
-      lineAgent('broken', { fail: () => Promise.reject(new Error('bug')) }, { breaker: { failures: 2, windowMs: HOUR, cooldownMs: HOUR }, fallback: 'A person will help.' }),
+      lineAgent(
+        'broken',
+        { fail: () => Promise.reject(new Error('bug')) },
+        { breaker: { failures: 2, windowMs: HOUR, cooldownMs: HOUR }, fallback: 'A person will help.' },
+      ),
     ],
   },
 });
 
-const breaker = async (name: string) => (await stack.list<BreakerView>('/v1/breakers')).find((each) => each.name === name);
+const breaker = async (name: string) =>
+  (await stack.list<BreakerView>('/v1/breakers')).find((each) => each.name === name);
 
 test('shields a tool that always times out from 200 runs at once, and gives each a fallback reply', async () => {
   const runs = await times(200, () => stack.submit({ agent: 'hangs' }));
-  for (const { id } of runs) expect(await stack.ended(id, 150_000)).toMatchObject({ status: 'failed', reply: 'Try later.' });
+  for (const { id } of runs)
+    expect(await stack.ended(id, 150_000)).toMatchObject({ status: 'failed', reply: 'Try later.' });
   expect(hung.most).toBeLessThanOrEqual(5);
   expect(hung.calls).toBeGreaterThanOrEqual(5);
   expect(hung.calls).toBeLessThanOrEqual(20);
@@ -115,12 +139,15 @@ test('makes an approved effect wait while an admin holds its breaker open', asyn
 
   await stack.post('/v1/breakers/tool:pay/reset');
   expect((await stack.ended(run.id)).output.log).toEqual([1]);
-  const changes = (await stack.list<{ actor: string; action: string }>('/v1/audit')).filter(({ actor, action }) => actor === 'person:admin' && action.startsWith('breaker'));
+  const changes = (await stack.list<{ actor: string; action: string }>('/v1/audit')).filter(
+    ({ actor, action }) => actor === 'person:admin' && action.startsWith('breaker'),
+  );
   expect(changes.map(({ action }) => action)).toEqual(['breaker.opened', 'breaker.closed']);
 }, 120_000);
 
 test('stops asking a model that is down, and answers from its backup', async () => {
-  for (const _ of [1, 2, 3, 4]) expect((await stack.run({ agent: 'chat', message: 'Hello' })).reply).toBe('From the spare.');
+  for (const _ of [1, 2, 3, 4])
+    expect((await stack.run({ agent: 'chat', message: 'Hello' })).reply).toBe('From the spare.');
   expect(main.requests).toHaveLength(2);
 });
 
@@ -129,7 +156,10 @@ test('sends the new runs of a failing agent to a person, until it is reset', asy
   const diverted = await stack.run({ agent: 'broken', message: 'Help' });
   expect(diverted).toMatchObject({ status: 'succeeded', reply: 'A person will help.' });
   expect(await stack.steps(diverted.id)).toEqual([]);
-  expect(await stack.get<HandoffView>(`/v1/handoffs/${diverted.handoffId}`)).toMatchObject({ status: 'open', reason: 'BREAKER_OPEN' });
+  expect(await stack.get<HandoffView>(`/v1/handoffs/${diverted.handoffId}`)).toMatchObject({
+    status: 'open',
+    reason: 'BREAKER_OPEN',
+  });
 
   await stack.post('/v1/breakers/agent:broken/reset');
   expect((await stack.run({ agent: 'broken' })).error?.code).toBe('NODE_FAILED');

@@ -7,7 +7,8 @@ import { until } from '../../support/until.ts';
 
 const base = { description: '', input: z.object({}) };
 const sent: Record<string, string[]> = {};
-const record = ({ runId, idempotencyKey }: { runId: string; idempotencyKey: string }) => (sent[runId] ??= []).push(idempotencyKey);
+const record = ({ runId, idempotencyKey }: { runId: string; idempotencyKey: string }) =>
+  (sent[runId] ??= []).push(idempotencyKey);
 
 const shop = { isUp: false };
 const patient = defineTool({
@@ -38,11 +39,21 @@ const throttled = defineTool({
   name: 'throttled',
   run: () => Promise.reject(new ToolError('RATE_LIMITED', 'Slow down.', { transient: true, retryAfterMs: 3_600_000 })),
 });
-const gated = defineTool({ ...base, name: 'gated', effect: 'idempotent', approval: true, run: (_args, ctx) => record(ctx) });
+const gated = defineTool({
+  ...base,
+  name: 'gated',
+  effect: 'idempotent',
+  approval: true,
+  run: (_args, ctx) => record(ctx),
+});
 const slowRead = defineTool({ ...base, name: 'slow-read', run: () => latch().passed });
 
 const logging = (tool: Tool, limits = {}) =>
-  lineAgent(tool.name, { call: async (_state, ctx) => ({ log: [await ctx.call(tool, {}).catch(codeOf)] }) }, { tools: [tool], limits });
+  lineAgent(
+    tool.name,
+    { call: async (_state, ctx) => ({ log: [await ctx.call(tool, {}).catch(codeOf)] }) },
+    { tools: [tool], limits },
+  );
 
 const stack = useStack({
   config: {
@@ -87,7 +98,10 @@ test('never resends an at-most-once effect, and keeps its lock until a person sa
   const next = await stack.submit({ agent: 'email' });
   await until(async () => (await stack.read(next.id)).waitingFor[0]?.kind === 'slot');
 
-  expect((await resolve(effectId, { happened: true })).body).toMatchObject({ status: 400, detail: expect.stringContaining('result') });
+  expect((await resolve(effectId, { happened: true })).body).toMatchObject({
+    status: 400,
+    detail: expect.stringContaining('result'),
+  });
   expect((await resolve(effectId, { happened: true, result: { messageId: 'm1' } })).status).toBe(200);
   expect((await resolve(effectId, { happened: false })).status).toBe(409);
   expect((await stack.rest(run.id)).output.log).toEqual([{ messageId: 'm1' }]);

@@ -13,17 +13,23 @@ const shop = await startShop({ orders });
 const model = await startModelServer(() => ({ status: 500 }));
 afterAll(() => Promise.all([shop.stop(), model.close()]));
 const guards = { retry: { backoffMs: 10, maxBackoffMs: 100 }, breaker: { failures: 5, cooldownMs: 200 } };
-const stack = useStack({ env: model.env, config: { agents: afterSales({ shop: httpShop({ url: shop.url }), guards }) } });
+const stack = useStack({
+  env: model.env,
+  config: { agents: afterSales({ shop: httpShop({ url: shop.url }), guards }) },
+});
 
 afterEach(async () => {
   Object.assign(shop.hooks, { before: undefined, afterRefund: undefined });
-  for (const { name } of await stack.list<{ name: string }>('/v1/breakers')) await stack.post(`/v1/breakers/${name}/reset`);
+  for (const { name } of await stack.list<{ name: string }>('/v1/breakers'))
+    await stack.post(`/v1/breakers/${name}/reset`);
 });
 
 const takeShopDown = () => (shop.hooks.before = () => ({ status: 503 }));
 const refundsOf = (index: number) => shop.ledger.refunds.filter(({ orderId }) => orderId === orders[index]!.id);
-const askRefund = (index: number) => stack.run({ agent: 'refund', userId: orders[index]!.customerId, input: { orderId: orders[index]!.id } });
-const say = (index: number, message: string) => stack.run({ agent: 'after-sales', userId: orders[index]!.customerId, threadKey: 'chat', message });
+const askRefund = (index: number) =>
+  stack.run({ agent: 'refund', userId: orders[index]!.customerId, input: { orderId: orders[index]!.id } });
+const say = (index: number, message: string) =>
+  stack.run({ agent: 'after-sales', userId: orders[index]!.customerId, threadKey: 'chat', message });
 const approve = async (runId: string) => stack.decide((await stack.pendingApproval(runId)).id, 'approve');
 
 test.each([
@@ -57,18 +63,30 @@ test('keeps the record and the money in agreement when a refund is cancelled in 
   expect(await stack.post(`/v1/runs/${id}/cancel`)).toMatchObject({ status: 'running', ending: 'cancelled' });
 
   answer.open();
-  expect(await stack.ended(id)).toMatchObject({ status: 'cancelled', output: { outcome: 'refunded' }, effects: [{ status: 'succeeded' }] });
+  expect(await stack.ended(id)).toMatchObject({
+    status: 'cancelled',
+    output: { outcome: 'refunded' },
+    effects: [{ status: 'succeeded' }],
+  });
   expect(refundsOf(2)).toHaveLength(1);
 });
 
 test('answers honestly, then hands off, when the model and the shop are both down', async () => {
   takeShopDown();
   const first = await say(3, `Where is order ${orders[3]!.id}?`);
-  expect(first).toMatchObject({ status: 'succeeded', reply: expect.stringMatching(/sorry/i), handoffId: null });
+  expect(first).toMatchObject({
+    status: 'succeeded',
+    reply: expect.stringContaining("can't reach our order system"),
+    handoffId: null,
+  });
   const second = await say(3, `Please refund order ${orders[3]!.id}`);
   expect(second.output.outcome).toBe('handed_off');
   const handoff = await stack.get<HandoffView>(`/v1/handoffs/${second.handoffId}`);
-  expect(handoff).toMatchObject({ status: 'open', threadId: first.threadId, summary: expect.stringContaining(orders[3]!.id) });
+  expect(handoff).toMatchObject({
+    status: 'open',
+    threadId: first.threadId,
+    summary: expect.stringContaining(orders[3]!.id),
+  });
   expect(shop.ledger.tickets).toEqual([]);
 
   shop.hooks.before = undefined;
@@ -77,8 +95,14 @@ test('answers honestly, then hands off, when the model and the shop are both dow
 
 test('hands a refund job to staff when the shop is down, and says that its ticket waits', async () => {
   takeShopDown();
-  const { id } = await stack.submit({ agent: 'refund', userId: orders[4]!.customerId, input: { orderId: orders[4]!.id } });
-  const run = await until(() => stack.read(id).then((each) => each.handoffId !== null && each.waitingFor[0]?.kind === 'retry' && each));
+  const { id } = await stack.submit({
+    agent: 'refund',
+    userId: orders[4]!.customerId,
+    input: { orderId: orders[4]!.id },
+  });
+  const run = await until(() =>
+    stack.read(id).then((each) => each.handoffId !== null && each.waitingFor[0]?.kind === 'retry' && each),
+  );
   expect(run.output.outcome).toBe('handed_off');
   expect(refundsOf(4)).toEqual([]);
 });

@@ -25,12 +25,24 @@ function room() {
 const rooms = { pair: room(), single: room(), keyed: room(), cancelled: room(), agent: room() };
 const input = z.object({ n: z.number(), key: z.string() });
 const callers = (['pair', 'single', 'keyed', 'cancelled'] as const).map((name) => {
-  const concurrency = { pair: 2, single: 1, cancelled: 1, keyed: { limit: 1, key: ({ key }: { key: string }) => key } }[name];
+  const concurrency = { pair: 2, single: 1, cancelled: 1, keyed: { limit: 1, key: ({ key }: { key: string }) => key } }[
+    name
+  ];
   const tool = defineTool({ name, description: '', input, concurrency, run: rooms[name].enter });
-  return lineAgent(name, { call: async ({ n, key }, ctx) => void (await ctx.call(tool, { n, key })) }, { tools: [tool] });
+  return lineAgent(
+    name,
+    { call: async ({ n, key }, ctx) => void (await ctx.call(tool, { n, key })) },
+    { tools: [tool] },
+  );
 });
 
-const limited = defineTool({ name: 'limited', description: '', input: z.object({}), rateLimit: { calls: 3, perMs: 600 }, run: (_args, ctx) => ctx.idempotencyKey });
+const limited = defineTool({
+  name: 'limited',
+  description: '',
+  input: z.object({}),
+  rateLimit: { calls: 3, perMs: 600 },
+  run: (_args, ctx) => ctx.idempotencyKey,
+});
 
 const stack = useStack({
   env: { HOLDPOINT_CONCURRENCY: '4' },
@@ -44,7 +56,8 @@ const stack = useStack({
   },
 });
 
-const waitsForSlot = (id: string) => until(async () => (await stack.read(id)).waitingFor.some(({ kind }) => kind === 'slot'));
+const waitsForSlot = (id: string) =>
+  until(async () => (await stack.read(id)).waitingFor.some(({ kind }) => kind === 'slot'));
 const allSucceed = async (runs: { id: string }[]) => {
   for (const { id } of runs) expect((await stack.ended(id)).status).toBe('succeeded');
 };
@@ -76,7 +89,10 @@ test('gives a freed slot to the longest waiter', async () => {
 
 test('counts each key on its own', async () => {
   const runs = await times(4, (n) => stack.submit({ agent: 'keyed', input: { n, key: n % 2 ? 'a' : 'b' } }));
-  await until(async () => (await stack.list('/v1/runs?agent=keyed&waitingFor=slot')).length === 2 && rooms.keyed.entered.length === 2);
+  await until(
+    async () =>
+      (await stack.list('/v1/runs?agent=keyed&waitingFor=slot')).length === 2 && rooms.keyed.entered.length === 2,
+  );
   expect(rooms.keyed.entered.map(({ key }) => key).toSorted()).toEqual(['a', 'b']);
   rooms.keyed.letAllOut();
   await allSucceed(runs);

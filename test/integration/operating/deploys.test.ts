@@ -4,7 +4,14 @@ import { startStack, type Stack } from '../../support/stack.ts';
 import { newStorage } from '../../support/storage.ts';
 import { until } from '../../support/until.ts';
 
-const pay = defineTool({ name: 'pay', description: '', input: z.object({}), effect: 'idempotent', approval: true, run: () => 'paid' });
+const pay = defineTool({
+  name: 'pay',
+  description: '',
+  input: z.object({}),
+  effect: 'idempotent',
+  approval: true,
+  run: () => 'paid',
+});
 
 const first = (name: string, { node = 'pay', says = 'v1' } = {}) =>
   defineAgent({
@@ -34,7 +41,11 @@ let stack: Stack;
 let isUp = false;
 async function deploy(revision: string, ...agents: Agent[]) {
   if (isUp) await stack.stop();
-  stack = await startStack({ storage, config: { agents }, env: { HOLDPOINT_REVISION: revision, HOLDPOINT_LEASE_MS: '3000' } });
+  stack = await startStack({
+    storage,
+    config: { agents },
+    env: { HOLDPOINT_REVISION: revision, HOLDPOINT_LEASE_MS: '3000' },
+  });
   isUp = true;
 }
 afterEach(() => ((isUp = false), stack.stop()));
@@ -44,10 +55,20 @@ const approve = async (runId: string) => stack.decide((await stack.pendingApprov
 
 test('a paused run goes on under changed code, or on its own version beside a new one, and its thread then migrates', async () => {
   await deploy('a', first('edited'), first('both'), first('unfit'));
-  const [edited, both, unfit] = [await stack.run({ agent: 'edited' }), await stack.run({ agent: 'both', input: { dollars: 3 } }), await stack.run({ agent: 'unfit' })];
+  const [edited, both, unfit] = [
+    await stack.run({ agent: 'edited' }),
+    await stack.run({ agent: 'both', input: { dollars: 3 } }),
+    await stack.run({ agent: 'unfit' }),
+  ];
   await stack.post(`/v1/runs/${unfit.id}/cancel`);
 
-  await deploy('b', first('edited', { says: 'new code' }), first('both'), second('both', ({ dollars }) => ({ cents: Number(dollars) * 100 })), second('unfit'));
+  await deploy(
+    'b',
+    first('edited', { says: 'new code' }),
+    first('both'),
+    second('both', ({ dollars }) => ({ cents: Number(dollars) * 100 })),
+    second('unfit'),
+  );
   const queued = await stack.submit({ agent: 'both', threadId: both.threadId });
   await Promise.all([approve(edited.id), approve(both.id)]);
   expect((await stack.ended(edited.id)).output.says).toBe('paid by new code');

@@ -9,7 +9,14 @@ const input = z.object({ n: z.number() });
 const sent: { runId: string; key: string; n: number }[] = [];
 const sentBy = (id: string) => sent.filter(({ runId }) => runId === id);
 const effect = (name: string, approval: boolean) =>
-  defineTool({ name, description: '', input, effect: 'idempotent', approval, run: ({ n }, { runId, idempotencyKey: key }) => sent.push({ runId, key, n }) });
+  defineTool({
+    name,
+    description: '',
+    input,
+    effect: 'idempotent',
+    approval,
+    run: ({ n }, { runId, idempotencyKey: key }) => sent.push({ runId, key, n }),
+  });
 const [pay, notify] = [effect('pay', true), effect('notify', false)];
 
 const reads = { started: 0, aborted: 0 };
@@ -19,7 +26,9 @@ const read = defineTool({
   input,
   run(_args, { signal }) {
     reads.started++;
-    return new Promise((_resolve, reject) => signal.addEventListener('abort', () => reject(new Error(`${++reads.aborted}`))));
+    return new Promise((_resolve, reject) =>
+      signal.addEventListener('abort', () => reject(new Error(`${++reads.aborted}`))),
+    );
   },
 });
 
@@ -41,12 +50,25 @@ const stack = useStack({
   config: {
     agents: [
       lineAgent('reads', { read: async ({ n }, ctx) => void (await ctx.call(read, { n })) }, { tools: [read] }),
-      lineAgent('pays', { count: ({ n }) => ({ n: n + 1 }), pay: async ({ n }, ctx) => void (await ctx.call(pay, { n })) }, { tools: [pay] }),
-      lineAgent('notifies', { count: ({ n }) => ({ n: n + 1 }), notify: async ({ n }, ctx) => void (await ctx.call(notify, { n })) }, { tools: [notify] }),
-      lineAgent('delegates', { start: async (_state, ctx) => ({ key: (await ctx.startRun({ agent: 'notifies' })).id }) }),
+      lineAgent(
+        'pays',
+        { count: ({ n }) => ({ n: n + 1 }), pay: async ({ n }, ctx) => void (await ctx.call(pay, { n })) },
+        { tools: [pay] },
+      ),
+      lineAgent(
+        'notifies',
+        { count: ({ n }) => ({ n: n + 1 }), notify: async ({ n }, ctx) => void (await ctx.call(notify, { n })) },
+        { tools: [notify] },
+      ),
+      lineAgent('delegates', {
+        start: async (_state, ctx) => ({ key: (await ctx.startRun({ agent: 'notifies' })).id }),
+      }),
       lineAgent(
         'buggy',
-        { first: () => ({ log: ['first'] }), second: async ({ n }, ctx) => (await ctx.call(notify, { n }), failUntilFixed(), { log: ['second'] }) },
+        {
+          first: () => ({ log: ['first'] }),
+          second: async ({ n }, ctx) => (await ctx.call(notify, { n }), failUntilFixed(), { log: ['second'] }),
+        },
         { tools: [notify] },
       ),
       defineAgent({ name: 'branching', graph: branching.compile() }),
@@ -71,7 +93,9 @@ test('cancel withdraws a pending approval, which can then pay nothing', async ()
   const { id } = await stack.run({ agent: 'pays' });
   const approval = await stack.pendingApproval(id);
   expect(await act(id, 'cancel')).toMatchObject({ status: 'cancelled', waitingFor: [], effects: [] });
-  expect((await stack.send('POST', `/v1/approvals/${approval.id}/decisions`, { decision: 'approve' })).status).toBe(409);
+  expect((await stack.send('POST', `/v1/approvals/${approval.id}/decisions`, { decision: 'approve' })).status).toBe(
+    409,
+  );
   expect((await stack.approvals(id))[0]?.status).toBe('withdrawn');
   expect(sentBy(id)).toEqual([]);
 });
@@ -96,7 +120,12 @@ test('retry goes on from the failed step, and repeats no effect', async () => {
   expect(error).toEqual({ code: 'NODE_FAILED', message: 'Node "second" threw: bug' });
   expect((await act(id, 'retry')).status).toBe('failed');
   bug.isFixed = true;
-  expect(await act(id, 'retry')).toMatchObject({ id, status: 'succeeded', error: null, output: { log: ['first', 'second'] } });
+  expect(await act(id, 'retry')).toMatchObject({
+    id,
+    status: 'succeeded',
+    error: null,
+    output: { log: ['first', 'second'] },
+  });
   expect(sentBy(id)).toHaveLength(1);
   expect((await stack.send('POST', `/v1/runs/${id}/retry`)).status).toBe(409);
   expect((await stack.send('POST', `/v1/runs/${id}/cancel`)).body.code).toBe('RUN_ENDED');
@@ -120,7 +149,9 @@ test('retry does not run a finished sibling again, nor ask an answered question'
 
 test('gives the state at any checkpoint', async () => {
   const { id } = await stack.run({ agent: 'notifies', input: { n: 5 } });
-  const states = (await stack.steps(id)).map((step) => stack.get<{ state: { n: number } }>(`/v1/runs/${id}/steps/${step.id}/state`));
+  const states = (await stack.steps(id)).map((step) =>
+    stack.get<{ state: { n: number } }>(`/v1/runs/${id}/steps/${step.id}/state`),
+  );
   expect((await Promise.all(states)).map(({ state }) => state.n)).toEqual([5, 6]);
 });
 
@@ -129,7 +160,11 @@ test('a fork runs on a new thread with the edited state, and even an ungated eff
   const fork = await act(source.id, 'fork', { stepId: (await stepOf(source.id, 'notify')).id, update: { n: 40 } });
   expect(fork).toMatchObject({ status: 'waiting', output: { n: 40 } });
   expect(fork.threadId).not.toBe(source.threadId);
-  expect((await stack.audit(fork.id))[0]).toMatchObject({ actor: 'person:admin', action: 'run.forked', detail: { update: { n: 40 } } });
+  expect((await stack.audit(fork.id))[0]).toMatchObject({
+    actor: 'person:admin',
+    action: 'run.forked',
+    detail: { update: { n: 40 } },
+  });
 
   await stack.decide((await stack.pendingApproval(fork.id)).id, 'approve');
   await stack.ended(fork.id);
@@ -138,14 +173,17 @@ test('a fork runs on a new thread with the edited state, and even an ungated eff
   expect((await stack.thread(source.threadId)).state.n).toBe(1);
 });
 
-test.each(['approve', 'reject'] as const)('a fork at the paying step asks afresh, after an earlier %s', async (decision) => {
-  const source = await stack.run({ agent: 'pays' });
-  await stack.decide((await stack.pendingApproval(source.id)).id, decision);
-  await stack.ended(source.id);
-  const fork = await act(source.id, 'fork', { stepId: (await stepOf(source.id, 'pay')).id });
-  expect(fork.waitingFor).toMatchObject([{ kind: 'approval' }]);
-  expect(sentBy(fork.id)).toEqual([]);
-});
+test.each(['approve', 'reject'] as const)(
+  'a fork at the paying step asks afresh, after an earlier %s',
+  async (decision) => {
+    const source = await stack.run({ agent: 'pays' });
+    await stack.decide((await stack.pendingApproval(source.id)).id, decision);
+    await stack.ended(source.id);
+    const fork = await act(source.id, 'fork', { stepId: (await stepOf(source.id, 'pay')).id });
+    expect(fork.waitingFor).toMatchObject([{ kind: 'approval' }]);
+    expect(sentBy(fork.id)).toEqual([]);
+  },
+);
 
 test('a run that a fork starts needs approvals too', async () => {
   const source = await stack.run({ agent: 'delegates' });
@@ -155,6 +193,9 @@ test('a run that a fork starts needs approvals too', async () => {
 
 test('a fork with an invalid edit is refused by name', async () => {
   const { id } = await stack.run({ agent: 'notifies' });
-  const { body } = await stack.send('POST', `/v1/runs/${id}/fork`, { stepId: (await stepOf(id, 'count')).id, update: { n: 'x' } });
+  const { body } = await stack.send('POST', `/v1/runs/${id}/fork`, {
+    stepId: (await stepOf(id, 'count')).id,
+    update: { n: 'x' },
+  });
   expect(body).toMatchObject({ status: 400, detail: expect.stringContaining('"n"') });
 });
