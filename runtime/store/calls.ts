@@ -118,6 +118,10 @@ export async function saveCall(
     ), recorded AS (
       INSERT INTO audit_records (tenant, run_id, step_id, actor, action, detail)
       SELECT ${owner.tenant}, run_id, step_id, ${actor}, ${action}::text, ${json(detail)} FROM saved WHERE ${action}::text IS NOT NULL
+        -- This sees the call as it was before. A write that is repeated because its answer was lost is not news.
+        AND NOT EXISTS (
+          SELECT FROM calls WHERE id = ${call.id}::uuid AND status = ${call.status}::call_status AND digest = ${call.digest}
+            AND attempts = ${call.attempts}::int AND not_before IS NOT DISTINCT FROM ${instant(call.notBefore)})
     )
     SELECT is_allowed AS "isAllowed" FROM step`;
   if (!step) throw new StepLost();
