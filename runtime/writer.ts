@@ -10,7 +10,10 @@ import { wakeSteps } from './store/wake-steps.ts';
 
 /** Waits this short are timed here, to the millisecond. The sweeper sees to the rest, and to these if we die. */
 const MAX_LOCAL_TIMER_MS = 60_000;
-/** A process that is frozen inside a transaction holds its locks for a lease, but at least this long. */
+/**
+ * A process that is frozen inside a transaction loses its locks after a third of a lease, but no sooner than this.
+ * Any longer, and the workers that queue behind them would run out of connections to renew their own leases with.
+ */
 const MIN_IDLE_MS = 5000;
 const TRANSACTION = { maxWait: 60_000, timeout: 60_000 };
 
@@ -45,8 +48,9 @@ export class Writer {
   async transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
     const { db, leaseMs } = this.parts;
     const after = new Followups();
+    const idleMs = Math.max(Math.ceil(leaseMs / 3), MIN_IDLE_MS);
     const value = await db.$transaction(async (sql) => {
-      await sql.$executeRaw`SELECT set_config('idle_in_transaction_session_timeout', ${String(Math.max(leaseMs, MIN_IDLE_MS))}, true)`;
+      await sql.$executeRaw`SELECT set_config('idle_in_transaction_session_timeout', ${String(idleMs)}, true)`;
       const result = await work({ sql, leaseMs, after });
       reach(`${name}:before-commit`);
       return result;

@@ -8,6 +8,7 @@ export class Fleet {
   readonly ownNodes: string[];
   readonly #id = uuid();
   #nodes = new Set<string>();
+  #inTouchSince: number | undefined;
 
   constructor(private readonly runtime: Runtime) {
     this.ownNodes = runtime.agents.all.flatMap(({ name, version, graph }) =>
@@ -19,10 +20,21 @@ export class Fleet {
     return this.#nodes.has(label);
   }
 
+  /** An outage of the database ends every lease. A silent worker is dead only once it has had time to renew its own. */
+  get hasHadTimeToRenew(): boolean {
+    return performance.now() - (this.#inTouchSince ?? Infinity) >= this.runtime.leaseMs / 2;
+  }
+
   async announce(): Promise<void> {
-    this.#nodes = await this.runtime.writer.statement('upkeep', (write) =>
-      announceWorker(write, this.#id, this.ownNodes),
-    );
+    try {
+      this.#nodes = await this.runtime.writer.statement('upkeep', (write) =>
+        announceWorker(write, this.#id, this.ownNodes),
+      );
+      this.#inTouchSince ??= performance.now();
+    } catch (error) {
+      this.#inTouchSince = undefined;
+      throw error;
+    }
   }
 
   async retire(): Promise<void> {

@@ -1,18 +1,24 @@
 import pRetry from 'p-retry';
 import { HoldpointError } from '../graph/errors.ts';
+import type { Runtime } from '../runtime/runtime.ts';
 import { StepLost } from '../runtime/store/claims.ts';
 
+const BACKOFF = { minTimeout: 50, maxTimeout: 500, randomize: true };
+/** A write that fails this often while the database answers is at fault itself. */
+const RETRIES = 8;
+
 /**
- * Tries a fenced write again while the database is away, so that a restart costs no result that a tool has given.
- * After a lease the step is someone else's anyway.
+ * Tries a fenced write again, so that an outage costs no result that a tool has given. It waits out an outage of any
+ * length: nobody can take the step meanwhile, and the fence says whether somebody has since.
  */
-export function persist<Value>({ leaseMs }: { leaseMs: number }, write: () => Promise<Value>): Promise<Value> {
+export function persist<Value>({ db }: Pick<Runtime, 'db'>, write: () => Promise<Value>): Promise<Value> {
   return pRetry(write, {
-    retries: Infinity,
-    maxRetryTime: leaseMs,
-    minTimeout: 50,
-    maxTimeout: 1000,
-    randomize: true,
-    shouldRetry: ({ error }) => !(error instanceof StepLost || error instanceof HoldpointError),
+    ...BACKOFF,
+    retries: RETRIES,
+    async shouldRetry({ error }) {
+      if (error instanceof StepLost || error instanceof HoldpointError) return false;
+      await pRetry(() => db.$queryRaw`SELECT 1 AS up`, { ...BACKOFF, retries: Infinity, unref: true });
+      return true;
+    },
   });
 }

@@ -3,6 +3,7 @@ import { START } from '../graph/routing.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { dueApprovals, expireApproval, markOverdue } from '../runtime/store/approval-times.ts';
 import {
+  hasDueSteps,
   nodeLabel,
   redispatch,
   rescuableSteps,
@@ -51,11 +52,13 @@ async function beginTurns({ db, writer }: Runtime): Promise<boolean> {
 
 /** With `isAlone`, no other process exists, so a job that was started is a job that crashed. */
 export async function recoverSteps(
-  { queues, writer }: Runtime,
+  { db, queues, writer }: Runtime,
   fleet: Fleet,
   { isAlone = false } = {},
 ): Promise<boolean> {
-  const { unclaimed, count } = await writer.statement('step.recover', (write) => takeDueSteps(write, BATCH));
+  const sweep = { limit: BATCH, takesLeases: isAlone || fleet.hasHadTimeToRenew };
+  if (!(await hasDueSteps(db, sweep))) return false;
+  const { unclaimed, count } = await writer.statement('step.recover', (write) => takeDueSteps(write, sweep));
   const canRun = ({ agent, version, node, isSettling }: DueStep): boolean =>
     fleet.has(nodeLabel(agent, version, isSettling ? START : node));
   if (!unclaimed.every(canRun)) await fleet.announce();

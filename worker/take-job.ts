@@ -48,6 +48,8 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
     claim.signal.throwIfAborted();
     verdict = await advance(run);
   } catch (error) {
+    // It never had the step. Giving it back would void the job of the execution that will, and that one the next.
+    if (error instanceof StepLost && claim.token === null) return;
     if (error instanceof StepStopped || error instanceof StepLost) return giveBack(run);
     crew.log.error({ ...about, err: error }, 'A step could not be recorded. It will be tried again.');
     throw error;

@@ -1,5 +1,6 @@
 /** The sweeper's statements for steps that are ready, and may have lost their worker or their job. */
 import { JOB_COLUMNS, jobCheckTime, json, rowsOf, type Sql, type StepJob, type Write } from './database.ts';
+import { Prisma } from './generated/client.ts';
 import { lockRun, refreshStatus } from './runs.ts';
 import { releaseSlots } from './slots.ts';
 import { wakeSteps } from './wake-steps.ts';
@@ -9,15 +10,30 @@ export const SUSPECT_CRASHES = 2;
 
 export type DueStep = StepJob & { isSettling: boolean };
 
+export interface Sweep {
+  limit: number;
+  /** Without it, claimed steps are left alone. */
+  takesLeases: boolean;
+}
+
+function isDue({ takesLeases }: Sweep): Prisma.Sql {
+  return Prisma.sql`due_at <= now() AND status = 'ready' AND (NOT is_claimed OR ${takesLeases}::boolean)`;
+}
+
+export async function hasDueSteps(sql: Sql, sweep: Sweep): Promise<boolean> {
+  const rows = await sql.$queryRaw<unknown[]>`SELECT id FROM steps WHERE ${isDue(sweep)} ORDER BY due_at LIMIT 1`;
+  return rows.length > 0;
+}
+
 /**
  * Takes back the steps whose lease has ended, and returns the unclaimed ones that are due a look at their job.
  * Moving `due_at` on shares the work between sweepers.
  */
-export async function takeDueSteps(write: Write, limit: number): Promise<{ unclaimed: DueStep[]; count: number }> {
+export async function takeDueSteps(write: Write, sweep: Sweep): Promise<{ unclaimed: DueStep[]; count: number }> {
   const rows = await write.sql.$queryRaw<(DueStep & { wasClaimed: boolean })[]>`
     WITH due AS (
-      SELECT id, is_claimed FROM steps WHERE due_at <= now() AND status = 'ready'
-      ORDER BY due_at LIMIT ${limit}::int FOR NO KEY UPDATE SKIP LOCKED
+      SELECT id, is_claimed FROM steps WHERE ${isDue(sweep)}
+      ORDER BY due_at LIMIT ${sweep.limit}::int FOR NO KEY UPDATE SKIP LOCKED
     )
     UPDATE steps s SET due_at = ${jobCheckTime(write)}, is_claimed = false,
       dispatch = dispatch + due.is_claimed::int, crashes = crashes + due.is_claimed::int
