@@ -1,0 +1,168 @@
+// For each kind of write, a story that needs it and says how it must end. `arm` sets the trap at the telling moment.
+import { expect } from '@jest/globals';
+import type { RunView } from '../../../api/types.ts';
+import type { WriteName } from '../../../runtime/points.ts';
+import { until } from '../../support/until.ts';
+import { type Site, WAIT_MS } from './site.ts';
+
+export type Scenario = (site: Site, arm: () => { hasSprung(): boolean }) => Promise<void>;
+
+const allRuns = ({ ask }: Site) => ask((api) => api.list<RunView>('/v1/runs'));
+
+const refund =
+  (armed: 'before submitting' | 'before approving'): Scenario =>
+  async (site, arm) => {
+    const before = await allRuns(site);
+    if (armed === 'before submitting') arm();
+    const { id, payments } = await site.submit('refund');
+    await site.waiting(id, 'approval');
+    expect(payments()).toBe(0);
+    if (armed === 'before approving') arm();
+    await site.approve(id);
+
+    expect(await site.ended(id)).toMatchObject({ status: 'succeeded', output: { outcome: 'refunded' } });
+    expect(payments()).toBe(1);
+    expect(await site.ask((api) => api.approvals(id))).toHaveLength(1);
+    expect(await allRuns(site)).toHaveLength(before.length + 1);
+  };
+
+const plain =
+  (agent: string, log?: string[]): Scenario =>
+  async (site, arm) => {
+    arm();
+    await site.expectDone((await site.submit(agent)).id, log);
+  };
+
+const FAN_OUT = ['left', 'right', 'join'];
+
+const failAndRetry =
+  (armed: 'before failing' | 'before retrying'): Scenario =>
+  async (site, arm) => {
+    site.shop.hooks.before = () => ({ status: 500 });
+    if (armed === 'before failing') arm();
+    const { id } = await site.submit('fragile');
+    expect(await site.ended(id)).toMatchObject({ status: 'failed', error: { code: 'NODE_FAILED' } });
+    delete site.shop.hooks.before;
+    if (armed === 'before retrying') arm();
+    await site.post(`/v1/runs/${id}/retry`);
+    await site.expectDone(id);
+  };
+
+const cancelWhilePaying: Scenario = async (site, arm) => {
+  const release = site.hold('afterRefund');
+  const { id, payments } = await site.submit('pay-then-ask');
+  await until(payments, 'the payment', WAIT_MS);
+  arm();
+  await site.post(`/v1/runs/${id}/cancel`);
+  release();
+  expect(await site.ended(id)).toMatchObject({ status: 'cancelled', effects: [{ status: 'succeeded' }] });
+  expect(payments()).toBe(1);
+};
+
+const loseVersion =
+  (armed: 'as it goes' | 'as it returns'): Scenario =>
+  async (site, arm) => {
+    const { front } = site;
+    const { id } = await site.submit('ask');
+    await site.waiting(id, 'input');
+    await front.kill();
+    front.env.VERSIONS = '2';
+    const trap = armed === 'as it goes' ? arm() : undefined;
+    await site.answer(id);
+    await site.waiting(id, 'version');
+    if (trap) await until(trap.hasSprung);
+    await front.kill();
+    front.env.VERSIONS = '1';
+    if (armed === 'as it returns') arm();
+    await site.expectDone(id);
+  };
+
+const recoverStep: Scenario = async (site, arm) => {
+  const release = site.hold('afterRefund');
+  const { id, payments } = await site.submit('pay');
+  await until(payments, 'the payment', WAIT_MS);
+  await site.front.kill();
+  release();
+  arm();
+  await site.expectDone(id);
+  expect(payments()).toBe(1);
+};
+
+export const SCENARIOS: Record<WriteName, Scenario> = {
+  'run.submit': refund('before submitting'),
+  'run.cancel': cancelWhilePaying,
+  'run.retry': failAndRetry('before retrying'),
+  async 'run.fork'(site, arm) {
+    const { id } = await site.submit('fan-out');
+    await site.ended(id);
+    const steps = await site.ask((api) => api.steps(id));
+    const before = await allRuns(site);
+    arm();
+    await site.post(`/v1/runs/${id}/fork`, { stepId: steps[0]?.id });
+    const forks = (await allRuns(site)).filter((run) => !before.some((earlier) => earlier.id === run.id));
+    expect(forks).not.toEqual([]);
+    for (const fork of forks) await site.expectDone(fork.id, FAN_OUT);
+  },
+  async 'turn.begin'(site, arm) {
+    const threadKey = `thread-${(await allRuns(site)).length}`;
+    const first = await site.submit('ask', { threadKey });
+    const second = await site.submit('ask', { threadKey });
+    arm();
+    await site.answer(first.id);
+    await site.answer(second.id);
+    await site.expectDone(second.id, ['work', 'after', 'work', 'after']);
+  },
+  'step.claim': refund('before approving'),
+  'step.commit': refund('before approving'),
+  'step.finish': plain('fan-out', FAN_OUT),
+  'step.park': refund('before submitting'),
+  'step.wake': plain('sleep'),
+  'step.fail': failAndRetry('before failing'),
+  'step.close': cancelWhilePaying,
+  'step.recover': recoverStep,
+  'step.strand': loseVersion('as it goes'),
+  'step.rescue': loseVersion('as it returns'),
+  'call.admit': refund('before approving'),
+  'call.save': refund('before submitting'),
+  'effect.start': refund('before approving'),
+  'effect.finish': refund('before approving'),
+  async 'effect.resolve'(site, arm) {
+    site.shop.hooks.afterRefund = () => 'drop';
+    const { id, payments } = await site.submit('wire');
+    const effectId = await site.waitId(id, 'effect');
+    arm();
+    await site.post(`/v1/effects/${effectId}/resolution`, { happened: true });
+    await site.expectDone(id);
+    expect(payments()).toBe(1);
+  },
+  'approval.decide': refund('before approving'),
+  async 'approval.expire'(site, arm) {
+    arm();
+    const { id, payments } = await site.submit('refund', { reason: 'ignore' });
+    expect(await site.ended(id)).toMatchObject({ status: 'succeeded', output: { outcome: 'handed_off' } });
+    expect(await site.ask((api) => api.approvals(id))).toMatchObject([{ status: 'expired' }]);
+    expect(payments()).toBe(0);
+  },
+  async 'interrupt.answer'(site, arm) {
+    const { id } = await site.submit('ask');
+    arm();
+    await site.answer(id);
+    await site.expectDone(id);
+  },
+  async 'handoff.open'(site, arm) {
+    arm();
+    const { id } = await site.submit('hand-off');
+    await site.expectDone(id);
+    const trail = await site.ask((api) => api.audit(id));
+    expect(trail.filter(({ action }) => action === 'handoff.opened')).toHaveLength(1);
+  },
+  async upkeep(site, arm) {
+    const release = site.hold('afterRefund');
+    const { id, payments } = await site.submit('pay');
+    await until(payments, 'the payment', WAIT_MS);
+    await until(arm().hasSprung, 'a heartbeat', WAIT_MS);
+    release();
+    await site.expectDone(id);
+    expect(payments()).toBe(1);
+  },
+};

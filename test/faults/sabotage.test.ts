@@ -1,0 +1,20 @@
+// A harness that cannot fail shows nothing. These break the product on purpose, and the audit must notice.
+import { expect, test } from '@jest/globals';
+import { runHarness } from './harness/harness.ts';
+
+const sabotaged = (SABOTAGE: string) => ({
+  SABOTAGE,
+  NODE_OPTIONS: `--import=${new URL('harness/sabotage.mjs', import.meta.url).href}`,
+});
+
+test('catches a broken fence, by what a frozen worker writes when it wakes', async () => {
+  const plan = { seed: 1, runs: 40, faults: 3, patienceMs: 5000, env: sabotaged('fence') };
+  const { violations } = await runHarness({ ...plan, kinds: ['freeze a worker'] });
+  expect(violations.fenceCrossed).not.toEqual([]);
+}, 300_000);
+
+test('catches an idempotency key that changes, by the refunds that are paid twice', async () => {
+  const plan = { seed: 1, runs: 40, faults: 1, env: sabotaged('key') };
+  const { violations } = await runHarness({ ...plan, kinds: ['shop pays, then fails'] });
+  expect(violations.paidTwice).not.toEqual([]);
+}, 300_000);
