@@ -6,7 +6,7 @@ export interface Chore {
   name: string;
   everyMs: number;
   /** Resolves to true if it left work undone, and should go on at once. */
-  run(): Promise<boolean | void>;
+  run: () => Promise<boolean | void>;
 }
 
 /** Runs a chore until the signal fires, never two at once. A spell of failures is logged once. */

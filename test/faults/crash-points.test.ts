@@ -1,32 +1,50 @@
-// Tells each write's story once unharmed, to learn which of its points can be reached, and then once with a death at each.
+// Tells each write's story once for each of its points, in a process that dies there and is started again.
 import { expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
-import { WRITES } from '../../runtime/points.ts';
+import { type Point, type WriteName, WRITES } from '../../runtime/points.ts';
 import { until } from '../support/until.ts';
+import type { Trap } from './rig/member.ts';
 import { SCENARIOS } from './rig/scenarios.ts';
 import { TEST_MS, useServers } from './rig/site.ts';
 
+/** No job follows these. The test fails if one ever does. */
+const NEVER_ENQUEUE = new Set<WriteName>([
+  'step.claim',
+  'step.close',
+  'step.strand',
+  'call.admit',
+  'call.save',
+  'effect.start',
+  'effect.finish',
+  'handoff.open',
+  'upkeep',
+]);
+
+function pointsOf(write: WriteName): Point[] {
+  const acts = NEVER_ENQUEUE.has(write) ? (['commit'] as const) : (['commit', 'enqueue'] as const);
+  return acts.flatMap((act) => [`${write}:before-${act}`, `${write}:after-${act}`] as const);
+}
+
 const { withSite } = useServers();
 /** Starting a process is most of the work, and too many at once would outlast their leases. */
-const inTurn = pLimit(3);
+const inTurn = pLimit(4);
+
+test('has a scenario for every write', () => {
+  expect(Object.keys(SCENARIOS).toSorted()).toEqual(WRITES.toSorted());
+});
 
 test.concurrent.each(WRITES)(
-  'ends rightly after a death on each side of %s',
+  'ends rightly after a death at each point of %s',
   (write) =>
     inTurn(
       withSite(async (site) => {
         const { front } = site;
-        const scenario = SCENARIOS[write];
-        if (!scenario) throw new Error(`No scenario covers the write "${write}".`);
-        await scenario(site, () => ({ hasSprung: () => true }));
-        const points = [...front.reachedPoints()].filter((point) => point.startsWith(`${write}:`));
-        expect(points).toEqual(expect.arrayContaining([`${write}:before-commit`, `${write}:after-commit`]));
-
-        for (const point of points) {
-          let trap: { hasSprung(): boolean } | undefined;
-          await scenario(site, () => (trap = front.setTrap(point)));
+        for (const point of pointsOf(write)) {
+          let trap: Trap | undefined;
+          await SCENARIOS[write](site, () => (trap = front.setTrap(point)));
           await until(() => trap?.hasSprung(), `a death at ${point}`);
         }
+        expect(WRITES.flatMap(pointsOf)).toEqual(expect.arrayContaining([...front.reachedPoints()]));
       }),
     ),
   2 * TEST_MS,

@@ -13,7 +13,7 @@ export interface Fault {
   /** Faults may overlap, unless they have the same target. */
   target: unknown;
   /** Returns once it has been repaired. It throws if it never struck. */
-  strike(): Promise<void>;
+  strike: () => Promise<void>;
 }
 
 /** Longer than the tool's time-out. */

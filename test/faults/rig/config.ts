@@ -53,6 +53,19 @@ const fanOut = new StateGraph(fields)
   .addEdge('join', END)
   .compile();
 
+async function failIfShopIsBroken(ctx: Context) {
+  if ((await visit(ctx)) === 500) throw new Error('The shop is broken.');
+}
+
+const wireBesideFragile = new StateGraph(fields)
+  .addNode('wire', async ({ orderId }, ctx) => void (await ctx.call(wire, { orderId })))
+  .addNode('fragile', (_state, ctx) => failIfShopIsBroken(ctx))
+  .addEdge(START, 'wire')
+  .addEdge(START, 'fragile')
+  .addEdge('wire', END)
+  .addEdge('fragile', END)
+  .compile();
+
 const die = () => process.kill(process.pid, 'SIGKILL');
 
 export default defineConfig({
@@ -68,9 +81,8 @@ export default defineConfig({
     agent('wire', (ctx, order) => ctx.call(wire, order)),
     agent('sleep', (ctx) => ctx.sleep(300)),
     agent('hand-off', (ctx) => ctx.handOff({ reason: 'ASKED', summary: 'They asked for a person.' })),
-    agent('fragile', async (ctx) => {
-      if ((await visit(ctx)) === 500) throw new Error('The shop is broken.');
-    }),
+    agent('fragile', failIfShopIsBroken),
+    defineAgent({ name: 'wire-beside-fragile', graph: wireBesideFragile, tools: [wire] }),
     agent('crash', async (ctx) => (await visit(ctx), die())),
     ...versions.split(',').map((version) => agent('ask', (ctx) => ctx.interrupt('Go on?'), Number(version))),
   ],

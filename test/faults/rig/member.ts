@@ -8,7 +8,11 @@ import type { Point } from '../../../runtime/points.ts';
 import type { Client } from '../../support/client.ts';
 import { type HoldpointProcess, startHoldpoint } from '../../support/holdpoint-process.ts';
 
-export const PATIENTLY = { retries: Infinity, maxRetryTime: 90_000, minTimeout: 50, maxTimeout: 500 };
+export interface Trap {
+  hasSprung: () => boolean;
+}
+
+const PATIENTLY = { retries: Infinity, maxRetryTime: 90_000, minTimeout: 50, maxTimeout: 500 };
 
 /** One place in a deployment, and the processes that fill it one after another. */
 export class Member {
@@ -53,7 +57,7 @@ export class Member {
   }
 
   /** The process that next reaches the point sends itself the signal. */
-  setTrap(point: Point, signal: NodeJS.Signals = 'SIGKILL') {
+  setTrap(point: Point, signal: NodeJS.Signals = 'SIGKILL'): Trap {
     const [draft, trap] = [join(this.#traps, 'draft'), join(this.#traps, point)];
     writeFileSync(draft, signal);
     renameSync(draft, trap);

@@ -2,10 +2,12 @@
 import { expect } from '@jest/globals';
 import type { RunView } from '../../../api/types.ts';
 import type { WriteName } from '../../../runtime/points.ts';
+import type { ShopAnswer } from '../../support/shop.ts';
 import { until } from '../../support/until.ts';
+import type { Trap } from './member.ts';
 import { type Site, WAIT_MS } from './site.ts';
 
-export type Scenario = (site: Site, arm: () => { hasSprung(): boolean }) => Promise<void>;
+export type Scenario = (site: Site, arm: () => Trap) => Promise<void>;
 
 const allRuns = ({ ask }: Site) => ask((api) => api.list<RunView>('/v1/runs'));
 
@@ -35,18 +37,13 @@ const plain =
 
 const FAN_OUT = ['left', 'right', 'join'];
 
-const failAndRetry =
-  (armed: 'before failing' | 'before retrying'): Scenario =>
-  async (site, arm) => {
-    site.shop.hooks.before = () => ({ status: 500 });
-    if (armed === 'before failing') arm();
-    const { id } = await site.submit('fragile');
-    expect(await site.ended(id)).toMatchObject({ status: 'failed', error: { code: 'NODE_FAILED' } });
-    delete site.shop.hooks.before;
-    if (armed === 'before retrying') arm();
-    await site.post(`/v1/runs/${id}/retry`);
-    await site.expectDone(id);
-  };
+/** Leaves a run parked on an effect whose outcome is unknown. `resolve` says that it happened. */
+async function unknownOutcome(site: Site, agent: string) {
+  site.shop.hooks.afterRefund = () => 'drop';
+  const run = await site.submit(agent);
+  const effectId = await site.waitId(run.id, 'effect');
+  return { ...run, resolve: () => site.post(`/v1/effects/${effectId}/resolution`, { happened: true }) };
+}
 
 const cancelWhilePaying: Scenario = async (site, arm) => {
   const release = site.hold('afterRefund');
@@ -90,8 +87,23 @@ const recoverStep: Scenario = async (site, arm) => {
 
 export const SCENARIOS: Record<WriteName, Scenario> = {
   'run.submit': refund('before submitting'),
-  'run.cancel': cancelWhilePaying,
-  'run.retry': failAndRetry('before retrying'),
+  async 'run.cancel'(site, arm) {
+    const { id, payments, resolve } = await unknownOutcome(site, 'wire');
+    arm();
+    await site.post(`/v1/runs/${id}/cancel`);
+    await resolve();
+    expect(await site.ended(id)).toMatchObject({ status: 'cancelled', effects: [{ status: 'succeeded' }] });
+    expect(payments()).toBe(1);
+  },
+  async 'run.retry'(site, arm) {
+    site.shop.hooks.before = () => ({ status: 500 });
+    const { id } = await site.submit('fragile');
+    expect(await site.ended(id)).toMatchObject({ status: 'failed' });
+    delete site.shop.hooks.before;
+    arm();
+    await site.post(`/v1/runs/${id}/retry`);
+    await site.expectDone(id);
+  },
   async 'run.fork'(site, arm) {
     const { id } = await site.submit('fan-out');
     await site.ended(id);
@@ -115,9 +127,24 @@ export const SCENARIOS: Record<WriteName, Scenario> = {
   'step.claim': refund('before approving'),
   'step.commit': refund('before approving'),
   'step.finish': plain('fan-out', FAN_OUT),
-  'step.park': refund('before submitting'),
+  async 'step.park'(site, arm) {
+    await refund('before submitting')(site, arm);
+    // Only a step that is stopped, as by a cancel, is parked straight back into the queue.
+    await cancelWhilePaying(site, () => ({ hasSprung: () => true }));
+  },
   'step.wake': plain('sleep'),
-  'step.fail': failAndRetry('before failing'),
+  async 'step.fail'(site, arm) {
+    let breakShop!: () => void;
+    const broken = new Promise<ShopAnswer>((answer) => (breakShop = () => answer({ status: 500 })));
+    site.shop.hooks.before = ({ route }) => (route === 'GET /visits' ? broken : undefined);
+    const { id, payments, resolve } = await unknownOutcome(site, 'wire-beside-fragile');
+    arm();
+    breakShop();
+    await until(async () => (await site.ask((api) => api.read(id))).ending, 'the run to be ending', WAIT_MS);
+    await resolve();
+    expect(await site.ended(id)).toMatchObject({ status: 'failed', error: { code: 'NODE_FAILED' } });
+    expect(payments()).toBe(1);
+  },
   'step.close': cancelWhilePaying,
   'step.recover': recoverStep,
   'step.strand': loseVersion('as it goes'),
@@ -127,11 +154,9 @@ export const SCENARIOS: Record<WriteName, Scenario> = {
   'effect.start': refund('before approving'),
   'effect.finish': refund('before approving'),
   async 'effect.resolve'(site, arm) {
-    site.shop.hooks.afterRefund = () => 'drop';
-    const { id, payments } = await site.submit('wire');
-    const effectId = await site.waitId(id, 'effect');
+    const { id, payments, resolve } = await unknownOutcome(site, 'wire');
     arm();
-    await site.post(`/v1/effects/${effectId}/resolution`, { happened: true });
+    await resolve();
     await site.expectDone(id);
     expect(payments()).toBe(1);
   },
