@@ -15,7 +15,15 @@ export const problemSchema = z.object({
 
 export type Problem = z.infer<typeof problemSchema>;
 
-const STATUSES = { invalid: 400, unauthenticated: 401, forbidden: 403, missing: 404, conflict: 409 };
+const STATUSES = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  missing: 404,
+  conflict: 409,
+  limited: 429,
+  unavailable: 503,
+};
 
 /** Answers every error as RFC 9457 has it. */
 export function answerProblems(log: Logger): ErrorRequestHandler {
@@ -24,6 +32,8 @@ export function answerProblems(log: Logger): ErrorRequestHandler {
     if (problem.status >= 500)
       log.error({ err: error, method: request.method, path: request.path }, 'A request failed.');
     if (response.headersSent) return void response.destroy();
+    if (error instanceof Refusal && error.retryAfterSeconds)
+      response.set('retry-after', String(error.retryAfterSeconds));
     if (problem.status === 401) response.set('www-authenticate', 'Bearer');
     response
       .status(problem.status)

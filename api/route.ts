@@ -1,11 +1,12 @@
 import type { Request, Response, Router } from 'express';
 import { z } from 'zod';
-import { parseRequest } from '../runtime/refusal.ts';
+import { parseRequest, Refusal } from '../runtime/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Caller } from '../runtime/scope.ts';
 import type { Credentials } from './auth/credentials.ts';
 import { demand, type Permission, type Principal } from './auth/principal.ts';
 import { readJson } from './body.ts';
+import type { Limits } from './limits.ts';
 import { traceRequest } from './trace-request.ts';
 
 type ParamsOf<Path extends string> = Path extends `${string}:${infer Name}/${infer Rest}`
@@ -16,13 +17,14 @@ type ParamsOf<Path extends string> = Path extends `${string}:${infer Name}/${inf
 
 export interface Exchange<Params extends string, Query, Body, Headers> {
   runtime: Runtime;
+  limits: Limits;
   caller: Caller & Principal;
   params: Record<Params, string>;
   query: Query;
   body: Body;
   headers: Headers;
   response: Response;
-  /** Fires when the client has gone, or the server is closing. */
+  /** Fires when the client has gone, its key is no longer valid, or the server is closing. */
   signal: AbortSignal;
 }
 
@@ -48,6 +50,8 @@ export interface Route<
   result: z.ZodType<Result> | string;
   /** The first is the default. */
   statuses?: number[];
+  /** Opens the route to end users, within their own threads, and says what of the answer they see. */
+  forUser?(result: NoInfer<Result>, runtime: Runtime): NoInfer<Result>;
   handle(exchange: Exchange<ParamsOf<Path>, Query, Body, Headers>): Promise<NoInfer<Result>>;
 }
 
@@ -60,17 +64,22 @@ export function route<const Path extends string, Query, Body, Headers, Result>(
 export interface Serving {
   runtime: Runtime;
   credentials: Credentials;
+  limits: Limits;
   /** Fires when the server begins to shut down. */
   closing: AbortSignal;
 }
 
 const NOTHING = z.strictObject({});
+/** How soon an open stream or wait notices that its key was revoked, or its token has expired. */
+const RECHECK_MS = 2000;
 
-export function mount(router: Router, declared: Route, { runtime, credentials, closing }: Serving): void {
+export function mount(router: Router, declared: Route, { runtime, credentials, limits, closing }: Serving): void {
   const { method, path, needs, result, statuses = [200] } = declared;
   router[method](path, async (request: Request, response: Response) => {
     const principal = await credentials.authenticate(request);
-    demand(principal, needs);
+    await limits.admitRequest(principal);
+    const isUser = principal.role === 'user';
+    if (!isUser || !declared.forUser) demand(principal, needs);
     const query = parseRequest(declared.query ?? NOTHING, request.query, 'query');
     const headers = declared.headers && parseRequest(declared.headers, request.headers, 'headers');
     const body =
@@ -80,19 +89,29 @@ export function mount(router: Router, declared: Route, { runtime, credentials, c
     const value = await traceRequest(request, response, path, (traceparent) =>
       declared.handle({
         runtime,
-        caller: { ...principal, actor: `person:${principal.name}`, traceparent },
+        limits,
+        caller: { ...principal, actor: `${isUser ? 'user' : 'person'}:${principal.name}`, traceparent },
         params: request.params,
         query,
         body,
         headers,
         response,
         get signal() {
+          endIfRevoked(request, response, credentials);
           return whenOver(response, closing);
         },
       }),
     );
-    if (typeof result !== 'string') response.json(value);
+    if (typeof result !== 'string') response.json(isUser ? declared.forUser?.(value, runtime) : value);
   });
+}
+
+function endIfRevoked(request: Request, response: Response, credentials: Credentials): void {
+  if (response.closed) return;
+  const end = (error: unknown): unknown =>
+    error instanceof Refusal && error.kind === 'unauthenticated' && response.destroy();
+  const timer = setInterval(() => void credentials.authenticate(request).catch(end), RECHECK_MS);
+  response.once('close', () => clearInterval(timer));
 }
 
 function whenOver(response: Response, closing: AbortSignal): AbortSignal {

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import { NIL } from 'uuid';
 import { ADMIN } from '../api/auth/credentials.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { createKey, digestOfSecret, newSecret } from '../runtime/store/keys.ts';
@@ -31,7 +30,7 @@ export async function findAdminKey(settings: Settings, { db, writer }: Runtime):
   }
 
   // With one id for it, processes that start together make one key between them.
-  const made = await writer.transaction('upkeep', (write) => createKey(write, { ...ADMIN, id: NIL }, 'system'));
-  const { digest } = await db.apiKey.findUniqueOrThrow({ where: { id: NIL } });
+  const made = await writer.transaction('upkeep', (write) => createKey(write, ADMIN, 'system'));
+  const { digest } = await db.apiKey.findUniqueOrThrow({ where: { id: ADMIN.id } });
   return { digest, isStored: true, inShell: made?.key ?? '$HOLDPOINT_KEY', toShow: made?.key };
 }

@@ -20,6 +20,24 @@ for (const [part, description] of Object.entries(PARTS)) {
     .action(async () => (await import('./serve.ts')).serve(part as Part));
 }
 
+const keys = program.command('keys').description('manage API keys; each is printed as a line of JSON');
+keys
+  .command('create')
+  .description('make a key, and print its secret this once')
+  .requiredOption('--name <name>', 'the person or program that it is for')
+  .requiredOption('--role <role>', 'admin, approver, viewer or client')
+  .option('--tenant <tenant>', 'its tenant', 'default')
+  .action(async (options: object) => (await import('./keys.ts')).createKey(options));
+keys
+  .command('list')
+  .description('list the keys of all tenants')
+  .option('--tenant <tenant>', 'only those of this tenant')
+  .action(async (options: object) => (await import('./keys.ts')).printKeys(options));
+keys
+  .command('revoke <id>')
+  .description('revoke a key at once')
+  .action(async (id: string) => (await import('./keys.ts')).revokeKey(id));
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -34,6 +34,14 @@ const settingsSchema = z
     HOLDPOINT_LOG_LEVEL: z
       .enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent')
       .default('info'),
+    HOLDPOINT_JWT_SECRET: z.string().min(32, 'must have at least 32 characters').optional(),
+    HOLDPOINT_JWT_JWKS_URL: webUrl.optional(),
+    HOLDPOINT_JWT_ISSUER: z.string().optional(),
+    HOLDPOINT_JWT_AUDIENCE: z.string().optional(),
+    HOLDPOINT_REQUESTS_PER_MINUTE: whole(1, 1e9).default(120_000),
+    HOLDPOINT_USER_REQUESTS_PER_MINUTE: whole(1, 1e9).default(600),
+    HOLDPOINT_MAX_STREAMS: whole(1, 1e9).default(5000),
+    HOLDPOINT_MAX_QUEUED_RUNS: whole(1, 1e9).default(100_000),
     OPENAI_API_KEY: z.string().optional(),
     OPENAI_BASE_URL: webUrl.optional(),
     OPENAI_MODEL: z.string().optional(),
@@ -44,6 +52,10 @@ const settingsSchema = z
     SHOP_TOKEN: z.string().optional(),
     STRIPE_SECRET_KEY: z.string().optional(),
   })
+  .refine(
+    (given) => !given.HOLDPOINT_JWT_SECRET || !given.HOLDPOINT_JWT_JWKS_URL,
+    'Set HOLDPOINT_JWT_SECRET or HOLDPOINT_JWT_JWKS_URL, not both',
+  )
   .refine(
     ({ DATABASE_URL, REDIS_URL }) => !DATABASE_URL === !REDIS_URL,
     'Set both DATABASE_URL and REDIS_URL, or neither',

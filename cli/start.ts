@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { createApi, createWorkerApi } from '../api/app.ts';
-import { Credentials } from '../api/auth/credentials.ts';
 import { signInPath } from '../api/auth/sign-in.ts';
 import type { Backend } from '../runtime/backends/backend.ts';
 import { VERSION } from '../runtime/package.ts';
@@ -14,6 +13,7 @@ import { bundledConfig, shopUrlOf, startDemoShop } from './bundled.ts';
 import { greeting } from './greeting.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
+import { servingOf } from './serving.ts';
 import type { Settings } from './settings.ts';
 
 const DEFAULT_PORT = 3000;
@@ -78,17 +78,17 @@ export async function start(
     }
     if (part === 'worker' || !listener) {
       const { HOLDPOINT_ADMIN_KEY: key } = settings;
-      const credentials = new Credentials(runtime.db, key && digestOfSecret(key));
-      listener?.serve(createWorkerApi({ runtime, credentials, closing: closing.signal }));
+
+      listener?.serve(createWorkerApi(servingOf(settings, runtime, key && digestOfSecret(key), closing.signal)));
       return { runtime, url: listener?.url, greeting: undefined, stop };
     }
 
     const { url } = listener;
     const adminKey = await findAdminKey(settings, runtime);
-    const credentials = new Credentials(runtime.db, adminKey.isStored ? undefined : adminKey.digest);
-    const signInUrl = url + signInPath(await credentials.issue(adminKey.digest, { isLink: true }));
+    const serving = servingOf(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, closing.signal);
+    const signInUrl = url + signInPath(await serving.credentials.issue(adminKey.digest, { isLink: true }));
     const hasDemoShop = demo !== undefined;
-    listener.serve(createApi({ runtime, credentials, closing: closing.signal }, { version: VERSION, hasDemoShop }));
+    listener.serve(createApi(serving, { version: VERSION, hasDemoShop }));
     return {
       runtime,
       url,

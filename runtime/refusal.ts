@@ -6,9 +6,10 @@ export class Refusal extends HoldpointError {
   override name = 'Refusal';
 
   constructor(
-    readonly kind: 'invalid' | 'unauthenticated' | 'forbidden' | 'missing' | 'conflict',
+    readonly kind: 'invalid' | 'unauthenticated' | 'forbidden' | 'missing' | 'conflict' | 'limited' | 'unavailable',
     code: string,
     message: string,
+    readonly retryAfterSeconds?: number,
   ) {
     super(code, message);
   }

@@ -7,6 +7,7 @@ import type { JsonObject } from '../graph/json.ts';
 import type { Update } from '../graph/state-schema.ts';
 import type { RunIdentity } from './context.ts';
 import { checkDefinition, invalidDefinition } from './errors.ts';
+import { guardrailsSchema, type Guardrails } from './guardrails/guardrail.ts';
 import { callback, count, identifier, policyShape, timeout, type BreakerPolicy, type Concurrency } from './policies.ts';
 import type { AgentShape, Graph } from './state-graph.ts';
 import type { Tool } from './tool.ts';
@@ -40,7 +41,8 @@ export interface AgentDefinition<F extends Fields> {
   whenHandedOff?: UpdateOf<NoInfer<F>>;
   /** Steps of this agent that may work at once. */
   concurrency?: Concurrency<RunIdentity>;
-  /** Too many failed runs send new ones to a person. */
+  guardrails?: Guardrails;
+  /** Too many failed runs or guardrail hits send new ones to a person. */
   breaker?: BreakerPolicy;
   /** Brings the state of a thread that an older version wrote up to this one. */
   migrate?: (state: Readonly<JsonObject>, fromVersion: number) => object;
@@ -72,6 +74,7 @@ const definitionSchema = z.strictObject({
   fallback: z.union([z.string(), callback]).optional(),
   whenHandedOff: z.looseObject({}).optional(),
   concurrency: policyShape.concurrency,
+  guardrails: guardrailsSchema.optional(),
   breaker: policyShape.breaker,
   migrate: callback.optional(),
 });
@@ -174,9 +177,11 @@ export function fallbackReply(
   }
 }
 
-/** What a failed run says. Without a declared fallback, only a spent budget has a reply. */
+/** What a failed run says. Without a declared fallback, only a spent budget or a guardrail has a reply. */
 export function failedReply(agent: Agent, state: State, error: Failure): string | undefined {
-  return agent.definition.fallback !== undefined || isLimit(error) ? fallbackReply(agent, state, error) : undefined;
+  return agent.definition.fallback !== undefined || isLimit(error) || error.code === 'GUARDRAIL_BLOCKED'
+    ? fallbackReply(agent, state, error)
+    : undefined;
 }
 
 /** The update by which `ctx.postMessage` adds an assistant message. */

@@ -7,6 +7,8 @@ export { defineAgent, type Agent } from './agent.ts';
 export { defineConfig } from './config.ts';
 export type { Context } from './context.ts';
 export { ModelError, ToolError } from './errors.ts';
+export type { Guardrail } from './guardrails/guardrail.ts';
+export { cardNumbers, patterns } from './guardrails/ready.ts';
 export type { RunSummary } from './journal.ts';
 export { mcpTools } from './mcp/mcp-tools.ts';
 export { StateGraph } from './state-graph.ts';

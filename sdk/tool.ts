@@ -70,6 +70,8 @@ export interface Tool<Input extends z.ZodType = z.ZodType, Result = unknown> {
   readonly definition: ToolDefinition<z.ZodType, unknown>;
 }
 
+const MAX_RESULT_SIZE = 4 * 2 ** 20;
+
 const zodSchema = z.custom<z.ZodType>((value) => value instanceof z.ZodType, 'expected a zod schema');
 const approvalPolicy = z
   .strictObject({
@@ -170,5 +172,8 @@ export function allowsEdit(tool: Tool, edited: Json, requested: Json): boolean {
 export function parseResult(tool: Tool, result: unknown): Json {
   const parsed = tool.definition.output?.safeParse(result);
   if (parsed?.error) throw new TypeError(describeIssues(parsed.error));
-  return toJson(JSON.parse(JSON.stringify(parsed ? parsed.data : result) ?? 'null'), 'result');
+  const text = JSON.stringify(parsed ? parsed.data : result) ?? 'null';
+  if (text.length > MAX_RESULT_SIZE)
+    throw new TypeError(`It is ${text.length} characters of JSON, and may be ${MAX_RESULT_SIZE}.`);
+  return toJson(JSON.parse(text), 'result');
 }

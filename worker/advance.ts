@@ -1,11 +1,15 @@
 /** Decides what one execution of a step does: open its run, run its node, or see an ending run's effects through. */
 import { failureOf, HoldpointError } from '../graph/errors.ts';
+import type { Outcome } from '../graph/planner.ts';
 import { lockStep } from '../runtime/store/claims.ts';
 import { admit } from '../runtime/store/guards.ts';
 import { isLimit } from '../sdk/agent.ts';
+import { gravest } from '../sdk/guardrails/guardrail.ts';
+import { Screen } from '../sdk/guardrails/screen.ts';
 import { guardsOf } from '../sdk/policies.ts';
 import { executeStep, settleEffects } from '../sdk/step/execute-step.ts';
 import { openRun } from './open-run.ts';
+import { finishScreened } from './screen-step.ts';
 import type { StepRun, Verdict } from './step-run.ts';
 
 /** Two of these may be a neighbour's. The rest happened while it ran alone. */
@@ -37,8 +41,16 @@ async function runNode(run: StepRun): Promise<Verdict> {
   const result = await executeStep(host, run.task, step.round);
   run.workedMs = result.workedMs;
   if (result.kind === 'paused') return run.park(result.waits, result.asks);
-  if (result.kind === 'failed') return run.fail(result.failure, result.cause);
-  return run.finish({ outcome: result.outcome, hasLooseEnds: result.hasLooseEnds || needsSlot });
+  if (result.kind === 'failed') return run.fail(result.failure, { cause: result.cause });
+  return finishNode(run, result.outcome, result.hasLooseEnds || needsSlot);
+}
+
+async function finishNode(run: StepRun, returned: Outcome, hasLooseEnds: boolean): Promise<Verdict> {
+  const screen = new Screen(run.agent, 'output');
+  const outcome = asNode(run.step.node, () => screen.outcome(returned));
+  // A run that is ending already has nothing more to say.
+  if (run.step.ending && gravest(screen.hits)) return run.closeSettled();
+  return finishScreened(run, { outcome, hasLooseEnds }, 'output', screen.hits);
 }
 
 async function takeAgentSlot(run: StepRun): Promise<boolean> {
@@ -74,7 +86,7 @@ async function settle(run: StepRun, givesUp: boolean): Promise<Verdict> {
   // Replayed, the node can write down what its effect did. It can send nothing new.
   const result = await executeStep(run.host, run.task, step.round);
   if (result.kind !== 'done') return run.closeSettled();
-  return run.finish({ outcome: result.outcome, hasLooseEnds: true }).catch((error: unknown) => {
+  return finishNode(run, result.outcome, true).catch((error: unknown) => {
     if (error instanceof HoldpointError) return run.closeSettled();
     throw error;
   });

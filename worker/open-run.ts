@@ -3,6 +3,7 @@ import { admit } from '../runtime/store/guards.ts';
 import { openHandoff } from '../runtime/store/handoffs.ts';
 import { fallbackReply } from '../sdk/agent.ts';
 import { beginRun, migrateState, type Opening } from '../sdk/step/begin-run.ts';
+import { finishScreened } from './screen-step.ts';
 import type { StepRun, Verdict } from './step-run.ts';
 
 /** A run's round 0. It runs no node: it takes the input in, and decides whether the agent or a person goes on. */
@@ -21,7 +22,9 @@ export async function openRun(run: StepRun): Promise<Verdict> {
     input: step.opening?.input ?? {},
     findCalls: (keys) => toolCallsByKey(crew.db, step.threadId, keys),
   });
-  return run.finish({ outcome, reply });
+  // A thread that staff have keeps its masked messages, whatever was found in them.
+  const hits = (step.task?.hits ?? []).map((hit) => (mode === 'run' ? hit : ({ ...hit, action: 'redact' } as const)));
+  return finishScreened(run, { outcome, reply }, step.isPost ? 'output' : 'input', hits);
 }
 
 /** Hands the thread to staff if the agent's breaker is open, and then returns what to tell the user. */

@@ -27,12 +27,14 @@ export type Verdict =
   | { result: 'succeeded' | 'paused' | 'closed' }
   | { result: 'failed'; failure: Failure; cause?: unknown };
 
-interface Finish {
+export interface Finish {
   outcome: Outcome;
   /** It has slots or approvals to give up, which one statement cannot do. */
   hasLooseEnds?: boolean;
   /** In place of what the step's own messages say. */
   reply?: string | undefined;
+  /** Written in the same transaction. It reports to the agent's breaker itself. */
+  alongside?: Work<void>;
 }
 
 type Closing = Commit & { checkpoint: Checkpoint };
@@ -82,21 +84,21 @@ export class StepRun {
   }
 
   /** Throws a `HoldpointError` if the round's outcomes cannot be merged. */
-  async finish({ outcome, hasLooseEnds = false, reply }: Finish): Promise<Verdict> {
+  async finish({ outcome, hasLooseEnds = false, reply, alongside }: Finish): Promise<Verdict> {
     const { crew, step } = this;
     let closing: Closing | undefined;
     const close = (outcomes: Outcome[], workedMs: number): Commit =>
       (closing = this.#close(outcome, outcomes, workedMs, reply));
 
-    const lone = step.roundSize === 1 && !hasLooseEnds ? close([outcome], this.workedMs) : undefined;
+    const lone = step.roundSize === 1 && !hasLooseEnds && !alongside ? close([outcome], this.workedMs) : undefined;
     if (!lone || !(await persist(crew, () => crew.commitStep(lone)))) {
-      await this.transaction('step.finish', (write) => {
+      await this.transaction('step.finish', async (write) => {
         closing = undefined;
-        return finishStep(write, this.#work, outcome, close);
+        await finishStep(write, this.#work, outcome, close, alongside);
       });
     }
     if (closing) crew.states.remember(step.threadId, closing.checkpoint);
-    if (closing?.tasks.length === 0 && step.round > 0 && !step.ending) await this.#report(true);
+    if (closing?.tasks.length === 0 && step.round > 0 && !step.ending && !alongside) await this.#report(true);
     return { result: 'succeeded' };
   }
 
@@ -105,10 +107,13 @@ export class StepRun {
     return { result: 'paused' };
   }
 
-  async fail(failure: Failure, cause?: unknown): Promise<Verdict> {
+  async fail(
+    failure: Failure,
+    { cause, alongside }: { cause?: unknown; alongside?: Work<void> } = {},
+  ): Promise<Verdict> {
     const reply = failedReply(this.agent, this.state, failure);
-    await this.transaction('step.fail', (write) => failStep(write, this.#work, failure, reply));
-    if (failure.code !== 'CANCELLED') await this.#report(false);
+    await this.transaction('step.fail', (write) => failStep(write, this.#work, failure, reply, alongside));
+    if (failure.code !== 'CANCELLED' && !alongside) await this.#report(false);
     return { result: 'failed', failure, cause };
   }
 

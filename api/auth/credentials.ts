@@ -1,16 +1,18 @@
 import { parseCookie } from 'cookie';
 import type { Request } from 'express';
+import { NIL } from 'uuid';
 import { Refusal } from '../../runtime/refusal.ts';
 import type { Sql } from '../../runtime/store/database.ts';
 import { OPERATOR_TENANT } from '../../runtime/store/guards.ts';
 import { digestOfSecret, newSecret } from '../../runtime/store/keys.ts';
+import { isToken, type VerifyToken } from './end-users.ts';
 import type { Principal } from './principal.ts';
 
 export const SESSION_COOKIE = 'holdpoint_session';
 export const SESSION_MS = 12 * 3_600_000;
 const LINK_MS = 3_600_000;
 
-export const ADMIN: Principal = { tenant: OPERATOR_TENANT, name: 'admin', role: 'admin' };
+export const ADMIN = { id: NIL, tenant: OPERATOR_TENANT, name: 'admin', role: 'admin' } as const satisfies Principal;
 
 /** Turns keys and browser sessions into principals. Each request reads the database, so a revocation holds at once. */
 export class Credentials {
@@ -18,12 +20,14 @@ export class Credentials {
     private readonly db: Sql,
     /** Of the admin key from the settings, which is not stored. */
     private readonly adminDigest: string | undefined,
+    private readonly verifyToken?: VerifyToken,
   ) {}
 
   async authenticate(request: Request): Promise<Principal> {
     const header = request.get('authorization');
-    const digest =
-      header === undefined ? await this.#keyOfSession(request) : digestOfSecret(header.replace(/^bearer +/i, ''));
+    const bearer = header?.replace(/^bearer +/i, '');
+    const digest = bearer === undefined ? await this.#keyOfSession(request) : digestOfSecret(bearer);
+    if (bearer && this.verifyToken && digest !== this.adminDigest && isToken(bearer)) return this.verifyToken(bearer);
     const principal = digest && (await this.ownerOf(digest));
     if (principal) return principal;
     const why =
@@ -35,7 +39,7 @@ export class Credentials {
     if (digest === this.adminDigest) return ADMIN;
     return this.db.apiKey.findFirst({
       where: { digest, revokedAt: null },
-      select: { tenant: true, name: true, role: true },
+      select: { id: true, tenant: true, name: true, role: true },
     });
   }
 

@@ -7,9 +7,13 @@ export type Role = z.infer<typeof roleSchema>;
 
 /** Who a request is from. Keys of one name in a tenant are one person. */
 export interface Principal {
+  /** Tells keys and end users apart, for their limits. */
+  id: string;
   tenant: string;
   name: string;
-  role: Role;
+  /** An end user has no permissions, and only the routes that say what to show one. */
+  role: Role | 'user';
+  userId?: string;
 }
 
 const GRANTS = {

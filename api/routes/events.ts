@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { z } from 'zod';
 import { findRun } from '../../runtime/scope.ts';
 import { watchRun, type RunEvent } from '../../runtime/watch-run.ts';
+import { eventForUser } from '../end-user-views.ts';
 import { route } from '../route.ts';
 
 export const eventsRoute = route({
@@ -12,8 +13,11 @@ export const eventsRoute = route({
   needs: 'read',
   headers: z.object({ 'last-event-id': z.coerce.number().pipe(z.int32().nonnegative()).default(0) }),
   result: 'text/event-stream',
-  async handle({ runtime, caller, params, headers, response, signal }) {
+  // Each event is cut down as it is written.
+  forUser: () => {},
+  async handle({ runtime, limits, caller, params, headers, response, signal }) {
     const run = await findRun(runtime.db, caller, params.id);
+    limits.admitStream(caller, response);
     // nginx holds an answer back until its buffer is full, unless it is told not to.
     response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8', 'x-accel-buffering': 'no' });
     const watch = {
@@ -23,7 +27,8 @@ export const eventsRoute = route({
       onOverflow: () => void response.destroy(),
     };
     for await (const event of watchRun(runtime, run, watch)) {
-      if (!response.write(frameOf(event))) await once(response, 'drain', { signal }).catch(() => {});
+      const frame = frameOf(caller.role === 'user' ? eventForUser(event, runtime) : event);
+      if (!response.write(frame)) await once(response, 'drain', { signal }).catch(() => {});
       if (signal.aborted) break;
     }
     response.end();

@@ -13,7 +13,7 @@ export interface Installation {
 const meSchema = z.object({
   name: z.string(),
   tenant: z.string(),
-  role: roleSchema,
+  role: z.enum([...roleSchema.options, 'user']),
   permissions: z.array(z.string() as z.ZodType<Permission>),
   server: z.object({
     version: z.string(),

@@ -18,6 +18,7 @@ import {
 import { values } from '../../runtime/views/shapes.ts';
 import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/views/steps.ts';
 import { isAtRest, waitForRun } from '../../runtime/wait-for-run.ts';
+import { demandUserMessages, listedRunForUser, runForUser } from '../end-user-views.ts';
 import { route, type Exchange } from '../route.ts';
 
 const waiting = z.strictObject({
@@ -52,9 +53,12 @@ export const runRoutes = [
     headers: z.object({ 'idempotency-key': z.string().min(1).optional() }),
     body: submissionSchema,
     result: runSchema,
+    forUser: runForUser,
     statuses: [202, 200],
     async handle(exchange) {
-      const { runtime, caller, body, headers, response } = exchange;
+      const { runtime, limits, caller, body, headers, response } = exchange;
+      if (caller.role === 'user') demandUserMessages(runtime, body);
+      await limits.admitRun(caller);
       const id = await submitRun(runtime, caller, body, { idempotencyKey: headers['idempotency-key'] });
       response.location(`/v1/runs/${id}`);
       return runAfterWait(exchange, id);
@@ -68,6 +72,7 @@ export const runRoutes = [
     needs: 'read',
     query: runFilterSchema,
     result: pageOf(listedRunSchema),
+    forUser: (page) => ({ ...page, data: page.data.map(listedRunForUser) }),
     handle: ({ runtime, caller, query }) => listRuns(runtime, caller, query),
   }),
   route({
@@ -78,6 +83,7 @@ export const runRoutes = [
     needs: 'read',
     query: waiting,
     result: runSchema,
+    forUser: runForUser,
     statuses: [200, 202],
     handle: (exchange) => runAfterWait(exchange, exchange.params.id),
   }),
@@ -111,6 +117,7 @@ export const runRoutes = [
     query: waiting,
     body: answerSchema,
     result: runSchema,
+    forUser: runForUser,
     statuses: [200, 202],
     async handle(exchange) {
       const { runtime, caller, params, body } = exchange;
@@ -126,6 +133,7 @@ export const runRoutes = [
     needs: 'submit',
     query: waiting,
     result: runSchema,
+    forUser: runForUser,
     statuses: [200, 202],
     async handle(exchange) {
       const { runtime, caller, params } = exchange;

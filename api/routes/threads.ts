@@ -1,4 +1,5 @@
 import { readThread, threadSchema } from '../../runtime/views/threads.ts';
+import { threadForUser } from '../end-user-views.ts';
 import { route } from '../route.ts';
 
 export const threadRoutes = [
@@ -9,6 +10,7 @@ export const threadRoutes = [
     summary: 'Read a thread and its latest state.',
     needs: 'read',
     result: threadSchema,
+    forUser: threadForUser,
     handle: ({ runtime, caller, params }) => readThread(runtime, caller, params.id),
   }),
 ];

@@ -1,17 +1,19 @@
 import { z } from 'zod';
 import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
+import { Screen } from '../../sdk/guardrails/screen.ts';
 import { parseResult } from '../../sdk/tool.ts';
 import { conflict, invalid } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, findRun, found, type Caller } from '../scope.ts';
-import { answerInterrupt, resolveEffect } from '../store/answers.ts';
+import { resolveEffect } from '../store/answers.ts';
+import { answerScreened, recordingBlocks } from './screened-answer.ts';
 
 export const answerSchema = z.strictObject({ interruptId: z.string(), value: z.unknown() });
 
 /** Answers one `ctx.interrupt`. An approval is no interrupt, so this can never decide one. */
 export async function answer(
-  { db, writer }: Runtime,
+  { db, agents, writer }: Runtime,
   caller: Caller,
   runId: string,
   body: z.infer<typeof answerSchema>,
@@ -19,10 +21,23 @@ export async function answer(
   const run = await findRun(db, caller, runId);
   const where = { id: checkedId(body.interruptId, 'interrupt'), runId: run.id, kind: 'interrupt' };
   const call = await db.call.findFirst({ where, select: { id: true, args: true } });
-  const isTheirs = caller.userId === undefined || (call?.args as { to?: string } | undefined)?.to === 'user';
-  const { id } = found(isTheirs ? call : null, 'interrupt');
-  const isAnswered = await writer.transaction('interrupt.answer', (write) =>
-    answerInterrupt(write, run.id, id, body.value as Json, caller.actor),
+  const isForUser = (call?.args as { to?: string } | undefined)?.to === 'user';
+  const { id } = found(isForUser || caller.userId === undefined ? call : null, 'interrupt');
+  const agent = agents.nearest(run.agent, run.version);
+  const screen = agent && isForUser ? new Screen(agent, 'input') : undefined;
+  const value = screen?.value(body.value as Json) ?? (body.value as Json);
+  const given = {
+    agent,
+    tenant: run.tenant,
+    runId: run.id,
+    actor: caller.actor,
+    interruptId: id,
+    value,
+    hits: screen?.hits ?? [],
+  };
+  const isAnswered = await recordingBlocks(
+    writer,
+    writer.transaction('interrupt.answer', (write) => answerScreened(write, given)),
   );
   if (!isAnswered)
     throw conflict('INTERRUPT_CLOSED', 'This question has been answered, has timed out, or is no longer asked.');

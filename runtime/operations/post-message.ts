@@ -1,5 +1,6 @@
 import { v7 as uuid } from 'uuid';
 import { postedMessage } from '../../sdk/agent.ts';
+import { Screen } from '../../sdk/guardrails/screen.ts';
 import type { Runtime } from '../runtime.ts';
 import { findThread, type Caller } from '../scope.ts';
 import { insertRun } from '../store/insert-run.ts';
@@ -15,7 +16,8 @@ export async function postMessage(
 ): Promise<void> {
   const { id: threadId, tenant, userId, ...thread } = await findThread(db, caller, message.threadId);
   const agent = agents.latest(thread.agent);
-  const input = asRequest(() => postedMessage(agent, message.content));
+  const screen = new Screen(agent, 'output');
+  const input = screen.update(asRequest(() => postedMessage(agent, message.content)));
   await inSpan(`post_message ${agent.name}`, {}, caller.traceparent, (span) => {
     const post = { id: uuid(), tenant, agent: agent.name, version: agent.version, userId, threadId, parent, input };
     return writer.transaction('run.submit', (write) =>
@@ -23,6 +25,7 @@ export async function postMessage(
         await insertRun(write, {
           ...post,
           isPost: true,
+          hits: screen.hits,
           requestedBy: caller.actor,
           metadata: {},
           traceparent: traceparentOf(span),

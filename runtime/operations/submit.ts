@@ -6,12 +6,13 @@ import type { JsonObject } from '../../graph/json.ts';
 import { textOf, type Message } from '../../graph/messages.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
+import { Screen } from '../../sdk/guardrails/screen.ts';
 import { digestOf } from '../../sdk/step/ledger.ts';
 import { agentSpan } from '../../sdk/step/spans.ts';
 import { conflict, invalid, notFound } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { findRun, findThread, type Caller } from '../scope.ts';
-import { answerInterrupt, questionsToUser } from '../store/answers.ts';
+import { questionsToUser } from '../store/answers.ts';
 import type { Write } from '../store/database.ts';
 import { cancelRun } from '../store/end-run.ts';
 import {
@@ -24,6 +25,7 @@ import {
 import { liveRunsBefore } from '../store/turns.ts';
 import { sentObject, threadKeyText, userIdText } from '../text.ts';
 import { inSpan, traceparentOf } from '../tracing.ts';
+import { answerScreened, recordingBlocks } from './screened-answer.ts';
 
 export const submissionSchema = z
   .strictObject({
@@ -46,6 +48,7 @@ export interface Origin extends Pick<NewRun, 'parent' | 'isFork'> {
 }
 
 interface Intake {
+  agent: Agent;
   run: NewRun;
   onBusy: Submission['onBusy'];
   /** Its text, if the input is one message from the user. */
@@ -60,7 +63,8 @@ export async function submitRun(
   origin: Origin = {},
 ): Promise<string> {
   const agent = runtime.agents.latest(submission.agent);
-  const input = asRequest(() => parseInput(agent, submission));
+  const screen = new Screen(agent, 'input');
+  const input = screen.update(asRequest(() => parseInput(agent, submission)));
   const userId = await ownerOf(runtime, caller, submission);
   if (agent.definition.requiresUser && userId === null) throw invalid(`Agent "${agent.name}" needs a "userId".`);
 
@@ -85,10 +89,12 @@ export async function submitRun(
       threadKey,
       requestedBy: caller.actor,
       input,
+      hits: screen.hits,
       metadata: (submission.metadata ?? {}) as JsonObject,
       traceparent: traceparentOf(span),
     };
     const intake = {
+      agent,
       run,
       onBusy,
       said: origin.parent || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
@@ -96,11 +102,11 @@ export async function submitRun(
     const { idempotencyKey: key } = origin;
     const isPlain = key === undefined && onBusy !== 'reject' && (intake.said === undefined || !(threadId ?? threadKey));
     if (isPlain) return runtime.writer.statement('run.submit', (write) => insertRun(write, run).then(() => id));
-    return runtime.writer.transaction('run.submit', (write) =>
-      once(write, key === undefined ? undefined : [caller.tenant, userId, key], submission, () =>
-        accept(write, intake),
-      ),
+    const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
+    const accepting = runtime.writer.transaction('run.submit', (write) =>
+      once(write, scopedKey, submission, () => accept(write, intake)),
     );
+    return recordingBlocks(runtime.writer, accepting);
   });
   if (onBusy === 'replace') await cancelEarlierRuns(runtime, caller, runId);
   return runId;
@@ -153,8 +159,9 @@ function userMessageIn(agent: Agent, input: Update): string | undefined {
   return isOnlyThat && message?.role === 'user' ? textOf(message) : undefined;
 }
 
-async function accept(write: Write, { run, onBusy, said }: Intake): Promise<string> {
-  const resumed = said === undefined ? undefined : await answerWith(write, run, said);
+async function accept(write: Write, intake: Intake): Promise<string> {
+  const { run, onBusy, said } = intake;
+  const resumed = said === undefined ? undefined : await answerWith(write, intake, said);
   if (resumed) return resumed;
   const { threadId, turn } = await insertRun(write, run);
   if (onBusy === 'reject' && (await liveRunsBefore(write.sql, threadId, turn)).length > 0) {
@@ -164,13 +171,22 @@ async function accept(write: Write, { run, onBusy, said }: Intake): Promise<stri
 }
 
 /** Returns the run whose question this answered, if there was one. */
-async function answerWith(write: Write, run: NewRun, text: string): Promise<string | undefined> {
+async function answerWith(write: Write, { agent, run }: Intake, text: string): Promise<string | undefined> {
   const keyDigest = threadKeyDigest(run);
   const threadId = keyDigest
     ? (await write.sql.thread.findUnique({ where: { keyDigest }, select: { id: true } }))?.id
     : run.threadId;
   for (const { id, runId } of threadId ? await questionsToUser(write.sql, threadId) : []) {
-    if (await answerInterrupt(write, runId, id, text, run.requestedBy)) return runId;
+    const given = {
+      agent,
+      tenant: run.tenant,
+      runId,
+      actor: run.requestedBy,
+      interruptId: id,
+      value: text,
+      hits: run.hits,
+    };
+    if (await answerScreened(write, given)) return runId;
   }
   return undefined;
 }

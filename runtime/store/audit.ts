@@ -2,7 +2,7 @@ import type { JsonObject } from '../../graph/json.ts';
 import { json, type Write } from './database.ts';
 
 /** Who made a change: `person:<key name>`, `node:<name>`, `tool:<name>`, `model:<name>`, `run:<id>` or `system`. */
-export type Actor = `${'person' | 'node' | 'tool' | 'model' | 'run'}:${string}` | 'system';
+export type Actor = `${'person' | 'user' | 'node' | 'tool' | 'model' | 'run'}:${string}` | 'system';
 
 export interface AuditEntry {
   tenant: string;

@@ -40,11 +40,13 @@ export async function failStep(
   work: StepWork,
   failure: Failure,
   reply: string | undefined,
+  alongside?: (write: Write) => Promise<void>,
 ): Promise<void> {
   const { sql } = write;
   const { step, token } = work;
   const run = await lockRun(write, step.runId);
   await lockStep(write, { stepId: step.id, runId: run.id, token });
+  await alongside?.(write);
   // The step that meets the round limit never ran.
   const startedAt = failure.code === 'ROUND_LIMIT' && !token ? null : fromNow(-work.elapsedMs);
   await sql.$executeRaw`

@@ -16,6 +16,7 @@ export async function finishStep(
   work: StepWork,
   outcome: Outcome,
   close: (outcomes: Outcome[], workedMs: number) => Commit,
+  alongside?: (write: Write) => Promise<void>,
 ): Promise<void> {
   const { sql } = write;
   const { step, token } = work;
@@ -26,6 +27,8 @@ export async function finishStep(
     await withdrawApprovals(write, run, { stepIds: [step.id], actor: 'system', keepsApproved: false });
     await releaseSlots(write, { stepIds: [step.id] });
   }
+
+  await alongside?.(write);
 
   const round = { runId: step.runId, round: step.round };
   const unfinished = await sql.step.findFirst({

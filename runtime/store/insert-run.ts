@@ -1,9 +1,10 @@
 import { v7 as uuid } from 'uuid';
 import type { JsonObject } from '../../graph/json.ts';
 import { START } from '../../graph/routing.ts';
+import type { Hit } from '../../sdk/guardrails/guardrail.ts';
 import { digestOf } from '../../sdk/step/ledger.ts';
 import type { Actor } from './audit.ts';
-import { JOB_COLUMNS, jobCheckTime, requiredJson, type StepJob, type Write } from './database.ts';
+import { JOB_COLUMNS, jobCheckTime, json, requiredJson, type StepJob, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
 export interface NewRun {
@@ -20,6 +21,8 @@ export interface NewRun {
   isPost?: boolean | undefined;
   isFork?: boolean | undefined;
   input: JsonObject;
+  /** The guardrails that masked something in the input. Its first step acts on them. */
+  hits: Hit[];
   metadata: JsonObject;
   traceparent: string;
 }
@@ -55,8 +58,9 @@ export async function insertRun(write: Write, run: NewRun): Promise<{ threadId: 
       FROM thread
       RETURNING id, tenant, agent, version, requested_by, is_post
     ), s AS (
-      INSERT INTO steps (id, run_id, round, position, round_size, node, status, due_at, waits)
-      SELECT ${uuid()}::uuid, r.id, 0, 0, 1, ${START}, (CASE WHEN is_active THEN 'ready' ELSE 'delayed' END)::step_status,
+      INSERT INTO steps (id, run_id, round, position, round_size, node, task, status, due_at, waits)
+      SELECT ${uuid()}::uuid, r.id, 0, 0, 1, ${START}, ${json(run.hits.length > 0 ? { hits: run.hits } : null)},
+             (CASE WHEN is_active THEN 'ready' ELSE 'delayed' END)::step_status,
              CASE WHEN is_active THEN ${jobCheckTime(write)} END,
              CASE WHEN NOT is_active THEN json_build_array(json_build_object('kind', 'thread', 'id', thread.id)) END
       FROM r, thread

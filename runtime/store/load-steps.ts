@@ -2,6 +2,7 @@ import type { Failure } from '../../graph/errors.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import type { JoinProgress } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
+import type { Hit } from '../../sdk/guardrails/guardrail.ts';
 import type { Sql } from './database.ts';
 
 /** A ready step, with what a worker needs of its run. */
@@ -23,7 +24,8 @@ export interface ReadyStep {
   node: string;
   round: number;
   roundSize: number;
-  task: Omit<Task, 'node'> | null;
+  /** In round 0, the guardrails that masked something in the input. */
+  task: (Omit<Task, 'node'> & { hits?: Hit[] }) | null;
   joins: JoinProgress | null;
   /** Zero on a thread that has none yet. */
   checkpoint: number;

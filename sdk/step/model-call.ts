@@ -4,6 +4,7 @@ import { toJson } from '../../graph/json.ts';
 import { messageSchema, type Message } from '../../graph/messages.ts';
 import type { ModelOptions } from '../context.ts';
 import { ModelError } from '../errors.ts';
+import { TokenScreen } from '../guardrails/token-screen.ts';
 import { isFinished, type Call } from '../journal.ts';
 import { askModel } from '../models/ask.ts';
 import type { Model, ModelRequest } from '../models/model.ts';
@@ -40,7 +41,7 @@ export function callModel(
 }
 
 function modelOperation(
-  { journal, identity }: Host,
+  { agent, journal, identity }: Host,
   model: Model,
   request: ModelRequest,
   call: Call,
@@ -57,13 +58,15 @@ function modelOperation(
       const dropPartialText = (): void => journal.emit({ type: 'reset', callId: call.id });
       if (wasCutOff) dropPartialText();
       let hasStreamed = false;
-      const onToken = (text: string): void => {
+      const screen = new TokenScreen(agent.definition.guardrails?.output ?? [], (text) => {
         if (signal.aborted) return;
         hasStreamed = true;
         journal.emit({ type: 'token', callId: call.id, text });
-      };
+      });
+      const onToken = (token: string): void => screen.push(token);
       try {
         const { message, usage } = await traceModel(model, () => model.complete(request, { signal, onToken }));
+        screen.end();
         return { result: toJson(messageSchema.parse(message), 'answer'), usage };
       } catch (error) {
         if (hasStreamed) dropPartialText();

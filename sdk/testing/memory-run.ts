@@ -1,5 +1,5 @@
 import { applyChanges, type State } from '../../graph/changes.ts';
-import { failureOf, type Failure } from '../../graph/errors.ts';
+import { failureOf, HoldpointError, type Failure } from '../../graph/errors.ts';
 import { deepFreeze } from '../../graph/json.ts';
 import { closeRound, type JoinProgress, type Outcome } from '../../graph/planner.ts';
 import { START } from '../../graph/routing.ts';
@@ -7,6 +7,8 @@ import type { Task } from '../../graph/shape.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { failedReply, outputOf, type Agent } from '../agent.ts';
 import type { Context } from '../context.ts';
+import { gravest } from '../guardrails/guardrail.ts';
+import { failureOfHit, handedOff, Screen } from '../guardrails/screen.ts';
 import {
   isUnsettled,
   type Call,
@@ -113,14 +115,16 @@ export class MemoryRun {
   async #begin(surroundings: Surroundings): Promise<void> {
     const { agent, state, handoff, runs } = this.thread;
     this.state = agent.graph.schema.withDefaults(state);
+    const mode = this.origin.isPost ? 'post' : handoff ? 'handedOff' : 'run';
+    const screen = new Screen(agent, this.origin.isPost ? 'output' : 'input');
     const outcome = await beginRun({
       agent,
       state: this.state,
-      input: this.input,
-      mode: this.origin.isPost ? 'post' : handoff ? 'handedOff' : 'run',
+      input: screen.update(this.input),
+      mode,
       findCalls: async (keys) => runs.flatMap((run) => run.calls).filter((call) => keys.includes(call.key ?? '')),
     });
-    this.#close([outcome], surroundings);
+    this.#close([mode === 'run' ? this.#judged(outcome, screen) : outcome], surroundings);
   }
 
   async #execute(step: MemoryStep, surroundings: Surroundings): Promise<void> {
@@ -145,9 +149,22 @@ export class MemoryRun {
       step.waits = result.waits;
       return;
     }
-    step.outcome = result.outcome;
+    const screen = new Screen(agent, 'output');
+    step.outcome = this.#judged(screen.outcome(result.outcome), screen);
     const outcomes = this.steps.filter(({ round }) => round === step.round).map(({ outcome }) => outcome);
     if (outcomes.every((outcome) => outcome !== undefined)) this.#close(outcomes, surroundings);
+  }
+
+  /** Throws if a guardrail blocks the step. */
+  #judged(outcome: Outcome, { hits, side }: Screen): Outcome {
+    const hit = gravest(hits);
+    if (!hit) return outcome;
+    const failure = failureOfHit(hit, side);
+    if (hit.action === 'block') throw new HoldpointError(failure.code, failure.message);
+    this.thread.handoff ??= { reason: 'GUARDRAIL', summary: failure.message };
+    const ending = handedOff(this.thread.agent, this.state, outcome, side, failure);
+    this.reply = ending.reply;
+    return ending.outcome;
   }
 
   #close(outcomes: Outcome[], { now }: Surroundings): void {

@@ -1,0 +1,70 @@
+/** What an end user may send and see: the conversation and the declared output, and nothing of tools. */
+import { z } from 'zod';
+import { listIn } from '../graph/changes.ts';
+import type { JsonObject } from '../graph/json.ts';
+import { textOf, type Message } from '../graph/messages.ts';
+import type { Submission } from '../runtime/operations/submit.ts';
+import { Refusal } from '../runtime/refusal.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { ListedRun, RunView } from '../runtime/views/runs.ts';
+import type { ThreadView } from '../runtime/views/threads.ts';
+import type { RunEvent } from '../runtime/watch-run.ts';
+import { conversationField, outputOf, type Agent } from '../sdk/agent.ts';
+
+/** It has no `id`, which could replace an earlier message. */
+const userMessage = z.strictObject({ role: z.literal('user'), content: z.unknown() });
+
+export function demandUserMessages({ agents }: Runtime, { agent, input, message }: Submission): void {
+  const field = conversationField(agents.latest(agent));
+  const onlyMessages = z.strictObject({ [field ?? '']: z.array(userMessage).min(1) });
+  if (field && (message !== undefined || onlyMessages.safeParse(input).success)) return;
+  throw new Refusal('forbidden', 'FORBIDDEN', 'An end user may send only user messages, to an agent that takes them.');
+}
+
+export function listedRunForUser(run: ListedRun): ListedRun {
+  const interrupts = run.interrupts.filter(({ to }) => to === 'user');
+  const isTheirs = (id: string | undefined): boolean => interrupts.some((interrupt) => interrupt.id === id);
+  return {
+    ...run,
+    interrupts,
+    waitingFor: run.waitingFor.map((wait) => (isTheirs(wait.id) ? wait : { kind: wait.kind })),
+    effects: [],
+    error: run.error && { code: run.error.code, message: 'The run failed.' },
+    metadata: {},
+  };
+}
+
+export function runForUser(run: RunView, { agents }: Runtime): RunView {
+  const agent = agents.nearest(run.agent, run.version);
+  return { ...listedRunForUser(run), input: {}, output: stateForUser(agent, run.output, []) };
+}
+
+export function eventForUser(event: RunEvent, runtime: Runtime): RunEvent {
+  if (event.type === 'step')
+    return { ...event, step: { ...event.step, sent: undefined, update: null, error: null, calls: [] } };
+  return 'run' in event ? { ...event, run: runForUser(event.run, runtime) } : event;
+}
+
+export function threadForUser(thread: ThreadView, { agents }: Runtime): ThreadView {
+  const agent = agents.nearest(thread.agent, thread.version);
+  return { ...thread, state: stateForUser(agent, thread.state, [(agent && conversationField(agent)) ?? []].flat()) };
+}
+
+/** An output that the agent has not declared is all of its working state, and so is not shown. */
+function stateForUser(
+  agent: Agent | undefined,
+  stored: Record<string, unknown>,
+  conversations: string[],
+): Record<string, unknown> {
+  const state = stored as JsonObject;
+  const declared = agent?.definition.output ? Object.keys(outputOf(agent, state)) : [];
+  const shown = (field: string): unknown =>
+    agent?.graph.schema.messageFields.includes(field) ? spoken(listIn(state[field]) as Message[]) : state[field];
+  return Object.fromEntries([...declared, ...conversations].map((field) => [field, shown(field)]));
+}
+
+function spoken(messages: Message[]): Message[] {
+  return messages
+    .filter((message) => message.role === 'user' || (message.role === 'assistant' && textOf(message) !== ''))
+    .map(({ id, role, content }) => ({ id, role, content }));
+}

@@ -1,0 +1,81 @@
+import type { Response } from 'express';
+import { LRUCache } from 'lru-cache';
+import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
+import { Refusal } from '../runtime/refusal.ts';
+import type { Sql } from '../runtime/store/database.ts';
+import type { Principal } from './auth/principal.ts';
+
+const USER_STREAMS = 20;
+/** For this long a tenant's count of queued runs is kept up by adding, and not read again. */
+const RECOUNT_MS = 1000;
+const TRY_AGAIN_S = 5;
+
+export interface LimitSettings {
+  requestsPerMinute: number;
+  userRequestsPerMinute: number;
+  streams: number;
+  queuedRuns: number;
+}
+
+/** What one caller or tenant may ask of this process. */
+export class Limits {
+  readonly #requests: Record<'key' | 'user', RateLimiterMemory>;
+  readonly #streams = new Map<string, number>();
+  readonly #queued: LRUCache<string, { counted: number; added: number }>;
+
+  constructor(
+    db: Sql,
+    private readonly settings: LimitSettings,
+  ) {
+    const perMinute = (points: number): RateLimiterMemory => new RateLimiterMemory({ points, duration: 60 });
+    this.#requests = { key: perMinute(settings.requestsPerMinute), user: perMinute(settings.userRequestsPerMinute) };
+    const count = (tenant: string): Promise<number> =>
+      db.run.count({ where: { tenant, status: { in: ['queued', 'running'] } } });
+    this.#queued = new LRUCache({
+      max: 10_000,
+      ttl: RECOUNT_MS,
+      ignoreFetchAbort: true,
+      fetchMethod: async (tenant) => ({ counted: await count(tenant), added: 0 }),
+    });
+  }
+
+  async admitRequest({ id, role }: Principal): Promise<void> {
+    const limiter = this.#requests[role === 'user' ? 'user' : 'key'];
+    await limiter.consume(id).catch(({ msBeforeNext }: RateLimiterRes) => {
+      throw new Refusal(
+        'limited',
+        'TOO_MANY_REQUESTS',
+        `You may send ${limiter.points} requests a minute.`,
+        Math.ceil(msBeforeNext / 1000),
+      );
+    });
+  }
+
+  admitStream({ id, role }: Principal, response: Response): void {
+    const most = role === 'user' ? Math.min(USER_STREAMS, this.settings.streams) : this.settings.streams;
+    const open = this.#streams.get(id) ?? 0;
+    if (open >= most)
+      throw new Refusal('limited', 'TOO_MANY_STREAMS', `You may have ${most} streams open at once.`, TRY_AGAIN_S);
+    if (response.closed) return;
+    this.#streams.set(id, open + 1);
+    response.once('close', () => {
+      const left = (this.#streams.get(id) ?? 1) - 1;
+      if (left === 0) this.#streams.delete(id);
+      else this.#streams.set(id, left);
+    });
+  }
+
+  async admitRun({ tenant }: Principal): Promise<void> {
+    const { queuedRuns } = this.settings;
+    const queued = await this.#queued.forceFetch(tenant);
+    if (queued.counted + queued.added >= queuedRuns) {
+      throw new Refusal(
+        'limited',
+        'TOO_MANY_RUNS',
+        `A tenant may have ${queuedRuns} runs queued or running.`,
+        TRY_AGAIN_S,
+      );
+    }
+    queued.added++;
+  }
+}
