@@ -34,6 +34,9 @@ const settingsSchema = z
     HOLDPOINT_LOG_LEVEL: z
       .enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent')
       .default('info'),
+    HOLDPOINT_TRACE_URL: url(/^https?$/, 'http://127.0.0.1:16686/trace/{traceId}')
+      .includes('{traceId}', 'must contain {traceId}')
+      .optional(),
     HOLDPOINT_JWT_SECRET: z.string().min(32, 'must have at least 32 characters').optional(),
     HOLDPOINT_JWT_JWKS_URL: webUrl.optional(),
     HOLDPOINT_JWT_ISSUER: z.string().optional(),

@@ -88,7 +88,9 @@ export async function start(
     const serving = servingOf(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, closing.signal);
     const signInUrl = url + signInPath(await serving.credentials.issue(adminKey.digest, { isLink: true }));
     const hasDemoShop = demo !== undefined;
-    listener.serve(createApi(serving, { version: VERSION, hasDemoShop }));
+    listener.serve(
+      createApi(serving, { version: VERSION, hasDemoShop, traceUrl: settings.HOLDPOINT_TRACE_URL ?? null }),
+    );
     return {
       runtime,
       url,

@@ -46,6 +46,13 @@ export class StepQueues {
     return pTimeout(this.of(job).getJob(jobId(job)), TIMEOUT);
   }
 
+  async depth(versioned: Versioned): Promise<{ waiting: number; active: number; oldestAt: number | null }> {
+    const queue = this.of(versioned);
+    const asked = Promise.all([queue.getJobCounts('waiting', 'active'), queue.getWaiting(0, 0)]);
+    const [{ waiting = 0, active = 0 }, [oldest]] = await pTimeout(asked, TIMEOUT);
+    return { waiting, active, oldestAt: oldest?.timestamp ?? null };
+  }
+
   async ping(): Promise<void> {
     await pTimeout(this.backend.pingQueue(), TIMEOUT);
   }

@@ -8,6 +8,7 @@ import { eventsRoute } from './events.ts';
 import { handoffRoutes } from './handoffs.ts';
 import { keyRoutes } from './keys.ts';
 import { meRoute, type Installation } from './me.ts';
+import { overviewRoutes } from './overview.ts';
 import { runRoutes } from './runs.ts';
 import { threadRoutes } from './threads.ts';
 
@@ -20,6 +21,7 @@ export function allRoutes(installation: Installation): Route[] {
     ...callRoutes,
     ...handoffRoutes,
     ...auditRoutes,
+    ...overviewRoutes,
     ...breakerRoutes,
     ...keyRoutes,
     ...agentRoutes,

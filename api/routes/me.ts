@@ -8,6 +8,7 @@ export interface Installation {
   version: string;
   /** The bundled agents talk to the demo shop. */
   hasDemoShop: boolean;
+  traceUrl: string | null;
 }
 
 const meSchema = z.object({
@@ -19,6 +20,7 @@ const meSchema = z.object({
     version: z.string(),
     models: z.array(z.string()).describe('With none, the after-sales agent reads messages by rules.'),
     hasDemoShop: z.boolean(),
+    traceUrl: z.string().nullable().describe("Where to see a run's trace, with `{traceId}` in place of its id."),
   }),
 });
 

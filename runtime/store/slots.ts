@@ -2,7 +2,7 @@
  * Semaphores and locks. A slot belongs to a step and lives as long as that step's lease does: when a worker dies, the
  * step is run again, finds its slot, and frees it when done. A freed slot is granted to the longest waiter, which is woken.
  */
-import type { Write } from './database.ts';
+import type { Sql, Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
 export interface SlotRequest {
@@ -73,4 +73,14 @@ export async function hasGrant({ sql }: Write, stepId: string): Promise<boolean>
     unknown[]
   >`SELECT 1 AS granted FROM slots WHERE step_id = ${stepId}::uuid AND state = 'granted'`;
   return rows.length > 0;
+}
+
+export function busySemaphores(
+  sql: Sql,
+  limit: number,
+): Promise<{ name: string; capacity: number; held: number; waiting: number }[]> {
+  return sql.$queryRaw`
+    SELECT substring(name FROM ':(.*)') AS name, min(capacity) AS capacity, count(*) FILTER (WHERE state <> 'queued')::int AS held,
+      count(*) FILTER (WHERE state = 'queued')::int AS waiting
+    FROM slots WHERE NOT is_lock GROUP BY slots.name ORDER BY waiting DESC, name LIMIT ${limit}::int`;
 }

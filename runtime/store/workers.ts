@@ -1,4 +1,4 @@
-import { fromNow, type Write } from './database.ts';
+import { fromNow, type Sql, type Write } from './database.ts';
 
 /** Says that this worker is alive and what it can run, and returns what all live workers can. */
 export async function announceWorker({ sql, leaseMs }: Write, id: string, nodes: string[]): Promise<Set<string>> {
@@ -16,4 +16,15 @@ export async function announceWorker({ sql, leaseMs }: Write, id: string, nodes:
 
 export async function retireWorker({ sql }: Write, id: string): Promise<void> {
   await sql.$executeRaw`DELETE FROM workers WHERE id = ${id}::uuid`;
+}
+
+export function liveWorkers(
+  sql: Sql,
+  leaseMs: number,
+): Promise<{ id: string; agents: { name: string; version: number }[] | null; seenAt: Date }[]> {
+  return sql.$queryRaw`
+    SELECT id, seen_at AS "seenAt",
+      (SELECT jsonb_agg(DISTINCT jsonb_build_object('name', split_part(node, '/', 1), 'version', split_part(node, '/', 2)::int))
+       FROM unnest(nodes) AS node) AS agents
+    FROM workers WHERE seen_at >= ${fromNow(-leaseMs)} ORDER BY id`;
 }
