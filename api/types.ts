@@ -1,6 +1,9 @@
 /** What the API sends and takes, for the dashboard. */
 export type { KeyView } from '../runtime/operations/keys.ts';
+export type { Verification } from '../runtime/audit/verify.ts';
+export type { Erasure } from '../runtime/operations/erase.ts';
 export type { Submission } from '../runtime/operations/submit.ts';
+export type { CreatedWebhook, NewWebhook } from '../runtime/operations/webhooks.ts';
 export type { AgentView } from '../runtime/views/agents.ts';
 export type { ApprovalView } from '../runtime/views/approvals.ts';
 export type { AuditView } from '../runtime/views/audit.ts';
@@ -13,6 +16,8 @@ export type { Page } from '../runtime/views/page.ts';
 export type { ListedRun, RunView } from '../runtime/views/runs.ts';
 export type { StepView } from '../runtime/views/steps.ts';
 export type { ThreadView } from '../runtime/views/threads.ts';
+export type { DeliveryView, WebhookView } from '../runtime/views/webhooks.ts';
+export type { WebhookEvent, WebhookEventType } from '../runtime/webhook-events.ts';
 export type { Permission } from './auth/principal.ts';
 export type { Problem } from './problem.ts';
 export type { Me } from './routes/me.ts';

@@ -6,7 +6,7 @@ import { createRuntime, type Runtime } from '../runtime/runtime.ts';
 import type { Caller } from '../runtime/scope.ts';
 import { OPERATOR_TENANT } from '../runtime/store/guards.ts';
 import { readSettings } from './settings.ts';
-import { openBackend } from './start.ts';
+import { openBackend } from './open-backend.ts';
 
 /** Whoever can reach the database is an operator. The record names their account on this machine. */
 async function asOperator(work: (runtime: Runtime, caller: Caller) => Promise<void>): Promise<void> {

@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { messageOf } from '../graph/errors.ts';
 import { VERSION } from '../runtime/package.ts';
+import type { VerifyOptions } from './audit.ts';
 import type { Part } from './start.ts';
 
 const program = new Command('holdpoint')
@@ -37,6 +38,18 @@ keys
   .command('revoke <id>')
   .description('revoke a key at once')
   .action(async (id: string) => (await import('./keys.ts')).revokeKey(id));
+
+const audit = program.command('audit').description('check the audit trail');
+audit
+  .command('verify')
+  .description('check that no sealed record was edited, removed or reordered, and print the head hash')
+  .option('--head <head>', 'a head that an earlier check printed, which the chain must still hold')
+  .option('--json', 'print the result as JSON')
+  .action(async (options: VerifyOptions) => (await import('./audit.ts')).verify(options));
+audit
+  .command('rekey')
+  .description('sign the chain as it stands with HOLDPOINT_AUDIT_SECRET, in place of any earlier secret')
+  .action(async () => (await import('./audit.ts')).rekey());
 
 try {
   await program.parseAsync();

@@ -2,7 +2,6 @@ import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { createApi, createWorkerApi } from '../api/app.ts';
 import { signInPath } from '../api/auth/sign-in.ts';
-import type { Backend } from '../runtime/backends/backend.ts';
 import { VERSION } from '../runtime/package.ts';
 import { createRuntime, type Runtime } from '../runtime/runtime.ts';
 import { digestOfSecret } from '../runtime/store/keys.ts';
@@ -14,6 +13,7 @@ import { greeting } from './greeting.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import { servingOf } from './serving.ts';
+import { openBackend } from './open-backend.ts';
 import type { Settings } from './settings.ts';
 
 const DEFAULT_PORT = 3000;
@@ -63,7 +63,15 @@ export async function start(
     const { OPENAI_API_KEY: apiKey, OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model } = settings;
     const models = createModels(config.models, { apiKey, baseUrl, model });
     const runtime = keep(
-      createRuntime({ backend, agents: config.agents, models, leaseMs: settings.HOLDPOINT_LEASE_MS, log }),
+      createRuntime({
+        backend,
+        agents: config.agents,
+        models,
+        leaseMs: settings.HOLDPOINT_LEASE_MS,
+        auditSecret: settings.HOLDPOINT_AUDIT_SECRET,
+        allowsPrivateWebhooks: settings.HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS,
+        log,
+      }),
     );
     // Now it must close before the database, so that requests in flight can finish.
     if (listener) opened.push(...opened.splice(opened.indexOf(listener), 1));
@@ -101,12 +109,4 @@ export async function start(
     await stop();
     throw error;
   }
-}
-
-/** Each mode loads only its own drivers. */
-export async function openBackend(settings: Settings, log: Logger): Promise<Backend> {
-  const { DATABASE_URL: databaseUrl, REDIS_URL: redisUrl, HOLDPOINT_POOL_SIZE: poolSize } = settings;
-  if (databaseUrl && redisUrl)
-    return (await import('../runtime/backends/servers.ts')).connectServers({ databaseUrl, redisUrl, poolSize }, log);
-  return (await import('../runtime/backends/embedded.ts')).openEmbedded(settings.HOLDPOINT_DATA_DIR, log);
 }

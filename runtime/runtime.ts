@@ -14,6 +14,8 @@ export interface RuntimeParts {
   agents: readonly Agent[];
   models: Models;
   leaseMs: number;
+  auditSecret?: string | undefined;
+  allowsPrivateWebhooks?: boolean;
   log: Logger;
 }
 
@@ -48,7 +50,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     signals,
     stops,
     agents: new Catalog(parts.agents),
-    states: new States(db),
+    states: new States(db, new Bus(relay, 'holdpoint:erasures')),
     async close() {
       writer.close();
       await queues.close();

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { applyChanges, type Changes, type State } from '../graph/changes.ts';
 import { HoldpointError } from '../graph/errors.ts';
 import { deepFreeze } from '../graph/json.ts';
+import type { Bus } from './bus.ts';
 import { checkpointsBetween } from './store/checkpoints.ts';
 import type { Sql } from './store/database.ts';
 
@@ -33,7 +34,13 @@ const EMPTY: Checkpoint = { seq: 0, version: 0, state: Object.freeze({}), size: 
 export class States {
   readonly #cache = new LRUCache<string, Checkpoint>({ ...CACHE, sizeCalculation: ({ size }) => size + 1 });
 
-  constructor(private readonly sql: Sql) {}
+  constructor(
+    private readonly sql: Sql,
+    private readonly erasures: Bus<string[]>,
+  ) {
+    erasures.connect();
+    erasures.listen('threads', (threadIds) => threadIds.forEach((id) => this.#cache.delete(id)));
+  }
 
   async at(threadId: string, seq: number): Promise<Checkpoint> {
     const cached = this.#cache.get(threadId);
@@ -52,6 +59,11 @@ export class States {
     const checkpoint = { ...known, seq, version, state, size: known.size + added, trail: known.trail + added };
     this.remember(threadId, checkpoint);
     return checkpoint;
+  }
+
+  /** Tells every process. One that misses it still serves nothing: a state is only ever reached through its thread's row. */
+  forget(threadIds: string[]): void {
+    this.erasures.publish('threads', threadIds);
   }
 
   /** Only for a checkpoint that has been committed. */

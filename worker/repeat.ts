@@ -2,11 +2,18 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../graph/errors.ts';
 
+const MAX_PAUSE_MS = 1000;
+
 export interface Chore {
   name: string;
   everyMs: number;
   /** Resolves to true if it left work undone, and should go on at once. */
   run: () => Promise<boolean | void>;
+}
+
+/** How often to look in the database for work that nobody announces. */
+export function sweepPause({ leaseMs }: { leaseMs: number }): number {
+  return Math.min(MAX_PAUSE_MS, leaseMs / 6);
 }
 
 /** Runs a chore until the signal fires, never two at once. A spell of failures is logged once. */

@@ -9,9 +9,11 @@ import { loadSteps } from '../runtime/store/load-steps.ts';
 import { endAllLeases } from '../runtime/store/recovery.ts';
 import type { Agent } from '../sdk/agent.ts';
 import { Claims } from './claim.ts';
+import { Courier } from './courier.ts';
 import type { Crew } from './crew.ts';
 import { Fleet } from './fleet.ts';
 import { repeat, type Chore } from './repeat.ts';
+import { startSealer } from './sealer.ts';
 import { Seats } from './seats.ts';
 import { recoverSteps, sweeperChores } from './sweeper.ts';
 import { takeJob } from './take-job.ts';
@@ -35,6 +37,8 @@ export async function startWorker(runtime: Runtime, { concurrency, revision }: W
   const { leaseMs, log } = runtime;
   const crew = assembleCrew(runtime, { concurrency, revision });
   const fleet = new Fleet(runtime);
+  const sealer = await startSealer(runtime);
+  const courier = new Courier(runtime);
   runtime.stops.connect();
   await fleet.announce();
   if (!runtime.backend.relay) await recoverFromLastStart(runtime, fleet);
@@ -44,6 +48,8 @@ export async function startWorker(runtime: Runtime, { concurrency, revision }: W
     { name: 'renew leases', everyMs: leaseMs / 4, run: () => crew.claims.renew() },
     { name: 'announce', everyMs: leaseMs / 4, run: () => fleet.announce() },
     ...sweeperChores(runtime, fleet),
+    sealer,
+    ...courier.chores,
   ];
   const working = new AbortController();
   setMaxListeners(0, working.signal);
@@ -58,6 +64,8 @@ export async function startWorker(runtime: Runtime, { concurrency, revision }: W
       await pTimeout(drained, { milliseconds: GIVE_BACK_MS, message: false });
       working.abort();
       await choresDone;
+      // Whatever this leaves unsealed, the next worker seals.
+      await Promise.all([courier.close(), sealer.run().catch(() => {})]);
       // If the database is away, the entry ages out by itself.
       await fleet.retire().catch(() => {});
     },

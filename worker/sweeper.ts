@@ -15,13 +15,12 @@ import {
 import { beginNextTurn, threadsBetweenTurns } from '../runtime/store/turns.ts';
 import { stepsToWake, wakeSteps } from '../runtime/store/wake-steps.ts';
 import type { Fleet } from './fleet.ts';
-import type { Chore } from './repeat.ts';
+import { sweepPause, type Chore } from './repeat.ts';
 
 const BATCH = 200;
-const MAX_PAUSE_MS = 1000;
 
 export function sweeperChores(runtime: Runtime, fleet: Fleet): Chore[] {
-  const everyMs = Math.min(MAX_PAUSE_MS, runtime.leaseMs / 6);
+  const everyMs = sweepPause(runtime);
   return [
     { name: 'wake steps', everyMs, run: () => wakeDueSteps(runtime) },
     { name: 'age approvals', everyMs, run: () => ageApprovals(runtime) },

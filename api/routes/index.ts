@@ -11,6 +11,7 @@ import { meRoute, type Installation } from './me.ts';
 import { overviewRoutes } from './overview.ts';
 import { runRoutes } from './runs.ts';
 import { threadRoutes } from './threads.ts';
+import { webhookRoutes } from './webhooks.ts';
 
 export function allRoutes(installation: Installation): Route[] {
   return [
@@ -22,6 +23,7 @@ export function allRoutes(installation: Installation): Route[] {
     ...handoffRoutes,
     ...auditRoutes,
     ...overviewRoutes,
+    ...webhookRoutes,
     ...breakerRoutes,
     ...keyRoutes,
     ...agentRoutes,

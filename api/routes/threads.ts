@@ -1,3 +1,4 @@
+import { eraseThread, eraseUser, erasureSchema } from '../../runtime/operations/erase.ts';
 import { readThread, threadSchema } from '../../runtime/views/threads.ts';
 import { threadForUser } from '../end-user-views.ts';
 import { route } from '../route.ts';
@@ -12,5 +13,23 @@ export const threadRoutes = [
     result: threadSchema,
     forUser: threadForUser,
     handle: ({ runtime, caller, params }) => readThread(runtime, caller, params.id),
+  }),
+  route({
+    method: 'delete',
+    path: '/v1/threads/:id',
+    name: 'eraseThread',
+    summary: 'Erase a thread, its forks, and the threads that its runs opened. Live runs are cancelled.',
+    needs: 'administer',
+    result: erasureSchema,
+    handle: ({ runtime, caller, params }) => eraseThread(runtime, caller, params.id),
+  }),
+  route({
+    method: 'delete',
+    path: '/v1/users/:id',
+    name: 'eraseUser',
+    summary: 'Erase every thread of a user. Live runs are cancelled.',
+    needs: 'administer',
+    result: erasureSchema,
+    handle: ({ runtime, caller, params }) => eraseUser(runtime, caller, params.id),
   }),
 ];

@@ -131,6 +131,9 @@ export async function once(
   if (!key) return make();
   const [keyDigest, bodyDigest] = [digestOf(key), digestOf(body)];
   const first = await takeIdempotencyKey(write, keyDigest, bodyDigest);
+  if (first?.bodyDigest === null) {
+    throw conflict('RUN_ERASED', 'This Idempotency-Key was used for a run that has since been erased.');
+  }
   if (first && first.bodyDigest !== bodyDigest) {
     throw conflict('IDEMPOTENCY_KEY_REUSED', 'This Idempotency-Key was first sent with another body. Use a new key.');
   }

@@ -3,6 +3,7 @@ import type { State } from '../../graph/changes.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { audit, type Actor } from './audit.ts';
 import { json, requiredJson, type Write } from './database.ts';
+import { keepFromErasure } from './runs.ts';
 import { wakeSteps } from './wake-steps.ts';
 
 export interface Fork {
@@ -17,12 +18,13 @@ export interface Fork {
 /** Starts a run on a new thread with the steps of one round of another. No call is copied, and so no approval. */
 export async function insertFork(write: Write, { id, of, state, update, actor, traceparent }: Fork): Promise<void> {
   const threadId = uuid();
+  await keepFromErasure(write, of.runId);
   const steps = await write.sql.$queryRaw<{ id: string }[]>`
     WITH source AS (
       SELECT * FROM runs WHERE id = ${of.runId}::uuid
     ), thread AS (
-      INSERT INTO threads (id, tenant, agent, user_id, version, turns, active_turn)
-      SELECT ${threadId}::uuid, tenant, agent, user_id, version, 1, 1 FROM source
+      INSERT INTO threads (id, tenant, agent, user_id, version, turns, active_turn, forked_from)
+      SELECT ${threadId}::uuid, tenant, agent, user_id, version, 1, 1, thread_id FROM source
     ), checkpointed AS (
       INSERT INTO checkpoints (thread_id, seq, version, changes, snapshot)
       SELECT ${threadId}::uuid, 1, version, '{}', ${json(state)} FROM source

@@ -3,9 +3,11 @@ import type { JsonObject } from '../../graph/json.ts';
 import { START } from '../../graph/routing.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
 import { digestOf } from '../../sdk/step/ledger.ts';
+import { notFound } from '../refusal.ts';
 import type { Actor } from './audit.ts';
 import { JOB_COLUMNS, jobCheckTime, json, requiredJson, type StepJob, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
+import { keepFromErasure } from './runs.ts';
 
 export interface NewRun {
   id: string;
@@ -36,18 +38,27 @@ export function threadKeyDigest({
   return threadKey === undefined ? null : digestOf([tenant, agent, userId, threadKey]);
 }
 
+/** A thread that is named by its id is never made here, or a run could bring back one that has just been erased. */
+function takeTurn(run: NewRun): Prisma.Sql {
+  const nextTurn = Prisma.sql`turns = t.turns + 1, active_turn = coalesce(t.active_turn, t.turns + 1),
+    version = greatest(t.version, ${run.version}::int)`;
+  if (run.threadId) return Prisma.sql`UPDATE threads t SET ${nextTurn} WHERE id = ${run.threadId}::uuid`;
+  return Prisma.sql`
+    INSERT INTO threads AS t (id, tenant, agent, user_id, key, key_digest, version, turns, active_turn)
+    VALUES (${uuid()}::uuid, ${run.tenant}, ${run.agent}, ${run.userId}, ${run.threadKey ?? null},
+            ${threadKeyDigest(run)}, ${run.version}::int, 1, 1)
+    ON CONFLICT (key_digest) DO UPDATE SET ${nextTurn}`;
+}
+
 /**
  * Stores a run with its first step in one statement. The run takes the next turn on its thread, and its step is ready
  * at once if the thread was idle. That is decided on the locked thread row, so it cannot miss a run that is just ending.
  */
 export async function insertRun(write: Write, run: NewRun): Promise<{ threadId: string; turn: number }> {
-  const [row] = await write.sql.$queryRaw<[StepJob & { threadId: string; turn: number; isActive: boolean }]>`
+  if (run.parent) await keepFromErasure(write, run.parent.runId);
+  const [row] = await write.sql.$queryRaw<(StepJob & { threadId: string; turn: number; isActive: boolean })[]>`
     WITH thread AS (
-      INSERT INTO threads AS t (id, tenant, agent, user_id, key, key_digest, version, turns, active_turn)
-      VALUES (${run.threadId ?? uuid()}::uuid, ${run.tenant}, ${run.agent}, ${run.userId}, ${run.threadKey ?? null},
-              ${threadKeyDigest(run)}, ${run.version}::int, 1, 1)
-      ON CONFLICT (${Prisma.raw(run.threadId ? 'id' : 'key_digest')}) DO UPDATE
-      SET turns = t.turns + 1, active_turn = coalesce(t.active_turn, t.turns + 1), version = greatest(t.version, excluded.version)
+      ${takeTurn(run)}
       RETURNING id, turns, version, active_turn = turns AS is_active
     ), r AS (
       INSERT INTO runs (id, thread_id, turn, tenant, agent, version, user_id, requested_by, parent_run_id, parent_thread_id,
@@ -70,6 +81,7 @@ export async function insertRun(write: Write, run: NewRun): Promise<{ threadId: 
       SELECT tenant, id, requested_by, CASE WHEN is_post THEN 'message.posted' ELSE 'run.submitted' END FROM r
     )
     SELECT ${JOB_COLUMNS}, thread.id AS "threadId", thread.turns AS turn, is_active AS "isActive" FROM thread, r, s`;
+  if (!row) throw notFound('thread');
   const { threadId, turn, isActive, ...job } = row;
   if (isActive) write.after.jobs.push(job);
   return { threadId, turn };
@@ -80,7 +92,7 @@ export async function takeIdempotencyKey(
   { sql }: Write,
   keyDigest: string,
   bodyDigest: string,
-): Promise<{ bodyDigest: string; runId: string | null } | undefined> {
+): Promise<{ bodyDigest: string | null; runId: string | null } | undefined> {
   const { count } = await sql.submission.createMany({ data: { keyDigest, bodyDigest }, skipDuplicates: true });
   return count === 1 ? undefined : sql.submission.findUniqueOrThrow({ where: { keyDigest } });
 }

@@ -23,6 +23,12 @@ export async function lockRun({ sql }: Write, id: string): Promise<LockedRun> {
   return run;
 }
 
+/** For a transaction that copies from a run: an erasure either comes first and stops it, or comes after and finds the copy. */
+export async function keepFromErasure({ sql }: Write, id: string): Promise<void> {
+  const rows = await sql.$queryRaw<unknown[]>`SELECT 1 AS kept FROM runs WHERE id = ${id}::uuid FOR KEY SHARE`;
+  if (rows.length === 0) throw notFound('run');
+}
+
 /** Sets a locked run's status from its open steps. It is `waiting` only when none of them will go on unaided. */
 export async function refreshStatus({ sql, after }: Write, runId: string): Promise<void> {
   await sql.$executeRaw`

@@ -17,6 +17,9 @@ CREATE TYPE "approval_status" AS ENUM ('pending', 'approved', 'rejected', 'expir
 CREATE TYPE "slot_state" AS ENUM ('queued', 'granted', 'held');
 
 -- CreateEnum
+CREATE TYPE "delivery_status" AS ENUM ('pending', 'succeeded', 'failed');
+
+-- CreateEnum
 CREATE TYPE "role" AS ENUM ('admin', 'approver', 'viewer', 'client');
 
 -- CreateTable
@@ -31,6 +34,7 @@ CREATE TABLE "threads" (
     "turns" INTEGER NOT NULL,
     "active_turn" INTEGER,
     "is_between" BOOLEAN NOT NULL DEFAULT false,
+    "forked_from" UUID,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT now(),
 
     CONSTRAINT "threads_pkey" PRIMARY KEY ("id")
@@ -80,7 +84,7 @@ CREATE TABLE "runs" (
 -- CreateTable
 CREATE TABLE "submissions" (
     "key_digest" TEXT NOT NULL,
-    "body_digest" TEXT NOT NULL,
+    "body_digest" TEXT,
     "run_id" UUID,
 
     CONSTRAINT "submissions_pkey" PRIMARY KEY ("key_digest")
@@ -237,8 +241,53 @@ CREATE TABLE "audit_records" (
     "actor" TEXT NOT NULL,
     "action" TEXT NOT NULL,
     "detail" JSON,
+    "salt" UUID DEFAULT gen_random_uuid(),
+    "digest" BYTEA,
 
     CONSTRAINT "audit_records_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "audit_seals" (
+    "start" BIGINT NOT NULL,
+    "record_ids" BIGINT[],
+    "marks" BYTEA NOT NULL,
+    "hash" TEXT NOT NULL,
+    "signature" TEXT,
+
+    CONSTRAINT "audit_seals_pkey" PRIMARY KEY ("start")
+);
+
+-- CreateTable
+CREATE TABLE "webhooks" (
+    "id" UUID NOT NULL,
+    "tenant" TEXT NOT NULL,
+    "url" TEXT NOT NULL,
+    "events" TEXT[],
+    "description" TEXT,
+    "secret" TEXT NOT NULL,
+    "created_by" TEXT NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT now(),
+
+    CONSTRAINT "webhooks_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "deliveries" (
+    "id" UUID NOT NULL,
+    "webhook_id" UUID NOT NULL,
+    "record_id" BIGINT NOT NULL,
+    "run_id" UUID NOT NULL,
+    "payload" JSON NOT NULL,
+    "status" "delivery_status" NOT NULL DEFAULT 'pending',
+    "attempts" INTEGER NOT NULL DEFAULT 0,
+    "due_at" TIMESTAMPTZ(3) DEFAULT now(),
+    "last_attempt_at" TIMESTAMPTZ(3),
+    "last_status" INTEGER,
+    "last_error" TEXT,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT now(),
+
+    CONSTRAINT "deliveries_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -281,6 +330,9 @@ CREATE UNIQUE INDEX "threads_key_digest_key" ON "threads"("key_digest");
 CREATE INDEX "threads_between" ON "threads"("id") WHERE (is_between);
 
 -- CreateIndex
+CREATE INDEX "threads_forked_from_idx" ON "threads"("forked_from") WHERE (forked_from IS NOT NULL);
+
+-- CreateIndex
 CREATE INDEX "runs_tenant_id_idx" ON "runs"("tenant", "id");
 
 -- CreateIndex
@@ -288,6 +340,9 @@ CREATE INDEX "runs_tenant_user_id_id_idx" ON "runs"("tenant", "user_id", "id") W
 
 -- CreateIndex
 CREATE INDEX "runs_tenant_status_id_idx" ON "runs"("tenant", "status", "id");
+
+-- CreateIndex
+CREATE INDEX "runs_parent_thread_id_idx" ON "runs"("parent_thread_id") WHERE (parent_thread_id IS NOT NULL);
 
 -- CreateIndex
 CREATE UNIQUE INDEX "runs_thread_id_turn_key" ON "runs"("thread_id", "turn");
@@ -353,6 +408,24 @@ CREATE INDEX "slots_granted" ON "slots"("step_id") WHERE (state = 'granted');
 CREATE INDEX "audit_records_run_id_id_idx" ON "audit_records"("run_id", "id");
 
 -- CreateIndex
+CREATE INDEX "audit_records_erasures" ON "audit_records"("run_id") WHERE (action = 'run.erased');
+
+-- CreateIndex
+CREATE INDEX "webhooks_tenant_id_idx" ON "webhooks"("tenant", "id");
+
+-- CreateIndex
+CREATE INDEX "deliveries_webhook_id_id_idx" ON "deliveries"("webhook_id", "id");
+
+-- CreateIndex
+CREATE INDEX "deliveries_webhook_id_due_at_idx" ON "deliveries"("webhook_id", "due_at") WHERE (due_at IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "deliveries_run_id_idx" ON "deliveries"("run_id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "deliveries_webhook_id_record_id_key" ON "deliveries"("webhook_id", "record_id");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "api_keys_digest_key" ON "api_keys"("digest");
 
 -- AddForeignKey
@@ -388,6 +461,9 @@ ALTER TABLE "handoffs" ADD CONSTRAINT "handoffs_thread_id_fkey" FOREIGN KEY ("th
 -- AddForeignKey
 ALTER TABLE "slots" ADD CONSTRAINT "slots_step_id_fkey" FOREIGN KEY ("step_id") REFERENCES "steps"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
+-- AddForeignKey
+ALTER TABLE "deliveries" ADD CONSTRAINT "deliveries_webhook_id_fkey" FOREIGN KEY ("webhook_id") REFERENCES "webhooks"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
 -- Hand-written
 ALTER TABLE "threads" ADD CONSTRAINT "threads_active_turn_given" CHECK ("active_turn" <= "turns");
 ALTER TABLE "runs" ADD CONSTRAINT "runs_finished_when_ended"
@@ -396,3 +472,4 @@ ALTER TABLE "steps" ADD CONSTRAINT "steps_ready_are_swept" CHECK ("status" <> 'r
 ALTER TABLE "steps" ADD CONSTRAINT "steps_claimed_are_ready" CHECK (NOT "is_claimed" OR ("status" = 'ready' AND "token" IS NOT NULL));
 ALTER TABLE "calls" ADD CONSTRAINT "calls_unknown_are_effects" CHECK ("status" <> 'unknown' OR "effect" IS NOT NULL);
 ALTER TABLE "approvals" ADD CONSTRAINT "approvals_settled_once" CHECK (("settled_at" IS NULL) = ("status" = 'pending'));
+ALTER TABLE "deliveries" ADD CONSTRAINT "deliveries_pending_are_due" CHECK (("due_at" IS NOT NULL) = ("status" = 'pending'));

@@ -1,0 +1,77 @@
+import {
+  createdWebhookSchema,
+  createWebhook,
+  newWebhookSchema,
+  resendDelivery,
+} from '../../runtime/operations/webhooks.ts';
+import { deleteWebhook } from '../../runtime/store/webhooks.ts';
+import { pageOf } from '../../runtime/views/page.ts';
+import {
+  deliveryFilterSchema,
+  deliverySchema,
+  listDeliveries,
+  listWebhooks,
+  readWebhook,
+  webhookFilterSchema,
+  webhookSchema,
+} from '../../runtime/views/webhooks.ts';
+import { route } from '../route.ts';
+
+export const webhookRoutes = [
+  route({
+    method: 'post',
+    path: '/v1/webhooks',
+    name: 'createWebhook',
+    summary: 'Register a URL to be told of events from now on.',
+    needs: 'administer',
+    body: newWebhookSchema,
+    result: createdWebhookSchema,
+    statuses: [201],
+    handle: ({ runtime, caller, body }) => createWebhook(runtime, caller, body),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/webhooks',
+    name: 'listWebhooks',
+    summary: 'List webhooks, newest first.',
+    needs: 'administer',
+    query: webhookFilterSchema,
+    result: pageOf(webhookSchema),
+    handle: ({ runtime, caller, query }) => listWebhooks(runtime, caller, query),
+  }),
+  route({
+    method: 'delete',
+    path: '/v1/webhooks/:id',
+    name: 'deleteWebhook',
+    summary: 'Delete a webhook with its deliveries, sent or not.',
+    needs: 'administer',
+    result: webhookSchema,
+    async handle({ runtime, caller, params }) {
+      const webhook = await readWebhook(runtime, caller, params.id);
+      await runtime.writer.transaction('upkeep', (write) =>
+        deleteWebhook(write, caller.tenant, webhook.id, caller.actor),
+      );
+      return webhook;
+    },
+  }),
+  route({
+    method: 'get',
+    path: '/v1/webhooks/:id/deliveries',
+    name: 'listDeliveries',
+    summary: 'List a webhook’s deliveries, newest first.',
+    needs: 'administer',
+    query: deliveryFilterSchema,
+    result: pageOf(deliverySchema),
+    handle: ({ runtime, caller, params, query }) => listDeliveries(runtime, caller, params.id, query),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/deliveries/:id/resend',
+    name: 'resendDelivery',
+    summary: 'Send a delivery again now, with the same id.',
+    needs: 'administer',
+    result: deliverySchema,
+    statuses: [202],
+    handle: ({ runtime, caller, params }) => resendDelivery(runtime, caller, params.id),
+  }),
+];

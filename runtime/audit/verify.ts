@@ -1,0 +1,169 @@
+/** Walks the chain a page at a time. What is sealed never changes its line, so this needs no lock and no snapshot. */
+import { z } from 'zod';
+import {
+  chainEnd,
+  ERASED,
+  linesBetween,
+  recordBeforeAll,
+  recordsAfter,
+  sealsBetween,
+  UNEXPLAINED,
+  type ChainEnd,
+  type Line,
+  type Seal,
+} from '../store/audit-chain.ts';
+import type { Sql } from '../store/database.ts';
+import { time, timeOf } from '../views/shapes.ts';
+import { FIRST_LINK, idOf, MARK_LENGTH, markOf, nextLink, signatureOf } from './chain.ts';
+
+const PAGE_RECORDS = 2000;
+
+export const headText = z
+  .string()
+  .regex(/^[1-9]\d{0,14}:[\da-f]{64}$/, 'must be a head that a verification gave: a count, a colon and 64 hex digits');
+
+const faultSchema = z.object({
+  kind: z.enum(['edited', 'removed', 'inserted', 'signature', 'head']),
+  recordId: z.string().nullable().describe('The first record that cannot be trusted, where that is known.'),
+  message: z.string(),
+});
+
+export const verificationSchema = z.object({
+  ok: z.boolean(),
+  fault: faultSchema.nullable(),
+  verified: z.int().describe('How many records fit the chain, up to any fault.'),
+  erased: z.int().describe('How many of those have had their content erased.'),
+  head: z.string().nullable().describe('Keep it elsewhere, and give it to a later verification.'),
+  signedFrom: z.string().nullable().describe('The record from which on every seal is signed with the secret.'),
+  unsealed: z.object({ count: z.int(), since: time.nullable() }).describe('The newest records, not yet in the chain.'),
+});
+
+export type Verification = z.infer<typeof verificationSchema>;
+type Fault = z.infer<typeof faultSchema>;
+
+export interface Trust {
+  secret: string | undefined;
+  /** From an earlier verification. */
+  head?: string | undefined;
+}
+
+export async function verifyAudit(sql: Sql, trust: Trust): Promise<Verification> {
+  const end = await chainEnd(sql);
+  const walk = new Walk(trust);
+  const fault = (await walkChain(sql, walk, end)) ?? walk.finish(end) ?? null;
+  const { count, since } = await recordsAfter(sql, end.lastId);
+  return {
+    ok: !fault,
+    fault,
+    verified: walk.length,
+    erased: walk.erased,
+    head: fault || walk.length === 0 ? null : walk.head,
+    signedFrom: walk.signedFrom?.toString() ?? null,
+    unsealed: { count, since: timeOf(since) },
+  };
+}
+
+async function walkChain(sql: Sql, walk: Walk, end: ChainEnd): Promise<Fault | undefined> {
+  const stray = await recordBeforeAll(sql);
+  if (stray !== undefined) return inserted(stray);
+  while (walk.length < end.length) {
+    const seals = await sealsBetween(sql, walk.length, end.length, PAGE_RECORDS);
+    if (seals.length === 0) return walk.gap();
+    const ids = seals.flatMap(({ recordIds }) => recordIds);
+    const lines = (await linesBetween(sql, walk.lastId, Math.max(...ids), ids.length)).values();
+    for (const seal of seals) {
+      const fault = walk.pass(seal, lines);
+      if (fault) return fault;
+    }
+  }
+  return undefined;
+}
+
+function faultAt(kind: Fault['kind'], id: number | undefined, message: string): Fault {
+  return { kind, recordId: id?.toString() ?? null, message };
+}
+
+function inserted(id: number): Fault {
+  return faultAt('inserted', id, `Record ${id} was inserted or moved: the chain has no record there.`);
+}
+
+class Walk {
+  length = 0;
+  lastId = 0;
+  erased = 0;
+  signedFrom: number | undefined;
+  #link = FIRST_LINK;
+  /** The first record after the last seal that the secret signed. */
+  #unsignedFrom: number | undefined;
+  readonly #keptLength: number;
+
+  constructor(private readonly trust: Trust) {
+    this.#keptLength = Number(trust.head?.split(':')[0] ?? 0);
+  }
+
+  get head(): string {
+    return `${this.length}:${this.#link}`;
+  }
+
+  pass({ start, recordIds, marks, hash, signature }: Seal, lines: Iterator<Line, undefined>): Fault | undefined {
+    const [firstId] = recordIds;
+    if (start !== this.length || firstId === undefined) return this.gap();
+    for (const [index, id] of recordIds.entries()) {
+      const fault = this.#add(id, lines.next().value, marks.slice(index * MARK_LENGTH, (index + 1) * MARK_LENGTH));
+      if (fault) return fault;
+    }
+    if (hash !== this.#link)
+      return faultAt('edited', firstId, `One of the records ${firstId} to ${this.lastId}, or their seal, was edited.`);
+
+    if (signature !== null && signature === signatureOf(hash, this.trust.secret)) {
+      this.signedFrom ??= firstId;
+      this.#unsignedFrom = undefined;
+    } else if (this.signedFrom !== undefined) {
+      this.signedFrom = undefined;
+      this.#unsignedFrom = firstId;
+    }
+    return undefined;
+  }
+
+  gap(): Fault {
+    const place = this.length === 0 ? 'at the start of the chain' : `after record ${this.lastId}`;
+    return faultAt('removed', undefined, `A seal was removed ${place}, and perhaps its records with it.`);
+  }
+
+  /** What only the end of the chain can show. */
+  finish({ signature }: ChainEnd): Fault | undefined {
+    if (this.length < this.#keptLength) {
+      const message = `The chain has ${this.length} records, and had ${this.#keptLength}: those after record ${this.lastId} were removed.`;
+      return faultAt('head', undefined, message);
+    }
+    if (this.length === 0 || signature === signatureOf(this.#link, this.trust.secret)) return undefined;
+    if (this.trust.secret === undefined)
+      return faultAt('signature', undefined, 'The chain is signed. Set HOLDPOINT_AUDIT_SECRET to check it.');
+    const id = this.#unsignedFrom;
+    const message =
+      id === undefined
+        ? 'No seal is signed with HOLDPOINT_AUDIT_SECRET. It is not this chain’s secret, or the chain was rewritten.'
+        : `From record ${id} on, the chain is not signed with HOLDPOINT_AUDIT_SECRET. It was rewritten, or the secret was changed.`;
+    return faultAt('signature', id, message);
+  }
+
+  #add(id: number, line: Line | undefined, mark: string): Fault | undefined {
+    if (!line || idOf(line.text) > id) return faultAt('removed', id, `Record ${id} was removed or moved.`);
+    if (idOf(line.text) < id) return inserted(idOf(line.text));
+    if (line.erasure === UNEXPLAINED)
+      return faultAt('edited', id, `Record ${id} was edited: it is marked as erased, and no erasure accounts for it.`);
+    this.#link = nextLink(this.#link, line.text);
+    if (markOf(this.#link) !== mark)
+      return faultAt('edited', id, `Record ${id} was edited, or has changed places with another.`);
+
+    this.length++;
+    this.lastId = id;
+    if (line.erasure === ERASED) this.erased++;
+    if (this.length !== this.#keptLength || this.head === this.trust.head) return undefined;
+    return faultAt(
+      'head',
+      undefined,
+      `The chain up to record ${id} is not the one that the given head was taken from.`,
+    );
+  }
+}

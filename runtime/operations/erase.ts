@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { notFound } from '../refusal.ts';
+import type { Runtime } from '../runtime.ts';
+import { findThread, type Caller } from '../scope.ts';
+import { audit } from '../store/audit.ts';
+import type { Sql } from '../store/database.ts';
+import { deleteThreads, stopThreads, threadAndCopies, threadsOfUser, threadsWrittenTo } from '../store/erase.ts';
+import { userIdText } from '../text.ts';
+
+export const erasureSchema = z.object({
+  threadIds: z.array(z.string()).describe('The threads that were erased.'),
+  runIds: z.array(z.string()),
+  keptThreadIds: z
+    .array(z.string())
+    .describe('Threads that these did not open, but started a run or posted a message on. They were left as they are.'),
+});
+
+export type Erasure = z.infer<typeof erasureSchema>;
+
+export async function eraseThread(runtime: Runtime, caller: Caller, threadId: string): Promise<Erasure> {
+  const { id } = await findThread(runtime.db, caller, threadId);
+  return erase(runtime, caller, 'thread', (sql) => threadAndCopies(sql, id));
+}
+
+export async function eraseUser(runtime: Runtime, caller: Caller, userId: string): Promise<Erasure> {
+  if (!userIdText.safeParse(userId).success) throw notFound('user');
+  return erase(runtime, caller, 'user', (sql) => threadsOfUser(sql, caller.tenant, userId));
+}
+
+async function erase(
+  { writer, states }: Runtime,
+  { tenant, actor }: Caller,
+  what: 'thread' | 'user',
+  find: (sql: Sql) => Promise<string[]>,
+): Promise<Erasure> {
+  const erasure = await writer.transaction('upkeep', async (write) => {
+    const doomed = await stopThreads(write, find, actor);
+    const { threadIds } = doomed;
+    if (threadIds.length === 0) throw notFound(what);
+    const keptThreadIds = await threadsWrittenTo(write.sql, threadIds);
+    await deleteThreads(write, doomed, tenant, actor);
+    // It does not name the user: that would keep what was to be erased.
+    await audit(write, { tenant, actor, action: `${what}.erased`, detail: { threadIds } });
+    return { ...doomed, keptThreadIds };
+  });
+  states.forget(erasure.threadIds);
+  return erasure;
+}
