@@ -53,6 +53,6 @@ function conditions(
 function concerns(tool: string): Prisma.Sql {
   return Prisma.sql`(actor = ${`tool:${tool}`} OR (detail IS NOT NULL AND actor NOT LIKE 'tool:%' AND actor NOT LIKE 'model:%' AND EXISTS (
     SELECT FROM calls c LEFT JOIN approvals a ON a.call_id = c.id
-    WHERE c.step_id = r.step_id AND c.kind = 'tool' AND c.name = ${tool}
+    WHERE c.run_id = r.run_id AND c.kind = 'tool' AND c.name = ${tool}
       AND (strpos(detail::text, c.id::text) > 0 OR strpos(detail::text, a.id::text) > 0))))`;
 }
