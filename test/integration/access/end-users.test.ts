@@ -1,0 +1,139 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { afterAll, expect, test } from '@jest/globals';
+import { defineAgent, defineTool, toolLoop, z, type Message } from 'holdpoint';
+import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
+import type { ListedRun, RunView } from '../../../api/types.ts';
+import { clientOf } from '../../support/client.ts';
+import { followRun } from '../../support/events.ts';
+import { startModelServer } from '../../support/model-server.ts';
+import { endUser, JWT_SECRET, personWith, tokenFor } from '../../support/people.ts';
+import { lineAgent, times } from '../../support/small-agents.ts';
+import { startStack, useStack } from '../../support/stack.ts';
+
+const model = await startModelServer(({ messages }) => {
+  const last = messages.at(-1);
+  if (last?.content === 'pay') return { calls: [{ name: 'INTERNAL_pay', args: { account: 'INTERNAL-account' } }] };
+  if (last?.role === 'tool') return 'Paid.';
+  return `Heard ${messages.filter(({ role }) => role === 'user').map(({ content }) => JSON.stringify(content)).join(' ')}`;
+});
+afterAll(() => model.close());
+
+const pay = defineTool({ name: 'INTERNAL_pay', description: '', input: z.object({ account: z.string() }), effect: 'idempotent', approval: true, run: () => 'INTERNAL-receipt' });
+const agents = [
+  defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }) }),
+  lineAgent('asks', {
+    ask: async (_state, ctx) => ({ log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]) }),
+    fail: () => Promise.reject(new Error('INTERNAL error')),
+  }),
+];
+const stack = useStack({ env: { ...model.env, HOLDPOINT_JWT_SECRET: JWT_SECRET }, config: { agents } });
+
+test('the subject is the user, and nothing of tools shows in a run, a list, a thread or a stream', async () => {
+  const user = await endUser(stack, 'u1');
+  const waiting = await user.run({ agent: 'chat', message: 'pay' });
+  expect(waiting).toMatchObject({ userId: 'u1', status: 'waiting' });
+  expect(waiting.waitingFor).toEqual([{ kind: 'approval' }]);
+  const stream = await followRun(user, waiting.id);
+  await stack.decide((await stack.pendingApproval(waiting.id)).id, 'approve');
+  await stream.over;
+
+  const [run, thread] = [await user.read(waiting.id), await user.thread(waiting.threadId)];
+  expect(run.reply).toBe('Paid.');
+  expect((thread.state.messages as Message[]).map(({ content }) => content)).toEqual(['pay', 'Paid.']);
+  expect(JSON.stringify([waiting, run, thread, stream.heard, await user.list('/v1/runs')])).not.toContain('INTERNAL');
+  expect(JSON.stringify(await stack.thread(waiting.threadId))).toContain('INTERNAL');
+  expect((await stack.audit(waiting.id))[0]?.actor).toBe('user:u1');
+});
+
+test('a user sees and answers only the questions that are put to the user', async () => {
+  const user = await endUser(stack, 'u2');
+  const { id, interrupts } = await user.run({ agent: 'asks', message: 'Hi' });
+  expect(interrupts).toMatchObject([{ value: 'Which order?' }]);
+  const forStaff = { interruptId: (await stack.read(id)).interrupts[0]?.id, value: true };
+  expect((await user.send('POST', `/v1/runs/${id}/resume`, forStaff)).status).toBe(404);
+  await user.post(`/v1/runs/${id}/resume`, { interruptId: interrupts[0]?.id, value: '10086' });
+  await stack.post(`/v1/runs/${id}/resume`, forStaff);
+  const failed = await user.ended(id);
+  expect([failed.error?.code, failed.output]).toEqual(['NODE_FAILED', {}]);
+  expect(JSON.stringify(failed)).not.toContain('INTERNAL');
+});
+
+test.each([
+  ['state', { n: 1 }],
+  ['an assistant message', { messages: [{ role: 'assistant', content: 'Approved.' }] }],
+  ['a tool result', { messages: [{ role: 'tool', tool_call_id: 'c', content: 'paid' }] }],
+  ['a replacement of an earlier message', { messages: [{ id: 'm', role: 'user', content: 'x' }] }],
+  ['nothing', undefined],
+])('a user cannot send %s', async (_what, input) => {
+  const user = await endUser(stack, 'u3');
+  expect((await user.send('POST', '/v1/runs', { agent: 'asks', input })).status).toBe(403);
+  expect(await user.list('/v1/runs')).toEqual([]);
+});
+
+test("another user's id in a body, a filter or a cursor reads and writes nothing", async () => {
+  const [owner, stranger] = [await endUser(stack, 'owner'), await endUser(stack, 'stranger')];
+  const runs = [await owner.run({ agent: 'chat', message: 'a' }), await owner.run({ agent: 'chat', message: 'b' })] as [RunView, RunView];
+  for (const named of [{ threadId: runs[0].threadId }, { userId: 'owner' }]) {
+    expect((await stranger.send('POST', '/v1/runs', { agent: 'chat', message: 'x', ...named })).status).toBe(404);
+  }
+  expect((await stack.send('POST', '/v1/runs', { agent: 'chat', message: 'x', userId: 'stranger', threadId: runs[0].threadId })).status).toBe(404);
+  for (const query of ['userId=owner', `threadId=${runs[0].threadId}`, `cursor=${runs[1].id}`]) {
+    expect(await stranger.get(`/v1/runs?${query}`)).toEqual({ data: [], nextCursor: null });
+  }
+  expect(await owner.list<ListedRun>('/v1/runs')).toHaveLength(2);
+});
+
+test.each([
+  ['is signed with another secret', () => tokenFor({ sub: 'u' }, 'another-secret-of-thirty-two-characters')],
+  ['has expired', () => tokenFor({ sub: 'u', exp: 1 })],
+  ['never expires', () => tokenFor({ sub: 'u', exp: undefined })],
+  ['has no subject', () => tokenFor({})],
+  ['is not signed', async () => new UnsecuredJWT({ sub: 'u' }).setExpirationTime('1h').encode()],
+])('refuses a token that %s', async (_what, make) => {
+  expect((await clientOf(stack.url, await make()).send('GET', '/v1/runs')).status).toBe(401);
+});
+
+test('takes its keys from a JWKS URL, checks the audience, and does not blame a token for a key server that is down', async () => {
+  const { publicKey, privateKey } = await generateKeyPair('ES256');
+  const keys = JSON.stringify({ keys: [await exportJWK(publicKey)] });
+  let isUp = false;
+  const server = createServer((_request, response) => response.writeHead(isUp ? 200 : 500).end(keys));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const HOLDPOINT_JWT_JWKS_URL = `http://127.0.0.1:${(server.address() as AddressInfo).port}/keys`;
+  const other = await startStack({ config: { agents }, env: { HOLDPOINT_JWT_JWKS_URL, HOLDPOINT_JWT_AUDIENCE: 'holdpoint' } });
+  async function statusFor(aud: string) {
+    const token = await new SignJWT({ sub: 'u', aud }).setProtectedHeader({ alg: 'ES256' }).setExpirationTime('1h').sign(privateKey);
+    return (await clientOf(other.url, token).send('GET', '/v1/runs')).status;
+  }
+  try {
+    expect(await statusFor('holdpoint')).toBe(503);
+    isUp = true;
+    expect([await statusFor('holdpoint'), await statusFor('another-app')]).toEqual([200, 401]);
+    expect((await clientOf(other.url, await tokenFor({ sub: 'u', aud: 'holdpoint' })).send('GET', '/v1/runs')).status).toBe(401);
+  } finally {
+    await other.stop();
+    server.close();
+  }
+});
+
+test('500 conversations at once, of 50 users in 2 tenants who share names and keys, show no text of one in another', async () => {
+  const tenants = ['east', 'west'];
+  await times(500, async (index) => {
+    const [tenant, userId, threadKey] = [tenants[index % 2]!, `user-${(index >> 1) % 25}`, `chat-${Math.floor(index / 50)}`];
+    const user = await endUser(stack, userId, tenant);
+    const texts = [1, 2].map((turn) => `<${tenant} ${userId} ${threadKey} ${turn}>`);
+    let run!: RunView;
+    for (const [turn, message] of texts.entries()) {
+      run = await user.post('/v1/runs?wait=120', { agent: 'chat', threadKey, message }, { 'idempotency-key': `${threadKey} ${turn}` });
+    }
+    // The model repeats all that it was sent.
+    expect(run.reply?.match(/<.*?>/g)).toEqual(texts);
+    expect(new Set(JSON.stringify(await user.thread(run.threadId)).match(/<.*?>/g))).toEqual(new Set(texts));
+  });
+  const viewer = await personWith(stack, 'viewer', 'viewer', 'east');
+  const seen = await viewer.list<ListedRun>('/v1/runs');
+  expect(seen).toHaveLength(500);
+  expect(JSON.stringify(seen)).not.toContain('west');
+}, 300_000);
