@@ -36,27 +36,43 @@ const paying = lineAgent(
   {
     async pay({ key, n }, ctx) {
       const log = [];
-      for (let call = 0; call <= n; call++) log.push(await ctx.call(pay, { policy: key, amount: 100 }, { facts: { Note: 'urgent' } }).catch(codeOf));
+      for (let call = 0; call <= n; call++)
+        log.push(await ctx.call(pay, { policy: key, amount: 100 }, { facts: { Note: 'urgent' } }).catch(codeOf));
       return { log };
     },
   },
   { tools: [pay] },
 );
-const delegating = lineAgent('delegates', { start: async (_state, ctx) => ({ key: (await ctx.startRun({ agent: 'pays', input: { key: 'others' } })).id }) });
+const delegating = lineAgent('delegates', {
+  start: async (_state, ctx) => ({ key: (await ctx.startRun({ agent: 'pays', input: { key: 'others' } })).id }),
+});
 
 const shop = await startShop({
-  orders: [anOrder({ id: 'W1', total: 49_999 }), anOrder({ id: 'W2', total: 50_000 }), anOrder({ id: 'W3', currency: 'EUR' }), anOrder({ id: 'W1004' })],
+  orders: [
+    anOrder({ id: 'W1', total: 49_999 }),
+    anOrder({ id: 'W2', total: 50_000 }),
+    anOrder({ id: 'W3', currency: 'EUR' }),
+    anOrder({ id: 'W1004' }),
+  ],
 });
 afterAll(() => shop.stop());
-const stack = useStack({ config: { agents: [paying, delegating, ...afterSales({ shop: httpShop({ url: shop.url }) })] } });
+const stack = useStack({
+  config: { agents: [paying, delegating, ...afterSales({ shop: httpShop({ url: shop.url }) })] },
+});
 
 let first: Client, firstAgain: Client, second: Client;
 beforeAll(async () => {
-  [first, firstAgain, second] = [await personWith(stack, 'approver', 'first'), await personWith(stack, 'approver', 'first'), await personWith(stack, 'approver', 'second')];
+  [first, firstAgain, second] = [
+    await personWith(stack, 'approver', 'first'),
+    await personWith(stack, 'approver', 'first'),
+    await personWith(stack, 'approver', 'second'),
+  ];
 });
 
-const ask = async (policy: string, n = 0) => stack.pendingApproval((await stack.submit({ agent: 'pays', input: { key: policy, n } })).id);
-const approve = async (person: Client, { id }: ApprovalView, more = {}) => (await person.send('POST', `/v1/approvals/${id}/decisions`, { decision: 'approve', ...more })).body;
+const ask = async (policy: string, n = 0) =>
+  stack.pendingApproval((await stack.submit({ agent: 'pays', input: { key: policy, n } })).id);
+const approve = async (person: Client, { id }: ApprovalView, more = {}) =>
+  (await person.send('POST', `/v1/approvals/${id}/decisions`, { decision: 'approve', ...more })).body;
 const outcome = async ({ runId }: ApprovalView) => (await stack.ended(runId)).output.log;
 
 test('a policy can ask for no approval', async () => {
@@ -68,7 +84,10 @@ test('two approvers must be two people, whatever keys they hold', async () => {
   expect(await approve(first, approval)).toMatchObject({ status: 'pending', mayDecide: false });
   expect((await approve(firstAgain, approval)).code).toBe('ALREADY_DECIDED');
   expect((await stack.read(approval.runId)).status).toBe('waiting');
-  expect(await approve(second, approval)).toMatchObject({ status: 'approved', decisions: [{ by: 'first' }, { by: 'second' }] });
+  expect(await approve(second, approval)).toMatchObject({
+    status: 'approved',
+    decisions: [{ by: 'first' }, { by: 'second' }],
+  });
   expect(await outcome(approval)).toEqual([100]);
 });
 
@@ -99,11 +118,18 @@ test('an edit voids earlier signatures, and is shown to the next approver', asyn
   expect(approval).toMatchObject({ summary: 'Pay "100"', facts: { Amount: 100, Note: 'urgent' }, isEditable: true });
   await approve(first, approval);
   const edited = await approve(second, approval, { args: { policy: 'two', amount: 40 } });
-  expect(edited).toMatchObject({ status: 'pending', revision: 2, summary: 'Pay "40"', facts: { Amount: 40, Note: 'urgent' } });
+  expect(edited).toMatchObject({
+    status: 'pending',
+    revision: 2,
+    summary: 'Pay "40"',
+    facts: { Amount: 40, Note: 'urgent' },
+  });
   expect((await approve(first, approval)).code).toBe('STALE_REVISION');
   await approve(first, approval, { revision: 2 });
   expect(await outcome(approval)).toEqual([40]);
-  expect((await stack.list<ApprovalView>(`/v1/approvals?q=${encodeURIComponent('pay "40"')}`)).map(({ id }) => id)).toEqual([approval.id]);
+  expect(
+    (await stack.list<ApprovalView>(`/v1/approvals?q=${encodeURIComponent('pay "40"')}`)).map(({ id }) => id),
+  ).toEqual([approval.id]);
 });
 
 test('an edited call that is asked for again needs its own approval', async () => {
@@ -117,18 +143,30 @@ test('an edited call that is asked for again needs its own approval', async () =
 
 test('an edit is validated, and judged by the policy that it falls under', async () => {
   const approval = await ask('one');
-  expect(await approve(first, approval, { args: { policy: 'one', amount: -1 } })).toMatchObject({ status: 400, detail: expect.stringContaining('amount') });
+  expect(await approve(first, approval, { args: { policy: 'one', amount: -1 } })).toMatchObject({
+    status: 400,
+    detail: expect.stringContaining('amount'),
+  });
   expect((await approve(first, approval, { args: { policy: 'admins', amount: 1 } })).code).toBe('ROLE_NOT_ALLOWED');
-  expect(await approve(first, approval, { args: { policy: 'two', amount: 900 } })).toMatchObject({ status: 'pending', required: 2, revision: 2 });
+  expect(await approve(first, approval, { args: { policy: 'two', amount: 900 } })).toMatchObject({
+    status: 'pending',
+    required: 2,
+    revision: 2,
+  });
 
   const fixed = await ask('fixed');
-  expect([fixed.isEditable, (await approve(first, fixed, { args: { policy: 'fixed', amount: 1 } })).code]).toEqual([false, 'EDIT_NOT_ALLOWED']);
+  expect([fixed.isEditable, (await approve(first, fixed, { args: { policy: 'fixed', amount: 1 } })).code]).toEqual([
+    false,
+    'EDIT_NOT_ALLOWED',
+  ]);
 });
 
 test('reminds once, then escalates once', async () => {
   const { id, runId } = await ask('ageing');
   await until(async () => (await stack.get<ApprovalView>(`/v1/approvals/${id}`)).overdue === 'escalated');
-  const actions = (await stack.audit(runId)).map(({ action }) => action).filter((action) => action.startsWith('approval'));
+  const actions = (await stack.audit(runId))
+    .map(({ action }) => action)
+    .filter((action) => action.startsWith('approval'));
   expect(actions).toEqual(['approval.requested', 'approval.reminded', 'approval.escalated']);
 });
 
@@ -137,7 +175,9 @@ test('an expiry never pays, and cannot be extended afterwards', async () => {
   expect((await stack.ended(id)).output.log).toEqual(['APPROVAL_EXPIRED']);
   const [approval] = (await stack.approvals(id)) as [ApprovalView];
   expect((await approve(first, approval)).status).toBe(409);
-  expect((await stack.send('POST', `/v1/approvals/${approval.id}/extension`, { expiresAt: '2999-01-01T00:00:00Z' })).status).toBe(409);
+  expect(
+    (await stack.send('POST', `/v1/approvals/${approval.id}/extension`, { expiresAt: '2999-01-01T00:00:00Z' })).status,
+  ).toBe(409);
 });
 
 test('an admin can move an expiry later, and only later', async () => {
@@ -145,7 +185,9 @@ test('an admin can move an expiry later, and only later', async () => {
   const expiresAt = '2999-01-01T00:00:00.000Z';
   expect(await stack.post(`/v1/approvals/${id}/extension`, { expiresAt })).toMatchObject({ expiresAt });
   expect((await stack.read(runId)).waitingFor).toEqual([{ kind: 'approval', id, until: expiresAt }]);
-  expect((await stack.send('POST', `/v1/approvals/${id}/extension`, { expiresAt: '2998-01-01T00:00:00Z' })).status).toBe(400);
+  expect(
+    (await stack.send('POST', `/v1/approvals/${id}/extension`, { expiresAt: '2998-01-01T00:00:00Z' })).status,
+  ).toBe(400);
 });
 
 test.each([
@@ -161,7 +203,8 @@ test('a refund can only be lowered, and the customer is told what was really pai
   const asked = await stack.run({ agent: 'after-sales', userId: 'ada', message: 'Please refund order W1004' });
   const approval = await stack.pendingApproval(asked.output.refundRunId as string);
   const edit = (changes: object) => approve(first, approval, { args: { ...(approval.args as object), ...changes } });
-  for (const changes of [{ amount: 10_001 }, { orderId: 'W1' }, { currency: 'JPY' }]) expect((await edit(changes)).code).toBe('EDIT_NOT_ALLOWED');
+  for (const changes of [{ amount: 10_001 }, { orderId: 'W1' }, { currency: 'JPY' }])
+    expect((await edit(changes)).code).toBe('EDIT_NOT_ALLOWED');
   await edit({ amount: 4000 });
 
   const told = await until(async () => ((await stack.thread(asked.threadId)).state.messages as Message[])[2]);

@@ -7,7 +7,11 @@ import { latch, lineAgent } from '../support/small-agents.ts';
 import { useStack } from '../support/stack.ts';
 
 const CARD = '4242 4242 4242 4242';
-const rules = [cardNumbers(), patterns(['forbidden'], { name: 'taboo', action: 'block' }), patterns(['lawyer'], { name: 'legal', action: 'hand-off' })];
+const rules = [
+  cardNumbers(),
+  patterns(['forbidden'], { name: 'taboo', action: 'block' }),
+  patterns(['lawyer'], { name: 'legal', action: 'hand-off' }),
+];
 const guarded = { guardrails: { input: rules, output: rules }, fallback: 'I cannot help with that here.' };
 
 const model = await startModelServer();
@@ -19,25 +23,41 @@ const stack = useStack({
     agents: [
       chat,
       lineAgent('asks', { ask: async (_state, ctx) => ({ log: [await ctx.interrupt('?', { to: 'user' })] }) }, guarded),
-      lineAgent('touchy', { work: () => {} }, { ...guarded, breaker: { failures: 2, windowMs: 3_600_000, cooldownMs: 3_600_000 } }),
+      lineAgent(
+        'touchy',
+        { work: () => {} },
+        { ...guarded, breaker: { failures: 2, windowMs: 3_600_000, cooldownMs: 3_600_000 } },
+      ),
     ],
   },
 });
 
-const hitsOf = async (id: string) => (await stack.audit(id)).filter(({ action }) => action === 'guardrail.hit').map(({ detail }) => detail);
-const saidIn = async (threadId: string) => ((await stack.thread(threadId)).state.messages as Message[]).map(({ content }) => content);
+const hitsOf = async (id: string) =>
+  (await stack.audit(id)).filter(({ action }) => action === 'guardrail.hit').map(({ detail }) => detail);
+const saidIn = async (threadId: string) =>
+  ((await stack.thread(threadId)).state.messages as Message[]).map(({ content }) => content);
 
 /** Has the model stream this text, a few characters at a time, to a reader that is listening. */
 async function streamAnswer(text: string) {
   const listening = latch();
-  const events = [...text.match(/.{1,3}/g)!.map((content) => ({ choices: [{ index: 0, delta: { content } }] })), { choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] }, '[DONE]'];
+  const events = [
+    ...text.match(/.{1,3}/g)!.map((content) => ({ choices: [{ index: 0, delta: { content } }] })),
+    { choices: [{ index: 0, delta: {}, finish_reason: 'stop' }] },
+    '[DONE]',
+  ];
   model.play(() => listening.passed.then(() => ({ events })));
   const { id } = await stack.submit({ agent: 'chat', message: 'Hello' });
   const stream = await followRun(stack, id);
   await stream.hears('status');
   listening.open();
   await stream.over;
-  return { run: await stack.read(id), tokens: stream.of('token').map(({ data }) => data.text).join('') };
+  return {
+    run: await stack.read(id),
+    tokens: stream
+      .of('token')
+      .map(({ data }) => data.text)
+      .join(''),
+  };
 }
 
 test('a card number in a message is never stored, logged or sent to the model', async () => {
@@ -45,7 +65,9 @@ test('a card number in a message is never stored, logged or sent to the model', 
   const run = await stack.run({ agent: 'chat', message: `My card is ${CARD}.` });
   expect(await saidIn(run.threadId)).toEqual(['My card is [redacted].', 'Noted.']);
   expect(await hitsOf(run.id)).toEqual([{ name: 'card-number', action: 'redact', side: 'input' }]);
-  expect(JSON.stringify([run, await stack.steps(run.id), await stack.audit(run.id), stack.logs, model.requests])).not.toContain(CARD);
+  expect(
+    JSON.stringify([run, await stack.steps(run.id), await stack.audit(run.id), stack.logs, model.requests]),
+  ).not.toContain(CARD);
 });
 
 test('a blocked message fails its run with the fallback reply, and reaches no model, on a retry either', async () => {
@@ -80,8 +102,13 @@ test.each([
 
 test("a user's answer to a question is screened, as a message or through resume", async () => {
   const { id, threadId, interrupts } = await stack.run({ agent: 'asks' });
-  expect((await stack.send('POST', '/v1/runs', { agent: 'asks', threadId, message: 'forbidden' })).body.code).toBe('GUARDRAIL_BLOCKED');
-  const resumed = await stack.post(`/v1/runs/${id}/resume?wait=30`, { interruptId: interrupts[0]?.id, value: { card: CARD } });
+  expect((await stack.send('POST', '/v1/runs', { agent: 'asks', threadId, message: 'forbidden' })).body.code).toBe(
+    'GUARDRAIL_BLOCKED',
+  );
+  const resumed = await stack.post(`/v1/runs/${id}/resume?wait=30`, {
+    interruptId: interrupts[0]?.id,
+    value: { card: CARD },
+  });
   expect(resumed).toMatchObject({ output: { log: [{ card: '[redacted]' }] } });
   expect(await hitsOf(id)).toMatchObject([{ name: 'taboo' }, { name: 'card-number' }]);
 });
@@ -92,7 +119,7 @@ test("hits count toward the agent's breaker", async () => {
 });
 
 test('the test kit applies guardrails too', async () => {
-  const kit = testKit({ agents: [chat], model: scriptedModel([`It is ${CARD}`]) });
+  const kit = testKit(chat, { model: scriptedModel([`It is ${CARD}`]) });
   expect((await kit.run({ message: 'Hello' })).reply).toBe('It is [redacted]');
   expect((await kit.run({ message: 'forbidden' })).error?.code).toBe('GUARDRAIL_BLOCKED');
 });

@@ -14,7 +14,12 @@ const fanning = new StateGraph({})
   .addEdge('work', END);
 
 const stack = useStack({
-  env: { HOLDPOINT_JWT_SECRET: JWT_SECRET, HOLDPOINT_USER_REQUESTS_PER_MINUTE: '3', HOLDPOINT_MAX_STREAMS: '2', HOLDPOINT_MAX_QUEUED_RUNS: '5' },
+  env: {
+    HOLDPOINT_JWT_SECRET: JWT_SECRET,
+    HOLDPOINT_USER_REQUESTS_PER_MINUTE: '3',
+    HOLDPOINT_MAX_STREAMS: '2',
+    HOLDPOINT_MAX_QUEUED_RUNS: '5',
+  },
   config: {
     agents: [
       lineAgent('asks', { ask: async (_state, ctx) => void (await ctx.interrupt('?')) }),
@@ -27,9 +32,15 @@ const stack = useStack({
 
 test('refuses a body that is too large or too deep, and stores nothing', async () => {
   const client = await personWith(stack, 'client', 'client', 'bodies');
-  expect((await client.send('POST', '/v1/runs', { agent: 'asks', message: MEGABYTE.repeat(4) })).body).toMatchObject({ status: 413, code: 'BODY_TOO_LARGE' });
+  expect((await client.send('POST', '/v1/runs', { agent: 'asks', message: MEGABYTE.repeat(4) })).body).toMatchObject({
+    status: 413,
+    code: 'BODY_TOO_LARGE',
+  });
   const deep = `{"agent":"asks","metadata":{"a":${'['.repeat(100_000)}${']'.repeat(100_000)}}}`;
-  expect((await client.send('POST', '/v1/runs', deep)).body).toMatchObject({ status: 400, detail: expect.stringContaining('64 levels') });
+  expect((await client.send('POST', '/v1/runs', deep)).body).toMatchObject({
+    status: 400,
+    detail: expect.stringContaining('64 levels'),
+  });
   expect(await client.list('/v1/runs')).toEqual([]);
 });
 
@@ -38,7 +49,11 @@ test.each([
   ['fetches', 'TOOL_FAILED', '4194304', { log: [] }],
   ['fans', 'FAN_OUT_LIMIT', '1000', {}],
 ])('a run that %s too much fails with %s, and its state is whole', async (agent, code, limit, output) => {
-  expect(await stack.run({ agent })).toMatchObject({ status: 'failed', error: { code, message: expect.stringContaining(limit) }, output });
+  expect(await stack.run({ agent })).toMatchObject({
+    status: 'failed',
+    error: { code, message: expect.stringContaining(limit) },
+    output,
+  });
 });
 
 test('tells a caller that sends too many requests when to come back, and nobody else', async () => {
@@ -54,7 +69,10 @@ test('bounds the open streams of a key, and counts a closed one no more', async 
   const client = await personWith(stack, 'client', 'client', 'streams');
   const { id } = await client.run({ agent: 'asks' });
   const streams = await times(2, () => followRun(client, id));
-  expect((await client.send('GET', `/v1/runs/${id}/events`)).body).toMatchObject({ status: 429, code: 'TOO_MANY_STREAMS' });
+  expect((await client.send('GET', `/v1/runs/${id}/events`)).body).toMatchObject({
+    status: 429,
+    code: 'TOO_MANY_STREAMS',
+  });
   streams.pop()?.close();
   streams.push(await until(() => followRun(client, id).catch(() => undefined)));
   for (const stream of streams) stream.close();
@@ -67,7 +85,9 @@ test('bounds the queued runs of a tenant, and takes more once they have gone', a
   await until(async () => (await submit(), (await client.list('/v1/runs?status=queued')).length === 5));
   const refused = await submit();
   expect([refused.status, refused.body.code, refused.headers.get('retry-after')]).toEqual([429, 'TOO_MANY_RUNS', '5']);
-  expect((await (await personWith(stack, 'client', 'client', 'quiet')).send('POST', '/v1/runs', { agent: 'asks' })).status).toBe(202);
+  expect(
+    (await (await personWith(stack, 'client', 'client', 'quiet')).send('POST', '/v1/runs', { agent: 'asks' })).status,
+  ).toBe(202);
 
   const queued = await client.list<{ id: string }>('/v1/runs?status=queued');
   expect(queued).toHaveLength(5);

@@ -1,10 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 
-const PAGES = ['writing-an-agent', 'tools', 'models', 'after-sales'];
+const PAGES = ['../README', 'writing-an-agent', 'tools', 'approvals', 'guardrails', 'models', 'after-sales'];
 
 const folder = mkdtempSync(join(tmpdir(), 'samples-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -13,7 +13,7 @@ test("the samples in the authors' pages compile", () => {
   for (const page of PAGES) {
     const samples = readFileSync(`docs/${page}.md`, 'utf8').match(/(?<=^```ts\n).*?(?=^```$)/gms) ?? [];
     expect(samples).not.toEqual([]);
-    samples.forEach((sample, index) => writeFileSync(join(folder, `${page}-${index + 1}.mts`), sample));
+    samples.forEach((sample, index) => writeFileSync(join(folder, `${basename(page)}-${index + 1}.mts`), sample));
   }
   const compilerOptions = {
     noEmit: true,

@@ -11,7 +11,9 @@ export async function personWith(admin: Client, role: string, name = role, tenan
 
 export function tokenFor(claims: Record<string, unknown>, secret = JWT_SECRET) {
   const inAnHour = Math.floor(Date.now() / 1000) + 3600;
-  return new SignJWT({ exp: inAnHour, ...claims }).setProtectedHeader({ alg: 'HS256' }).sign(new TextEncoder().encode(secret));
+  return new SignJWT({ exp: inAnHour, ...claims })
+    .setProtectedHeader({ alg: 'HS256' })
+    .sign(new TextEncoder().encode(secret));
 }
 
 /** A client with an end user's token. */

@@ -16,15 +16,27 @@ const model = await startModelServer(({ messages }) => {
   const last = messages.at(-1);
   if (last?.content === 'pay') return { calls: [{ name: 'INTERNAL_pay', args: { account: 'INTERNAL-account' } }] };
   if (last?.role === 'tool') return 'Paid.';
-  return `Heard ${messages.filter(({ role }) => role === 'user').map(({ content }) => JSON.stringify(content)).join(' ')}`;
+  return `Heard ${messages
+    .filter(({ role }) => role === 'user')
+    .map(({ content }) => JSON.stringify(content))
+    .join(' ')}`;
 });
 afterAll(() => model.close());
 
-const pay = defineTool({ name: 'INTERNAL_pay', description: '', input: z.object({ account: z.string() }), effect: 'idempotent', approval: true, run: () => 'INTERNAL-receipt' });
+const pay = defineTool({
+  name: 'INTERNAL_pay',
+  description: '',
+  input: z.object({ account: z.string() }),
+  effect: 'idempotent',
+  approval: true,
+  run: () => 'INTERNAL-receipt',
+});
 const agents = [
   defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }) }),
   lineAgent('asks', {
-    ask: async (_state, ctx) => ({ log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]) }),
+    ask: async (_state, ctx) => ({
+      log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]),
+    }),
     fail: () => Promise.reject(new Error('INTERNAL error')),
   }),
 ];
@@ -74,11 +86,23 @@ test.each([
 
 test("another user's id in a body, a filter or a cursor reads and writes nothing", async () => {
   const [owner, stranger] = [await endUser(stack, 'owner'), await endUser(stack, 'stranger')];
-  const runs = [await owner.run({ agent: 'chat', message: 'a' }), await owner.run({ agent: 'chat', message: 'b' })] as [RunView, RunView];
+  const runs = [await owner.run({ agent: 'chat', message: 'a' }), await owner.run({ agent: 'chat', message: 'b' })] as [
+    RunView,
+    RunView,
+  ];
   for (const named of [{ threadId: runs[0].threadId }, { userId: 'owner' }]) {
     expect((await stranger.send('POST', '/v1/runs', { agent: 'chat', message: 'x', ...named })).status).toBe(404);
   }
-  expect((await stack.send('POST', '/v1/runs', { agent: 'chat', message: 'x', userId: 'stranger', threadId: runs[0].threadId })).status).toBe(404);
+  expect(
+    (
+      await stack.send('POST', '/v1/runs', {
+        agent: 'chat',
+        message: 'x',
+        userId: 'stranger',
+        threadId: runs[0].threadId,
+      })
+    ).status,
+  ).toBe(404);
   for (const query of ['userId=owner', `threadId=${runs[0].threadId}`, `cursor=${runs[1].id}`]) {
     expect(await stranger.get(`/v1/runs?${query}`)).toEqual({ data: [], nextCursor: null });
   }
@@ -102,16 +126,24 @@ test('takes its keys from a JWKS URL, checks the audience, and does not blame a 
   const server = createServer((_request, response) => response.writeHead(isUp ? 200 : 500).end(keys));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const HOLDPOINT_JWT_JWKS_URL = `http://127.0.0.1:${(server.address() as AddressInfo).port}/keys`;
-  const other = await startStack({ config: { agents }, env: { HOLDPOINT_JWT_JWKS_URL, HOLDPOINT_JWT_AUDIENCE: 'holdpoint' } });
+  const other = await startStack({
+    config: { agents },
+    env: { HOLDPOINT_JWT_JWKS_URL, HOLDPOINT_JWT_AUDIENCE: 'holdpoint' },
+  });
   async function statusFor(aud: string) {
-    const token = await new SignJWT({ sub: 'u', aud }).setProtectedHeader({ alg: 'ES256' }).setExpirationTime('1h').sign(privateKey);
+    const token = await new SignJWT({ sub: 'u', aud })
+      .setProtectedHeader({ alg: 'ES256' })
+      .setExpirationTime('1h')
+      .sign(privateKey);
     return (await clientOf(other.url, token).send('GET', '/v1/runs')).status;
   }
   try {
     expect(await statusFor('holdpoint')).toBe(503);
     isUp = true;
     expect([await statusFor('holdpoint'), await statusFor('another-app')]).toEqual([200, 401]);
-    expect((await clientOf(other.url, await tokenFor({ sub: 'u', aud: 'holdpoint' })).send('GET', '/v1/runs')).status).toBe(401);
+    expect(
+      (await clientOf(other.url, await tokenFor({ sub: 'u', aud: 'holdpoint' })).send('GET', '/v1/runs')).status,
+    ).toBe(401);
   } finally {
     await other.stop();
     server.close();
@@ -121,12 +153,20 @@ test('takes its keys from a JWKS URL, checks the audience, and does not blame a 
 test('500 conversations at once, of 50 users in 2 tenants who share names and keys, show no text of one in another', async () => {
   const tenants = ['east', 'west'];
   await times(500, async (index) => {
-    const [tenant, userId, threadKey] = [tenants[index % 2]!, `user-${(index >> 1) % 25}`, `chat-${Math.floor(index / 50)}`];
+    const [tenant, userId, threadKey] = [
+      tenants[index % 2]!,
+      `user-${(index >> 1) % 25}`,
+      `chat-${Math.floor(index / 50)}`,
+    ];
     const user = await endUser(stack, userId, tenant);
     const texts = [1, 2].map((turn) => `<${tenant} ${userId} ${threadKey} ${turn}>`);
     let run!: RunView;
     for (const [turn, message] of texts.entries()) {
-      run = await user.post('/v1/runs?wait=120', { agent: 'chat', threadKey, message }, { 'idempotency-key': `${threadKey} ${turn}` });
+      run = await user.post(
+        '/v1/runs?wait=120',
+        { agent: 'chat', threadKey, message },
+        { 'idempotency-key': `${threadKey} ${turn}` },
+      );
     }
     // The model repeats all that it was sent.
     expect(run.reply?.match(/<.*?>/g)).toEqual(texts);

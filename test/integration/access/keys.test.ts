@@ -5,17 +5,29 @@ import { personWith } from '../../support/people.ts';
 import { lineAgent } from '../../support/small-agents.ts';
 import { useStack } from '../../support/stack.ts';
 
-const stack = useStack({ config: { agents: [lineAgent('asks', { ask: async (_state, ctx) => void (await ctx.interrupt('?')) })] } });
+const stack = useStack({
+  config: { agents: [lineAgent('asks', { ask: async (_state, ctx) => void (await ctx.interrupt('?')) })] },
+});
 
-const browse = (path: string, headers: Record<string, string>, init: RequestInit = {}) => fetch(stack.url + path, { redirect: 'manual', headers, ...init });
+const browse = (path: string, headers: Record<string, string>, init: RequestInit = {}) =>
+  fetch(stack.url + path, { redirect: 'manual', headers, ...init });
 const cookieOf = (response: Response) => ({ cookie: response.headers.get('set-cookie')?.split(';')[0] ?? '' });
-const signIn = async (key: string) => cookieOf(await browse('/sign-in', { origin: stack.url }, { method: 'POST', body: JSON.stringify({ key }) }));
+const signIn = async (key: string) =>
+  cookieOf(await browse('/sign-in', { origin: stack.url }, { method: 'POST', body: JSON.stringify({ key }) }));
 
 test('stores only the hash of a key, and records who made it', async () => {
   const admin = await personWith(stack, 'admin', 'first admin');
   const made = await personWith(admin, 'approver', ' ａｐｐｒｏｖｅｒ one ');
-  expect((await stack.list<KeyView>('/v1/keys')).find(({ id }) => id === made.keyId)).toMatchObject({ name: 'approver one', createdBy: 'person:first admin' });
-  const stored = [await stack.runtime.db.apiKey.findMany(), await stack.list('/v1/keys'), await stack.list('/v1/audit'), stack.logs];
+  expect((await stack.list<KeyView>('/v1/keys')).find(({ id }) => id === made.keyId)).toMatchObject({
+    name: 'approver one',
+    createdBy: 'person:first admin',
+  });
+  const stored = [
+    await stack.runtime.db.apiKey.findMany(),
+    await stack.list('/v1/keys'),
+    await stack.list('/v1/audit'),
+    stack.logs,
+  ];
   expect(JSON.stringify(stored)).not.toContain(made.key);
 });
 
@@ -26,9 +38,13 @@ test('a revoked key loses its requests, its session and its open stream', async 
   expect((await browse('/v1/runs', session)).status).toBe(200);
 
   await stack.send('DELETE', `/v1/keys/${viewer.keyId}`);
-  expect([(await viewer.send('GET', '/v1/runs')).status, (await browse('/v1/runs', session)).status]).toEqual([401, 401]);
+  expect([(await viewer.send('GET', '/v1/runs')).status, (await browse('/v1/runs', session)).status]).toEqual([
+    401, 401,
+  ]);
   expect(await stream.over).toBe(false);
-  expect((await stack.list<AuditView>('/v1/audit')).findLast(({ action }) => action === 'key.revoked')).toMatchObject({ actor: 'person:admin' });
+  expect((await stack.list<AuditView>('/v1/audit')).findLast(({ action }) => action === 'key.revoked')).toMatchObject({
+    actor: 'person:admin',
+  });
 });
 
 test("an admin of another tenant manages only that tenant's keys", async () => {
@@ -52,10 +68,18 @@ test('the sign-in link holds no key, works once, and gives a cookie that scripts
 
 test('a session changes things only from our own pages, and ends at sign-out', async () => {
   const session = await signIn(stack.key);
-  const submit = async (headers: object) => (await browse('/v1/runs', { ...session, ...headers }, { method: 'POST', body: '{"agent":"asks"}' })).status;
-  const foreign = [{}, { origin: 'http://elsewhere.example' }, { origin: 'null' }, { origin: stack.url, 'sec-fetch-site': 'same-site' }];
+  const submit = async (headers: object) =>
+    (await browse('/v1/runs', { ...session, ...headers }, { method: 'POST', body: '{"agent":"asks"}' })).status;
+  const foreign = [
+    {},
+    { origin: 'http://elsewhere.example' },
+    { origin: 'null' },
+    { origin: stack.url, 'sec-fetch-site': 'same-site' },
+  ];
   expect(await Promise.all(foreign.map(submit))).toEqual([403, 403, 403, 403]);
-  expect(await Promise.all([{ origin: stack.url }, { 'sec-fetch-site': 'same-origin' }].map(submit))).toEqual([202, 202]);
+  expect(await Promise.all([{ origin: stack.url }, { 'sec-fetch-site': 'same-origin' }].map(submit))).toEqual([
+    202, 202,
+  ]);
 
   await browse('/sign-out', { ...session, origin: stack.url }, { method: 'POST' });
   expect(await submit({ origin: stack.url })).toBe(401);

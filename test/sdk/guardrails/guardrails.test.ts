@@ -27,12 +27,22 @@ test.each([
 });
 
 test('patterns take a string literally, and findings that overlap get one mask', () => {
-  expect(masked([patterns(['a.b (c)', /sk-\w+/, /-\w+ key/])], 'A.B (C), aXb c, sk-123 key!')).toBe('[redacted], aXb c, [redacted]!');
+  expect(masked([patterns(['a.b (c)', /sk-\w+/, /-\w+ key/])], 'A.B (C), aXb c, sk-123 key!')).toBe(
+    '[redacted], aXb c, [redacted]!',
+  );
 });
 
 test('a stream is masked exactly as the whole text is, however it is cut into tokens', () => {
   const guardrails = [cardNumbers(), patterns([/\bsk-\w{4}\b/], { lookahead: 10 })];
-  const pieces = fc.constantFrom('4242 4242 4242 4242, ', '5555555555554444; ', ' sk-ab12 ', 'task-ab12 ', '10086, ', '😀', 'plain words go here ');
+  const pieces = fc.constantFrom(
+    '4242 4242 4242 4242, ',
+    '5555555555554444; ',
+    ' sk-ab12 ',
+    'task-ab12 ',
+    '10086, ',
+    '😀',
+    'plain words go here ',
+  );
   fc.assert(
     fc.property(fc.array(pieces, { maxLength: 30 }), fc.integer({ min: 1, max: 40 }), (parts, size) => {
       const text = parts.join('');
@@ -47,7 +57,9 @@ test('a stream is masked exactly as the whole text is, however it is cut into to
 test('a stream flows while it is clean, and stops for good at a block', () => {
   const blocking = [patterns(['secret'], { action: 'block', lookahead: 6 })];
   expect(streamed(blocking, ['0123456789'], { ends: false })).toEqual(['0123']);
-  expect('Fine so far, but the '.startsWith(streamed(blocking, Array.from('Fine so far, but the secret is 42')).join(''))).toBe(true);
+  expect(
+    'Fine so far, but the '.startsWith(streamed(blocking, Array.from('Fine so far, but the secret is 42')).join('')),
+  ).toBe(true);
 });
 
 test('a guardrail that states no lookahead holds the whole stream back', () => {
