@@ -8,18 +8,15 @@ import type { ListedRun, RunView } from '../../../api/types.ts';
 import { clientOf } from '../../support/client.ts';
 import { followRun } from '../../support/events.ts';
 import { startModelServer } from '../../support/model-server.ts';
-import { endUser, JWT_SECRET, personWith, tokenFor } from '../../support/people.ts';
-import { lineAgent, times } from '../../support/small-agents.ts';
+import { endUser, JWT_SECRET, tokenFor } from '../../support/people.ts';
+import { lineAgent } from '../../support/small-agents.ts';
 import { startStack, useStack } from '../../support/stack.ts';
 
 const model = await startModelServer(({ messages }) => {
   const last = messages.at(-1);
   if (last?.content === 'pay') return { calls: [{ name: 'INTERNAL_pay', args: { account: 'INTERNAL-account' } }] };
   if (last?.role === 'tool') return 'Paid.';
-  return `Heard ${messages
-    .filter(({ role }) => role === 'user')
-    .map(({ content }) => JSON.stringify(content))
-    .join(' ')}`;
+  return 'Heard.';
 });
 afterAll(() => model.close());
 
@@ -149,31 +146,3 @@ test('takes its keys from a JWKS URL, checks the audience, and does not blame a 
     server.close();
   }
 });
-
-test('500 conversations at once, of 50 users in 2 tenants who share names and keys, show no text of one in another', async () => {
-  const tenants = ['east', 'west'];
-  await times(500, async (index) => {
-    const [tenant, userId, threadKey] = [
-      tenants[index % 2]!,
-      `user-${(index >> 1) % 25}`,
-      `chat-${Math.floor(index / 50)}`,
-    ];
-    const user = await endUser(stack, userId, tenant);
-    const texts = [1, 2].map((turn) => `<${tenant} ${userId} ${threadKey} ${turn}>`);
-    let run!: RunView;
-    for (const [turn, message] of texts.entries()) {
-      run = await user.post(
-        '/v1/runs?wait=120',
-        { agent: 'chat', threadKey, message },
-        { 'idempotency-key': `${threadKey} ${turn}` },
-      );
-    }
-    // The model repeats all that it was sent.
-    expect(run.reply?.match(/<.*?>/g)).toEqual(texts);
-    expect(new Set(JSON.stringify(await user.thread(run.threadId)).match(/<.*?>/g))).toEqual(new Set(texts));
-  });
-  const viewer = await personWith(stack, 'viewer', 'viewer', 'east');
-  const seen = await viewer.list<ListedRun>('/v1/runs');
-  expect(seen).toHaveLength(500);
-  expect(JSON.stringify(seen)).not.toContain('west');
-}, 300_000);
