@@ -9,6 +9,9 @@ const MOST_COUNTED = 50;
 /** What waits for a person, and where the API lists it. */
 export const TRAYS = {
   pending: ['/v1/approvals', { status: 'pending' }],
+  questions: ['/v1/runs', { waitingFor: 'input' }],
+  outcomes: ['/v1/effects', { status: 'unknown' }],
+  handoffs: ['/v1/handoffs', { status: 'open' }],
 } as const;
 
 export function Count({ of }: { of: keyof typeof TRAYS }): ReactNode {

@@ -1,41 +1,39 @@
-import { Button, Group, Paper, Text } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
-import { Inbox } from 'lucide-react';
+import { Tabs } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView } from '../../api/types.ts';
-import { post } from '../http/request.ts';
-import { useList } from '../http/use-list.ts';
-import { Empty } from '../ui/empty.tsx';
-import { notifyFailure } from '../ui/failure.tsx';
+import { useNavigate, useParams } from 'react-router';
 import { Page } from '../ui/page.tsx';
-import { Paged } from '../ui/paged.tsx';
+import { Count } from './count.tsx';
+import { Handoffs } from './handoffs.tsx';
+import { History } from './history.tsx';
+import { Outcomes } from './outcomes.tsx';
+import { Pending } from './pending.tsx';
+import { Questions } from './questions.tsx';
+
+const PANELS = { pending: Pending, questions: Questions, outcomes: Outcomes, handoffs: Handoffs, history: History };
+const TABS = Object.keys(PANELS) as (keyof typeof PANELS)[];
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
-  const list = useList<ApprovalView>('/v1/approvals', { status: 'pending' });
-  const decide = useMutation({
-    mutationFn: ([{ id, revision }, decision]: [ApprovalView, string]) =>
-      post(`/v1/approvals/${id}/decisions`, { decision, revision }),
-    onError: notifyFailure,
-  });
+  const navigate = useNavigate();
+  const asked = useParams().tab;
+  const current = TABS.find((tab) => tab === asked) ?? 'pending';
+  const Panel = PANELS[current];
+
   return (
     <Page title={t('section.approvals')}>
-      <Paged list={list} empty={<Empty icon={Inbox} title={t('inbox.noApprovals')} />}>
-        {(approvals) =>
-          approvals.map((approval) => (
-            <Paper key={approval.id} p="md">
-              <Group>
-                <Text flex={1}>{approval.summary ?? approval.tool}</Text>
-                <Button onClick={() => decide.mutate([approval, 'approve'])}>{t('approval.approve')}</Button>
-                <Button variant="default" onClick={() => decide.mutate([approval, 'reject'])}>
-                  {t('approval.reject')}
-                </Button>
-              </Group>
-            </Paper>
-          ))
-        }
-      </Paged>
+      <Tabs value={current} onChange={(tab) => void navigate(`/approvals/${tab}`)}>
+        <Tabs.List mb="md">
+          {TABS.map((tab) => (
+            <Tabs.Tab key={tab} value={tab} px="sm" rightSection={tab !== 'history' && <Count of={tab} />}>
+              {t(`inbox.tab.${tab}`)}
+            </Tabs.Tab>
+          ))}
+        </Tabs.List>
+        <Tabs.Panel value={current}>
+          <Panel />
+        </Tabs.Panel>
+      </Tabs>
     </Page>
   );
 }

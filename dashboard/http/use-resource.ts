@@ -16,6 +16,7 @@ export function useResource<Result>(
   return useQuery<Result>({
     queryKey: [url],
     queryFn: url ? ({ signal }) => get<Result>(url, signal) : skipToken,
+    refetchOnWindowFocus: Boolean(isLive),
     refetchInterval: ({ state: { data } }) =>
       (typeof isLive === 'function' ? data !== undefined && isLive(data) : isLive) && LIVE_MS,
   });

@@ -1,37 +1,86 @@
-import type { ReactNode } from 'react';
+import { Button, Grid, Stack } from '@mantine/core';
+import { useRef, useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import { useParams } from 'react-router';
+import { Link, useParams, useSearchParams } from 'react-router';
 import type { RunView, StepView } from '../../api/types.ts';
-import { useList } from '../http/use-list.ts';
-import { useResource } from '../http/use-resource.ts';
-import { DataTable } from '../ui/data-table.tsx';
+import { AgentGraph } from '../diagram/agent-graph.tsx';
+import { useAgent } from '../http/use-agents.ts';
+import { applicable, RunActionDialog, type RunAction } from '../runs/run-action.tsx';
+import { useMay } from '../shell/session.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
-import { Paged } from '../ui/paged.tsx';
 import { Status } from '../ui/status.tsx';
+import { useIsWide } from '../ui/use-is-wide.ts';
+import { Inspector } from './inspector.tsx';
+import { Summary } from './summary.tsx';
+import { useProgress, type Progress } from './use-progress.ts';
+import { Waterfall } from './waterfall.tsx';
+import { Why } from './why.tsx';
 
 export function Component(): ReactNode {
-  const { t } = useTranslation();
-  const url = `/v1/runs/${encodeURIComponent(useParams().id ?? '')}`;
-  const steps = useList<StepView>(`${url}/steps`);
+  const query = useProgress(useParams().id);
   return (
-    <Loaded query={useResource<RunView>(url, { isLive: true })}>
-      {(run) => (
-        <Page title={run.agent} badge={<Status of={run.status} />}>
-          <Paged list={steps} empty={t('run.noSteps')}>
-            {(items) => (
-              <DataTable
-                items={items}
-                keyOf={({ id }) => id}
-                columns={[
-                  { title: t('run.steps'), cell: ({ node }) => node },
-                  { title: t('common.status'), cell: ({ status }) => <Status of={status} /> },
-                ]}
-              />
-            )}
-          </Paged>
-        </Page>
-      )}
+    <Loaded query={query}>
+      {(progress) => <Run key={progress.run.id} progress={progress} now={query.dataUpdatedAt} />}
     </Loaded>
+  );
+}
+
+function Run({ progress, now }: { progress: Progress; now: number }): ReactNode {
+  const { run, steps } = progress;
+  const agent = useAgent(run.agent, run.version);
+  const isWide = useIsWide();
+  const inspector = useRef<HTMLDivElement>(null);
+  const [params, setParams] = useSearchParams();
+  const selected =
+    steps.find(({ id }) => id === params.get('step')) ??
+    steps.find(({ status }) => status !== 'succeeded') ??
+    steps.at(-1);
+
+  function select({ id }: StepView): void {
+    setParams({ step: id }, { replace: true });
+    if (!isWide) inspector.current?.scrollIntoView();
+  }
+
+  return (
+    <Page title={run.agent} badge={<Status of={run.status} />} actions={<Actions run={run} />}>
+      <Why progress={progress} />
+      <Grid>
+        <Grid.Col span={{ base: 12, md: 7 }}>
+          <Stack>
+            <Waterfall steps={steps} now={now} selectedId={selected?.id} onSelect={select} />
+            {agent && (
+              <AgentGraph diagram={agent.graph} progress={progress} selected={selected?.node} onSelect={select} />
+            )}
+            <Summary run={run} />
+          </Stack>
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, md: 5 }} ref={inspector} style={{ scrollMarginTop: 60 }}>
+          {selected && <Inspector key={selected.id} run={run} step={selected} now={now} />}
+        </Grid.Col>
+      </Grid>
+    </Page>
+  );
+}
+
+function Actions({ run }: { run: RunView }): ReactNode {
+  const { t } = useTranslation();
+  const [maySubmit, mayInspect] = [useMay('submit'), useMay('inspect')];
+  const [action, setAction] = useState<RunAction>();
+  const offered = (['retry', 'cancel'] as const).filter((each) => maySubmit && applicable(each, [run]).length > 0);
+  return (
+    <>
+      {mayInspect && (
+        <Button component={Link} to={`/audit?runId=${run.id}`} variant="default" size="xs">
+          {t('run.audit')}
+        </Button>
+      )}
+      {offered.map((each) => (
+        <Button key={each} variant={each === 'retry' ? 'filled' : 'default'} size="xs" onClick={() => setAction(each)}>
+          {t(`run.${each}`)}
+        </Button>
+      ))}
+      {action && <RunActionDialog action={action} runs={[run]} onClose={() => setAction(undefined)} />}
+    </>
   );
 }

@@ -1,32 +1,90 @@
-import { Activity } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Activity, Search } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun } from '../../api/types.ts';
+import { useLocation } from 'react-router';
+import type { ListedRun, RunView } from '../../api/types.ts';
+import { hasStatus } from '../http/request.ts';
+import { useAgentNames } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
-import { DataTable } from '../ui/data-table.tsx';
+import { useResource } from '../http/use-resource.ts';
+import { useMay } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
+import { ChoiceFilter, Filters, TextFilter, TimeFilter, useFilters } from '../ui/filters.tsx';
+import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
-import { RunLink } from '../ui/run-link.tsx';
-import { Status } from '../ui/status.tsx';
+import { BulkActions } from './bulk-actions.tsx';
+import { RunTable } from './run-table.tsx';
+
+const STATUSES = ['queued', 'running', 'waiting', 'succeeded', 'failed', 'cancelled'] as const;
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
+  const { runId, ...filters } = useFilters(
+    'runId',
+    'agent',
+    'status',
+    'userId',
+    'threadId',
+    'parentRunId',
+    'from',
+    'to',
+  );
+  const { search } = useLocation();
+
   return (
     <Page title={t('section.runs')}>
-      <Paged list={useList<ListedRun>('/v1/runs')} empty={<Empty icon={Activity} title={t('runs.none')} />}>
-        {(runs) => (
-          <DataTable
-            items={runs}
-            keyOf={({ id }) => id}
-            columns={[
-              { title: t('common.run'), cell: ({ id }) => <RunLink id={id} /> },
-              { title: t('common.agent'), cell: ({ agent }) => agent },
-              { title: t('common.status'), cell: ({ status }) => <Status of={status} /> },
-            ]}
-          />
-        )}
-      </Paged>
+      <Filters>
+        <ChoiceFilter name="agent" label={t('common.agent')} options={useAgentNames()} />
+        <ChoiceFilter
+          name="status"
+          label={t('common.status')}
+          options={STATUSES.map((value) => ({ value, label: t(`status.${value}`) }))}
+        />
+        <TextFilter name="userId" label={t('common.user')} />
+        <TextFilter name="threadId" label={t('runs.thread')} />
+        <TextFilter name="runId" label={t('runs.id')} />
+        <TimeFilter name="from" label={t('common.from')} />
+        <TimeFilter name="to" label={t('common.to')} />
+      </Filters>
+      {runId ? <OneRun id={runId.trim()} /> : <ManyRuns key={search} filters={filters} />}
     </Page>
+  );
+}
+
+function OneRun({ id }: { id: string }): ReactNode {
+  const { t } = useTranslation();
+  const query = useResource<RunView>(id && `/v1/runs/${encodeURIComponent(id)}`, {
+    isLive: ({ finishedAt }) => !finishedAt,
+  });
+  if (!id || hasStatus(query.error, 404))
+    return <Empty icon={Search} title={t('common.noMatch')} hint={t('runs.wholeId')} />;
+  return <Loaded query={query}>{(run) => <RunTable runs={[run]} />}</Loaded>;
+}
+
+function ManyRuns({ filters }: { filters: Record<string, string> }): ReactNode {
+  const { t } = useTranslation();
+  const maySubmit = useMay('submit');
+  const [ids, setIds] = useState<string[]>([]);
+  // Rows must not move while someone is picking them.
+  const list = useList<ListedRun>('/v1/runs', filters, { isLive: ids.length === 0 });
+  const empty =
+    Object.keys(filters).length > 0 ? (
+      <Empty icon={Search} title={t('common.noMatch')} />
+    ) : (
+      <Empty icon={Activity} title={t('runs.none')} hint={t('runs.noneHint')} />
+    );
+
+  return (
+    <Paged list={list} empty={empty}>
+      {(runs) => (
+        <>
+          <RunTable runs={runs} selection={maySubmit ? { ids, set: setIds } : undefined} />
+          {ids.length > 0 && (
+            <BulkActions runs={runs.filter(({ id }) => ids.includes(id))} onClear={() => setIds([])} />
+          )}
+        </>
+      )}
+    </Paged>
   );
 }

@@ -1,4 +1,4 @@
-import { Activity, Inbox, type LucideIcon } from 'lucide-react';
+import { Activity, Inbox, MessagesSquare, Workflow, type LucideIcon } from 'lucide-react';
 import type { RouteObject } from 'react-router';
 import type { Permission } from '../../api/types.ts';
 import type { Text } from '../text/index.ts';
@@ -29,4 +29,11 @@ export const SECTIONS: Section[] = [
       { path: ':id', lazy: () => import('../run/page.tsx') },
     ],
   },
+  {
+    name: 'playground',
+    icon: MessagesSquare,
+    needs: 'submit',
+    pages: [{ index: true, lazy: () => import('../playground/page.tsx') }],
+  },
+  { name: 'agents', icon: Workflow, needs: 'read', pages: [{ index: true, lazy: () => import('../agents/page.tsx') }] },
 ];

@@ -1,11 +1,12 @@
 import i18next from 'i18next';
 import { initReactI18next } from 'react-i18next';
+import * as agents from './agents.ts';
 import * as approvals from './approvals.ts';
 import * as common from './common.ts';
 import * as runs from './runs.ts';
 
-const en = { ...common.en, ...approvals.en, ...runs.en };
-const zh = { ...common.zh, ...approvals.zh, ...runs.zh };
+const en = { ...common.en, ...approvals.en, ...runs.en, ...agents.en };
+const zh = { ...common.zh, ...approvals.zh, ...runs.zh, ...agents.zh };
 
 export type Text = typeof en;
 

@@ -1,0 +1,99 @@
+import { Button, Grid, NativeSelect, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import { Link, useSearchParams } from 'react-router';
+import type { AgentView } from '../../api/types.ts';
+import { AgentGraph } from '../diagram/agent-graph.tsx';
+import { urlOf } from '../http/request.ts';
+import { useAgents } from '../http/use-agents.ts';
+import { useMay } from '../shell/session.ts';
+import { Filters } from '../ui/filters.tsx';
+import { formatCost, formatDuration, formatNumber } from '../ui/format.ts';
+import { Loaded } from '../ui/loaded.tsx';
+import { Page } from '../ui/page.tsx';
+import { Panel } from '../ui/panel.tsx';
+import { Reveal } from '../ui/reveal.tsx';
+import { Facts, Json } from '../ui/values.tsx';
+import { Tools } from './tools.tsx';
+
+const idOf = ({ name, version }: AgentView): string => `${name}@${version}`;
+
+export function Component(): ReactNode {
+  const { t } = useTranslation();
+  const [params, setParams] = useSearchParams();
+  const query = useAgents();
+  const agents = query.data?.data ?? [];
+  const agent = agents.find((each) => idOf(each) === params.get('agent')) ?? agents[0];
+  const choices = agents.map((each) => ({ value: idOf(each), label: `${each.name} · v${each.version}` }));
+
+  return (
+    <Page title={t('section.agents')} actions={agent && <Actions agent={agent.name} />}>
+      <Loaded query={query}>
+        {() =>
+          agent && (
+            <>
+              <Filters>
+                <NativeSelect
+                  size="xs"
+                  label={t('common.agent')}
+                  data={choices}
+                  value={idOf(agent)}
+                  onChange={({ target }) => setParams({ agent: target.value })}
+                />
+              </Filters>
+              <Grid key={idOf(agent)}>
+                <Grid.Col span={{ base: 12, md: 4 }}>
+                  <About agent={agent} />
+                </Grid.Col>
+                <Grid.Col span={{ base: 12, md: 8 }}>
+                  <AgentGraph diagram={agent.graph} />
+                </Grid.Col>
+              </Grid>
+              <Tools tools={agent.tools} />
+            </>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Actions({ agent }: { agent: string }): ReactNode {
+  const { t } = useTranslation();
+  return (
+    <>
+      <Button component={Link} to={urlOf('/runs', { agent })} variant="default" size="xs">
+        {t('agents.runs')}
+      </Button>
+      {useMay('submit') && (
+        <Button component={Link} to={urlOf('/playground', { agent })} size="xs">
+          {t('agents.try')}
+        </Button>
+      )}
+    </>
+  );
+}
+
+function About({ agent }: { agent: AgentView }): ReactNode {
+  const { t } = useTranslation();
+  const { rounds, workMs, tokens, costUsd } = agent.limits;
+  return (
+    <Panel title={agent.name} aside={<Text c="dimmed">{t('agents.version', { version: agent.version })}</Text>}>
+      <Stack p="md">
+        {agent.description && <Text className="prose">{agent.description}</Text>}
+        <Facts
+          of={[
+            [t('agents.requiresUser'), t(agent.requiresUser ? 'common.yes' : 'common.no')],
+            [t('agents.rounds'), formatNumber(rounds)],
+            [t('agents.work'), workMs && formatDuration(workMs)],
+            [t('agents.tokens'), tokens && formatNumber(tokens)],
+            [t('agents.cost'), costUsd && formatCost(costUsd)],
+          ]}
+        />
+        <Reveal label={t('agents.inputSchema')}>
+          <Json value={agent.input} />
+        </Reveal>
+      </Stack>
+    </Panel>
+  );
+}

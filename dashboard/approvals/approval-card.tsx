@@ -1,0 +1,85 @@
+import { SimpleGrid, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { ApprovalView } from '../../api/types.ts';
+import { useResource } from '../http/use-resource.ts';
+import { formatMoney } from '../ui/format.ts';
+import { Loaded } from '../ui/loaded.tsx';
+import { Section } from '../ui/page.tsx';
+import { RunLink } from '../ui/run-link.tsx';
+import { Status } from '../ui/status.tsx';
+import { Time } from '../ui/time.tsx';
+import { Facts, isRecord, Plain } from '../ui/values.tsx';
+import { Card, ThreadSection } from './card.tsx';
+import { Decide } from './decide.tsx';
+import { moneyOf, sumIn } from './money.ts';
+import { Signatures } from './signatures.tsx';
+
+export function ApprovalCard({ id }: { id: string }): ReactNode {
+  const query = useResource<ApprovalView>(`/v1/approvals/${id}`, { isLive: ({ status }) => status === 'pending' });
+  return (
+    <Loaded query={query}>
+      {(approval) => (
+        <Card
+          title={approval.summary ?? approval.tool}
+          badge={<Status of={approval.status} />}
+          footer={<Decide approval={approval} hasShortcuts />}
+        >
+          <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg">
+            <Request approval={approval} />
+            <Background approval={approval} />
+          </SimpleGrid>
+          <ThreadSection id={approval.parentThreadId ?? approval.threadId} />
+          <Signatures approval={approval} />
+        </Card>
+      )}
+    </Loaded>
+  );
+}
+
+function Request({ approval }: { approval: ApprovalView }): ReactNode {
+  const { t } = useTranslation();
+  const money = moneyOf(approval);
+  const firstSum = money && sumIn(approval.requestedArgs);
+  const besidesMoney = (args: unknown): unknown =>
+    money && isRecord(args)
+      ? Object.fromEntries(Object.entries(args).filter(([name]) => !['amount', 'currency'].includes(name)))
+      : args;
+
+  return (
+    <Stack>
+      <Section title={t('approval.request')}>
+        {money && (
+          <Text fz={32} fw={650} lh={1.2} lts={-0.5}>
+            {formatMoney(money)}
+          </Text>
+        )}
+        <Plain value={besidesMoney(approval.args)} />
+      </Section>
+      {approval.revision > 1 && (
+        <Section title={t('approval.firstAsked')}>
+          {firstSum && <Text fw={600}>{formatMoney(firstSum)}</Text>}
+          <Plain value={besidesMoney(approval.requestedArgs)} />
+        </Section>
+      )}
+    </Stack>
+  );
+}
+
+function Background({ approval }: { approval: ApprovalView }): ReactNode {
+  const { t } = useTranslation();
+  const { userId, facts, createdAt, expiresAt, status, runId } = approval;
+  return (
+    <Section title={t('approval.facts')}>
+      <Facts
+        of={[
+          [t('common.customer'), userId],
+          ...Object.entries(facts).map(([label, value]) => [label, <Plain key={label} value={value} />] as const),
+          [t('approval.asked'), <Time key="asked" at={createdAt} />],
+          [t('approval.expires'), status === 'pending' && expiresAt && <Time key="expires" at={expiresAt} />],
+          [t('common.run'), <RunLink key="run" id={runId} />],
+        ]}
+      />
+    </Section>
+  );
+}

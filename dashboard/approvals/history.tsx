@@ -1,0 +1,48 @@
+import { Stack } from '@mantine/core';
+import { Search } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { ApprovalView } from '../../api/types.ts';
+import { useAgentNames } from '../http/use-agents.ts';
+import { useList } from '../http/use-list.ts';
+import { Empty } from '../ui/empty.tsx';
+import { ChoiceFilter, Filters, TextFilter, useFilters } from '../ui/filters.tsx';
+import { Status } from '../ui/status.tsx';
+import { ApprovalCard } from './approval-card.tsx';
+import { Tray, type Row } from './tray.tsx';
+
+const STATUSES = ['approved', 'rejected', 'expired', 'withdrawn'] as const;
+
+function rowOf({ summary, tool, decisions, status }: ApprovalView): Row {
+  return {
+    title: summary ?? tool,
+    hint: [...new Set(decisions.map(({ by }) => by))].join(', '),
+    badge: <Status of={status} />,
+  };
+}
+
+export function History(): ReactNode {
+  const { t } = useTranslation();
+  const filters = useFilters('q', 'status', 'agent');
+  const list = useList<ApprovalView>('/v1/approvals', filters, { isLive: false });
+  const empty = (
+    <Empty icon={Search} title={t(Object.keys(filters).length > 0 ? 'common.noMatch' : 'inbox.noHistory')} />
+  );
+
+  return (
+    <Stack>
+      <Filters>
+        <TextFilter name="q" label={t('common.search')} />
+        <ChoiceFilter
+          name="status"
+          label={t('common.status')}
+          options={STATUSES.map((value) => ({ value, label: t(`status.${value}`) }))}
+        />
+        <ChoiceFilter name="agent" label={t('common.agent')} options={useAgentNames()} />
+      </Filters>
+      <Tray list={list} empty={empty} row={rowOf}>
+        {(id) => <ApprovalCard id={id} />}
+      </Tray>
+    </Stack>
+  );
+}

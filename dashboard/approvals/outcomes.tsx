@@ -1,0 +1,125 @@
+import { Button, Group, Text } from '@mantine/core';
+import { useInputState } from '@mantine/hooks';
+import { ShieldCheck } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { PlacedCall, RunView } from '../../api/types.ts';
+import { parseJson } from '../forms/fields.ts';
+import { JsonField, useSchemaForm } from '../forms/schema-form.tsx';
+import { post } from '../http/request.ts';
+import { useAgent } from '../http/use-agents.ts';
+import { useList } from '../http/use-list.ts';
+import { useResource } from '../http/use-resource.ts';
+import { useMay } from '../shell/session.ts';
+import { Dialog } from '../ui/dialog.tsx';
+import { Empty } from '../ui/empty.tsx';
+import { formatTime } from '../ui/format.ts';
+import { Loaded } from '../ui/loaded.tsx';
+import { Section } from '../ui/page.tsx';
+import { RunLink } from '../ui/run-link.tsx';
+import { Status } from '../ui/status.tsx';
+import { Facts, Plain } from '../ui/values.tsx';
+import { Card } from './card.tsx';
+import { TRAYS } from './count.tsx';
+import { Tray } from './tray.tsx';
+
+export function Outcomes(): ReactNode {
+  const { t } = useTranslation();
+  const list = useList<PlacedCall>(...TRAYS.outcomes);
+  return (
+    <Tray
+      list={list}
+      row={({ name, error }) => ({ title: name, hint: error?.message ?? null })}
+      empty={<Empty icon={ShieldCheck} title={t('outcome.none')} hint={t('outcome.noneHint')} />}
+    >
+      {(id) => <OutcomeCard id={id} />}
+    </Tray>
+  );
+}
+
+function OutcomeCard({ id }: { id: string }): ReactNode {
+  const { t } = useTranslation();
+  const query = useResource<PlacedCall>(`/v1/calls/${id}`, { isLive: ({ status }) => status === 'unknown' });
+  return (
+    <Loaded query={query}>
+      {(call) => (
+        <Card
+          title={t('outcome.title', { tool: call.name })}
+          badge={<Status of={call.status} />}
+          footer={<Resolve call={call} />}
+        >
+          <Text>{t('outcome.hint')}</Text>
+          <Section title={t('approval.request')}>
+            <Plain value={call.args} />
+          </Section>
+          <Section title={t('approval.facts')}>
+            <Facts
+              of={[
+                [t('outcome.sent'), call.startedAt && formatTime(call.startedAt)],
+                [t('outcome.reference'), call.id],
+                [t('common.details'), call.error?.message],
+                [t('common.run'), <RunLink key="run" id={call.runId} />],
+              ]}
+            />
+          </Section>
+        </Card>
+      )}
+    </Loaded>
+  );
+}
+
+function Resolve({ call }: { call: PlacedCall }): ReactNode {
+  const { t } = useTranslation();
+  const mayDecide = useMay('decide');
+  const [finding, setFinding] = useState<'happened' | 'didNot'>();
+  const isOpen = mayDecide && call.status === 'unknown';
+  return (
+    <Group gap="xs">
+      {isOpen ? (
+        (['happened', 'didNot'] as const).map((each) => (
+          <Button key={each} variant="default" onClick={() => setFinding(each)}>
+            {t(`outcome.${each}`)}
+          </Button>
+        ))
+      ) : (
+        <Text c="dimmed" role="status">
+          {t(call.status === 'unknown' ? 'approval.readOnly' : 'outcome.recorded')}
+        </Text>
+      )}
+      {finding && <FindingDialog call={call} finding={finding} onClose={() => setFinding(undefined)} />}
+    </Group>
+  );
+}
+
+function FindingDialog({
+  call,
+  finding,
+  onClose,
+}: {
+  call: PlacedCall;
+  finding: 'happened' | 'didNot';
+  onClose: () => void;
+}): ReactNode {
+  const { t } = useTranslation();
+  const run = useResource<RunView>(`/v1/runs/${call.runId}`).data;
+  const schema = useAgent(run?.agent, run?.version)?.tools.find(({ name }) => name === call.name)?.output;
+  const form = useSchemaForm(schema ?? {});
+  const [json, setJson] = useInputState('');
+  const happened = finding === 'happened';
+  const hasForm = form.controls.length > 0;
+  const result = (): unknown => (hasForm ? form.read() : parseJson(json || 'null', t('outcome.result')));
+  const action = (): Promise<unknown> =>
+    post(`/v1/effects/${call.id}/resolution`, { happened, result: happened ? result() : undefined });
+
+  return (
+    <Dialog title={t(`outcome.${finding}`)} verb={t('outcome.record')} action={action} onClose={onClose}>
+      <Text>{t(`outcome.${finding}Hint`)}</Text>
+      {happened &&
+        (hasForm ? (
+          form.controls
+        ) : (
+          <JsonField label={t('outcome.result')} placeholder="null" value={json} onChange={setJson} />
+        ))}
+    </Dialog>
+  );
+}

@@ -1,0 +1,58 @@
+import { Badge, Button } from '@mantine/core';
+import { Inbox } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import { Link } from 'react-router';
+import type { ApprovalView } from '../../api/types.ts';
+import { useList } from '../http/use-list.ts';
+import { useMe } from '../shell/session.ts';
+import { Empty } from '../ui/empty.tsx';
+import { ApprovalCard } from './approval-card.tsx';
+import { TRAYS } from './count.tsx';
+import { signaturesOn } from './signatures.tsx';
+import { Tray } from './tray.tsx';
+
+export function Pending(): ReactNode {
+  const { t } = useTranslation();
+  const { server, permissions } = useMe();
+  const list = useList<ApprovalView>(...TRAYS.pending);
+  const empty = (
+    <Empty icon={Inbox} title={t('inbox.noApprovals')} hint={t('inbox.noApprovalsHint')}>
+      {server.hasDemoShop && permissions.includes('submit') && (
+        <Button component={Link} to="/playground" mt="xs">
+          {t('inbox.tryIt')}
+        </Button>
+      )}
+    </Empty>
+  );
+
+  return (
+    <Tray
+      list={list}
+      empty={empty}
+      row={(approval) => ({
+        title: approval.summary ?? approval.tool,
+        hint: approval.userId,
+        badge: <Flags approval={approval} />,
+      })}
+    >
+      {(id) => <ApprovalCard id={id} />}
+    </Tray>
+  );
+}
+
+function Flags({ approval }: { approval: ApprovalView }): ReactNode {
+  const { t } = useTranslation();
+  return (
+    <>
+      {approval.overdue && (
+        <Badge color={approval.overdue === 'escalated' ? 'red' : 'yellow'}>{t('approval.overdue')}</Badge>
+      )}
+      {approval.required > 1 && (
+        <Badge color="gray">
+          {t('approval.signed', { signed: signaturesOn(approval).length, required: approval.required })}
+        </Badge>
+      )}
+    </>
+  );
+}

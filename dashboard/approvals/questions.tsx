@@ -1,0 +1,66 @@
+import { Text } from '@mantine/core';
+import { MessageCircleQuestionMark } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { ListedRun, RunView } from '../../api/types.ts';
+import { useList } from '../http/use-list.ts';
+import { useResource } from '../http/use-resource.ts';
+import { Empty } from '../ui/empty.tsx';
+import { Loaded } from '../ui/loaded.tsx';
+import { RunLink } from '../ui/run-link.tsx';
+import { Status } from '../ui/status.tsx';
+import { Facts } from '../ui/values.tsx';
+import { Answer, wordingOf } from './answer.tsx';
+import { Card, ThreadSection } from './card.tsx';
+import { TRAYS } from './count.tsx';
+import { Tray, type Row } from './tray.tsx';
+
+export function Questions(): ReactNode {
+  const { t } = useTranslation();
+  const list = useList<ListedRun>(...TRAYS.questions);
+  const rowOf = ({ agent, interrupts: [first] }: ListedRun): Row => ({
+    title: wordingOf(first?.value) ?? t('question.title', { agent }),
+    hint: agent,
+  });
+  return (
+    <Tray
+      list={list}
+      row={rowOf}
+      empty={<Empty icon={MessageCircleQuestionMark} title={t('question.none')} hint={t('question.noneHint')} />}
+    >
+      {(id) => <QuestionCard runId={id} />}
+    </Tray>
+  );
+}
+
+function QuestionCard({ runId }: { runId: string }): ReactNode {
+  const { t } = useTranslation();
+  const query = useResource<RunView>(`/v1/runs/${runId}`, { isLive: ({ finishedAt }) => !finishedAt });
+  return (
+    <Loaded query={query}>
+      {({ id, agent, userId, threadId, status, interrupts }) => (
+        <Card
+          title={t('question.title', { agent })}
+          badge={<Status of={status} />}
+          footer={
+            interrupts.length > 0 ? (
+              interrupts.map((question) => <Answer key={question.id} runId={id} question={question} />)
+            ) : (
+              <Text c="dimmed" role="status">
+                {t('question.closed')}
+              </Text>
+            )
+          }
+        >
+          <Facts
+            of={[
+              [t('common.customer'), userId],
+              [t('common.run'), <RunLink key="run" id={id} />],
+            ]}
+          />
+          <ThreadSection id={threadId} />
+        </Card>
+      )}
+    </Loaded>
+  );
+}

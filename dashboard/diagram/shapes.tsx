@@ -1,0 +1,79 @@
+import { BaseEdge, Handle, Position, type Edge, type EdgeProps, type Node, type NodeProps } from '@xyflow/react';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { StepView } from '../../api/types.ts';
+import { STATUS_COLORS } from '../ui/status.tsx';
+import classes from './diagram.module.css';
+import type { Layout, Point } from './layout.ts';
+import { END, START } from './path.ts';
+
+export type BoxNode = Node<{
+  name: string;
+  status?: StepView['status'];
+  count?: number;
+  isDimmed: boolean;
+  isSelected: boolean;
+}>;
+export type RouteEdge = Edge<Layout['edges'][number] & { isTaken: boolean }>;
+
+export function Box({ data: { name, status, count = 0, isDimmed, isSelected } }: NodeProps<BoxNode>): ReactNode {
+  const { t } = useTranslation();
+  const terminal = name === START ? t('run.start') : name === END ? t('run.end') : undefined;
+  const color = status && STATUS_COLORS[status];
+  return (
+    <div
+      className={classes.box}
+      title={status && t(`status.${status}`)}
+      data-node={name}
+      data-status={status}
+      data-terminal={terminal && true}
+      data-dimmed={isDimmed || undefined}
+      data-selected={isSelected || undefined}
+      style={
+        color && {
+          background: `var(--mantine-color-${color}-light)`,
+          color: `var(--mantine-color-${color}-light-color)`,
+          borderColor: `var(--mantine-color-${color}-6)`,
+        }
+      }
+    >
+      <Handle type="target" position={Position.Left} isConnectable={false} />
+      {terminal ?? name}
+      {count > 1 && ` ×${count}`}
+      <Handle type="source" position={Position.Right} isConnectable={false} />
+    </div>
+  );
+}
+
+/** Follows the layout's own route, which keeps clear of the nodes. */
+export function Route({ data, markerEnd }: EdgeProps<RouteEdge>): ReactNode {
+  const { edge, points, labelAt, isTaken } = data!;
+  return (
+    <BaseEdge
+      path={curveThrough(points)}
+      markerEnd={markerEnd}
+      label={edge.label}
+      labelX={labelAt.x}
+      labelY={labelAt.y}
+      style={{
+        stroke: colorOf(edge.kind, isTaken),
+        strokeWidth: isTaken ? 2 : 1,
+        strokeDasharray: isTaken || edge.kind === 'edge' || edge.kind === 'join' ? undefined : '4 3',
+      }}
+    />
+  );
+}
+
+export function colorOf(kind: Layout['edges'][number]['edge']['kind'], isTaken: boolean): string {
+  if (kind === 'error') return isTaken ? '#f03e3e' : '#e08f8f';
+  return isTaken ? '#0ca678' : '#9aa1a9';
+}
+
+function curveThrough(points: Point[]): string {
+  const commands = points.map(({ x, y }, index) => {
+    const next = points[index + 1];
+    if (index === 0 || !next) return `${index === 0 ? 'M' : 'L'} ${x} ${y}`;
+    return `Q ${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}`;
+  });
+  return commands.join(' ');
+}

@@ -1,0 +1,72 @@
+import { t } from 'i18next';
+import { isRecord } from '../ui/values.tsx';
+
+/** The part of JSON Schema that a form can use. */
+interface Schema {
+  type?: string | string[];
+  enum?: unknown[];
+  anyOf?: Schema[];
+  properties?: Record<string, Schema>;
+  required?: string[];
+  description?: string;
+  default?: unknown;
+}
+
+export interface Field {
+  name: string;
+  /** What has no plainer control is typed as JSON. */
+  kind: 'text' | 'number' | 'boolean' | 'choice' | 'json';
+  choices: string[];
+  isRequired: boolean;
+  description: string | undefined;
+  fallback: unknown;
+}
+
+const KINDS: Record<string, Field['kind']> = {
+  string: 'text',
+  number: 'number',
+  integer: 'number',
+  boolean: 'boolean',
+};
+
+export function fieldsOf({ properties = {}, required = [] }: Schema): Field[] {
+  return Object.entries(properties).map(([name, schema]) => {
+    const [only, ...others] = (schema.anyOf ?? [schema]).filter(({ type }) => type !== 'null');
+    const types = [only?.type].flat().filter((type) => type !== 'null');
+    const kind = (others.length === 0 && KINDS[types.join()]) || 'json';
+    return {
+      name,
+      kind: kind === 'text' && only?.enum ? 'choice' : kind,
+      choices: only?.enum?.map(String) ?? [],
+      isRequired: required.includes(name),
+      description: schema.description ?? only?.description,
+      fallback: schema.default,
+    };
+  });
+}
+
+export function textFor({ kind }: Field, value: unknown): string {
+  if (value === undefined || value === null) return '';
+  return typeof value === 'string' && kind !== 'json' ? value : JSON.stringify(value, null, 2);
+}
+
+export function parseJson(text: string, field: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Error(t('common.notJson', { field }));
+  }
+}
+
+/** Lays what was typed over the first values. A field that nobody touched keeps its value exactly. */
+export function valuesOf(fields: Field[], initial: unknown, typed: Map<string, string>): Record<string, unknown> {
+  const values = new Map(Object.entries(isRecord(initial) ? initial : {}));
+  for (const { name, kind, isRequired } of fields) {
+    const text = typed.get(name);
+    if (text === undefined) continue;
+    if (text === '' && !(isRequired && kind === 'text')) values.delete(name);
+    else if (kind === 'number') values.set(name, Number(text));
+    else values.set(name, kind === 'text' || kind === 'choice' ? text : parseJson(text, name));
+  }
+  return Object.fromEntries(values);
+}

@@ -1,0 +1,78 @@
+import { Alert, Grid, NativeSelect, Stack, TextInput } from '@mantine/core';
+import { useInputState } from '@mantine/hooks';
+import { Info } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import { useSearchParams } from 'react-router';
+import type { AgentView } from '../../api/types.ts';
+import { AgentGraph } from '../diagram/agent-graph.tsx';
+import { useAgent, useAgentNames, useAgents } from '../http/use-agents.ts';
+import { useMe } from '../shell/session.ts';
+import { Filters } from '../ui/filters.tsx';
+import { Loaded } from '../ui/loaded.tsx';
+import { Page } from '../ui/page.tsx';
+import { Chat } from './chat.tsx';
+import { DEMO_AGENT, DEMO_CUSTOMER } from './demo.ts';
+import { InputForm } from './input-form.tsx';
+import { Standing } from './standing.tsx';
+import { useTrial } from './use-trial.ts';
+
+export function Component(): ReactNode {
+  const { t } = useTranslation();
+  const [params] = useSearchParams();
+  const names = useAgentNames();
+  const agent = useAgent(names.find((name) => name === params.get('agent')) ?? names[0]);
+  return (
+    <Page title={t('section.playground')} hint={t('playground.hint')}>
+      <Loaded query={useAgents()}>{() => agent && <Bench key={agent.name} agent={agent} />}</Loaded>
+    </Page>
+  );
+}
+
+function Bench({ agent }: { agent: AgentView }): ReactNode {
+  const { t } = useTranslation();
+  const { server } = useMe();
+  const [, setParams] = useSearchParams();
+  const [typedUser, setUser] = useInputState(server.hasDemoShop ? DEMO_CUSTOMER : '');
+  const trial = useTrial(agent, typedUser);
+  // A conversation belongs to one user.
+  const owner = agent.conversationField ? trial.progress?.run : undefined;
+
+  return (
+    <>
+      <Filters>
+        <NativeSelect
+          size="xs"
+          label={t('common.agent')}
+          data={useAgentNames()}
+          value={agent.name}
+          onChange={({ target }) => setParams({ agent: target.value })}
+        />
+        <TextInput
+          size="xs"
+          label={t('playground.user')}
+          withAsterisk={agent.requiresUser}
+          disabled={Boolean(owner)}
+          value={owner ? (owner.userId ?? '') : typedUser}
+          onChange={setUser}
+        />
+      </Filters>
+      {agent.name === DEMO_AGENT && server.models.length === 0 && (
+        <Alert color="gray" role="note" py="xs" icon={<Info size={18} />}>
+          {t('playground.byRules')}
+        </Alert>
+      )}
+      <Grid>
+        <Grid.Col span={{ base: 12, md: 6 }}>
+          <Stack>
+            {agent.conversationField ? <Chat agent={agent} trial={trial} /> : <InputForm agent={agent} trial={trial} />}
+            {trial.progress && <Standing progress={trial.progress} isChat={Boolean(agent.conversationField)} />}
+          </Stack>
+        </Grid.Col>
+        <Grid.Col span={{ base: 12, md: 6 }}>
+          <AgentGraph diagram={agent.graph} progress={trial.progress} />
+        </Grid.Col>
+      </Grid>
+    </>
+  );
+}

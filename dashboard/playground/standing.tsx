@@ -1,0 +1,57 @@
+import { Group, Paper, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { ApprovalView, Page } from '../../api/types.ts';
+import { Answer } from '../approvals/answer.tsx';
+import { Decide } from '../approvals/decide.tsx';
+import { urlOf } from '../http/request.ts';
+import { useResource } from '../http/use-resource.ts';
+import type { Progress } from '../run/use-progress.ts';
+import { Why } from '../run/why.tsx';
+import { useMay } from '../shell/session.ts';
+import { Panel } from '../ui/panel.tsx';
+import { RunLink } from '../ui/run-link.tsx';
+import { Status } from '../ui/status.tsx';
+import { Json } from '../ui/values.tsx';
+
+/** How the latest run stands, with whatever it needs from a person, so that nobody has to leave the page. */
+export function Standing({ progress, isChat }: { progress: Progress; isChat: boolean }): ReactNode {
+  const { t } = useTranslation();
+  const { run } = progress;
+  const recent = useResource<Page<ApprovalView>>(
+    useMay('inspect') ? urlOf('/v1/approvals', { q: run.userId?.slice(0, 256) }) : null,
+    { isLive: true },
+  );
+  const approvals = (recent.data?.data ?? [])
+    .filter(({ threadId, parentThreadId }) => [threadId, parentThreadId].includes(run.threadId))
+    .filter(({ status }, index) => status === 'pending' || index === 0);
+
+  return (
+    <>
+      {approvals.toReversed().map((approval) => (
+        <Panel key={approval.id} title={approval.summary ?? approval.tool} aside={<RunLink id={approval.runId} />}>
+          <Stack p="md" gap="xs">
+            {!approval.summary && <Json value={approval.args} />}
+            <Decide approval={approval} />
+          </Stack>
+        </Panel>
+      ))}
+      {run.interrupts.map((question) => (
+        <Paper key={question.id} p="md">
+          <Answer runId={run.id} question={question} />
+        </Paper>
+      ))}
+      {run.status !== 'queued' && <Why progress={progress} />}
+      {!isChat && run.status === 'succeeded' && (
+        <Panel title={t('run.output')}>
+          <Json value={run.output} />
+        </Panel>
+      )}
+      <Group gap="xs">
+        <Text c="dimmed">{t('playground.latest')}</Text>
+        <RunLink id={run.id} />
+        <Status of={run.status} />
+      </Group>
+    </>
+  );
+}

@@ -1,0 +1,107 @@
+import { Alert, Anchor, Group, Paper, Stack, Text } from '@mantine/core';
+import { t } from 'i18next';
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { CallView } from '../../api/types.ts';
+import { useResource } from '../http/use-resource.ts';
+import { useMay } from '../shell/session.ts';
+import { textOf, type Message } from '../ui/conversation.tsx';
+import { Copyable } from '../ui/copyable.tsx';
+import { formatCost, formatNumber } from '../ui/format.ts';
+import { Loaded } from '../ui/loaded.tsx';
+import { Reveal } from '../ui/reveal.tsx';
+import { Status } from '../ui/status.tsx';
+import { Facts, Json, type Fact } from '../ui/values.tsx';
+
+export function usageFacts(usage: CallView['usage']): Fact[] {
+  if (!usage || usage.inputTokens + usage.outputTokens === 0) return [];
+  return [
+    [
+      t('common.tokens'),
+      t('run.usage', { input: formatNumber(usage.inputTokens), output: formatNumber(usage.outputTokens) }),
+    ],
+    [t('common.cost'), formatCost(usage.costUsd)],
+  ];
+}
+
+export function Fault({ error }: { error: CallView['error'] }): ReactNode {
+  return (
+    error && (
+      <Alert color="red" title={error.code} p="xs">
+        <div className="prose">{error.message}</div>
+      </Alert>
+    )
+  );
+}
+
+export function Call({ call }: { call: CallView }): ReactNode {
+  const mayInspect = useMay('inspect');
+  const isModel = call.kind === 'model';
+  return (
+    <Paper p="sm">
+      <Stack gap={6}>
+        <Group justify="space-between" wrap="nowrap">
+          <Text fw={500} truncate>
+            {call.name}{' '}
+            {call.name !== call.kind && (
+              <Text span c="dimmed" size="xs">
+                {t(`run.kind.${call.kind}`)}
+              </Text>
+            )}
+          </Text>
+          <Status of={call.status} />
+        </Group>
+        <Fault error={call.error} />
+        <Facts
+          of={[
+            [t('run.attempts'), call.attempts > 0 && call.attempts],
+            ...usageFacts(call.usage),
+            [t('run.key'), call.effect && <Copyable key="key" text={call.id} />],
+            [
+              t('run.approval'),
+              mayInspect && call.approvalId && (
+                <Anchor key="approval" component={Link} to={`/approvals/history?id=${call.approvalId}`}>
+                  {t('why.handle')}
+                </Anchor>
+              ),
+            ],
+          ]}
+        />
+        {isModel && (
+          <Reveal label={t('run.saw')}>
+            <Prompt callId={call.id} />
+          </Reveal>
+        )}
+        <Part label={t('run.args')} value={call.args} />
+        <Part label={t(isModel ? 'run.said' : 'run.result')} value={call.result} />
+      </Stack>
+    </Paper>
+  );
+}
+
+function Part({ label, value }: { label: string; value: unknown }): ReactNode {
+  if (value === null || value === undefined) return null;
+  return (
+    <>
+      <Text c="dimmed">{label}</Text>
+      <Json value={value} />
+    </>
+  );
+}
+
+/** A list of steps leaves a model's request out, because it can be as long as the whole conversation. */
+function Prompt({ callId }: { callId: string }): ReactNode {
+  const query = useResource<{ args: { messages: Message[] } }>(`/v1/calls/${callId}`);
+  return (
+    <Loaded query={query}>
+      {({ args }) => (
+        <Stack gap="xs">
+          <Facts of={args.messages.map((message) => [message.role, textOf(message) || <Json value={message} />])} />
+          <Reveal label={t('run.request')}>
+            <Json value={args} />
+          </Reveal>
+        </Stack>
+      )}
+    </Loaded>
+  );
+}

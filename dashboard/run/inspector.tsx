@@ -1,0 +1,83 @@
+import { Anchor, Button, Group, Stack, Text } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
+import { GitFork } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { RunView, StepView } from '../../api/types.ts';
+import { useMay } from '../shell/session.ts';
+import { formatDuration } from '../ui/format.ts';
+import { Section } from '../ui/page.tsx';
+import { Panel } from '../ui/panel.tsx';
+import { Reveal } from '../ui/reveal.tsx';
+import { Status } from '../ui/status.tsx';
+import { Facts, Json } from '../ui/values.tsx';
+import { Call, Fault } from './call.tsx';
+import { ForkDialog, StateBefore } from './fork.tsx';
+import { PHASES, stretchesOfStep, timeIn } from './timeline.ts';
+
+export function Inspector({ run, step, now }: { run: RunView; step: StepView; now: number }): ReactNode {
+  const { t } = useTranslation();
+  const [mayFork, mayObserve] = [useMay('administer'), useMay('observe')];
+  const [isForking, fork] = useDisclosure();
+  const { node, update, calls, job } = step;
+  const stretches = stretchesOfStep(step, now);
+  const aside = (
+    <Group gap="xs">
+      <Status of={step.status} />
+      {mayFork && (
+        <Button variant="default" size="xs" leftSection={<GitFork size={14} />} onClick={fork.open}>
+          {t('run.fork')}
+        </Button>
+      )}
+    </Group>
+  );
+
+  return (
+    <Panel title={node} aside={aside}>
+      <Stack p="md">
+        <Fault error={step.error} />
+        <Facts
+          of={[
+            ...PHASES.map(
+              (phase) =>
+                [
+                  t(`run.phase.${phase}`),
+                  timeIn(stretches, phase) > 0 && formatDuration(timeIn(stretches, phase)),
+                ] as const,
+            ),
+            [t('run.revision'), step.revision],
+            [
+              t('run.job'),
+              mayObserve && (
+                <Anchor key="job" href={`/queues/queue/${encodeURIComponent(job.queue)}/${job.id}`} target="_blank">
+                  {t('run.board')}
+                </Anchor>
+              ),
+            ],
+          ]}
+        />
+        {step.sent !== undefined && (
+          <Section title={t('run.sent')}>
+            <Json value={step.sent} />
+          </Section>
+        )}
+        {calls.length > 0 && (
+          <Section title={t('run.calls')}>
+            {calls.map((call) => (
+              <Call key={call.id} call={call} />
+            ))}
+          </Section>
+        )}
+        {update && (
+          <Section title={t('run.change', { node })}>
+            {Object.keys(update).length > 0 ? <Json value={update} /> : <Text c="dimmed">{t('run.noChange')}</Text>}
+          </Section>
+        )}
+        <Reveal label={t('run.stateBefore')}>
+          <StateBefore runId={run.id} step={step} />
+        </Reveal>
+      </Stack>
+      {isForking && <ForkDialog runId={run.id} step={step} onClose={fork.close} />}
+    </Panel>
+  );
+}

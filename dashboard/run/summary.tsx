@@ -1,0 +1,65 @@
+import { Anchor, Group, Stack } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import { Link } from 'react-router';
+import type { ListedRun, Page, RunView } from '../../api/types.ts';
+import { useResource } from '../http/use-resource.ts';
+import { Copyable } from '../ui/copyable.tsx';
+import { formatDuration, formatTime } from '../ui/format.ts';
+import { Panel } from '../ui/panel.tsx';
+import { Reveal } from '../ui/reveal.tsx';
+import { RunLink } from '../ui/run-link.tsx';
+import { Status } from '../ui/status.tsx';
+import { Facts, Json } from '../ui/values.tsx';
+import { usageFacts } from './call.tsx';
+
+export function Summary({ run }: { run: RunView }): ReactNode {
+  const { t } = useTranslation();
+  const { id, createdAt, finishedAt, parentRunId } = run;
+  const children = useResource<Page<ListedRun>>(`/v1/runs?parentRunId=${id}`, {
+    isLive: ({ data }) => [run, ...data].some((each) => !each.finishedAt),
+  }).data?.data;
+
+  return (
+    <Panel title={t('common.run')}>
+      <Stack p="md" gap="xs">
+        <Facts
+          of={[
+            [t('runs.id'), <Copyable key="id" text={id} />],
+            [t('common.agent'), `${run.agent} · ${t('agents.version', { version: run.version })}`],
+            [t('common.user'), run.userId],
+            [t('runs.started'), formatTime(createdAt)],
+            [t('runs.duration'), finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(createdAt))],
+            ...usageFacts(run.usage),
+            [t('run.reply'), run.reply],
+            [
+              t('run.thread'),
+              <Anchor key="thread" component={Link} to={`/runs?threadId=${run.threadId}`}>
+                {t('run.sameThread')}
+              </Anchor>,
+            ],
+            [t('run.parent'), parentRunId && <RunLink key="parent" id={parentRunId} />],
+            [
+              t('run.children'),
+              children?.length ? children.map((child) => <Child key={child.id} run={child} />) : null,
+            ],
+            [t('run.trace'), <Copyable key="trace" text={run.traceId} />],
+          ]}
+        />
+        {(['input', 'output', 'metadata'] as const).map((part) => (
+          <Reveal key={part} label={t(`run.${part}`)}>
+            <Json value={run[part]} />
+          </Reveal>
+        ))}
+      </Stack>
+    </Panel>
+  );
+}
+
+function Child({ run }: { run: ListedRun }): ReactNode {
+  return (
+    <Group gap="xs">
+      <RunLink id={run.id} /> {run.agent} <Status of={run.status} />
+    </Group>
+  );
+}

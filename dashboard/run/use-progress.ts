@@ -1,0 +1,35 @@
+import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { Page, RunView, StepView } from '../../api/types.ts';
+import { get, urlOf } from '../http/request.ts';
+import { LIVE_MS } from '../http/use-resource.ts';
+
+export interface Progress {
+  run: RunView;
+  steps: StepView[];
+  pages: Page<StepView>[];
+}
+
+/** A run with all its steps, kept up to date until it ends. */
+export function useProgress(id: string | null | undefined): UseQueryResult<Progress> {
+  return useQuery<Progress>({
+    queryKey: ['progress', id],
+    queryFn: id
+      ? ({ client, queryKey, signal }) => read(id, client.getQueryData<Progress>(queryKey)?.pages ?? [], signal)
+      : skipToken,
+    refetchInterval: ({ state: { data } }) => data?.run.finishedAt === null && LIVE_MS,
+  });
+}
+
+async function read(id: string, known: Page<StepView>[], signal: AbortSignal): Promise<Progress> {
+  const url = `/v1/runs/${encodeURIComponent(id)}`;
+  // Read first, so that a run that is seen to have ended has no step still to come.
+  const run = await get<RunView>(url, signal);
+  // A full page of steps that have succeeded cannot change.
+  const firstOpen = known.findIndex(
+    ({ data, nextCursor }) => !nextCursor || data.some(({ status }) => status !== 'succeeded'),
+  );
+  const pages = known.slice(0, firstOpen);
+  do pages.push(await get(urlOf(`${url}/steps`, { cursor: pages.at(-1)?.nextCursor }), signal));
+  while (pages.at(-1)?.nextCursor);
+  return { run, pages, steps: pages.flatMap(({ data }) => data) };
+}

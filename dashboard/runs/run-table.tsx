@@ -1,0 +1,80 @@
+import { Checkbox, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { ListedRun } from '../../api/types.ts';
+import { DataTable, type Column } from '../ui/data-table.tsx';
+import { formatDuration, shortId } from '../ui/format.ts';
+import { RunLink } from '../ui/run-link.tsx';
+import { Status } from '../ui/status.tsx';
+import { Time } from '../ui/time.tsx';
+
+interface Selection {
+  ids: string[];
+  set: (ids: string[]) => void;
+}
+
+export function RunTable({ runs, selection }: { runs: ListedRun[]; selection?: Selection }): ReactNode {
+  const { t } = useTranslation();
+
+  const picker = ({ ids, set }: Selection): Column<ListedRun> => ({
+    title: t('runs.select'),
+    head: (
+      <Checkbox
+        size="xs"
+        aria-label={t('runs.selectAll')}
+        checked={ids.length === runs.length}
+        indeterminate={ids.length > 0 && ids.length < runs.length}
+        onChange={() => set(ids.length > 0 ? [] : runs.map(({ id }) => id))}
+      />
+    ),
+    cell: ({ id }) => (
+      <Checkbox
+        size="xs"
+        aria-label={t('runs.selectRun', { id: shortId(id) })}
+        checked={ids.includes(id)}
+        onChange={({ target }) => set(target.checked ? [...ids, id] : ids.filter((other) => other !== id))}
+      />
+    ),
+  });
+
+  function latest({ error, waitingFor: [wait], reply }: ListedRun): ReactNode {
+    const text = error?.message ?? (wait ? t(`why.${wait.kind}`) : reply);
+    return (
+      text && (
+        <Text c="dimmed" lineClamp={1} className="prose">
+          {text}
+        </Text>
+      )
+    );
+  }
+
+  return (
+    <DataTable
+      items={runs}
+      keyOf={({ id }) => id}
+      columns={[
+        selection !== undefined && picker(selection),
+        { title: t('common.run'), cell: ({ id }) => <RunLink id={id} /> },
+        { title: t('common.status'), cell: ({ status }) => <Status of={status} /> },
+        { title: t('common.agent'), cell: ({ agent }) => <Text truncate>{agent}</Text> },
+        {
+          title: t('common.user'),
+          cell: ({ userId }) =>
+            userId && (
+              <Text truncate maw={160}>
+                {userId}
+              </Text>
+            ),
+        },
+        { title: t('runs.outcome'), cell: latest },
+        { title: t('runs.started'), cell: ({ createdAt }) => <Time at={createdAt} /> },
+        {
+          title: t('runs.duration'),
+          isNumeric: true,
+          cell: ({ createdAt, finishedAt }) =>
+            finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(createdAt)),
+        },
+      ]}
+    />
+  );
+}
