@@ -12,6 +12,7 @@ export const theme = createTheme({
   },
   components: {
     Badge: { defaultProps: { variant: 'light', tt: 'none', fw: 600, radius: 'sm', miw: 'max-content' } },
+    Modal: { styles: { title: { fontWeight: 600, lineHeight: 1.3, overflowWrap: 'anywhere' } } },
     Paper: { defaultProps: { withBorder: true } },
     Text: { defaultProps: { size: 'sm' } },
     Anchor: { defaultProps: { size: 'sm' } },

@@ -30,7 +30,7 @@ export function Box({ data: { name, status, count = 0, isDimmed, isSelected } }:
       data-dimmed={isDimmed || undefined}
       data-selected={isSelected || undefined}
       style={
-        color && {
+        status && {
           background: `var(--mantine-color-${color}-light)`,
           color: `var(--mantine-color-${color}-light-color)`,
           borderColor: `var(--mantine-color-${color}-6)`,

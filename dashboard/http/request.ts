@@ -36,10 +36,10 @@ export function get<Result>(url: string, signal?: AbortSignal): Promise<Result> 
   return answerTo(url, { signal });
 }
 
-export function send<Result>(method: 'POST' | 'PATCH' | 'DELETE', url: string, body?: unknown): Promise<Result> {
-  return answerTo(url, { method, headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
+export function post<Result>(url: string, body: unknown = {}): Promise<Result> {
+  return answerTo(url, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
 }
 
-export function post<Result>(url: string, body: unknown = {}): Promise<Result> {
-  return send('POST', url, body);
+export function remove(url: string): Promise<unknown> {
+  return answerTo(url, { method: 'DELETE' });
 }

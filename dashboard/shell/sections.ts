@@ -1,4 +1,4 @@
-import { Activity, Inbox, MessagesSquare, Workflow, type LucideIcon } from 'lucide-react';
+import { Activity, Inbox, KeyRound, MessagesSquare, Workflow, type LucideIcon } from 'lucide-react';
 import type { RouteObject } from 'react-router';
 import type { Permission } from '../../api/types.ts';
 import type { Text } from '../text/index.ts';
@@ -36,4 +36,10 @@ export const SECTIONS: Section[] = [
     pages: [{ index: true, lazy: () => import('../playground/page.tsx') }],
   },
   { name: 'agents', icon: Workflow, needs: 'read', pages: [{ index: true, lazy: () => import('../agents/page.tsx') }] },
+  {
+    name: 'keys',
+    icon: KeyRound,
+    needs: 'administer',
+    pages: [{ index: true, lazy: () => import('../keys/page.tsx') }],
+  },
 ];

@@ -1,12 +1,13 @@
 import i18next from 'i18next';
 import { initReactI18next } from 'react-i18next';
+import * as administration from './administration.ts';
 import * as agents from './agents.ts';
 import * as approvals from './approvals.ts';
 import * as common from './common.ts';
 import * as runs from './runs.ts';
 
-const en = { ...common.en, ...approvals.en, ...runs.en, ...agents.en };
-const zh = { ...common.zh, ...approvals.zh, ...runs.zh, ...agents.zh };
+const en = { ...common.en, ...approvals.en, ...runs.en, ...agents.en, ...administration.en };
+const zh = { ...common.zh, ...approvals.zh, ...runs.zh, ...agents.zh, ...administration.zh };
 
 export type Text = typeof en;
 

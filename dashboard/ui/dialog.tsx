@@ -44,7 +44,6 @@ export function Dialog<Result>({
       onClose={onClose}
       size={isWide ? 'xl' : 'md'}
       closeButtonProps={{ 'aria-label': t('common.close') }}
-      styles={{ title: { fontWeight: 600 } }}
     >
       <Form onSubmit={() => act.mutate()}>
         {children}

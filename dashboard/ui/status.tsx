@@ -21,6 +21,8 @@ export const STATUS_COLORS: Record<StatusName, string> = {
   expired: 'gray',
   withdrawn: 'gray',
   released: 'gray',
+  active: 'teal',
+  revoked: 'gray',
 };
 
 export function Status({ of }: { of: StatusName }): ReactNode {

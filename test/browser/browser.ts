@@ -23,11 +23,11 @@ export function useBrowser(stack: Stack) {
   interface Options extends BrowserContextOptions {
     /** Null stays signed out. */
     key?: string | null;
-    /** The statuses that the test provokes. Chromium logs each as an error. */
-    refusals?: number[];
+    /** Chromium logs an error for each request that fails. These match the ones that the test provokes. */
+    provokes?: RegExp;
   }
 
-  return async function open(path: string, { key = stack.key, refusals = [], ...options }: Options = {}) {
+  return async function open(path: string, { key = stack.key, provokes, ...options }: Options = {}) {
     const context = await browser.newContext({
       baseURL: stack.url,
       viewport: { width: 1440, height: 900 },
@@ -38,7 +38,7 @@ export function useBrowser(stack: Stack) {
     const page = await context.newPage();
     page.on('pageerror', (error) => problems.push(String(error)));
     page.on('console', (message) => {
-      const isProvoked = refusals.some((status) => message.text().includes(`status of ${status}`));
+      const isProvoked = provokes?.test(message.text());
       if (message.type() === 'error' && !isProvoked) problems.push(message.text());
     });
     page.on('request', (request) => {

@@ -1,0 +1,47 @@
+import { Radio, Stack, TextInput } from '@mantine/core';
+import { useInputState } from '@mantine/hooks';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { KeyView } from '../../api/types.ts';
+import { post } from '../http/request.ts';
+import { useMay, useMe } from '../shell/session.ts';
+import { Dialog } from '../ui/dialog.tsx';
+
+const ROLES = ['approver', 'viewer', 'client', 'admin'] as const;
+
+export type NewKey = KeyView & { key: string };
+
+export function NewKeyDialog({ onClose, onDone }: { onClose: () => void; onDone: (key: NewKey) => void }): ReactNode {
+  const { t } = useTranslation();
+  const spansTenants = useMay('operate');
+  const [name, setName] = useInputState('');
+  const [role, setRole] = useInputState<string>('approver');
+  const [tenant, setTenant] = useInputState(useMe().tenant);
+
+  return (
+    <Dialog
+      title={t('keys.new')}
+      verb={t('common.create')}
+      action={() => post<NewKey>('/v1/keys', { name, role, tenant })}
+      onClose={onClose}
+      onDone={onDone}
+    >
+      <TextInput
+        label={t('keys.name')}
+        description={t('keys.nameHint')}
+        required
+        data-autofocus
+        value={name}
+        onChange={setName}
+      />
+      <Radio.Group label={t('keys.role')} value={role} onChange={setRole}>
+        <Stack gap="xs" mt={6}>
+          {ROLES.map((each) => (
+            <Radio key={each} value={each} label={t(`role.${each}`)} description={t(`keys.may.${each}`)} />
+          ))}
+        </Stack>
+      </Radio.Group>
+      {spansTenants && <TextInput label={t('keys.tenant')} required value={tenant} onChange={setTenant} />}
+    </Dialog>
+  );
+}

@@ -1,0 +1,14 @@
+import type { Stack } from '../support/stack.ts';
+
+/** What a shop's customers and admin do before a test opens the dashboard. */
+export function shopDesk(stack: Stack) {
+  return {
+    keyFor: async (name: string, role: string) => (await stack.post<{ key: string }>('/v1/keys', { name, role })).key,
+
+    async askRefund(message: string) {
+      const asked = await stack.run({ agent: 'after-sales', userId: 'demo', message });
+      const approval = await stack.pendingApproval(asked.output.refundRunId as string);
+      return { ...approval, page: `/approvals/pending?id=${approval.id}` };
+    },
+  };
+}
