@@ -22,9 +22,21 @@ const stack = useStack({
   },
   config: {
     agents: [
-      lineAgent('asks', { ask: async (_state, ctx) => void (await ctx.interrupt('?')) }),
+      lineAgent('asks', {
+        ask: async (_state, ctx) => {
+          await ctx.interrupt('?');
+        },
+      }),
       lineAgent('hoards', { keep: () => ({ n: 1 }), hoard: () => ({ log: Array<string>(33).fill(MEGABYTE) }) }),
-      lineAgent('fetches', { fetch: async (_state, ctx) => void (await ctx.call(huge, {})) }, { tools: [huge] }),
+      lineAgent(
+        'fetches',
+        {
+          fetch: async (_state, ctx) => {
+            await ctx.call(huge, {});
+          },
+        },
+        { tools: [huge] },
+      ),
       defineAgent({ name: 'fans', graph: fanning.compile() }),
     ],
   },

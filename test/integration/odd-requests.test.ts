@@ -8,7 +8,7 @@ const { stack, furnish, operations } = useFurnishedStack();
 
 // None of these is an address: the only one that a webhook can be given is the test's own receiver.
 const TEXTS = [
-  ...[
+  [
     '',
     ' ',
     '\0',
@@ -24,14 +24,9 @@ const TEXTS = [
     'x'.repeat(5000),
     'line\r\nbreak',
   ],
-  ...['0', '-1', '1.5', '1e309', '99999999999999999999', '2147483648', '1.1', 'true', 'null'],
-  ...[
-    '0000-01-01T00:00:00Z',
-    '9999-12-31T23:59:59-23:59',
-    '2026-02-30T00:00:00Z',
-    '00000000-0000-0000-0000-000000000000',
-  ],
-];
+  ['0', '-1', '1.5', '1e309', '99999999999999999999', '2147483648', '1.1', 'true', 'null'],
+  ['0000-01-01T00:00:00Z', '9999-12-31T23:59:59-23:59', '2026-02-30T00:00:00Z', '00000000-0000-0000-0000-000000000000'],
+].flat();
 const VALUES = [
   ...TEXTS,
   null,

@@ -45,7 +45,7 @@ export type Furniture = Awaited<ReturnType<ReturnType<typeof useFurnishedStack>[
 /** A stack that can be given one of everything that a route can name, all of user `owner` in tenant `default`. */
 export function useFurnishedStack() {
   const receiver = createServer((_request, response) => response.end());
-  afterAll(() => void receiver.close().closeAllConnections());
+  afterAll(() => receiver.close().closeAllConnections());
   const stack = useStack(async () => {
     await once(receiver.listen(0, '127.0.0.1'), 'listening');
     return { config: { agents }, env: { HOLDPOINT_JWT_SECRET: JWT_SECRET, HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS: 'true' } };

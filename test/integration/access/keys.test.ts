@@ -6,7 +6,15 @@ import { lineAgent } from '../../support/small-agents.ts';
 import { useStack } from '../../support/stack.ts';
 
 const stack = useStack({
-  config: { agents: [lineAgent('asks', { ask: async (_state, ctx) => void (await ctx.interrupt('?')) })] },
+  config: {
+    agents: [
+      lineAgent('asks', {
+        ask: async (_state, ctx) => {
+          await ctx.interrupt('?');
+        },
+      }),
+    ],
+  },
 });
 
 const browse = (path: string, headers: Record<string, string>, init: RequestInit = {}) =>

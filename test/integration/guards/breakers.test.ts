@@ -85,7 +85,11 @@ const stack = useStack({
     agents: [
       lineAgent(
         'hangs',
-        { call: async (_state, ctx) => void (await ctx.call(hangs, {})) },
+        {
+          call: async (_state, ctx) => {
+            await ctx.call(hangs, {});
+          },
+        },
         { tools: [hangs], fallback: 'Try later.' },
       ),
       ...[refuses, recovers, pay].map(logging),

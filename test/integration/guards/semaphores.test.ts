@@ -31,7 +31,11 @@ const callers = (['pair', 'single', 'keyed', 'cancelled'] as const).map((name) =
   const tool = defineTool({ name, description: '', input, concurrency, run: rooms[name].enter });
   return lineAgent(
     name,
-    { call: async ({ n, key }, ctx) => void (await ctx.call(tool, { n, key })) },
+    {
+      call: async ({ n, key }, ctx) => {
+        await ctx.call(tool, { n, key });
+      },
+    },
     { tools: [tool] },
   );
 });
@@ -51,7 +55,15 @@ const stack = useStack({
       ...callers,
       lineAgent('narrow', { work: rooms.agent.enter }, { concurrency: 1 }),
       lineAgent('free', { work: () => ({ n: 1 }) }),
-      lineAgent('limited', { call: async (_state, ctx) => void (await ctx.call(limited, {})) }, { tools: [limited] }),
+      lineAgent(
+        'limited',
+        {
+          call: async (_state, ctx) => {
+            await ctx.call(limited, {});
+          },
+        },
+        { tools: [limited] },
+      ),
     ],
   },
 });

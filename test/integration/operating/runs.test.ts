@@ -49,15 +49,33 @@ const branching = new StateGraph({ log: appended(z.string()) })
 const stack = useStack({
   config: {
     agents: [
-      lineAgent('reads', { read: async ({ n }, ctx) => void (await ctx.call(read, { n })) }, { tools: [read] }),
+      lineAgent(
+        'reads',
+        {
+          read: async ({ n }, ctx) => {
+            await ctx.call(read, { n });
+          },
+        },
+        { tools: [read] },
+      ),
       lineAgent(
         'pays',
-        { count: ({ n }) => ({ n: n + 1 }), pay: async ({ n }, ctx) => void (await ctx.call(pay, { n })) },
+        {
+          count: ({ n }) => ({ n: n + 1 }),
+          pay: async ({ n }, ctx) => {
+            await ctx.call(pay, { n });
+          },
+        },
         { tools: [pay] },
       ),
       lineAgent(
         'notifies',
-        { count: ({ n }) => ({ n: n + 1 }), notify: async ({ n }, ctx) => void (await ctx.call(notify, { n })) },
+        {
+          count: ({ n }) => ({ n: n + 1 }),
+          notify: async ({ n }, ctx) => {
+            await ctx.call(notify, { n });
+          },
+        },
         { tools: [notify] },
       ),
       lineAgent('delegates', {
