@@ -10,6 +10,7 @@ import { answerProblems } from './problem.ts';
 import { mount, type Serving } from './route.ts';
 import { allRoutes } from './routes/index.ts';
 import type { Installation } from './routes/me.ts';
+import { metricsRoute } from './routes/metrics.ts';
 
 const noSuchRoute: RequestHandler = ({ method, baseUrl, path }) => {
   throw new Refusal('missing', 'NOT_FOUND', `There is no route ${method} ${baseUrl}${path}. See /openapi.json.`);
@@ -36,7 +37,9 @@ export function createApi(serving: Serving, installation: Installation): Express
 
 /** What a process that is only a worker serves. */
 export function createWorkerApi(serving: Serving): Express {
-  return serve(serving);
+  const declared = Router();
+  mount(declared, metricsRoute('worker'), serving);
+  return serve(serving, declared);
 }
 
 function serve({ runtime, closing }: Serving, ...routers: Router[]): Express {

@@ -37,7 +37,7 @@ function operationOf({ path, name, summary, needs, query, headers, body, result,
     operationId: name,
     summary,
     description: `Needs the permission \`${needs}\`.`,
-    tags: [path.split('/')[2]],
+    tags: [path.replace('/v1', '').split('/')[1]],
     parameters: [...inPath, ...parametersOf(query, 'query'), ...parametersOf(headers, 'header')],
     ...(body && {
       requestBody: { required: true, content: { 'application/json': { schema: schemaOf(body, 'input') } } },

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { parseRequest, Refusal } from '../runtime/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Caller } from '../runtime/scope.ts';
+import { runSpanOf, type PartOfRun } from '../runtime/store/traces.ts';
 import type { Credentials } from './auth/credentials.ts';
 import { demand, type Permission, type Principal } from './auth/principal.ts';
 import { readJson } from './body.ts';
@@ -42,6 +43,8 @@ export interface Route<
   name: string;
   summary: string;
   needs: Permission;
+  /** What `:id` names, where the request moves a run on. Its span then goes into that run's trace. */
+  actsOn?: PartOfRun;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
   /** By their lower-case names. */
@@ -74,8 +77,10 @@ const NOTHING = z.strictObject({});
 const RECHECK_MS = 2000;
 
 export function mount(router: Router, declared: Route, { runtime, credentials, limits, closing }: Serving): void {
-  const { method, path, needs, result, statuses = [200] } = declared;
+  const { method, path, needs, actsOn, result, statuses = [200] } = declared;
   router[method](path, async (request: Request, response: Response) => {
+    const stopTimer = runtime.metrics.requests.startTimer({ method: method.toUpperCase(), route: path });
+    response.once('close', () => stopTimer({ status: response.headersSent ? response.statusCode : 'none' }));
     const principal = await credentials.authenticate(request);
     await limits.admitRequest(principal);
     const isUser = principal.role === 'user';
@@ -86,7 +91,8 @@ export function mount(router: Router, declared: Route, { runtime, credentials, l
       method === 'post' ? parseRequest(declared.body ?? NOTHING, await readJson(request, response)) : undefined;
 
     response.status(statuses[0] ?? 200).set('cache-control', 'no-store');
-    const value = await traceRequest(request, response, path, (traceparent) =>
+    const runSpan = actsOn && (await runSpanOf(runtime.db, principal, actsOn, request.params.id));
+    const value = await traceRequest(request, response, { route: path, runSpan }, (traceparent) =>
       declared.handle({
         runtime,
         limits,

@@ -1,26 +1,36 @@
 import { SpanKind } from '@opentelemetry/api';
 import type { Request, Response } from 'express';
-import { HoldpointError } from '../graph/errors.ts';
-import { inSpan, traceparentOf } from '../runtime/tracing.ts';
-import { markFailed } from '../sdk/step/spans.ts';
+import { Refusal } from '../runtime/refusal.ts';
+import { inSpan, linksTo } from '../runtime/tracing.ts';
+import { codeOf, markFailed, traceparentOf } from '../sdk/step/spans.ts';
 
-/** Gives a request that changes something a span, in the caller's trace. Reads are mostly polling, and get none. */
+/**
+ * Gives a request that changes something a span. Reads are mostly polling, and get none. The span is in the caller's
+ * trace, unless the request acts on a run: then it goes under `runSpan`, and links to the caller's.
+ */
 export function traceRequest<Value>(
   request: Request,
   response: Response,
-  route: string,
+  { route, runSpan }: { route: string; runSpan: string | undefined },
   work: (traceparent?: string) => Promise<Value>,
 ): Promise<Value> {
   const { method } = request;
   if (method === 'GET' || method === 'HEAD') return work();
-  const options = { kind: SpanKind.SERVER, attributes: { 'http.request.method': method, 'http.route': route } };
-  return inSpan(`${method} ${route}`, options, request.get('traceparent'), async (span) => {
+  const callerSpan = request.get('traceparent');
+  const options = {
+    kind: SpanKind.SERVER,
+    attributes: { 'http.request.method': method, 'http.route': route },
+    links: runSpan ? linksTo(callerSpan) : [],
+  };
+  return inSpan(`${method} ${route}`, options, runSpan ?? callerSpan, async (span) => {
     try {
       const value = await work(traceparentOf(span));
       span.setAttribute('http.response.status_code', response.statusCode);
       return value;
     } catch (error) {
-      markFailed(span, error instanceof HoldpointError ? error.code : '_OTHER');
+      // Coming second to an approval is no fault of the run's, and must not paint its trace red.
+      if (error instanceof Refusal) span.setAttribute('holdpoint.refusal', error.code);
+      else markFailed(span, codeOf(error));
       throw error;
     }
   });

@@ -47,6 +47,7 @@ const settingsSchema = z
     HOLDPOINT_USER_REQUESTS_PER_MINUTE: whole(1, 1e9).default(600),
     HOLDPOINT_MAX_STREAMS: whole(1, 1e9).default(5000),
     HOLDPOINT_MAX_QUEUED_RUNS: whole(1, 1e9).default(100_000),
+    OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: z.stringbool('must be true or false').default(false),
     OPENAI_API_KEY: z.string().optional(),
     OPENAI_BASE_URL: webUrl.optional(),
     OPENAI_MODEL: z.string().optional(),

@@ -68,6 +68,7 @@ export async function start(
         agents: config.agents,
         models,
         leaseMs: settings.HOLDPOINT_LEASE_MS,
+        capturesContent: settings.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT,
         auditSecret: settings.HOLDPOINT_AUDIT_SECRET,
         allowsPrivateWebhooks: settings.HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS,
         log,

@@ -4,6 +4,7 @@ import type { Models } from '../sdk/models/model.ts';
 import type { Backend } from './backends/backend.ts';
 import { Bus } from './bus.ts';
 import { Catalog } from './catalog.ts';
+import { Metrics } from './metrics.ts';
 import { StepQueues } from './queues.ts';
 import { States } from './states.ts';
 import type { RunSignal, Sql } from './store/database.ts';
@@ -17,6 +18,8 @@ export interface RuntimeParts {
   auditSecret?: string | undefined;
   allowsPrivateWebhooks?: boolean;
   log: Logger;
+  /** Whether spans carry messages, arguments and results. */
+  capturesContent?: boolean;
 }
 
 /** What the API and the worker share. */
@@ -27,6 +30,7 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   agents: Catalog;
   queues: StepQueues;
   states: States;
+  metrics: Metrics;
   /** By run id: its news and live events. */
   signals: Bus<RunSignal>;
   /** By run id: it is ending, so its steps in flight should stop. */
@@ -41,7 +45,8 @@ export function createRuntime(parts: RuntimeParts): Runtime {
   const queues = new StepQueues(backend);
   const signals = new Bus<RunSignal>(relay, 'holdpoint:signals');
   const stops = new Bus<null>(relay, 'holdpoint:stops');
-  const writer = new Writer({ db, leaseMs, queues, signals, stops, log });
+  const metrics = new Metrics();
+  const writer = new Writer({ db, leaseMs, queues, signals, stops, metrics, log });
   return {
     ...parts,
     db,
@@ -49,6 +54,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     queues,
     signals,
     stops,
+    metrics,
     agents: new Catalog(parts.agents),
     states: new States(db, new Bus(relay, 'holdpoint:erasures')),
     async close() {

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../graph/errors.ts';
 import type { Bus } from './bus.ts';
+import type { Metrics } from './metrics.ts';
 import { reach, type WriteName } from './points.ts';
 import type { StepQueues } from './queues.ts';
 import { Followups, type RunSignal, type Write } from './store/database.ts';
@@ -23,6 +24,7 @@ interface Parts {
   queues: StepQueues;
   signals: Bus<RunSignal>;
   stops: Bus<null>;
+  metrics: Metrics;
   log: Logger;
 }
 
@@ -65,7 +67,8 @@ export class Writer {
 
   async #follow(name: WriteName, after: Followups): Promise<void> {
     reach(`${name}:after-commit`);
-    const { signals, stops } = this.parts;
+    const { signals, stops, metrics } = this.parts;
+    for (const run of after.ended) metrics.runsEnded.inc(run);
     for (const { runId, signal } of after.signals) signals.publish(runId, signal);
     for (const runId of after.stopped) stops.publish(runId, null);
     for (const { stepId, inMs } of after.timers) if (inMs < MAX_LOCAL_TIMER_MS) this.#wakeLater(stepId, inMs);

@@ -13,6 +13,8 @@ export interface ToolContext extends RunIdentity {
   attempt: number;
   /** Fires at the time-out and, for a tool that only reads, when the run is cancelled. Pass it on. */
   signal: AbortSignal;
+  /** Send it as the W3C header of this name, and the other side joins the run's trace. The test kit gives none. */
+  traceparent?: string | undefined;
 }
 
 export interface ApprovalPolicy<Args> {

@@ -12,6 +12,7 @@ import { columnText, threadKeyText } from '../runtime/text.ts';
 import { MAX_PAGE } from '../runtime/views/page.ts';
 import { readRun, readRuns, type RunView } from '../runtime/views/runs.ts';
 import type { Platform, RunSummary } from '../sdk/journal.ts';
+import { traceparentOf } from '../sdk/step/spans.ts';
 
 const filterSchema = z.strictObject({
   agent: columnText(256).optional(),
@@ -24,7 +25,8 @@ const handoffSchema = z.strictObject({ reason: z.string(), summary: z.string() }
 /** What a step may do to the other runs and threads of its user. */
 export function platformFor(runtime: Runtime, step: ReadyStep): Platform {
   const { db, writer } = runtime;
-  const { tenant, userId, runId, threadId, traceparent, isFork } = step;
+  const { tenant, userId, runId, threadId, isFork } = step;
+  const traceparent = traceparentOf() ?? step.traceparent;
   const caller: Caller = { tenant, userId, traceparent, actor: `run:${runId}` };
   const origin = (callId: string): Origin => ({ idempotencyKey: callId, parent: { runId, threadId }, isFork });
   return {

@@ -24,7 +24,8 @@ import { StoreJournal } from './store-journal.ts';
 
 /** How an execution left its step, for the log and the trace. */
 export type Verdict =
-  | { result: 'succeeded' | 'paused' | 'closed' }
+  | { result: 'succeeded' | 'closed' }
+  | { result: 'paused'; waits: Wait[] }
   | { result: 'failed'; failure: Failure; cause?: unknown };
 
 export interface Finish {
@@ -75,6 +76,7 @@ export class StepRun {
       journal: new StoreJournal(crew, claim),
       platform: platformFor(crew, step),
       models: crew.models,
+      tracing: { traceparent: step.traceparent, capturesContent: crew.capturesContent ?? false },
       signal: claim.signal,
     };
   }
@@ -104,7 +106,7 @@ export class StepRun {
 
   async park(waits: Wait[], asks: Ask[] = []): Promise<Verdict> {
     await this.transaction('step.park', (write) => parkStep(write, this.#work, waits, asks));
-    return { result: 'paused' };
+    return { result: 'paused', waits };
   }
 
   async fail(

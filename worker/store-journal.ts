@@ -22,6 +22,8 @@ import { persist } from './persist.ts';
 export class StoreJournal implements Journal {
   /** The calls that asked for a lock or a semaphore in this execution. */
   readonly #slotHolders = new Set<string>();
+  /** When each call's attempt in this execution was sent. */
+  readonly #sentAt = new Map<string, number>();
 
   constructor(
     private readonly runtime: Runtime,
@@ -55,6 +57,7 @@ export class StoreJournal implements Journal {
   }
 
   start(call: Call, isFirstSend: boolean): Promise<boolean> {
+    this.#sentAt.set(call.id, performance.now());
     // An approval that an ending run has kept is one that it still owes.
     const isOwed = this.claim.step.ending !== null && call.effect !== null && call.approval?.status === 'approved';
     const unlessSettling = isFirstSend && !isOwed;
@@ -64,6 +67,7 @@ export class StoreJournal implements Journal {
   }
 
   async save(call: Call, report?: AttemptReport): Promise<void> {
+    if (report) this.#count(call);
     const name = call.effect && report ? 'effect.finish' : 'call.save';
     const freesSlots = this.#slotHolders.has(call.id) && (report !== undefined || isFinished(call));
     const breaker = report?.guards.breaker;
@@ -82,6 +86,13 @@ export class StoreJournal implements Journal {
 
   emit(event: LiveEvent): void {
     this.runtime.signals.publish(this.claim.runId, event);
+  }
+
+  #count(call: Call): void {
+    const { metrics } = this.runtime;
+    const sentAt = this.#sentAt.get(call.id);
+    if (sentAt !== undefined) metrics.countAttempt(call, (performance.now() - sentAt) / 1000);
+    if (call.kind === 'model' && isFinished(call)) metrics.countUsage(this.claim.step.agent, call);
   }
 
   get #owner(): CallOwner {

@@ -4,7 +4,7 @@ import { StepLost } from '../runtime/store/claims.ts';
 import { SUSPECT_CRASHES } from '../runtime/store/recovery.ts';
 import { inSpan, traceIdOf } from '../runtime/tracing.ts';
 import type { Agent } from '../sdk/agent.ts';
-import { markFailed } from '../sdk/step/spans.ts';
+import { codeOf, markFailed } from '../sdk/step/spans.ts';
 import { advance } from './advance.ts';
 import { StepStopped, type Claim } from './claim.ts';
 import type { Crew } from './crew.ts';
@@ -21,7 +21,12 @@ export async function takeJob(crew: Crew, agent: Agent, { stepId, dispatch }: Jo
   // The sweeper offers it again, or says that no worker has the node.
   if (!step.ending && !agent.graph.nodes.has(step.node)) return;
 
-  const attributes = { 'holdpoint.run.id': step.runId, 'holdpoint.step.id': step.id, 'holdpoint.node': step.node };
+  const attributes = {
+    'holdpoint.run.id': step.runId,
+    'holdpoint.step.id': step.id,
+    'holdpoint.node': step.node,
+    'holdpoint.step.dispatch': dispatch,
+  };
   const work = (): Promise<void> =>
     crew.claims.during(step, (claim) =>
       inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) => execute(crew, agent, claim, span)),
@@ -41,6 +46,11 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
     traceId: traceIdOf(step.traceparent),
   };
 
+  function observe(result: Verdict['result'] | 'abandoned'): void {
+    span.setAttribute('holdpoint.step.result', result);
+    crew.metrics.steps.observe({ agent: agent.name, node: step.node, result }, claim.elapsedMs / 1000);
+  }
+
   let verdict: Verdict;
   try {
     // A suspect's claim is what counts its next crash.
@@ -48,13 +58,21 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
     claim.signal.throwIfAborted();
     verdict = await advance(run);
   } catch (error) {
+    observe('abandoned');
     // It never had the step. Giving it back would void the job of the execution that will, and that one the next.
     if (error instanceof StepLost && claim.token === null) return;
     if (error instanceof StepStopped || error instanceof StepLost) return giveBack(run);
+    markFailed(span, codeOf(error));
     crew.log.error({ ...about, err: error }, 'A step could not be recorded. It will be tried again.');
     throw error;
   }
 
+  observe(verdict.result);
+  if (verdict.result === 'paused')
+    span.setAttribute(
+      'holdpoint.step.waiting_for',
+      verdict.waits.map(({ kind }) => kind),
+    );
   if (verdict.result !== 'failed') {
     crew.log[step.round > 0 ? 'info' : 'debug'](
       { ...about, ms: Math.round(claim.elapsedMs) },

@@ -32,6 +32,7 @@ export const approvalRoutes = [
     name: 'decideApproval',
     summary: 'Approve a call, with or without an edit, or reject it.',
     needs: 'decide',
+    actsOn: 'approval',
     body: decisionSchema,
     result: approvalSchema,
     async handle({ runtime, caller, params, body }) {
@@ -45,6 +46,7 @@ export const approvalRoutes = [
     name: 'extendApproval',
     summary: 'Move the expiry of a pending approval to a later time.',
     needs: 'administer',
+    actsOn: 'approval',
     body: z.strictObject({ expiresAt: givenTime }),
     result: approvalSchema,
     async handle({ runtime, caller, params, body }) {

@@ -29,6 +29,7 @@ export const callRoutes = [
     name: 'resolveEffect',
     summary: 'Record whether an effect with an unknown outcome happened.',
     needs: 'decide',
+    actsOn: 'call',
     body: resolutionSchema,
     result: placedCallSchema,
     async handle({ runtime, caller, params, body }) {

@@ -8,6 +8,7 @@ import { eventsRoute } from './events.ts';
 import { handoffRoutes } from './handoffs.ts';
 import { keyRoutes } from './keys.ts';
 import { meRoute, type Installation } from './me.ts';
+import { metricsRoute } from './metrics.ts';
 import { overviewRoutes } from './overview.ts';
 import { runRoutes } from './runs.ts';
 import { threadRoutes } from './threads.ts';
@@ -28,5 +29,6 @@ export function allRoutes(installation: Installation): Route[] {
     ...keyRoutes,
     ...agentRoutes,
     meRoute(installation),
+    metricsRoute('api'),
   ];
 }

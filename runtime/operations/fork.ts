@@ -9,7 +9,7 @@ import { checkedId, findRun, found, type Caller } from '../scope.ts';
 import { nextCheckpoint, type Checkpoint } from '../states.ts';
 import { insertFork } from '../store/fork-run.ts';
 import { sentObject } from '../text.ts';
-import { inSpan, traceparentOf } from '../tracing.ts';
+import { startRunSpan } from '../tracing.ts';
 import { asRequest } from './submit.ts';
 
 export const forkSchema = z.strictObject({
@@ -37,11 +37,11 @@ export async function fork(
   const state = asRequest(() => edited(agent, checkpoint, update));
   const id = uuid();
   const of = { runId: run.id, stepId: step.id, round: step.round, tenant: run.tenant };
-  await inSpan(`invoke_agent ${agent.name}`, {}, caller.traceparent, (span) =>
-    writer.transaction('run.fork', (write) =>
-      insertFork(write, { id, of, state, update, actor: caller.actor, traceparent: traceparentOf(span) }),
-    ),
+  const span = startRunSpan(agent.name, id, caller.traceparent);
+  const threadId = await writer.transaction('run.fork', (write) =>
+    insertFork(write, { id, of, state, update, actor: caller.actor, traceparent: span.traceparent }),
   );
+  span.accepted(threadId);
   return id;
 }
 

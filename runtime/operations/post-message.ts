@@ -4,7 +4,7 @@ import { Screen } from '../../sdk/guardrails/screen.ts';
 import type { Runtime } from '../runtime.ts';
 import { findThread, type Caller } from '../scope.ts';
 import { insertRun } from '../store/insert-run.ts';
-import { inSpan, traceparentOf } from '../tracing.ts';
+import { inSpan, traceparentToStore } from '../tracing.ts';
 import { asRequest, once, type Origin } from './submit.ts';
 
 /** Adds an assistant message to a thread. It takes its turn as a run would, so that it never lands inside one. */
@@ -28,7 +28,7 @@ export async function postMessage(
           hits: screen.hits,
           requestedBy: caller.actor,
           metadata: {},
-          traceparent: traceparentOf(span),
+          traceparent: traceparentToStore(span),
         });
         return post.id;
       }),

@@ -8,7 +8,6 @@ import type { Update } from '../../graph/state-schema.ts';
 import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
 import { digestOf } from '../../sdk/step/ledger.ts';
-import { agentSpan } from '../../sdk/step/spans.ts';
 import { conflict, invalid, notFound } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { findRun, findThread, type Caller } from '../scope.ts';
@@ -24,7 +23,7 @@ import {
 } from '../store/insert-run.ts';
 import { liveRunsBefore } from '../store/turns.ts';
 import { sentObject, threadKeyText, userIdText } from '../text.ts';
-import { inSpan, traceparentOf } from '../tracing.ts';
+import { startRunSpan } from '../tracing.ts';
 import { answerScreened, recordingBlocks } from './screened-answer.ts';
 
 export const submissionSchema = z
@@ -70,44 +69,43 @@ export async function submitRun(
 
   const { threadId, threadKey, onBusy } = submission;
   const id = uuid();
-  const { name, attributes } = agentSpan({
-    agent: agent.name,
+  const span = startRunSpan(agent.name, id, caller.traceparent);
+  const run: NewRun = {
+    ...origin,
+    id,
     tenant: caller.tenant,
+    agent: agent.name,
+    version: agent.version,
     userId,
-    runId: id,
-    threadId: threadId ?? '',
-  });
-  const runId = await inSpan(name, { attributes }, caller.traceparent, (span) => {
-    const run: NewRun = {
-      ...origin,
-      id,
-      tenant: caller.tenant,
-      agent: agent.name,
-      version: agent.version,
-      userId,
-      threadId,
-      threadKey,
-      requestedBy: caller.actor,
-      input,
-      hits: screen.hits,
-      metadata: (submission.metadata ?? {}) as JsonObject,
-      traceparent: traceparentOf(span),
-    };
-    const intake = {
-      agent,
-      run,
-      onBusy,
-      said: origin.parent || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
-    };
-    const { idempotencyKey: key } = origin;
-    const isPlain = key === undefined && onBusy !== 'reject' && (intake.said === undefined || !(threadId ?? threadKey));
-    if (isPlain) return runtime.writer.statement('run.submit', (write) => insertRun(write, run).then(() => id));
-    const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
-    const accepting = runtime.writer.transaction('run.submit', (write) =>
-      once(write, scopedKey, submission, () => accept(write, intake)),
-    );
-    return recordingBlocks(runtime.writer, accepting);
-  });
+    threadId,
+    threadKey,
+    requestedBy: caller.actor,
+    input,
+    hits: screen.hits,
+    metadata: (submission.metadata ?? {}) as JsonObject,
+    traceparent: span.traceparent,
+  };
+  const intake = {
+    agent,
+    run,
+    onBusy,
+    said: origin.parent || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
+  };
+  const { idempotencyKey: key } = origin;
+  const isPlain = key === undefined && onBusy !== 'reject' && (intake.said === undefined || !(threadId ?? threadKey));
+  const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
+  let storedOn: string | undefined;
+  const store = (write: Write): Promise<string> =>
+    once(write, scopedKey, submission, async () => {
+      const accepted = await accept(write, intake);
+      storedOn = accepted.storedOn;
+      return accepted.runId;
+    });
+  const { writer } = runtime;
+  const runId = await (isPlain
+    ? writer.statement('run.submit', store)
+    : recordingBlocks(writer, writer.transaction('run.submit', store)));
+  if (storedOn) span.accepted(storedOn);
   if (onBusy === 'replace') await cancelEarlierRuns(runtime, caller, runId);
   return runId;
 }
@@ -162,15 +160,16 @@ function userMessageIn(agent: Agent, input: Update): string | undefined {
   return isOnlyThat && message?.role === 'user' ? textOf(message) : undefined;
 }
 
-async function accept(write: Write, intake: Intake): Promise<string> {
+/** `storedOn` is the thread of the run, if it is a new one. */
+async function accept(write: Write, intake: Intake): Promise<{ runId: string; storedOn?: string }> {
   const { run, onBusy, said } = intake;
   const resumed = said === undefined ? undefined : await answerWith(write, intake, said);
-  if (resumed) return resumed;
+  if (resumed) return { runId: resumed };
   const { threadId, turn } = await insertRun(write, run);
   if (onBusy === 'reject' && (await liveRunsBefore(write.sql, threadId, turn)).length > 0) {
     throw conflict('THREAD_BUSY', 'The thread has a run that has not ended.');
   }
-  return run.id;
+  return { runId: run.id, storedOn: threadId };
 }
 
 /** Returns the run whose question this answered, if there was one. */

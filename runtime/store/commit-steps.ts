@@ -111,10 +111,11 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<bool
   return commits.map((commit, n) => {
     const row = committed.get(n);
     if (!row) return false;
-    const { runId, agent, version, threadId } = commit.step;
+    const { runId, agent, version, threadId, isPost } = commit.step;
     const goesOn = statusAfter(commit) === 'running';
     for (const { id, node } of (goesOn && next[n]) || [])
       write.after.jobs.push({ stepId: id, runId, dispatch: 1, agent, version, node });
+    if (!goesOn && !isPost) write.after.ended.push({ agent, status: statusAfter(commit) });
     if (row.isBetween) write.after.threads.push(threadId);
     write.after.announce(runId, goesOn ? 'step' : 'status');
     return true;

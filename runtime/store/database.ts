@@ -31,6 +31,7 @@ export class Followups {
   readonly signals: { runId: string; signal: RunSignal }[] = [];
   /** Runs whose steps in flight should stop. */
   readonly stopped: string[] = [];
+  readonly ended: { agent: string; status: string }[] = [];
 
   announce(runId: string, type: 'step' | 'status'): void {
     this.signals.push({ runId, signal: { type } });

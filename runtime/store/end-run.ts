@@ -114,8 +114,10 @@ async function closeSteps(write: Write, run: LockedRun, stepIds: string[]): Prom
   await releaseSlots(write, { stepIds });
   if (await hasOpenSteps(write, run.id)) return refreshStatus(write, run.id);
 
-  const [{ status }] = await sql.$queryRaw<[{ status: string }]>`
-    UPDATE runs SET status = ending, finished_at = now() WHERE id = ${run.id}::uuid RETURNING status::text`;
+  const [{ agent, status, isPost }] = await sql.$queryRaw<[{ agent: string; status: string; isPost: boolean }]>`
+    UPDATE runs SET status = ending, finished_at = now() WHERE id = ${run.id}::uuid
+    RETURNING agent, status::text, is_post AS "isPost"`;
+  if (!isPost) write.after.ended.push({ agent, status });
   await audit(write, { tenant: run.tenant, runId: run.id, actor: 'system', action: `run.${status}` });
   await endTurn(write, run);
   write.after.announce(run.id, 'status');

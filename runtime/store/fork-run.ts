@@ -15,8 +15,8 @@ export interface Fork {
   traceparent: string;
 }
 
-/** Starts a run on a new thread with the steps of one round of another. No call is copied, and so no approval. */
-export async function insertFork(write: Write, { id, of, state, update, actor, traceparent }: Fork): Promise<void> {
+/** Starts a run on a new thread, which it returns, with the steps of one round of another. No call is copied, and so no approval. */
+export async function insertFork(write: Write, { id, of, state, update, actor, traceparent }: Fork): Promise<string> {
   const threadId = uuid();
   await keepFromErasure(write, of.runId);
   const steps = await write.sql.$queryRaw<{ id: string }[]>`
@@ -45,4 +45,5 @@ export async function insertFork(write: Write, { id, of, state, update, actor, t
     write,
     steps.map((step) => step.id),
   );
+  return threadId;
 }

@@ -53,7 +53,7 @@ export async function readFleet(runtime: Runtime): Promise<FleetView> {
   };
 }
 
-function readQueues({ agents, queues }: Runtime): Promise<FleetView['queues']> {
+export function readQueues({ agents, queues }: Runtime): Promise<NonNullable<FleetView['queues']>> {
   return Promise.all(
     agents.all.map(async ({ name: agent, version }) => {
       const { waiting, active, oldestAt } = await queues.depth({ agent, version });

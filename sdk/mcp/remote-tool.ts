@@ -36,8 +36,12 @@ export function remoteTool(
   // The client would report a result that breaks its schema as it does a refused call, so `output` checks it instead.
   const { outputSchema, ...toolDefinition } = listed;
 
-  async function run(args: Arguments, { signal, idempotencyKey }: ToolContext): Promise<unknown> {
-    const params = { name: listed.name, arguments: args, _meta: { 'holdpoint/idempotencyKey': idempotencyKey } };
+  async function run(args: Arguments, { signal, idempotencyKey, traceparent }: ToolContext): Promise<unknown> {
+    const params = {
+      name: listed.name,
+      arguments: args,
+      _meta: { 'holdpoint/idempotencyKey': idempotencyKey, traceparent },
+    };
     const { isError, content, structuredContent } = await connection
       .use((client) => client.callTool(params, { signal, timeout: NO_TIMEOUT_MS, toolDefinition }))
       .catch(throwAsToolError);

@@ -74,7 +74,7 @@ export async function settleEffects(host: Host, { keepsApproved, givesUp }: Sett
   async function settle(call: Call): Promise<void> {
     const tool = host.agent.tools.get(call.name);
     if (ledger && tool && !givesUp) {
-      const operation = toolOperation(tool, call, host.identity);
+      const operation = toolOperation(tool, call, host);
       await attemptCall({ execution, ledger, call, operation, signal: host.signal });
     } else if (isUnsettled(call)) await askPerson(execution, call);
   }

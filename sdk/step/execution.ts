@@ -7,6 +7,7 @@ import type { Models } from '../models/model.ts';
 import { Budget } from './budget.ts';
 import { Ledger, type Request } from './ledger.ts';
 import { Pause, Scope } from './scope.ts';
+import type { Tracing } from './spans.ts';
 
 /** Keeps a node that loops over calls from filling the database. */
 const MAX_CALLS_PER_STEP = 10_000;
@@ -27,6 +28,8 @@ export interface Host {
   journal: Journal;
   platform: Platform;
   models: Models;
+  /** The test kit has none. */
+  tracing?: Tracing;
   /** Fires when the step is no longer this execution's to finish. */
   signal: AbortSignal;
 }

@@ -41,7 +41,7 @@ export function callModel(
 }
 
 function modelOperation(
-  { agent, journal, identity }: Host,
+  { agent, journal, identity, tracing }: Host,
   model: Model,
   request: ModelRequest,
   call: Call,
@@ -65,7 +65,9 @@ function modelOperation(
       });
       const onToken = (token: string): void => screen.push(token);
       try {
-        const { message, usage } = await traceModel(model, () => model.complete(request, { signal, onToken }));
+        const { message, usage } = await traceModel({ call, signal, tracing }, model, request, () =>
+          model.complete(request, { signal, onToken }),
+        );
         screen.end();
         return { result: toJson(messageSchema.parse(message), 'answer'), usage };
       } catch (error) {

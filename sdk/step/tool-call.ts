@@ -98,7 +98,7 @@ async function finishCall(
     await passGate(execution, tool, call, facts);
   }
   if (!isFinished(call)) {
-    const operation = toolOperation(tool, call, execution.host.identity);
+    const operation = toolOperation(tool, call, execution.host);
     await attemptCall({ execution, ledger, call, operation, signal: scope.signal });
   }
   return call;

@@ -1,12 +1,12 @@
 import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import type { RunIdentity } from '../context.ts';
 import { ToolError } from '../errors.ts';
 import type { Call } from '../journal.ts';
 import { guardsOf } from '../policies.ts';
 import { parseResult, type Tool, type ToolContext } from '../tool.ts';
 import { UnusableResult, type Operation } from './attempts.ts';
-import { traceTool } from './spans.ts';
+import type { Host } from './execution.ts';
+import { traceCheck, traceparentOf, traceTool } from './spans.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 
@@ -15,7 +15,7 @@ export function sentArguments({ approval, args }: Pick<Call, 'approval' | 'args'
   return approval?.status === 'approved' ? approval.args : args;
 }
 
-export function toolOperation(tool: Tool, call: Call, identity: RunIdentity): Operation {
+export function toolOperation(tool: Tool, call: Call, { identity, tracing }: Host): Operation {
   const { lock, check, run, timeoutMs = DEFAULT_TIMEOUT_MS, retry = {} } = tool.definition;
   const label = `Tool "${tool.name}"`;
   // Each use gets a copy, so that nothing the tool does can change what was approved and recorded.
@@ -25,21 +25,25 @@ export function toolOperation(tool: Tool, call: Call, identity: RunIdentity): Op
     idempotencyKey: call.id,
     attempt: call.attempts,
     signal,
+    traceparent: traceparentOf() ?? tracing?.traceparent,
   });
+  async function runTool(signal: AbortSignal): Promise<Json> {
+    const returned = await run(args(), context(signal));
+    try {
+      return parseResult(tool, returned);
+    } catch (error) {
+      throw new UnusableResult('TOOL_FAILED', `${label} returned an invalid result. ${messageOf(error)}`);
+    }
+  }
   return {
     label,
     timeoutMs,
     retry,
     guards: { ...guardsOf(`tool:${tool.name}`, tool.definition, args()), lock: lock && String(lock(args())) },
-    check: check && ((signal) => check(args(), context(signal))),
-    async send(signal) {
-      const returned = await traceTool(tool.name, call.id, () => run(args(), context(signal)));
-      try {
-        return { result: parseResult(tool, returned) };
-      } catch (error) {
-        throw new UnusableResult('TOOL_FAILED', `${label} returned an invalid result. ${messageOf(error)}`);
-      }
-    },
+    check: check && ((signal) => traceCheck({ call, signal, tracing }, () => check(args(), context(signal)))),
+    send: async (signal) => ({
+      result: await traceTool({ call, signal, tracing }, sentArguments(call), () => runTool(signal)),
+    }),
     classify: (thrown) => new ToolError('TOOL_FAILED', `${label} failed: ${messageOf(thrown)}`, { transient: true }),
   };
 }

@@ -25,29 +25,34 @@ export function httpShop({ url, token }: HttpShopOptions): Shop {
   }
   const authorization: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
 
-  async function send(path: string, init: Outgoing): Promise<Answer> {
+  async function send(path: string, { signal, traceparent }: ShopRead, init: Outgoing = {}): Promise<Answer> {
     try {
-      const headers = { accept: 'application/json', ...authorization, ...init.headers };
+      const headers = {
+        accept: 'application/json',
+        ...authorization,
+        ...(traceparent && { traceparent }),
+        ...init.headers,
+      };
       // A redirect that is followed turns a POST into a GET.
       const response = await fetch(
         url.replace(/\/?$/, () => path),
-        { ...init, headers, redirect: 'manual' },
+        { ...init, headers, signal, redirect: 'manual' },
       );
       return { status: response.status, text: await response.text(), retryAfter: response.headers.get('retry-after') };
     } catch (error) {
-      init.signal?.throwIfAborted();
+      signal.throwIfAborted();
       throw unavailable(`The shop did not answer: ${String((error as Error).cause ?? error)}`);
     }
   }
 
-  async function read<T>(path: string, schema: z.ZodType<T>, { signal }: ShopRead): Promise<T | null> {
-    const answer = await send(path, { signal });
+  async function read<T>(path: string, schema: z.ZodType<T>, call: ShopRead): Promise<T | null> {
+    const answer = await send(path, call);
     return answer.status === 404 ? null : parse(answer, schema);
   }
 
   async function write<T>(path: string, body: object, schema: z.ZodType<T>, call: ShopWrite): Promise<T> {
     const headers = { 'content-type': 'application/json', 'idempotency-key': call.idempotencyKey };
-    const answer = await send(path, { method: 'POST', headers, body: JSON.stringify(body), signal: call.signal });
+    const answer = await send(path, call, { method: 'POST', headers, body: JSON.stringify(body) });
     if (isRefusal(answer.status, call.attempt)) throw new ToolError('SHOP_REFUSED', describe(answer));
     return parse(answer, schema);
   }

@@ -46,6 +46,7 @@ export type TicketRequest = z.infer<typeof TicketRequest>;
 
 export interface ShopRead {
   signal: AbortSignal;
+  traceparent?: string | undefined;
 }
 
 export interface ShopWrite extends ShopRead {

@@ -50,6 +50,7 @@ const TABLE: Row[] = [
   ['GET /v1/audit/export.csv', STAFF, 'own'],
   ['GET /v1/audit/verification', ADMIN, 403],
   ['GET /v1/fleet', ADMIN, 403],
+  ['GET /metrics', ADMIN, 403],
   ['GET /v1/breakers', ADMIN, 403],
   ['POST /v1/breakers/{name}/open', ADMIN, 403],
   ['POST /v1/breakers/{name}/reset', ADMIN, 403],
@@ -81,7 +82,6 @@ const TABLE: Row[] = [
 ];
 
 const UNDECLARED: Row[] = [
-  ['GET /metrics', ADMIN, 403],
   ['GET /queues', STAFF, 403],
   ['GET /queues/api/queues', STAFF, 403],
   ['PUT /queues/api/queues/quick@1/retry/failed', ADMIN, 403],
