@@ -1,5 +1,6 @@
 import type { Span } from '@opentelemetry/api';
 import type { JobData } from '../runtime/queues.ts';
+import { Refusal } from '../runtime/refusal.ts';
 import { StepLost } from '../runtime/store/claims.ts';
 import { SUSPECT_CRASHES } from '../runtime/store/recovery.ts';
 import { inSpan, traceIdOf } from '../runtime/tracing.ts';
@@ -61,6 +62,7 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
     observe('abandoned');
     // It never had the step. Giving it back would void the job of the execution that will, and that one the next.
     if (error instanceof StepLost && claim.token === null) return;
+    if (isErased(error)) return;
     if (error instanceof StepStopped || error instanceof StepLost) return giveBack(run);
     markFailed(span, codeOf(error));
     crew.log.error({ ...about, err: error }, 'A step could not be recorded. It will be tried again.');
@@ -90,8 +92,13 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
 /** If the step is still ours, it goes back to the queue at once, and does not wait for its lease to end. */
 async function giveBack(run: StepRun): Promise<void> {
   await run.park([]).catch((error: unknown) => {
-    if (!(error instanceof StepLost)) throw error;
+    if (!(error instanceof StepLost || isErased(error))) throw error;
   });
+}
+
+/** A run can be erased while one of its steps is in flight. */
+function isErased(error: unknown): boolean {
+  return error instanceof Refusal && error.kind === 'missing';
 }
 
 /** Where the author's code threw, without the message. */

@@ -1,9 +1,10 @@
+import pRetry from 'p-retry';
 import { z } from 'zod';
 import { notFound } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { findThread, type Caller } from '../scope.ts';
 import { audit } from '../store/audit.ts';
-import type { Sql } from '../store/database.ts';
+import type { Sql, Write } from '../store/database.ts';
 import { deleteThreads, stopThreads, threadAndCopies, threadsOfUser, threadsWrittenTo } from '../store/erase.ts';
 import { userIdText } from '../text.ts';
 
@@ -33,7 +34,7 @@ async function erase(
   what: 'thread' | 'user',
   find: (sql: Sql) => Promise<string[]>,
 ): Promise<Erasure> {
-  const erasure = await writer.transaction('upkeep', async (write) => {
+  async function attempt(write: Write): Promise<Erasure> {
     const doomed = await stopThreads(write, find, actor);
     const { threadIds } = doomed;
     if (threadIds.length === 0) throw notFound(what);
@@ -42,6 +43,12 @@ async function erase(
     // It does not name the user: that would keep what was to be erased.
     await audit(write, { tenant, actor, action: `${what}.erased`, detail: { threadIds } });
     return { ...doomed, keptThreadIds };
+  }
+  // A run that arrives late is locked after its thread, against the order, so PostgreSQL may have to break a deadlock.
+  const erasure = await pRetry(() => writer.transaction('upkeep', attempt), {
+    retries: 3,
+    minTimeout: 50,
+    shouldRetry: ({ error }) => /deadlock/.test(error.message),
   });
   states.forget(erasure.threadIds);
   return erasure;

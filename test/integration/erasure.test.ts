@@ -5,12 +5,13 @@ import { insertRun } from '../../runtime/store/insert-run.ts';
 import { sealed } from '../support/audit.ts';
 import { clientOf } from '../support/client.ts';
 import { useStack } from '../support/stack.ts';
+import { isOnServers } from '../support/storage.ts';
 import { teller, tellerConfig } from '../support/teller.ts';
 import { until } from '../support/until.ts';
 import { v7 as uuid } from 'uuid';
 
 const JWT_SECRET = 'a secret that is long enough for HS256';
-const slow = { hasBegun: false, hasEnded: false, isLetGo: false };
+const slow = { hasBegun: false, hasGoneOn: false, isLetGo: false };
 const stack = useStack({
   env: { HOLDPOINT_LEASE_MS: '3000', HOLDPOINT_JWT_SECRET: JWT_SECRET, HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS: 'true' },
   config: tellerConfig({
@@ -19,11 +20,8 @@ const stack = useStack({
     async slow(ctx, note) {
       slow.hasBegun = true;
       await until(() => slow.isLetGo);
-      try {
-        await ctx.startRun({ agent: 'teller', input: { note } });
-      } finally {
-        slow.hasEnded = true;
-      }
+      slow.hasGoneOn = true;
+      await ctx.startRun({ agent: 'teller', input: { note } });
     },
   }),
 });
@@ -124,8 +122,9 @@ test('lets a step that was in flight store nothing afterwards', async () => {
   await until(() => slow.hasBegun);
   expect((await erase(`threads/${run.threadId}`)).status).toBe(200);
   slow.isLetGo = true;
-  await until(() => slow.hasEnded);
-  await stack.run(teller('look'));
+  await until(
+    async () => slow.hasGoneOn && (await stack.runtime.queues.depth({ agent: 'teller', version: 1 })).active === 0,
+  );
   expect(await tablesHolding('late-words')).toEqual([]);
   expect(stack.logs.filter(({ level }) => Number(level) >= 40)).toEqual([]);
 });
@@ -161,6 +160,30 @@ test('either erases or refuses each run that races the erasure', async () => {
     expect(answers.filter(({ status }) => ![200, 202, 404].includes(status))).toEqual([]);
     expect(await tablesHolding('racing-words')).toEqual([]);
   }
+});
+
+(isOnServers ? test : test.skip)('tries again when it loses a deadlock', async () => {
+  const { id, threadId } = await stack.run(teller('look'));
+  const { db } = stack.runtime;
+  const isBlocked = async () =>
+    (
+      await db.$queryRaw<
+        unknown[]
+      >`SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`
+    ).length > 0;
+  const { erasing } = await db.$transaction(
+    async (sql) => {
+      // With the longer patience, this side is not the one that is broken off.
+      await sql.$executeRaw`SET LOCAL deadlock_timeout = '1min'`;
+      await sql.$executeRaw`SELECT FROM threads WHERE id = ${threadId}::uuid FOR UPDATE`;
+      const answer = erase(`threads/${threadId}`);
+      await until(isBlocked);
+      await sql.$executeRaw`SELECT FROM runs WHERE id = ${id}::uuid FOR UPDATE`;
+      return { erasing: answer };
+    },
+    { timeout: 50_000 },
+  );
+  expect((await erasing).status).toBe(200);
 });
 
 test('keeps an idempotency key used, so that a late repeat does not run again', async () => {
