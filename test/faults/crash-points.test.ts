@@ -21,7 +21,7 @@ const NEVER_ENQUEUE = new Set<WriteName>([
 ]);
 
 function pointsOf(write: WriteName): Point[] {
-  const acts = NEVER_ENQUEUE.has(write) ? (['commit'] as const) : (['commit', 'enqueue'] as const);
+  const acts: ('commit' | 'enqueue')[] = NEVER_ENQUEUE.has(write) ? ['commit'] : ['commit', 'enqueue'];
   return acts.flatMap((act) => [`${write}:before-${act}`, `${write}:after-${act}`] as const);
 }
 
