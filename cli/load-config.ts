@@ -1,6 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
+import { register } from 'node:module';
 import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../graph/errors.ts';
 import { defineConfig, type Config } from '../sdk/config.ts';
 import * as sdk from '../sdk/index.ts';
@@ -28,13 +31,22 @@ export async function loadConfig(named: string | undefined): Promise<LoadedConfi
     'holdpoint/testing': await import('../sdk/testing/index.ts'),
   };
   const jiti = createJiti(path, { virtualModules });
+  const { port1: imported, port2 } = new MessageChannel();
+  register('./import-hooks.js', import.meta.url, { data: port2, transferList: [port2] });
   try {
     const { default: exported } = await jiti.import<{ default?: Config }>(path);
     if (exported?.agents === undefined) throw new Error('Its default export must be defineConfig({ agents }).');
-    return { config: defineConfig(exported), revision: digestOfFiles([path, ...Object.keys(jiti.cache)]) };
+    const files = [path, ...Object.keys(jiti.cache), ...pathsReported(imported)];
+    return { config: defineConfig(exported), revision: digestOfFiles(files.toSorted()) };
   } catch (error) {
     throw new Error(`Cannot load ${path}: ${messageOf(error)}`, { cause: error });
+  } finally {
+    imported.close();
   }
+}
+
+function* pathsReported(port: MessagePort): Generator<string> {
+  for (let report; (report = receiveMessageOnPort(port));) yield fileURLToPath(report.message as string);
 }
 
 function digestOfFiles(paths: string[]): string {

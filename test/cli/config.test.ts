@@ -1,7 +1,8 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
+import { packagePath } from '../../runtime/package.ts';
 import { startHoldpoint } from '../support/holdpoint-process.ts';
 import { embeddedStorage } from '../support/storage.ts';
 
@@ -25,18 +26,30 @@ const nodes = (type: string, by: number) => `
   export const step = ({ count }${type}) => new Command({ update: { count: count + ${by} } });
   export const slip = (state${type}) => { state.count = 1; };`;
 
+async function installAnotherCopy(folder: string) {
+  const copy = join(folder, 'node_modules/holdpoint');
+  for (const path of ['package.json', 'dist/sdk', 'dist/graph']) {
+    await cp(packagePath(path), join(copy, path), { recursive: true });
+  }
+  await symlink(packagePath('node_modules'), join(copy, 'node_modules'));
+}
+
 test.each([
   ['ts', ': { count: number }', undefined],
   ['mjs', '', 'holdpoint.config.mjs'],
 ])(
-  'runs a .%s config from a folder of its own, in strict mode, and tells its revisions apart',
+  'runs a .%s config in strict mode, with or without another Holdpoint near it, and tells its revisions apart',
   async (extension, type, named) => {
     const [folder, storage] = await Promise.all([mkdtemp(join(tmpdir(), 'holdpoint-project-')), embeddedStorage()]);
-    cleanups.push(storage.remove, () => rm(folder, { recursive: true }));
+    cleanups.push(
+      () => storage.remove(),
+      () => rm(folder, { recursive: true }),
+    );
     await writeFile(join(folder, `holdpoint.config.${extension}`), config(extension));
 
     const revisions = new Set();
     for (const by of [1, 2]) {
+      if (by === 2) await installAnotherCopy(folder);
       await writeFile(join(folder, `nodes.${extension}`), nodes(type, by));
       const holdpoint = await startHoldpoint('start', { ...storage.env, HOLDPOINT_CONFIG: named }, folder);
       cleanups.push(() => holdpoint.kill());

@@ -104,7 +104,7 @@ test('asks again when the stream is cut in a call, and tells readers to drop the
   await events.over;
 
   const told = events.heard.filter(({ event }) => event !== 'status' && event !== 'comment');
-  expect(told.map(({ event, data }) => data.text ?? event).join('|')).toBe('Let me|reset|All |is |well.|step|end');
+  expect(told.map(({ event, data }) => data.text ?? event)).toEqual('Let me|reset|All |is |well.|step|end'.split('|'));
   expect([events.of('end')[0]?.data.reply, done]).toEqual(['All is well.', []]);
 });
 
