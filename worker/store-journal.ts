@@ -97,7 +97,7 @@ export class StoreJournal implements Journal {
 
   get #owner(): CallOwner {
     const { stepId, runId, token, step } = this.claim;
-    return { stepId, runId, token, tenant: step.tenant, node: step.node };
+    return { stepId, runId, token, tenant: step.tenant, agent: step.agent, node: step.node };
   }
 
   #statement<Value>(name: WriteName, work: Work<Value>): Promise<Value> {

@@ -8,6 +8,7 @@ import { Prisma } from './generated/client.ts';
 
 export interface CallOwner extends Fence {
   tenant: string;
+  agent: string;
   node: string;
 }
 
@@ -100,12 +101,13 @@ export async function saveCall(
       WHERE id = ${owner.stepId}::uuid AND ${isHeldBy(Prisma.sql`${owner.token}::uuid`)} FOR NO KEY UPDATE
     ), saved AS (
       INSERT INTO calls (id, run_id, step_id, position, scope, key, kind, name, digest, args, effect, status, attempts, result, error,
-                         input_tokens, output_tokens, cost_usd, created_at, first_attempt_at, not_before, finished_at)
+                         input_tokens, output_tokens, cost_usd, created_at, first_attempt_at, not_before, finished_at,
+                         tenant, agent, node)
       SELECT ${call.id}::uuid, run_id, id, ${call.position}::int, ${call.scope}, ${jsonText(call.key)}, ${call.kind}, ${call.name},
              ${call.digest}, ${requiredJson(call.args)}, ${call.effect}, ${call.status}::call_status, ${call.attempts}::int,
              ${json(call.result)}, ${json(call.error)}, ${call.usage?.inputTokens ?? null}::int, ${call.usage?.outputTokens ?? null}::int,
              ${call.usage?.costUsd ?? null}::float8, ${instant(call.createdAt)}, ${instant(call.firstAttemptAt)},
-             ${instant(call.notBefore)}, ${instant(call.finishedAt)}
+             ${instant(call.notBefore)}, ${instant(call.finishedAt)}, ${owner.tenant}, ${owner.agent}, ${owner.node}
       FROM step WHERE is_allowed
       ON CONFLICT (id) DO UPDATE SET
         status = excluded.status, attempts = excluded.attempts, result = excluded.result, error = excluded.error,

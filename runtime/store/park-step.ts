@@ -25,7 +25,7 @@ export async function parkStep(write: Write, work: StepWork, asked: Wait[], asks
 
   const expiries = new Map<string | undefined, number>();
   for (const { call, terms } of isSettling ? [] : asks) {
-    await saveCall(write, { ...fence, tenant: run.tenant, node: step.node }, call);
+    await saveCall(write, { ...fence, tenant: run.tenant, agent: step.agent, node: step.node }, call);
     if (!terms) continue;
 
     await requestApproval(write, run, { stepId: step.id, call, terms, now });

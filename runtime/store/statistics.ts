@@ -74,12 +74,11 @@ export function approvalFigures(sql: Sql, period: Period): Promise<ApprovalFigur
 /** An answer that was cut off or refused was paid for. One that reported no usage has an unknown price. */
 export function spending(sql: Sql, { tenant, start }: Period): Promise<Spending[]> {
   return sql.$queryRaw`
-    SELECT r.agent, s.node, c.name AS model, count(*)::int AS calls, (count(*) - count(cost_usd))::int AS "unpricedCalls",
+    SELECT agent, node, name AS model, count(*)::int AS calls, (count(*) - count(cost_usd))::int AS "unpricedCalls",
       coalesce(sum(input_tokens), 0)::float8 AS "inputTokens", coalesce(sum(output_tokens), 0)::float8 AS "outputTokens",
       coalesce(sum(cost_usd), 0) AS "knownCostUsd"
-    FROM calls c JOIN steps s ON s.id = c.step_id JOIN runs r ON r.id = c.run_id
-    WHERE r.tenant = ${tenant} AND c.kind = 'model' AND c.finished_at >= ${instant(start)}
-      AND (c.status = 'succeeded' OR c.input_tokens IS NOT NULL)
+    FROM calls WHERE tenant = ${tenant} AND finished_at >= ${instant(start)}
+      AND kind = 'model' AND (status = 'succeeded' OR input_tokens IS NOT NULL)
     GROUP BY 1, 2, 3`;
 }
 
