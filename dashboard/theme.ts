@@ -22,10 +22,12 @@ export const theme = createTheme({
 
 const TINTS = ['teal', 'yellow', 'red', 'blue', 'indigo', 'violet'];
 
-/** Some of Mantine's text colours fall short of WCAG's contrast of 4.5. */
+/** Adds the page's ground and its hairlines. Some of Mantine's text colours fall short of WCAG's contrast of 4.5. */
 export const cssVariables: CSSVariablesResolver = () => ({
   variables: {},
   light: {
+    '--ground': 'var(--mantine-color-gray-0)',
+    '--line': 'var(--mantine-color-gray-3)',
     '--mantine-color-dimmed': '#5c6570',
     '--mantine-color-error': 'var(--mantine-color-red-9)',
     ...Object.fromEntries(
@@ -36,6 +38,8 @@ export const cssVariables: CSSVariablesResolver = () => ({
     ),
   },
   dark: {
+    '--ground': 'var(--mantine-color-dark-8)',
+    '--line': 'var(--mantine-color-dark-4)',
     '--mantine-color-dimmed': '#a6a9ae',
     '--mantine-color-error': 'var(--mantine-color-red-4)',
     '--mantine-color-anchor': 'var(--mantine-color-indigo-3)',

@@ -7,6 +7,7 @@ import { useAgent } from '../http/use-agents.ts';
 import { useMay, useMe } from '../shell/session.ts';
 import { Failure } from '../ui/failure.tsx';
 import { STATUS_COLORS } from '../ui/status.tsx';
+import { useIsWide } from '../ui/use-is-wide.ts';
 import { useShortcuts } from '../ui/use-shortcuts.ts';
 import { decide, EditDialog, ExtendDialog, RejectDialog } from './dialogs.tsx';
 import { signaturesOn } from './signatures.tsx';
@@ -21,6 +22,7 @@ export function Decide({
 }): ReactNode {
   const { t } = useTranslation();
   const { name, role } = useMe();
+  const isWide = useIsWide();
   const mayExtend = useMay('administer') && approval.expiresAt !== null;
   const schema = useAgent(approval.agent)?.tools.find((tool) => tool.name === approval.tool)?.input;
   const [wasPending] = useState(approval.status === 'pending');
@@ -44,8 +46,9 @@ export function Decide({
       : {},
   );
   const hint = (key: string): ReactNode =>
-    hasShortcuts && (
-      <Kbd size="xs" visibleFrom="md" aria-hidden>
+    hasShortcuts &&
+    isWide && (
+      <Kbd size="xs" aria-hidden>
         {key}
       </Kbd>
     );

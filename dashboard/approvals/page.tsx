@@ -23,9 +23,14 @@ export function Component(): ReactNode {
   return (
     <Page title={t('section.approvals')}>
       <Tabs value={current} onChange={(tab) => void navigate(`/approvals/${tab}`)}>
-        <Tabs.List mb="md">
+        <Tabs.List mb="md" style={{ flexWrap: 'nowrap', overflowX: 'auto' }}>
           {TABS.map((tab) => (
-            <Tabs.Tab key={tab} value={tab} px="sm" rightSection={tab !== 'history' && <Count of={tab} />}>
+            <Tabs.Tab
+              key={tab}
+              value={tab}
+              px={{ base: 8, sm: 'sm' }}
+              rightSection={tab !== 'history' && <Count of={tab} />}
+            >
               {t(`inbox.tab.${tab}`)}
             </Tabs.Tab>
           ))}

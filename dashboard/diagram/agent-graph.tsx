@@ -1,9 +1,9 @@
 import '@xyflow/react/style.css';
 import { ActionIcon, Box as Space, Group, Switch } from '@mantine/core';
 import { useElementSize, useInputState } from '@mantine/hooks';
-import { MarkerType, Panel as Corner, ReactFlow, useReactFlow } from '@xyflow/react';
+import { MarkerType, Panel as Corner, ReactFlow, useReactFlow, type Viewport } from '@xyflow/react';
 import { Maximize, Minus, Plus } from 'lucide-react';
-import { useMemo, type ReactNode } from 'react';
+import { useEffect, useMemo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ListedRun, StepView } from '../../api/types.ts';
 import { Panel } from '../ui/panel.tsx';
@@ -14,7 +14,8 @@ import { Box, colorOf, Route, type BoxNode, type RouteEdge } from './shapes.tsx'
 
 const NODE_TYPES = { box: Box };
 const EDGE_TYPES = { route: Route };
-const FIT = { padding: 0.06, maxZoom: 1.1 };
+const MARGIN = 16;
+const LARGEST_ZOOM = 1.1;
 
 interface Props {
   diagram: Diagram;
@@ -33,10 +34,13 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
     const edges = isDense(diagram) && !showsAll ? mainEdges(diagram, path?.taken) : diagram.edges;
     return layOut(
       diagram.nodes.map(({ name }) => name),
-      edges,
+      edges.map((edge) => ({ edge, isTaken: path?.taken.has(edge) ?? false })),
       { width, height },
     );
   }, [diagram, path, showsAll, width, height]);
+
+  const zoom = Math.min((width - 2 * MARGIN) / layout.width, (height - 2 * MARGIN) / layout.height, LARGEST_ZOOM);
+  const whole = { zoom, x: (width - layout.width * zoom) / 2, y: (height - layout.height * zoom) / 2 };
 
   const nodes = layout.nodes.map(({ name, x, y, width, height }): BoxNode => {
     const status = path && statusOf(name, path);
@@ -51,15 +55,14 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
   });
   const edges = layout.edges.map((route, index): RouteEdge => {
     const { from, to, kind } = route.edge;
-    const isTaken = path?.taken.has(route.edge) ?? false;
     const markerEnd = {
       type: MarkerType.ArrowClosed,
-      color: colorOf(kind, isTaken),
+      color: colorOf(kind, route.isTaken),
       markerUnits: 'userSpaceOnUse',
       width: 18,
       height: 18,
     };
-    return { id: String(index), type: 'route', source: from, target: to, markerEnd, data: { ...route, isTaken } };
+    return { id: String(index), type: 'route', source: from, target: to, markerEnd, data: { ...route } };
   });
 
   return (
@@ -79,15 +82,12 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
       <Space ref={ref} h={diagram.nodes.length > 9 ? 440 : 240}>
         {width > 0 && (
           <ReactFlow
-            // It fits the view only when it is first drawn.
-            key={`${width} ${layout.width} ${layout.height}`}
             className={classes.canvas}
             nodes={nodes}
             edges={edges}
             nodeTypes={NODE_TYPES}
             edgeTypes={EDGE_TYPES}
-            fitView
-            fitViewOptions={FIT}
+            defaultViewport={whole}
             minZoom={0.1}
             nodesDraggable={false}
             nodesFocusable={false}
@@ -99,7 +99,7 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
               if (visit) onSelect?.(visit.step);
             }}
           >
-            <Zoom />
+            <Zoom whole={whole} />
           </ReactFlow>
         )}
       </Space>
@@ -111,19 +111,20 @@ function statusOf(name: string, { visits, hasArrived }: Path): StepView['status'
   return name === START || (name === END && hasArrived) ? 'succeeded' : visits.get(name)?.step.status;
 }
 
-function Zoom(): ReactNode {
+function Zoom({ whole: { x, y, zoom } }: { whole: Viewport }): ReactNode {
   const { t } = useTranslation();
   const flow = useReactFlow();
+  useEffect(() => void flow.setViewport({ x, y, zoom }), [flow, x, y, zoom]);
   const buttons = [
     [t('run.zoomIn'), Plus, () => flow.zoomIn()],
     [t('run.zoomOut'), Minus, () => flow.zoomOut()],
-    [t('run.fit'), Maximize, () => flow.fitView(FIT)],
+    [t('run.fit'), Maximize, () => flow.setViewport({ x, y, zoom })],
   ] as const;
   return (
     <Corner position="bottom-left">
       <Group gap={4}>
-        {buttons.map(([label, Icon, zoom]) => (
-          <ActionIcon key={label} variant="default" size={26} aria-label={label} onClick={() => void zoom()}>
+        {buttons.map(([label, Icon, act]) => (
+          <ActionIcon key={label} variant="default" size={26} aria-label={label} onClick={() => void act()}>
             <Icon size={13} />
           </ActionIcon>
         ))}

@@ -11,9 +11,14 @@ interface Size {
   height: number;
 }
 
+interface Line {
+  edge: Edge;
+  isTaken: boolean;
+}
+
 export interface Layout extends Size {
   nodes: (Size & Point & { name: string })[];
-  edges: { edge: Edge; points: Point[]; labelAt: Point }[];
+  edges: (Line & { points: Point[]; labelAt: Point })[];
 }
 
 const NODE_HEIGHT = 30;
@@ -38,24 +43,26 @@ export function mainEdges({ edges }: Diagram, taken: Set<Edge> = new Set()): Edg
 }
 
 /** Across or down, whichever lets it be drawn larger in this space. */
-export function layOut(names: string[], edges: Edge[], space: Size): Layout {
+export function layOut(names: string[], edges: Line[], space: Size): Layout {
   const [across, down] = [inDirection('LR', names, edges), inDirection('TB', names, edges)];
   const zoomOf = ({ width, height }: Size): number => Math.min(space.width / width, space.height / height);
   return zoomOf(across) >= zoomOf(down) ? across : down;
 }
 
-function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Edge[]): Layout {
-  const graph = new Graph({ multigraph: true }).setGraph({ rankdir, nodesep: 10, edgesep: 6, ranksep: 36 });
+function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Line[]): Layout {
+  const graph = new Graph({ multigraph: true }).setGraph({ rankdir, nodesep: 10, edgesep: 6, ranksep: 30 });
   // By index, since a node's name can be any text.
   const idOf = (name: string): string => String(names.indexOf(name));
   const boxes = names.map((name) => ({
     name,
     x: 0,
     y: 0,
-    width: name === START || name === END ? 56 : widthOf(name) + 36,
+    width: name === START || name === END ? 56 : widthOf(name) + 28,
     height: NODE_HEIGHT,
   }));
-  const lines = edges.map(({ label }) => ({
+  const lines = edges.map(({ edge: { label }, isTaken }) => ({
+    // Keeps the path that was taken short and straight.
+    weight: isTaken ? 20 : 1,
     x: 0,
     y: 0,
     points: [] as Point[],
@@ -64,7 +71,7 @@ function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Edge[]): Layo
     height: label ? 16 : 0,
   }));
   boxes.forEach((box) => graph.setNode(idOf(box.name), box));
-  edges.forEach(({ from, to }, index) => graph.setEdge(idOf(from), idOf(to), lines[index], String(index)));
+  edges.forEach(({ edge: { from, to } }, index) => graph.setEdge(idOf(from), idOf(to), lines[index], String(index)));
   layout(graph);
 
   const { width, height } = graph.graph() as Size;
@@ -72,6 +79,6 @@ function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Edge[]): Layo
     width,
     height,
     nodes: boxes.map((box) => ({ ...box, x: box.x - box.width / 2, y: box.y - box.height / 2 })),
-    edges: lines.map(({ points, x, y }, index) => ({ edge: edges[index]!, points, labelAt: { x, y } })),
+    edges: lines.map(({ points, x, y }, index) => ({ ...edges[index]!, points, labelAt: { x, y } })),
   };
 }

@@ -14,7 +14,7 @@ export type BoxNode = Node<{
   isDimmed: boolean;
   isSelected: boolean;
 }>;
-export type RouteEdge = Edge<Layout['edges'][number] & { isTaken: boolean }>;
+export type RouteEdge = Edge<Pick<Layout['edges'][number], 'edge' | 'isTaken' | 'points' | 'labelAt'>>;
 
 export function Box({ data: { name, status, count = 0, isDimmed, isSelected } }: NodeProps<BoxNode>): ReactNode {
   const { t } = useTranslation();

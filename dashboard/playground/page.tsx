@@ -52,7 +52,7 @@ function Bench({ agent }: { agent: AgentView }): ReactNode {
           size="xs"
           label={t('playground.user')}
           withAsterisk={agent.requiresUser}
-          disabled={Boolean(owner)}
+          readOnly={Boolean(owner)}
           value={owner ? (owner.userId ?? '') : typedUser}
           onChange={setUser}
         />

@@ -6,7 +6,7 @@ import type { RunView, StepView } from '../../api/types.ts';
 import { AgentGraph } from '../diagram/agent-graph.tsx';
 import { useAgent } from '../http/use-agents.ts';
 import { applicable, RunActionDialog, type RunAction } from '../runs/run-action.tsx';
-import { useMay } from '../shell/session.ts';
+import { useMay, useMe } from '../shell/session.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Status } from '../ui/status.tsx';
@@ -66,10 +66,16 @@ function Run({ progress, now }: { progress: Progress; now: number }): ReactNode 
 function Actions({ run }: { run: RunView }): ReactNode {
   const { t } = useTranslation();
   const [maySubmit, mayInspect] = [useMay('submit'), useMay('inspect')];
+  const traceUrl = useMe().server.traceUrl?.replaceAll('{traceId}', run.traceId);
   const [action, setAction] = useState<RunAction>();
   const offered = (['retry', 'cancel'] as const).filter((each) => maySubmit && applicable(each, [run]).length > 0);
   return (
     <>
+      {traceUrl && (
+        <Button component="a" href={traceUrl} target="_blank" variant="default" size="xs">
+          {t('run.openTrace')}
+        </Button>
+      )}
       {mayInspect && (
         <Button component={Link} to={`/audit?runId=${run.id}`} variant="default" size="xs">
           {t('run.audit')}

@@ -1,4 +1,14 @@
-import { Activity, Inbox, KeyRound, MessagesSquare, Workflow, type LucideIcon } from 'lucide-react';
+import {
+  Activity,
+  ChartColumn,
+  Inbox,
+  KeyRound,
+  ScrollText,
+  Webhook,
+  MessagesSquare,
+  Workflow,
+  type LucideIcon,
+} from 'lucide-react';
 import type { RouteObject } from 'react-router';
 import type { Permission } from '../../api/types.ts';
 import type { Text } from '../text/index.ts';
@@ -21,6 +31,12 @@ export const SECTIONS: Section[] = [
     pages: [{ path: ':tab?', lazy: () => import('../approvals/page.tsx') }],
   },
   {
+    name: 'overview',
+    icon: ChartColumn,
+    needs: 'inspect',
+    pages: [{ index: true, lazy: () => import('../overview/page.tsx') }],
+  },
+  {
     name: 'runs',
     icon: Activity,
     needs: 'read',
@@ -37,9 +53,24 @@ export const SECTIONS: Section[] = [
   },
   { name: 'agents', icon: Workflow, needs: 'read', pages: [{ index: true, lazy: () => import('../agents/page.tsx') }] },
   {
+    name: 'audit',
+    icon: ScrollText,
+    needs: 'inspect',
+    pages: [{ index: true, lazy: () => import('../audit/page.tsx') }],
+  },
+  {
     name: 'keys',
     icon: KeyRound,
     needs: 'administer',
     pages: [{ index: true, lazy: () => import('../keys/page.tsx') }],
+  },
+  {
+    name: 'webhooks',
+    icon: Webhook,
+    needs: 'administer',
+    pages: [
+      { index: true, lazy: () => import('../webhooks/page.tsx') },
+      { path: ':id', lazy: () => import('../webhooks/deliveries.tsx') },
+    ],
   },
 ];

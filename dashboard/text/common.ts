@@ -86,7 +86,7 @@ export const en = {
     active: 'Active',
     revoked: 'Revoked',
   },
-  role: { admin: 'Admin', approver: 'Approver', viewer: 'Viewer', client: 'Client' },
+  role: { admin: 'Admin', approver: 'Approver', viewer: 'Viewer', client: 'Client', user: 'Customer' },
   speaker: { user: 'Customer', assistant: 'Assistant', system: 'System', developer: 'Developer', tool: 'Tool' },
 };
 
@@ -176,6 +176,6 @@ export const zh: Translation<typeof en> = {
     active: '有效',
     revoked: '已吊销',
   },
-  role: { admin: '管理员', approver: '审批人', viewer: '只读', client: '客户端' },
+  role: { admin: '管理员', approver: '审批人', viewer: '只读', client: '客户端', user: '客户' },
   speaker: { user: '客户', assistant: '助手', system: '系统', developer: '开发者', tool: '工具' },
 };

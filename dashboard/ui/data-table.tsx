@@ -7,6 +7,7 @@ export interface Column<Item> {
   cell: (item: Item) => ReactNode;
   /** Stands in the head of a column that holds controls, in place of its title. */
   head?: ReactNode;
+  width?: string;
   isNumeric?: boolean;
 }
 
@@ -24,8 +25,8 @@ export function DataTable<Item>({ items, columns, keyOf }: Props<Item>): ReactNo
       <Table highlightOnHover>
         <Table.Thead>
           <Table.Tr>
-            {shown.map(({ title, head, isNumeric }) => (
-              <Table.Th key={title} data-numeric={isNumeric} w={head === undefined ? undefined : 1}>
+            {shown.map(({ title, head, width, isNumeric }) => (
+              <Table.Th key={title} data-numeric={isNumeric} w={width ?? (head === undefined ? undefined : 1)}>
                 {head === undefined ? title : (head ?? <VisuallyHidden>{title}</VisuallyHidden>)}
               </Table.Th>
             ))}

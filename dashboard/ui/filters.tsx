@@ -52,7 +52,7 @@ export function ChoiceFilter({ name, label, options }: Props & { options: Option
   );
 }
 
-export function TextFilter({ name, label }: Props): ReactNode {
+export function TextFilter({ name, label, example }: Props & { example?: string }): ReactNode {
   const [value, set] = useFilter(name);
   const [typed, setTyped] = useState(value);
   const setSoon = useDebouncedCallback(set, 300);
@@ -63,7 +63,14 @@ export function TextFilter({ name, label }: Props): ReactNode {
     setSoon(text);
   }
   return (
-    <TextInput size="xs" type="search" label={label} value={typed} onChange={({ target }) => type(target.value)} />
+    <TextInput
+      size="xs"
+      type="search"
+      placeholder={example}
+      label={label}
+      value={typed}
+      onChange={({ target }) => type(target.value)}
+    />
   );
 }
 

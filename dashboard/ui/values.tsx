@@ -17,7 +17,7 @@ export function Facts({ of }: { of: Fact[] }): ReactNode {
       m={0}
       display="grid"
       fz="sm"
-      style={{ gridTemplateColumns: 'fit-content(40%) minmax(0, 1fr)', gap: '6px 20px' }}
+      style={{ gridTemplateColumns: 'fit-content(40%) minmax(0, 1fr)', gap: '6px 20px', alignItems: 'baseline' }}
     >
       {of
         .filter(([, value]) => value !== null && value !== undefined && value !== false)

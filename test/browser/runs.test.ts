@@ -202,6 +202,8 @@ test('streams a model’s words beside the live node, and later shows what the m
   await page.getByText('What the model saw').click();
   await sees(page.locator('details[open]'), 'Tell me a story');
   await sees(page, '12 in, 4 out');
+  await page.getByRole('link', { name: 'Overview' }).click();
+  await page.getByRole('row', { name: 'teller 1 12 4' }).waitFor();
 });
 
 test('links a step to its job in Bull Board', async () => {

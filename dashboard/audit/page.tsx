@@ -1,0 +1,95 @@
+import { Button, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { Download, ScrollText } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { AuditView, Verification } from '../../api/types.ts';
+import { get, urlOf } from '../http/request.ts';
+import { useList } from '../http/use-list.ts';
+import { useMay } from '../shell/session.ts';
+import { DataTable, type Column } from '../ui/data-table.tsx';
+import { Empty } from '../ui/empty.tsx';
+import { notifyFailure } from '../ui/failure.tsx';
+import { Filters, TextFilter, TimeFilter, useFilters } from '../ui/filters.tsx';
+import { formatTime } from '../ui/format.ts';
+import { Page } from '../ui/page.tsx';
+import { Paged } from '../ui/paged.tsx';
+import { Reveal } from '../ui/reveal.tsx';
+import { RunLink } from '../ui/run-link.tsx';
+import { Json } from '../ui/values.tsx';
+import { Verdict } from './verdict.tsx';
+
+export function Component(): ReactNode {
+  const { t } = useTranslation();
+  const mayVerify = useMay('operate');
+  const filters = useFilters('runId', 'actor', 'action', 'tool', 'from', 'to');
+  // One run reads as a story, from its beginning.
+  const list = useList<AuditView>(
+    '/v1/audit',
+    { ...filters, order: filters.runId ? 'asc' : 'desc' },
+    { isLive: false },
+  );
+  const verify = useMutation({ mutationFn: () => get<Verification>('/v1/audit/verification'), onError: notifyFailure });
+  const columns: Column<AuditView>[] = [
+    { title: t('audit.action'), cell: ({ action }) => <Text fw={500}>{action}</Text> },
+    { title: t('audit.actor'), cell: ({ actor }) => actor },
+    { title: t('audit.time'), cell: ({ at }) => formatTime(at) },
+    {
+      title: t('common.run'),
+      cell: ({ runId, isErased }) => (isErased ? t('audit.erased') : runId && <RunLink id={runId} />),
+    },
+    {
+      title: t('common.details'),
+      head: null,
+      width: '30%',
+      cell: ({ detail }) =>
+        Object.keys(detail).length > 0 && (
+          <Reveal label={t('common.details')}>
+            <Json value={detail} />
+          </Reveal>
+        ),
+    },
+  ];
+  const actions = (
+    <>
+      {['csv', 'jsonl'].map((format) => (
+        <Button
+          key={format}
+          component="a"
+          href={urlOf(`/v1/audit/export.${format}`, filters)}
+          download
+          variant="default"
+          size="xs"
+          leftSection={<Download size={14} />}
+        >
+          {t('audit.exportAs', { format: format.toUpperCase() })}
+        </Button>
+      ))}
+      {mayVerify && (
+        <Button size="xs" loading={verify.isPending} onClick={() => verify.mutate()}>
+          {t('audit.verify')}
+        </Button>
+      )}
+    </>
+  );
+
+  return (
+    <Page title={t('section.audit')} actions={actions}>
+      {verify.data && <Verdict of={verify.data} />}
+      <Filters>
+        <TextFilter name="action" label={t('audit.action')} example="approval.approved" />
+        <TextFilter name="actor" label={t('audit.actor')} example="person:admin" />
+        <TextFilter name="tool" label={t('common.tool')} />
+        <TextFilter name="runId" label={t('runs.id')} />
+        <TimeFilter name="from" label={t('common.from')} />
+        <TimeFilter name="to" label={t('common.to')} />
+      </Filters>
+      <Paged
+        list={list}
+        empty={<Empty icon={ScrollText} title={t(Object.keys(filters).length > 0 ? 'common.noMatch' : 'audit.none')} />}
+      >
+        {(records) => <DataTable items={records} keyOf={({ id }) => id} columns={columns} />}
+      </Paged>
+    </Page>
+  );
+}

@@ -1,0 +1,114 @@
+import '@mantine/charts/styles.css';
+import { BarChart, LineChart } from '@mantine/charts';
+import { Box, Center, Group, SimpleGrid, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { Overview } from '../../api/types.ts';
+import { formatDuration } from '../ui/format.ts';
+import { Panel } from '../ui/panel.tsx';
+
+const HEIGHT = 170;
+
+interface Series {
+  name: string;
+  label: string;
+  color: string;
+}
+
+export function Charts({ overview: { range, buckets, totals } }: { overview: Overview }): ReactNode {
+  const { t, i18n } = useTranslation();
+  const day = range.endsWith('d') && ({ month: 'short', day: 'numeric' } as const);
+  const clock = new Intl.DateTimeFormat(i18n.language, {
+    ...day,
+    hour: '2-digit',
+    minute: '2-digit',
+    hourCycle: 'h23',
+  });
+  const rows = buckets.map((bucket) => ({ ...bucket, at: clock.format(new Date(bucket.at)) }));
+  const shared = { h: HEIGHT, dataKey: 'at', tickLine: 'none', xAxisProps: { minTickGap: 40 } } as const;
+
+  const succeeded = { name: 'succeeded', label: t('status.succeeded'), color: 'teal.6' };
+  const failed = { name: 'failed', label: t('status.failed'), color: 'red.6' };
+  const cancelled = { name: 'cancelled', label: t('status.cancelled'), color: 'gray.5' };
+  const percentiles = [
+    { name: 'p50', label: t('overview.p50'), color: 'indigo.5' },
+    { name: 'p95', label: t('overview.p95'), color: 'orange.5' },
+  ];
+
+  const counts = (title: string, series: Series[], total: number): ReactNode => (
+    <Chart title={title} series={series} isEmpty={total === 0}>
+      <BarChart
+        {...shared}
+        type="stacked"
+        data={rows}
+        series={series}
+        yAxisProps={{ allowDecimals: false, width: 44 }}
+      />
+    </Chart>
+  );
+  const durations = (title: string, of: 'latencyMs' | 'approvalWaitMs'): ReactNode => (
+    <Chart title={title} series={percentiles} isEmpty={!totals[of]}>
+      <LineChart
+        {...shared}
+        data={rows.map((row) => ({ at: row.at, ...row[of] }))}
+        series={percentiles}
+        valueFormatter={formatDuration}
+        curveType="linear"
+        connectNulls={false}
+        dotProps={{ r: 2 }}
+      />
+    </Chart>
+  );
+
+  return (
+    <SimpleGrid cols={{ base: 1, sm: 2 }}>
+      {counts(
+        t('overview.throughput'),
+        [succeeded, failed, cancelled],
+        totals.succeeded + totals.failed + totals.cancelled,
+      )}
+      {counts(t('overview.failures'), [failed], totals.failed)}
+      {durations(t('overview.latency'), 'latencyMs')}
+      {durations(t('overview.approvalWait'), 'approvalWaitMs')}
+    </SimpleGrid>
+  );
+}
+
+function Chart({
+  title,
+  series,
+  isEmpty,
+  children,
+}: {
+  title: string;
+  series: Series[];
+  isEmpty: boolean;
+  children: ReactNode;
+}): ReactNode {
+  const { t } = useTranslation();
+  const legend = (
+    <Group gap="sm">
+      {series.map(({ name, label, color }) => (
+        <Group key={name} gap={5}>
+          <Box bg={color} w={10} h={10} bdrs={2} />
+          <Text size="xs" c="dimmed">
+            {label}
+          </Text>
+        </Group>
+      ))}
+    </Group>
+  );
+  return (
+    <Panel title={title} aside={!isEmpty && legend}>
+      <Box p="md">
+        {isEmpty ? (
+          <Center h={HEIGHT}>
+            <Text c="dimmed">{t('overview.nothing')}</Text>
+          </Center>
+        ) : (
+          children
+        )}
+      </Box>
+    </Panel>
+  );
+}

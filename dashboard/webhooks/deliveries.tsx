@@ -1,0 +1,65 @@
+import { Button, Text } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { Send } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import { useParams } from 'react-router';
+import type { DeliveryView, Page as PageOf, WebhookView } from '../../api/types.ts';
+import { post } from '../http/request.ts';
+import { useList } from '../http/use-list.ts';
+import { useResource } from '../http/use-resource.ts';
+import { DataTable, type Column } from '../ui/data-table.tsx';
+import { Empty } from '../ui/empty.tsx';
+import { notifyFailure } from '../ui/failure.tsx';
+import { ChoiceFilter, Filters, useFilters } from '../ui/filters.tsx';
+import { Page } from '../ui/page.tsx';
+import { Paged } from '../ui/paged.tsx';
+import { RunLink } from '../ui/run-link.tsx';
+import { Status } from '../ui/status.tsx';
+import { Time } from '../ui/time.tsx';
+
+const STATUSES = ['pending', 'succeeded', 'failed'] as const;
+
+export function Component(): ReactNode {
+  const { t } = useTranslation();
+  const { id = '' } = useParams();
+  const webhook = useResource<PageOf<WebhookView>>('/v1/webhooks').data?.data.find((each) => each.id === id);
+  const list = useList<DeliveryView>(`/v1/webhooks/${encodeURIComponent(id)}/deliveries`, useFilters('status'));
+  const resend = useMutation({
+    mutationFn: (delivery: DeliveryView) => post(`/v1/deliveries/${delivery.id}/resend`),
+    onError: notifyFailure,
+  });
+  const columns: Column<DeliveryView>[] = [
+    { title: t('webhooks.event'), cell: ({ event }) => <Text fw={500}>{event.type}</Text> },
+    { title: t('common.status'), cell: ({ status }) => <Status of={status} /> },
+    { title: t('common.run'), cell: ({ event }) => <RunLink id={event.data.runId} /> },
+    { title: t('run.attempts'), cell: ({ attempts }) => attempts },
+    { title: t('webhooks.answer'), cell: ({ lastStatus, lastError }) => lastStatus ?? lastError },
+    { title: t('common.created'), cell: ({ createdAt }) => <Time at={createdAt} /> },
+    { title: t('webhooks.nextAttempt'), cell: ({ nextAttemptAt }) => nextAttemptAt && <Time at={nextAttemptAt} /> },
+    {
+      title: t('common.actions'),
+      head: null,
+      cell: (delivery) => (
+        <Button variant="default" size="xs" disabled={resend.isPending} onClick={() => resend.mutate(delivery)}>
+          {t('webhooks.resend')}
+        </Button>
+      ),
+    },
+  ];
+
+  return (
+    <Page title={t('webhooks.deliveries')} hint={webhook?.url}>
+      <Filters>
+        <ChoiceFilter
+          name="status"
+          label={t('common.status')}
+          options={STATUSES.map((value) => ({ value, label: t(`status.${value}`) }))}
+        />
+      </Filters>
+      <Paged list={list} empty={<Empty icon={Send} title={t('webhooks.noDeliveries')} />}>
+        {(deliveries) => <DataTable items={deliveries} keyOf={(delivery) => delivery.id} columns={columns} />}
+      </Paged>
+    </Page>
+  );
+}

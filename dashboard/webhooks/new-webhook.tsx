@@ -1,0 +1,46 @@
+import { Checkbox, SimpleGrid, TextInput } from '@mantine/core';
+import { useInputState } from '@mantine/hooks';
+import { useState, type ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { CreatedWebhook, WebhookEventType } from '../../api/types.ts';
+import { post } from '../http/request.ts';
+import { Dialog } from '../ui/dialog.tsx';
+
+/** As a record, so that the compiler notices a type that is missing. */
+const EVENTS = Object.keys({
+  'approval.requested': true,
+  'approval.overdue': true,
+  'approval.settled': true,
+  'handoff.opened': true,
+  'effect.unknown': true,
+  'run.finished': true,
+} satisfies Record<WebhookEventType, true>);
+
+export function NewWebhookDialog({
+  onClose,
+  onDone,
+}: {
+  onClose: () => void;
+  onDone: (webhook: CreatedWebhook) => void;
+}): ReactNode {
+  const { t } = useTranslation();
+  const [url, setUrl] = useInputState('');
+  const [description, setDescription] = useInputState('');
+  const [events, setEvents] = useState(EVENTS);
+  const action = (): Promise<CreatedWebhook> =>
+    post('/v1/webhooks', { url, events, description: description || undefined });
+
+  return (
+    <Dialog title={t('webhooks.new')} verb={t('common.create')} action={action} onClose={onClose} onDone={onDone}>
+      <TextInput type="url" label={t('webhooks.url')} required data-autofocus value={url} onChange={setUrl} />
+      <TextInput label={t('webhooks.description')} value={description} onChange={setDescription} />
+      <Checkbox.Group label={t('webhooks.events')} value={events} onChange={setEvents}>
+        <SimpleGrid cols={{ base: 1, xs: 2 }} spacing="xs" mt={6}>
+          {EVENTS.map((event) => (
+            <Checkbox key={event} value={event} label={event} />
+          ))}
+        </SimpleGrid>
+      </Checkbox.Group>
+    </Dialog>
+  );
+}
