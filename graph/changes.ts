@@ -41,11 +41,6 @@ function mergeById(current: Identified[], items: Identified[]): Identified[] {
   return [...byId.values()];
 }
 
-/** The changes that write this whole state. */
-export function settingAll(state: State): Changes {
-  return Object.fromEntries(Object.entries(state).map(([field, value]) => [field, { set: value }]));
-}
-
 /** What the changes wrote, by field. */
 export function writtenBy(changes: Changes): JsonObject {
   const written = (change: Change): Json =>

@@ -29,6 +29,11 @@ export class StateSchema {
       return [name, toField(field)];
     });
     this.fields = new Map(fields);
+    try {
+      this.missingDefaults({});
+    } catch (error) {
+      throw new GraphError('INVALID_GRAPH', `A default of the state cannot be stored: ${messageOf(error)}.`);
+    }
   }
 
   get messageFields(): string[] {

@@ -67,7 +67,8 @@ export interface Tool<Input extends z.ZodType = z.ZodType, Result = unknown> {
   readonly description: string;
   readonly input: Input;
   readonly effect: Effect | undefined;
-  readonly run: (args: never, ctx: ToolContext) => Result | Promise<Result>;
+  /** Never set. It carries the type of what `ctx.call` returns, which is the only way to call a tool. */
+  readonly resultType?: Result;
   /** The definition with its types erased, as the engine handles it. Not part of the public API. */
   readonly definition: ToolDefinition<z.ZodType, unknown>;
 }
@@ -113,7 +114,7 @@ const definitionSchema = z.strictObject({
 export function defineTool<Input extends z.ZodType, Result>(
   definition: ToolDefinition<Input, Result>,
 ): Tool<Input, Result> {
-  const { name, description, input, effect, run } = definition;
+  const { name, description, input, effect } = definition;
   checkDefinition(definitionSchema, definition, `Tool "${name}"`);
   if (effect && definition.fallback) {
     throw invalidDefinition(`Tool "${name}" has an effect, so a fallback would report something that did not happen.`);
@@ -121,7 +122,7 @@ export function defineTool<Input extends z.ZodType, Result>(
   if (definition.approval && definition.backup && !definition.backup.definition.approval) {
     throw invalidDefinition(`Tool "${name}" needs approval, so its backup must too.`);
   }
-  return { name, description, input, effect, run, definition: definition as unknown as Tool['definition'] };
+  return { name, description, input, effect, definition: definition as unknown as Tool['definition'] };
 }
 
 export function parseArguments(tool: Tool, args: unknown): Json {

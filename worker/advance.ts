@@ -1,5 +1,5 @@
 /** Decides what one execution of a step does: open its run, run its node, or see an ending run's effects through. */
-import { failureOf, HoldpointError } from '../graph/errors.ts';
+import { authorsFault, failureOf, HoldpointError } from '../graph/errors.ts';
 import type { Outcome } from '../graph/planner.ts';
 import { lockStep } from '../runtime/store/claims.ts';
 import { admit } from '../runtime/store/guards.ts';
@@ -13,7 +13,7 @@ import { finishScreened } from './screen-step.ts';
 import type { StepRun, Verdict } from './step-run.ts';
 
 /** Two of these may be a neighbour's. The rest happened while it ran alone. */
-const MAX_CRASHES = 5;
+export const MAX_CRASHES = 5;
 
 export async function advance(run: StepRun): Promise<Verdict> {
   const { step } = run;
@@ -42,7 +42,8 @@ async function runNode(run: StepRun): Promise<Verdict> {
   run.workedMs = result.workedMs;
   if (result.kind === 'paused') return run.park(result.waits, result.asks);
   if (result.kind === 'failed') return run.fail(result.failure, { cause: result.cause });
-  return finishNode(run, result.outcome, result.hasLooseEnds || needsSlot);
+  // An earlier execution may hold a slot of a guard that a deploy has since removed.
+  return finishNode(run, result.outcome, result.hasLooseEnds || needsSlot || step.wasClaimed);
 }
 
 async function finishNode(run: StepRun, returned: Outcome, hasLooseEnds: boolean): Promise<Verdict> {
@@ -66,13 +67,11 @@ async function takeAgentSlot(run: StepRun): Promise<boolean> {
   return verdict === 'admitted';
 }
 
-/** The author's code fails the run when it throws, where a fault of ours would only have the step tried again. */
 function asNode<Value>(node: string, authored: () => Value): Value {
   try {
     return authored();
   } catch (error) {
-    const { code, message } = failureOf(error, node);
-    throw new HoldpointError(code, message, { cause: error });
+    throw authorsFault(error, node);
   }
 }
 

@@ -4,15 +4,18 @@ import { postMessage } from '../runtime/operations/post-message.ts';
 import { submissionSchema, submitRun, type Origin } from '../runtime/operations/submit.ts';
 import { parseRequest, Refusal } from '../runtime/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { findRun, type Caller } from '../runtime/scope.ts';
+import { findRun, findThread, type Caller } from '../runtime/scope.ts';
+import { lockStep, StepLost } from '../runtime/store/claims.ts';
+import type { Write } from '../runtime/store/database.ts';
 import { cancelRun } from '../runtime/store/end-run.ts';
 import { openHandoff } from '../runtime/store/handoffs.ts';
-import type { ReadyStep } from '../runtime/store/load-steps.ts';
+import { lockRun } from '../runtime/store/runs.ts';
 import { columnText, threadKeyText } from '../runtime/text.ts';
 import { MAX_PAGE } from '../runtime/views/page.ts';
 import { readRun, readRuns, type RunView } from '../runtime/views/runs.ts';
 import type { Platform, RunSummary } from '../sdk/journal.ts';
 import { traceparentOf } from '../sdk/step/spans.ts';
+import type { Claim } from './claim.ts';
 
 const filterSchema = z.strictObject({
   agent: columnText(256).optional(),
@@ -23,31 +26,56 @@ const filterSchema = z.strictObject({
 const handoffSchema = z.strictObject({ reason: z.string(), summary: z.string() });
 
 /** What a step may do to the other runs and threads of its user. */
-export function platformFor(runtime: Runtime, step: ReadyStep): Platform {
+export function platformFor(runtime: Runtime, claim: Claim): Platform {
+  const { step } = claim;
   const { db, writer } = runtime;
   const { tenant, userId, runId, threadId, isFork } = step;
   const traceparent = traceparentOf() ?? step.traceparent;
   const caller: Caller = { tenant, userId, traceparent, actor: `run:${runId}` };
-  const origin = (callId: string): Origin => ({ idempotencyKey: callId, parent: { runId, threadId }, isFork });
+  const origin = (callId: string): Origin => ({ idempotencyKey: callId, parent: { runId, threadId }, isFork, fence });
+
+  /** A run that has been cancelled starts and says nothing more. */
+  async function fence(write: Write): Promise<void> {
+    if ((await lockStep(write, claim)).isSettling) throw new StepLost();
+  }
+
+  /** No approval covers these calls, so a fork may use them only on what a fork made. */
+  async function keepForkApart(id: string | undefined): Promise<void> {
+    if (!isFork || id === undefined) return;
+    const thread = await findThread(db, caller, id);
+    if (await db.run.count({ where: { threadId: thread.id, turn: 1, isFork: true } })) return;
+    throw new Refusal('forbidden', 'FORK_ISOLATED', 'A fork cannot act on the runs and threads outside it.');
+  }
+
   return {
-    startRun: async (id, request) => ({
-      id: await submitRun(runtime, caller, parseRequest(submissionSchema, request), origin(id)),
-    }),
+    async startRun(id, request) {
+      const submission = parseRequest(submissionSchema, request);
+      await keepForkApart(submission.threadId);
+      const threadKey =
+        isFork && submission.threadKey ? `fork ${threadId} ${submission.threadKey}` : submission.threadKey;
+      return { id: await submitRun(runtime, caller, { ...submission, threadKey }, origin(id)) };
+    },
     getRun: (id) => readRun(runtime, caller, id).then(summaryOf, nullIfMissing),
     listRuns: async (filter) => (await readRuns(runtime, caller, parseRequest(filterSchema, filter))).map(summaryOf),
     async cancelRun(id) {
       const run = await findRun(db, caller, id);
+      await keepForkApart(run.threadId);
       return {
         stopped: await writer.transaction('run.cancel', (write) =>
           cancelRun(write, run.id, caller.actor, { unlessSent: true }),
         ),
       };
     },
-    postMessage: (id, message) => postMessage(runtime, caller, message, origin(id)),
+    async postMessage(id, message) {
+      await keepForkApart(message.threadId);
+      await postMessage(runtime, caller, message, origin(id));
+    },
     handOff: (id, request) =>
-      writer.transaction('handoff.open', (write) =>
-        openHandoff(write, id, runId, parseRequest(handoffSchema, request), `node:${step.node}`),
-      ),
+      writer.transaction('handoff.open', async (write) => {
+        await lockRun(write, runId);
+        await fence(write);
+        return openHandoff(write, id, runId, parseRequest(handoffSchema, request), `node:${step.node}`);
+      }),
   };
 }
 

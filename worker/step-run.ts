@@ -74,7 +74,7 @@ export class StepRun {
       workedMs,
       isRepeat: step.wasClaimed,
       journal: new StoreJournal(crew, claim),
-      platform: platformFor(crew, step),
+      platform: platformFor(crew, claim),
       models: crew.models,
       tracing: { traceparent: step.traceparent, capturesContent: crew.capturesContent ?? false },
       signal: claim.signal,

@@ -73,8 +73,8 @@ export class StoreJournal implements Journal {
     const breaker = report?.guards.breaker;
     const work: Work<void> = async (write) => {
       await saveCall(write, this.#owner, call);
-      const keepFor = isFinished(call) ? [] : [call.id];
-      if (freesSlots) await releaseSlots(write, { stepIds: [this.claim.stepId], holderId: call.id, keepFor });
+      const unfinished = isFinished(call) ? [] : [call.id];
+      if (freesSlots) await releaseSlots(write, { stepIds: [this.claim.stepId], holderId: call.id, unfinished });
       if (breaker) await reportHealth(write, report.guards.name, breaker, call.id, report.healthy);
     };
     await (freesSlots || breaker ? this.#transaction(name, work) : this.#statement(name, work));

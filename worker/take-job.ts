@@ -6,7 +6,7 @@ import { SUSPECT_CRASHES } from '../runtime/store/recovery.ts';
 import { inSpan, traceIdOf } from '../runtime/tracing.ts';
 import type { Agent } from '../sdk/agent.ts';
 import { codeOf, markFailed } from '../sdk/step/spans.ts';
-import { advance } from './advance.ts';
+import { advance, MAX_CRASHES } from './advance.ts';
 import { StepStopped, type Claim } from './claim.ts';
 import type { Crew } from './crew.ts';
 import { persist } from './persist.ts';
@@ -37,8 +37,6 @@ export async function takeJob(crew: Crew, agent: Agent, { stepId, dispatch }: Jo
 
 async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Promise<void> {
   const { step } = claim;
-  const checkpoint = await persist(crew, () => crew.states.at(step.threadId, step.checkpoint));
-  const run = new StepRun(crew, claim, agent, checkpoint);
   const about = {
     agent: agent.name,
     runId: step.runId,
@@ -52,10 +50,14 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
     crew.metrics.steps.observe({ agent: agent.name, node: step.node, result }, claim.elapsedMs / 1000);
   }
 
+  let run: StepRun | undefined;
   let verdict: Verdict;
   try {
     // A suspect's claim is what counts its next crash.
     if (step.wasClaimed || step.crashes >= SUSPECT_CRASHES) await claim.take();
+    // Loading the state may be what crashes, and a step that is given up needs none.
+    const seq = step.crashes >= MAX_CRASHES ? 0 : step.checkpoint;
+    run = new StepRun(crew, claim, agent, await persist(crew, () => crew.states.at(step.threadId, seq)));
     claim.signal.throwIfAborted();
     verdict = await advance(run);
   } catch (error) {
@@ -63,7 +65,7 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
     // It never had the step. Giving it back would void the job of the execution that will, and that one the next.
     if (error instanceof StepLost && claim.token === null) return;
     if (isErased(error)) return;
-    if (error instanceof StepStopped || error instanceof StepLost) return giveBack(run);
+    if (run && (error instanceof StepStopped || error instanceof StepLost)) return giveBack(run);
     markFailed(span, codeOf(error));
     crew.log.error({ ...about, err: error }, 'A step could not be recorded. It will be tried again.');
     throw error;

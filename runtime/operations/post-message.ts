@@ -12,7 +12,7 @@ export async function postMessage(
   { db, agents, writer }: Runtime,
   caller: Caller,
   message: { threadId: string; content: string },
-  { idempotencyKey: key, parent }: Origin = {},
+  { idempotencyKey: key, parent, fence }: Origin = {},
 ): Promise<void> {
   const { id: threadId, tenant, userId, ...thread } = await findThread(db, caller, message.threadId);
   const agent = agents.latest(thread.agent);
@@ -22,6 +22,7 @@ export async function postMessage(
     const post = { id: uuid(), tenant, agent: agent.name, version: agent.version, userId, threadId, parent, input };
     return writer.transaction('run.submit', (write) =>
       once(write, key === undefined ? undefined : [tenant, userId, key], message, async () => {
+        await fence?.(write);
         await insertRun(write, {
           ...post,
           isPost: true,

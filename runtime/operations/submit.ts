@@ -43,6 +43,8 @@ export const submissionSchema = z
 export type Submission = z.infer<typeof submissionSchema>;
 
 export interface Origin extends Pick<NewRun, 'parent' | 'isFork'> {
+  /** With a key, runs first in the same transaction, and throws if the sender may no longer send. */
+  fence?: (write: Write) => Promise<void>;
   idempotencyKey?: string | undefined;
 }
 
@@ -97,6 +99,7 @@ export async function submitRun(
   let storedOn: string | undefined;
   const store = (write: Write): Promise<string> =>
     once(write, scopedKey, submission, async () => {
+      await origin.fence?.(write);
       const accepted = await accept(write, intake);
       storedOn = accepted.storedOn;
       return accepted.runId;

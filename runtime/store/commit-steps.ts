@@ -86,15 +86,13 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<bool
       INSERT INTO checkpoints (thread_id, seq, version, changes, snapshot)
       SELECT thread_id, seq, version, changes::json, snapshot::json FROM done
     ), opened AS (
-      -- A run that is ending stores its next steps as cancelled, where a retry can find them.
       INSERT INTO steps (id, run_id, round, position, round_size, node, task, checkpoint, joins, worked_ms, status, due_at)
-      SELECT given.id, run_id, round + 1, position, round_size, given.node, task::json, seq, joins::json, worked_ms,
-             (CASE WHEN status = 'running' THEN 'ready' ELSE 'cancelled' END)::step_status,
-             CASE WHEN status = 'running' THEN ${jobCheckTime(write)} END
-      FROM done JOIN ${rowsOf(next.flat(), NEXT_COLUMNS)} USING (n)
+      SELECT given.id, run_id, round + 1, position, round_size, given.node, task::json, seq, joins::json, worked_ms, 'ready',
+             ${jobCheckTime(write)}
+      FROM done JOIN ${rowsOf(next.flat(), NEXT_COLUMNS)} USING (n) WHERE status = 'running'
     ), advanced AS (
       UPDATE runs SET status = done.status, checkpoint = seq, finished_steps = ordinal,
-        reply = CASE WHEN done.reply IS NULL OR done.status = 'failed' THEN runs.reply ELSE done.reply::json END,
+        reply = coalesce(done.reply::json, runs.reply),
         finished_at = CASE WHEN done.status <> 'running' THEN now() END
       FROM done WHERE runs.id = ANY(ARRAY(SELECT run_id FROM done)) AND runs.id = run_id
     ), freed AS (

@@ -85,6 +85,11 @@ export function allOf(conditions: (Prisma.Sql | '' | false | null | undefined)[]
 
 export const OPEN_STEP = Prisma.sql`('ready', 'delayed', 'waiting', 'stranded')`;
 
+/** Picks a run's open steps. They are all in its last round, so the index finds them however long the run is. */
+export function openStepsOf(runId: Prisma.Sql): Prisma.Sql {
+  return Prisma.sql`run_id = ${runId} AND round = (SELECT max(round) FROM steps WHERE run_id = ${runId}) AND status IN ${OPEN_STEP}`;
+}
+
 /** A `StepJob`, from a row `s` of steps and a row `r` of runs. */
 export const JOB_COLUMNS = Prisma.sql`s.id AS "stepId", r.id AS "runId", s.dispatch, r.agent, r.version, s.node`;
 

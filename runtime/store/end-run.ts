@@ -1,6 +1,6 @@
 /**
  * A run that fails or is cancelled ends in two moves. First it is marked as ending: nothing new may be sent, and every
- * step closes that owes nothing. A step with an effect under way stays open until that effect has settled, and the last
+ * step closes that owes nothing. A step with an effect under way stays open until it has written down how that ended, and the last
  * step to close gives the run its status.
  */
 import type { Failure } from '../../graph/errors.ts';
@@ -9,7 +9,8 @@ import { withdrawApprovals } from './approvals.ts';
 import { audit, type Actor } from './audit.ts';
 import { lockStep } from './claims.ts';
 import type { StepWork } from './commit-steps.ts';
-import { fromNow, json, OPEN_STEP, type Write } from './database.ts';
+import { fromNow, json, openStepsOf, type Write } from './database.ts';
+import { Prisma } from './generated/client.ts';
 import { hasOpenSteps, lockRun, refreshStatus, type LockedRun } from './runs.ts';
 import { releaseSlots } from './slots.ts';
 import { endTurn } from './turns.ts';
@@ -28,6 +29,11 @@ export async function cancelRun(
   const sent = await write.sql.call.count({
     where: { runId, effect: { not: null }, status: { in: ['started', 'unknown', 'succeeded'] } },
   });
+  if (open.length > 0 && run.ending === 'failed') {
+    // It may still owe a call that was approved and never sent.
+    await withdrawApprovals(write, run, { stepIds: open, actor, keepsApproved: false });
+    await wakeSteps(write, open);
+  }
   if (open.length === 0 || run.ending || (unlessSent && sent > 0)) return run.ending === 'cancelled' && sent === 0;
   await write.sql.$executeRaw`UPDATE runs SET ending = 'cancelled' WHERE id = ${runId}::uuid`;
   await audit(write, { tenant: run.tenant, runId, actor, action: 'run.cancel_requested' });
@@ -46,7 +52,11 @@ export async function failStep(
   const { step, token } = work;
   const run = await lockRun(write, step.runId);
   await lockStep(write, { stepId: step.id, runId: run.id, token });
-  await alongside?.(write);
+  if (alongside) {
+    // It takes a guard, which comes after slots in the order of locks.
+    await releaseSlots(write, { stepIds: [step.id] });
+    await alongside(write);
+  }
   // The step that meets the round limit never ran.
   const startedAt = failure.code === 'ROUND_LIMIT' && !token ? null : fromNow(-work.elapsedMs);
   await sql.$executeRaw`
@@ -79,7 +89,7 @@ export async function closeSettledStep(write: Write, { step, token }: StepWork):
 
 async function lockOpenSteps({ sql }: Write, run: LockedRun): Promise<string[]> {
   const steps = await sql.$queryRaw<{ id: string }[]>`
-    SELECT id FROM steps WHERE run_id = ${run.id}::uuid AND status IN ${OPEN_STEP} FOR NO KEY UPDATE`;
+    SELECT id FROM steps WHERE ${openStepsOf(Prisma.sql`${run.id}::uuid`)} FOR NO KEY UPDATE`;
   return steps.map(({ id }) => id);
 }
 
@@ -93,6 +103,7 @@ async function stopSteps(
   const rows = await write.sql.$queryRaw<{ id: string }[]>`
     UPDATE steps s SET is_settling = true WHERE id = ANY(${stepIds}::uuid[]) AND EXISTS (
       SELECT FROM calls c WHERE step_id = s.id AND effect IS NOT NULL AND (status IN ('started', 'unknown')
+        OR (status = 'succeeded' AND s.status = 'ready')
         OR (status = 'pending' AND EXISTS (SELECT FROM approvals WHERE call_id = c.id AND status = 'approved'))))
     RETURNING id`;
   const owing = rows.map(({ id }) => id);

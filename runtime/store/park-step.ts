@@ -32,7 +32,9 @@ export async function parkStep(write: Write, work: StepWork, asked: Wait[], asks
     if (terms.expiresMs !== null) expiries.set(call.approval?.id, now + terms.expiresMs);
   }
   const waits = asked.map((wait) => ({ ...wait, until: wait.until ?? expiries.get(wait.id) }));
-  await releaseSlots(write, { stepIds: [step.id], keepFor: waits.flatMap(({ id }) => id ?? []) });
+  const unfinished = waits.flatMap(({ id }) => id ?? []);
+  const inLine = waits.flatMap(({ kind, id }) => (kind === 'slot' && id) || []);
+  await releaseSlots(write, { stepIds: [step.id], unfinished, inLine });
 
   // An approval's expiry is fired from the approval, which then wakes the step.
   const dueAt = Math.min(...waits.map(({ kind, until }) => (kind === 'approval' ? Infinity : (until ?? Infinity))));

@@ -1,6 +1,7 @@
 import type { RunStatus } from '../../sdk/journal.ts';
 import { notFound } from '../refusal.ts';
-import { OPEN_STEP, type Write } from './database.ts';
+import { openStepsOf, type Write } from './database.ts';
+import { Prisma } from './generated/client.ts';
 
 export interface LockedRun {
   id: string;
@@ -33,7 +34,7 @@ export async function keepFromErasure({ sql }: Write, id: string): Promise<void>
 export async function refreshStatus({ sql, after }: Write, runId: string): Promise<void> {
   await sql.$executeRaw`
     UPDATE runs r SET status = (CASE
-      WHEN NOT EXISTS (SELECT FROM steps WHERE run_id = r.id AND status IN ('ready', 'delayed')) THEN 'waiting'
+      WHEN NOT EXISTS (SELECT FROM steps WHERE ${openStepsOf(Prisma.sql`r.id`)} AND status IN ('ready', 'delayed')) THEN 'waiting'
       WHEN checkpoint IS NULL THEN 'queued'
       ELSE 'running' END)::run_status
     WHERE id = ${runId}::uuid AND finished_at IS NULL`;
@@ -43,6 +44,6 @@ export async function refreshStatus({ sql, after }: Write, runId: string): Promi
 export async function hasOpenSteps({ sql }: Write, runId: string): Promise<boolean> {
   const rows = await sql.$queryRaw<
     unknown[]
-  >`SELECT 1 AS open FROM steps WHERE run_id = ${runId}::uuid AND status IN ${OPEN_STEP} LIMIT 1`;
+  >`SELECT 1 AS open FROM steps WHERE ${openStepsOf(Prisma.sql`${runId}::uuid`)} LIMIT 1`;
   return rows.length > 0;
 }

@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../../graph/json.ts';
 import type { RunStatus, RunSummary, Usage, Wait } from '../../sdk/journal.ts';
 import type { Scope } from '../scope.ts';
 import { USAGE } from './calls.ts';
-import { allOf, instant, OPEN_STEP, type Sql } from './database.ts';
+import { allOf, instant, OPEN_STEP, openStepsOf, type Sql } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
 export interface RunFilter {
@@ -54,7 +54,7 @@ export function selectRuns(sql: Sql, scope: Scope, filter: RunFilter & { withInp
       ending::text, checkpoint, ${filter.withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error,
       handoff_id AS "handoffId", traceparent, created_at AS "createdAt", finished_at AS "finishedAt",
       (SELECT json_agg(waits ORDER BY position) FROM steps
-       WHERE r.finished_at IS NULL AND run_id = r.id AND waits IS NOT NULL) AS waits,
+       WHERE r.finished_at IS NULL AND ${openStepsOf(Prisma.sql`r.id`)} AND waits IS NOT NULL) AS waits,
       (SELECT json_agg(json_build_object('id', c.id, 'args', c.args) ORDER BY s.position, c.position)
        FROM calls c JOIN steps s ON s.id = c.step_id
        WHERE r.finished_at IS NULL AND r.ending IS NULL AND c.run_id = r.id AND c.kind = 'interrupt' AND c.status = 'pending'

@@ -46,15 +46,20 @@ export interface Release {
   stepIds: string[];
   /** Only this call's. */
   holderId?: string;
-  /** These holders keep their locks and their places in line, and give up only the semaphores that they hold. */
-  keepFor?: string[];
+  /** These holders are not done, and keep the locks that they hold. */
+  unfinished?: string[];
+  /** These wait for a slot, and keep their places in line. Any other would be granted one that it does not come for. */
+  inLine?: string[];
 }
 
 /** The caller has locked the steps. The lock of an effect whose outcome is not yet known is never released. */
-export async function releaseSlots(write: Write, { stepIds, holderId, keepFor = [] }: Release): Promise<void> {
+export async function releaseSlots(
+  write: Write,
+  { stepIds, holderId, unfinished = [], inLine = [] }: Release,
+): Promise<void> {
   const released = Prisma.sql`
     step_id = ANY(${stepIds}::uuid[]) AND holder_id = coalesce(${holderId ?? null}::uuid, holder_id)
-    AND NOT (holder_id = ANY(${keepFor}::uuid[]) AND (is_lock OR state <> 'held'))
+    AND NOT CASE WHEN state = 'held' THEN is_lock AND holder_id = ANY(${unfinished}::uuid[]) ELSE holder_id = ANY(${inLine}::uuid[]) END
     AND NOT (is_lock AND state = 'held' AND EXISTS (
       SELECT FROM calls WHERE id = holder_id AND effect IS NOT NULL AND status IN ('started', 'unknown')))`;
   const freed = await write.sql.$queryRaw<{ name: string; capacity: number }[]>`

@@ -1,5 +1,5 @@
 import type { Changes, State } from '../../graph/changes.ts';
-import { HoldpointError, messageOf } from '../../graph/errors.ts';
+import { authorsFault, HoldpointError, messageOf } from '../../graph/errors.ts';
 import { textOf, type Message } from '../../graph/messages.ts';
 import { outcomeOfUpdates, type Outcome } from '../../graph/planner.ts';
 import { START } from '../../graph/routing.ts';
@@ -30,7 +30,11 @@ export async function beginRun({ agent, state, input, mode, findCalls }: Opening
     updates.push(schema.parseUpdate({ [field]: closingResults(history, recorded, agent.tools) }, 'A closing result'));
   }
   updates.push(input);
-  if (mode === 'run') return outcomeOfUpdates(agent.graph, START, state, updates);
+  if (mode === 'run') {
+    return outcomeOfUpdates(agent.graph, START, state, updates).catch((error: unknown) => {
+      throw authorsFault(error, START);
+    });
+  }
   if (mode === 'handedOff') updates.push(schema.parseUpdate(agent.definition.whenHandedOff ?? {}, '"whenHandedOff"'));
   return { node: START, updates, next: [] };
 }

@@ -7,7 +7,7 @@ export class Budget {
   #spentMs: number;
   #backoffMs = 0;
   #since = performance.now();
-  #effectsInFlight = 0;
+  #excluded = 0;
 
   constructor(
     readonly limits: Limits,
@@ -17,7 +17,7 @@ export class Budget {
   }
 
   get workedMs(): number {
-    return this.#spentMs + this.#backoffMs + (this.#effectsInFlight > 0 ? 0 : performance.now() - this.#since);
+    return this.#spentMs + this.#backoffMs + (this.#excluded > 0 ? 0 : performance.now() - this.#since);
   }
 
   get remainingMs(): number {
@@ -32,12 +32,12 @@ export class Budget {
   }
 
   /** The clock stands still for an effect, so that a slow one cannot cost the run its chance to report it. */
-  async excluding<Value>(effect: () => Promise<Value>): Promise<Value> {
-    if (this.#effectsInFlight++ === 0) this.#spentMs += performance.now() - this.#since;
+  async excluding<Value>(work: () => Promise<Value>): Promise<Value> {
+    if (this.#excluded++ === 0) this.#spentMs += performance.now() - this.#since;
     try {
-      return await effect();
+      return await work();
     } finally {
-      if (--this.#effectsInFlight === 0) this.#since = performance.now();
+      if (--this.#excluded === 0) this.#since = performance.now();
     }
   }
 

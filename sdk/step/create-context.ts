@@ -9,7 +9,7 @@ import type { Execution } from './execution.ts';
 import { digestOf, mustNotRepeat, type Ledger } from './ledger.ts';
 import { callModel } from './model-call.ts';
 import { handled, Pause, type Scope } from './scope.ts';
-import { awaitEarlierEffects, callTool } from './tool-call.ts';
+import { awaitEarlierEffects, callTool, mismatch } from './tool-call.ts';
 
 const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
 
@@ -18,17 +18,13 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
 
   function recorded<Value>(
     request: { kind: CallKind; name: string; args: unknown } & Keyed,
-    work: (call: Call, ledger: Ledger) => Promise<unknown>,
+    work: (call: Call, ledger: Ledger, asked: Pick<Call, 'args' | 'digest'>) => Promise<unknown>,
   ): Promise<Value> {
     return scope.track(async () => {
       const args = toJson(request.args ?? null, `The argument of ctx.${request.name}`);
-      const { call, ledger } = await execution.take(scope, {
-        ...request,
-        key: request.key,
-        args,
-        digest: digestOf(args),
-      });
-      return (await work(call, ledger)) as Value;
+      const asked = { args, digest: digestOf(args) };
+      const { call, ledger } = await execution.take(scope, { ...request, key: request.key, ...asked });
+      return (await work(call, ledger, asked)) as Value;
     });
   }
 
@@ -65,16 +61,22 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     return (call.result as { value?: Json }).value as Value;
   }
 
-  /** The call's id is stored before the platform is asked, so a repeat after a crash carries the same one. */
-  function onPlatform<Value>(
+  /** The call is stored before the platform is asked, so a repeat after a crash carries the same id and arguments. */
+  function onPlatform<Args, Value>(
     name: keyof Platform,
-    args: unknown,
-    act: (id: string) => Promise<Value>,
+    args: Args,
+    act: (id: string, args: Args) => Promise<Value>,
     key?: string,
   ): Promise<Value> {
-    return recorded({ kind: 'run', name, args, key }, async (call, ledger) => {
+    return recorded({ kind: 'run', name, args, key }, async (call, ledger, asked) => {
+      if (call.digest !== asked.digest) {
+        if (name === 'startRun') throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments') });
+        // A deploy may reword what was said already. The rest name a run, and the old answer was about another.
+        if (name !== 'postMessage' && name !== 'handOff')
+          Object.assign(call, asked, { status: 'pending', error: null });
+      }
       if (call.status === 'pending' && mustNotRepeat(call)) await awaitEarlierEffects(execution, ledger, scope);
-      if (!isFinished(call)) await usePlatform(execution, call, act);
+      if (!isFinished(call)) await usePlatform(execution, call, (id) => act(id, call.args as Args));
       if (call.error) throw new HoldpointError(call.error.code, call.error.message);
       return call.result;
     });
@@ -98,8 +100,8 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     listRuns: (filter = {}) => onPlatform('listRuns', filter, () => platform.listRuns(filter)),
     cancelRun: (id) => onPlatform('cancelRun', id, () => platform.cancelRun(id)),
     postMessage: ({ key, ...message }) =>
-      onPlatform('postMessage', message, (id) => platform.postMessage(id, message), key),
-    handOff: (request) => onPlatform('handOff', request, (id) => platform.handOff(id, request)),
+      onPlatform('postMessage', message, (id, stored) => platform.postMessage(id, stored), key),
+    handOff: (request) => onPlatform('handOff', request, (id, stored) => platform.handOff(id, stored)),
   };
 }
 
@@ -133,7 +135,10 @@ async function usePlatform(execution: Execution, call: Call, act: (id: string) =
   }
   let outcome: Pick<Call, 'status'> & Partial<Call>;
   try {
-    outcome = { status: 'succeeded', result: toJson((await act(call.id)) ?? null, 'result') };
+    outcome = {
+      status: 'succeeded',
+      result: toJson((await execution.budget.excluding(() => act(call.id))) ?? null, 'result'),
+    };
   } catch (error) {
     if (!(error instanceof HoldpointError)) throw execution.halt({ abandoned: error });
     outcome = { status: 'failed', error: { code: error.code, message: error.message } };

@@ -74,10 +74,10 @@ export class Execution {
     return this.halt({ failure: { code, message } });
   }
 
-  /** Uses the journal. Its faults are not the node's to handle. */
+  /** Uses the journal. Its faults are not the node's to handle, nor its slowness the run's to pay for. */
   async record<Value>(use: (journal: Journal) => Promise<Value>): Promise<Value> {
     try {
-      return await use(this.host.journal);
+      return await this.budget.excluding(() => use(this.host.journal));
     } catch (error) {
       throw this.halt({ abandoned: error });
     }

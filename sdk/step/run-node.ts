@@ -12,7 +12,7 @@ import { runNested, type Execute } from '../../graph/runner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { CallError } from '../errors.ts';
-import { isUnsettled, type Call } from '../journal.ts';
+import { isFinished, isUnsettled, type Call } from '../journal.ts';
 import { backoffMs } from '../policies.ts';
 import type { AgentShape } from '../state-graph.ts';
 import { createContext } from './create-context.ts';
@@ -59,11 +59,14 @@ async function runBody(run: NodeRun): Promise<Ending> {
   } = nodeOf(graph, task.node);
   const scope = execution.newScope(path);
   const input = inputOf(task, state);
-  const timedOut = (): void =>
+  let cutOff: Call[] = [];
+  function timedOut(): void {
+    cutOff = execution.ledger?.calls.filter((call) => isUnsettled(call) && call.scope.startsWith(path)) ?? [];
     execution.stop(
       path,
       new HoldpointError('NODE_TIMEOUT', `Node "${task.node}" did not finish within ${timeoutMs} ms.`),
     );
+  }
   const timer = timeoutMs === undefined ? undefined : setTimeout(timedOut, timeoutMs);
   const ending = await scope.run(() =>
     typeof body === 'function'
@@ -71,6 +74,8 @@ async function runBody(run: NodeRun): Promise<Ending> {
       : runNested(graph, body, input, nestedExecutor(execution, scope, body)),
   );
   clearTimeout(timer);
+  // An error route must not take an effect that was only slow for one that failed, so the node starts again with its result.
+  if (cutOff.some(isFinished)) throw new Pause(ending.waits);
   return ending;
 }
 

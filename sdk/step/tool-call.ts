@@ -91,7 +91,9 @@ async function finishCall(
     }
     // An answer or a refusal was for the old arguments. An outage was not, so its attempts stay spent.
     const isStale = isFinished(call) && !call.error?.transient;
-    Object.assign(call, { digest, args }, isStale && { status: 'pending', attempts: 0, finishedAt: null });
+    Object.assign(call, { digest, args }, isStale && { attempts: 0, finishedAt: null });
+    // The new arguments have yet to pass the gate.
+    if (isStale || !isFinished(call)) call.status = 'pending';
   }
   if (call.status === 'pending') {
     if (effect) await awaitEarlierEffects(execution, ledger, scope);

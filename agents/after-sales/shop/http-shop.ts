@@ -11,7 +11,7 @@ export interface HttpShopOptions {
 /** The shop timed out, is still working on this key, or is busy. */
 const TRY_AGAIN = [408, 409, 425, 429];
 /** These are decided before the key is looked up, so on a resend they say nothing of the first send. */
-const BEFORE_THE_KEY = [401, 403, 422];
+const BEFORE_THE_KEY = [401, 403, 404, 405, 422];
 /** Enough of the shop's own words to explain a refusal. */
 const EXCERPT_LENGTH = 200;
 

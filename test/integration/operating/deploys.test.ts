@@ -1,5 +1,6 @@
 import { afterAll, afterEach, expect, test } from '@jest/globals';
-import { defineAgent, defineTool, END, START, StateGraph, z, type Agent } from 'holdpoint';
+import { defineAgent, defineTool, END, START, StateGraph, ToolError, z, type Agent } from 'holdpoint';
+import { latch, lineAgent, times } from '../../support/small-agents.ts';
 import { startStack, type Stack } from '../../support/stack.ts';
 import { newStorage } from '../../support/storage.ts';
 import { until } from '../../support/until.ts';
@@ -96,3 +97,32 @@ test('a run whose version or node is gone waits and says why, and goes on when i
   await deploy('c', first('version'), second('version'), first('node'));
   for (const { id } of runs) expect((await stack.ended(id)).output.says).toBe('paid by v1');
 }, 120_000);
+
+test('steps in line for a semaphore go on when a deploy removes it', async () => {
+  const limited = (concurrency?: number) => {
+    const down = new ToolError('DOWN', '', { transient: true, retryAfterMs: 1 });
+    const hold = concurrency ? () => released.passed.then(() => Promise.reject(down)) : () => 'read';
+    const read = defineTool({
+      name: 'read',
+      description: '',
+      input: z.object({}),
+      concurrency,
+      retry: { attempts: 100 },
+      run: hold,
+    });
+    return lineAgent(
+      'limited',
+      { call: async (_state, ctx) => ({ log: [await ctx.call(read, {})] }) },
+      { tools: [read] },
+    );
+  };
+  const released = latch();
+  await deploy('a', limited(1));
+  const runs = await times(4, () => stack.submit({ agent: 'limited' }));
+  await until(async () => (await stack.list('/v1/runs?agent=limited&waitingFor=slot')).length === 3);
+
+  const deploying = deploy('b', limited());
+  released.open();
+  await deploying;
+  for (const { id } of runs) expect((await stack.ended(id)).output.log).toEqual(['read']);
+});

@@ -118,7 +118,7 @@ describe('a program that uses MCP tools', () => {
       const { mcpTools } = await createJiti(process.cwd() + '/').import('./sdk/mcp/mcp-tools.ts');
       const [server, name, args] = JSON.parse(process.argv[1]);
       const [tool] = await mcpTools({ ...server, tools: [name] });
-      console.log(await tool.run(args, {}));`;
+      console.log(await tool.definition.run(args, {}));`;
     const argv = ['--input-type=module', '--eval', program, JSON.stringify([server, tool, args])];
     const env = { PATH: process.env.PATH, HOLDPOINT_ADMIN_KEY: 'made-up' };
     return (await promisify(execFile)(process.execPath, argv, { env })).stdout.trim();

@@ -149,4 +149,15 @@ describe('a node', () => {
     const run = await start(body, { tools: [read, pay], node: { timeoutMs: 200 } });
     expect([run.error?.code, run.calls.at(-1)]).toMatchObject(['NODE_TIMEOUT', { tool: 'pay', result: false }]);
   });
+
+  test('that times out during an effect is given its result, and does not fail', async () => {
+    let stopped!: Promise<unknown>;
+    const pay = anEffect('pay', { run: () => stopped.then(() => 'paid') });
+    function body(ctx: Context) {
+      stopped = new Promise((resolve) => ctx.signal.addEventListener('abort', resolve));
+      return ctx.call(pay, { amount: 5 });
+    }
+    const run = await start(body, { tools: [pay], node: { timeoutMs: 500 } });
+    expect([run.status, pay.sent.mock.calls.length]).toEqual(['succeeded', 1]);
+  });
 });
