@@ -1,15 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import { createApi, createWorkerApi } from '../api/app.ts';
-import { signInPath } from '../api/auth/sign-in.ts';
-import { VERSION } from '../runtime/package.ts';
+import { createWorkerApi } from '../api/server.ts';
 import { createRuntime, type Runtime } from '../runtime/runtime.ts';
 import { digestOfSecret } from '../runtime/store/keys.ts';
 import { createModels } from '../sdk/models/openai.ts';
 import { startWorker } from '../worker/start-worker.ts';
-import { findAdminKey } from './admin-key.ts';
 import { bundledConfig, shopUrlOf, startDemoShop } from './bundled.ts';
-import { greeting } from './greeting.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import { servingOf } from './serving.ts';
@@ -43,10 +39,10 @@ export async function start(
   setMaxListeners(0, closing.signal);
   /** What has been opened, to be closed in reverse. */
   const opened: { close(): Promise<void> }[] = [];
-  const keep = <Resource extends (typeof opened)[number]>(resource: Resource): Resource => (
-    opened.push(resource),
-    resource
-  );
+  function keep<Resource extends (typeof opened)[number]>(resource: Resource): Resource {
+    opened.push(resource);
+    return resource;
+  }
   async function stop(): Promise<void> {
     closing.abort();
     for (const resource of opened.splice(0).toReversed()) await resource.close();
@@ -87,25 +83,18 @@ export async function start(
     }
     if (part === 'worker' || !listener) {
       const { HOLDPOINT_ADMIN_KEY: key } = settings;
-
       listener?.serve(createWorkerApi(servingOf(settings, runtime, key && digestOfSecret(key), closing.signal)));
       return { runtime, url: listener?.url, greeting: undefined, stop };
     }
 
-    const { url } = listener;
-    const adminKey = await findAdminKey(settings, runtime);
-    const serving = servingOf(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, closing.signal);
-    const signInUrl = url + signInPath(await serving.credentials.issue(adminKey.digest, { isLink: true }));
-    const hasDemoShop = demo !== undefined;
-    listener.serve(
-      createApi(serving, { version: VERSION, hasDemoShop, traceUrl: settings.HOLDPOINT_TRACE_URL ?? null }),
-    );
-    return {
-      runtime,
-      url,
-      stop,
-      greeting: greeting({ url, signInUrl, adminKey, hasDemoShop, readsByRules: !own && !models.has('default') }),
+    // A worker is spared the memory of the routes and of Bull Board.
+    const { serveApi } = await import('./serve-api.ts');
+    const circumstances = {
+      closing: closing.signal,
+      hasDemoShop: demo !== undefined,
+      readsByRules: !own && !models.has('default'),
     };
+    return { runtime, url: listener.url, stop, greeting: await serveApi(listener, settings, runtime, circumstances) };
   } catch (error) {
     await stop();
     throw error;

@@ -9,7 +9,7 @@ import type { Execution } from './execution.ts';
 import { digestOf, mustNotRepeat, type Ledger } from './ledger.ts';
 import { callModel } from './model-call.ts';
 import { handled, Pause, type Scope } from './scope.ts';
-import { awaitEarlierEffects, callTool, mismatch } from './tool-call.ts';
+import { awaitEarlierEffects, callTool } from './tool-call.ts';
 
 const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
 
@@ -69,12 +69,9 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     key?: string,
   ): Promise<Value> {
     return recorded({ kind: 'run', name, args, key }, async (call, ledger, asked) => {
-      if (call.digest !== asked.digest) {
-        if (name === 'startRun') throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments') });
-        // A deploy may reword what was said already. The rest name a run, and the old answer was about another.
-        if (name !== 'postMessage' && name !== 'handOff')
-          Object.assign(call, asked, { status: 'pending', error: null });
-      }
+      // What was started or said stands, though a deploy may reword it. An answer about another run does not.
+      const stands = mustNotRepeat(call) || name === 'handOff';
+      if (call.digest !== asked.digest && !stands) Object.assign(call, asked, { status: 'pending', error: null });
       if (call.status === 'pending' && mustNotRepeat(call)) await awaitEarlierEffects(execution, ledger, scope);
       if (!isFinished(call)) await usePlatform(execution, call, (id) => act(id, call.args as Args));
       if (call.error) throw new HoldpointError(call.error.code, call.error.message);
@@ -95,7 +92,8 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     sleep,
     once: (produce, options) => handled(once(produce, options)),
     emit: (data) => journal.emit({ type: 'custom', data: toJson(data, 'The argument of ctx.emit') }),
-    startRun: ({ key, ...request }) => onPlatform('startRun', request, (id) => platform.startRun(id, request), key),
+    startRun: ({ key, ...request }) =>
+      onPlatform('startRun', request, (id, stored) => platform.startRun(id, stored), key),
     getRun: (id) => onPlatform('getRun', id, () => platform.getRun(id)),
     listRuns: (filter = {}) => onPlatform('listRuns', filter, () => platform.listRuns(filter)),
     cancelRun: (id) => onPlatform('cancelRun', id, () => platform.cancelRun(id)),

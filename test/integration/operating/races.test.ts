@@ -36,7 +36,7 @@ const calling = (name: keyof typeof tools) =>
     { tools: [tools[name]] },
   );
 
-const executions = { peek: 0, pay: 0, start: 0 };
+const executions = { peek: 0, pay: 0, read: 0 };
 const routeThrows = new StateGraph({})
   .addNode('work', () => {})
   .addConditionalEdges(START, () => Promise.reject(new TypeError('no route')), ['work'])
@@ -65,9 +65,10 @@ const stack = useStack({
       lineAgent('asks', { ask: async (_state, ctx) => ({ log: [await ctx.interrupt('?')] }) }),
       lineAgent('cancels', { cancel: async ({ key }, ctx) => ({ log: [await ctx.cancelRun(key)] }) }),
       lineAgent('fickle', {
-        async start(_state, ctx) {
-          await ctx.startRun({ agent: 'asks', input: { n: executions.start++ } });
+        async read({ log }, ctx) {
+          const run = await ctx.getRun(String(log[Math.min(executions.read++, 1)]));
           await ctx.sleep(1);
+          return { key: run?.id };
         },
       }),
       defineAgent({ name: 'route-throws', graph: routeThrows.compile() }),
@@ -127,10 +128,10 @@ test('a fork cannot cancel a run outside it', async () => {
   expect([fork.error?.code, (await stack.read(real.id)).status]).toEqual(['FORK_ISOLATED', 'waiting']);
 });
 
-test('a node that asks for another run when it starts again fails, and starts no second one', async () => {
-  const { id } = await stack.submit({ agent: 'fickle' });
-  expect((await stack.ended(id)).error?.code).toBe('REPLAY_MISMATCH');
-  expect(await stack.list(`/v1/runs?parentRunId=${id}`)).toHaveLength(1);
+test('a node that asks about another run when it starts again is told about that one', async () => {
+  const log = [(await stack.run({ agent: 'asks' })).id, (await stack.run({ agent: 'asks' })).id];
+  const { id } = await stack.submit({ agent: 'fickle', input: { log } });
+  expect((await stack.ended(id)).output.key).toBe(log[1]);
 });
 
 test('a route from START that throws fails the run with its cause', async () => {
