@@ -58,7 +58,7 @@ async function failIfShopIsBroken(ctx: Context) {
 }
 
 const wireBesideFragile = new StateGraph(fields)
-  .addNode('wire', async ({ orderId }, ctx) => void (await ctx.call(wire, { orderId })))
+  .addNode('wire', async ({ orderId }, ctx) => (await ctx.call(wire, { orderId }), {}))
   .addNode('fragile', (_state, ctx) => failIfShopIsBroken(ctx))
   .addEdge(START, 'wire')
   .addEdge(START, 'fragile')
