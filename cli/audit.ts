@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
 import { Sealer } from '../runtime/audit/seal.ts';
 import { headText, verifyAudit, type Verification } from '../runtime/audit/verify.ts';
@@ -9,6 +10,11 @@ import type { PrismaClient } from '../runtime/store/generated/client.ts';
 import { openBackend } from './open-backend.ts';
 import { readSettings } from './settings.ts';
 
+/** Verifying reads each page once, so a cache would only fill up. */
+const CACHE_MB = 4;
+/** Left alone, V8 spends some 150 MB on a roomy heap and on optimising PGlite, and one pass gains little from either. */
+const LEAN_V8 = '--optimize-for-size --no-wasm-dynamic-tiering --no-wasm-tier-up';
+
 export interface VerifyOptions {
   head?: string;
   json?: boolean;
@@ -16,6 +22,7 @@ export interface VerifyOptions {
 
 export async function verify(options: VerifyOptions): Promise<void> {
   const head = parseRequest(headText.optional(), options.head, '--head');
+  setFlagsFromString(LEAN_V8);
   const result = await withTrail(
     (db, secret) => verifyAudit(db, { secret, head }),
     'Stop it, or ask it to verify: GET /v1/audit/verification, as an admin of the tenant "default".',
@@ -40,9 +47,11 @@ async function withTrail<Value>(
   // Opening would make an empty one, and find nothing wrong with it.
   if (!settings.DATABASE_URL && !existsSync(join(folder, 'database')))
     throw new Error(`There is no database in ${folder}. Set HOLDPOINT_DATA_DIR, or DATABASE_URL and REDIS_URL.`);
-  const backend = await openBackend(settings, pino({ level: 'silent' })).catch((error: unknown) => {
-    throw error instanceof FolderInUse ? new Error(`A server is using ${folder}. ${adviceIfInUse}`) : error;
-  });
+  const backend = await openBackend(settings, pino({ level: 'silent' }), { cacheMb: CACHE_MB }).catch(
+    (error: unknown) => {
+      throw error instanceof FolderInUse ? new Error(`A server is using ${folder}. ${adviceIfInUse}`) : error;
+    },
+  );
   return work(backend.db, settings.HOLDPOINT_AUDIT_SECRET).finally(() => backend.close());
 }
 

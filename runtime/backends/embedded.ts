@@ -24,12 +24,13 @@ class YieldingPGlite extends PGlite {
   }
 }
 
-export async function openEmbedded(folder: string, log: Logger): Promise<Backend> {
+/** `cacheMb` is the size of PostgreSQL's page cache, which here is part of our own memory. */
+export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 } = {}): Promise<Backend> {
   await mkdir(folder, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
     throw new Error(`Cannot make the data folder. Set HOLDPOINT_DATA_DIR. ${messageOf(error)}`, { cause: error });
   });
   const unlock = await lockFolder(folder);
-  const pglite = await openDatabase(join(folder, 'database')).catch(async (error: unknown) => {
+  const pglite = await openDatabase(join(folder, 'database'), cacheMb).catch(async (error: unknown) => {
     await unlock();
     throw error;
   });
@@ -56,7 +57,7 @@ export async function openEmbedded(folder: string, log: Logger): Promise<Backend
   };
 }
 
-async function openDatabase(path: string): Promise<PGlite> {
+async function openDatabase(path: string, cacheMb: number): Promise<PGlite> {
   if (!existsSync(path)) {
     // Made aside, so that a first start that is cut short leaves no half of a database.
     const draft = `${path}.new`;
@@ -64,7 +65,9 @@ async function openDatabase(path: string): Promise<PGlite> {
     await (await PGlite.create(draft)).close();
     await rename(draft, path);
   }
-  const pglite = new YieldingPGlite(path);
+  const pglite = new YieldingPGlite(path, {
+    startParams: [...PGlite.defaultStartParams, '-c', `shared_buffers=${cacheMb}MB`],
+  });
   await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'`);
   await migrate({ script: (sql) => pglite.exec(sql), query: (sql, values) => pglite.query(sql, values) });
   await runMigrations(poolOver(pglite));
