@@ -21,6 +21,8 @@ x-environment: &environment
   OPENAI_API_KEY:
   OPENAI_BASE_URL:
   OPENAI_MODEL:
+  HOLDPOINT_AUDIT_SECRET:
+  HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS:
   OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
   # Jaeger takes only traces.
   OTEL_LOGS_EXPORTER: none

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../graph/json.ts';
 import { json, type Write } from './database.ts';
 
-/** Who made a change: `person:<key name>`, `node:<name>`, `tool:<name>`, `model:<name>`, `run:<id>` or `system`. */
+/** Who made a change: `person:<key name>`, `user:<id>`, `node:`, `tool:` or `model:<name>`, `run:<id>` or `system`. */
 export type Actor = `${'person' | 'user' | 'node' | 'tool' | 'model' | 'run'}:${string}` | 'system';
 
 export interface AuditEntry {

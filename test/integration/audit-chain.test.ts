@@ -166,7 +166,7 @@ describe('a chain of three seals of four records', () => {
   });
 });
 
-test('hashes a record as the first release did', async () => {
+test('hashes a record in the one form that kept heads depend on', async () => {
   await newChain(undefined);
   await backend.db.$executeRaw`
     INSERT INTO audit_records (at, tenant, run_id, actor, action, detail, salt)
