@@ -345,6 +345,9 @@ CREATE INDEX "runs_tenant_user_id_id_idx" ON "runs"("tenant", "user_id", "id") W
 CREATE INDEX "runs_tenant_status_id_idx" ON "runs"("tenant", "status", "id");
 
 -- CreateIndex
+CREATE INDEX "runs_ended" ON "runs"("tenant", "finished_at", "created_at", "status") WHERE (finished_at IS NOT NULL AND NOT is_post);
+
+-- CreateIndex
 CREATE INDEX "runs_parent_thread_id_idx" ON "runs"("parent_thread_id") WHERE (parent_thread_id IS NOT NULL);
 
 -- CreateIndex
@@ -367,6 +370,12 @@ CREATE INDEX "calls_step_id_idx" ON "calls"("step_id");
 
 -- CreateIndex
 CREATE INDEX "calls_run_id_idx" ON "calls"("run_id");
+
+-- CreateIndex
+CREATE INDEX "calls_effects" ON "calls"("tenant", "id") WHERE (effect IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "calls_spending" ON "calls"("tenant", "finished_at", "agent", "node", "name", "input_tokens", "output_tokens", "cost_usd") WHERE (kind = 'model' AND finished_at IS NOT NULL AND (status = 'succeeded' OR input_tokens IS NOT NULL));
 
 -- CreateIndex
 CREATE INDEX "calls_unknown" ON "calls"("id") WHERE (status = 'unknown');
@@ -409,6 +418,9 @@ CREATE INDEX "slots_granted" ON "slots"("step_id") WHERE (state = 'granted');
 
 -- CreateIndex
 CREATE INDEX "audit_records_run_id_id_idx" ON "audit_records"("run_id", "id");
+
+-- CreateIndex
+CREATE INDEX "audit_records_search" ON "audit_records"("tenant", "id", "at", "actor", "action");
 
 -- CreateIndex
 CREATE INDEX "audit_records_erasures" ON "audit_records"("run_id") WHERE (action = 'run.erased');
