@@ -77,9 +77,10 @@ async function openPool(connectionString: string, max: number, log: Logger): Pro
     max,
     keepAlive: true,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    // Prisma's adapter reads every timestamp as UTC. The pool awaits this, whatever its types say.
+    // Prisma's adapter reads every timestamp as UTC, and compiling a query takes longer than any of ours runs.
+    // The pool awaits this, whatever its types say.
     // oxlint-disable-next-line typescript/no-misused-promises
-    onConnect: (client) => client.query(`SET TIME ZONE 'UTC'`),
+    onConnect: (client) => client.query(`SET TIME ZONE 'UTC'; SET jit = off`),
   });
   pool.on('error', (error) => log.warn({ reason: error.message }, 'Lost a connection to PostgreSQL.'));
   // A connection that breaks while it is checked out says so here too, and would otherwise end the process.

@@ -29,7 +29,7 @@ export function selectAudit(sql: Sql, tenant: string, filter: AuditFilter): Prom
   return sql.$queryRaw`
     SELECT id, at, actor, action, run_id AS "runId", step_id AS "stepId", detail, salt IS NULL AS "isErased"
     FROM audit_records r WHERE ${Prisma.join(conditions(tenant, filter), ' AND ')}
-    ORDER BY id ${Prisma.raw(filter.order)} LIMIT ${filter.limit}::int`;
+    ORDER BY tenant ${Prisma.raw(filter.order)}, id ${Prisma.raw(filter.order)} LIMIT ${filter.limit}::int`;
 }
 
 function conditions(
@@ -38,7 +38,8 @@ function conditions(
 ): Prisma.Sql[] {
   const { sql } = Prisma;
   return [
-    sql`tenant = ${tenant}`,
+    // With `=`, the primary key gives the order too, and the planner walks the table where it could filter within an index.
+    sql`tenant BETWEEN ${tenant} AND ${tenant}`,
     runId && sql`run_id = ${runId}::uuid`,
     actor && sql`actor = ${actor}`,
     action && sql`action = ${action}`,

@@ -86,6 +86,7 @@ function conditions({ tenant, userId: owner }: Scope, filter: RunFilter): Prisma
     to && sql`created_at < ${instant(Date.parse(to))}`,
     waitingFor &&
       sql`status IN ('queued', 'running', 'waiting') AND EXISTS (
-      SELECT FROM steps, json_array_elements(waits) AS wait WHERE run_id = r.id AND wait->>'kind' = ${waitingFor})`,
+      SELECT FROM steps, json_array_elements(waits) AS wait
+      WHERE run_id = r.id AND waits IS NOT NULL AND wait->>'kind' = ${waitingFor})`,
   ]);
 }

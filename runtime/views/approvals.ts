@@ -77,16 +77,17 @@ export async function listApprovals(
   // A summary is stored as JSON, so it is searched for the text as JSON writes it.
   const inJson = q && JSON.stringify(q).slice(1, -1);
   const matches = await runtime.db.$queryRaw<{ id: string }[]>`
-    SELECT a.id FROM approvals a JOIN runs r ON r.id = a.run_id
+    SELECT a.id FROM approvals a
     WHERE ${allOf([
       Prisma.sql`a.tenant = ${reader.tenant}`,
       status && Prisma.sql`a.status = ${status}::approval_status`,
       runId && Prisma.sql`a.run_id = ${runId}::uuid`,
-      agent && Prisma.sql`r.agent = ${agent}`,
+      agent && Prisma.sql`(SELECT agent FROM runs WHERE id = a.run_id) = ${agent}`,
       cursor && Prisma.sql`a.id < ${cursor}::uuid`,
       q &&
-        Prisma.sql`(strpos(lower(a.summary::text), lower(${inJson})) > 0 OR strpos(lower(concat_ws(' ', a.tool, r.user_id,
-        (SELECT string_agg(by, ' ') FROM decisions WHERE approval_id = a.id))), lower(${q})) > 0)`,
+        Prisma.sql`(strpos(lower(a.summary::text), lower(${inJson})) > 0 OR strpos(lower(a.tool), lower(${q})) > 0
+        OR a.id IN (SELECT approval_id FROM decisions WHERE strpos(lower(by), lower(${q})) > 0)
+        OR strpos(lower((SELECT user_id FROM runs WHERE id = a.run_id)), lower(${q})) > 0)`,
     ])}
     ORDER BY a.id DESC LIMIT ${limit + 1}::int`;
   const rows = await runtime.db.approval.findMany({

@@ -71,7 +71,7 @@ export async function listEffects(
 ): Promise<Page<PlacedCall>> {
   const { where, order } = newestFirst(filter);
   const rows = await db.call.findMany({
-    where: { ...where, effect: { not: null }, status: filter.status, run: { tenant } },
+    where: { ...where, tenant, effect: { not: null }, status: filter.status },
     include: WITH_APPROVAL,
     ...order,
   });
