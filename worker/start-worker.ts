@@ -21,8 +21,6 @@ import { takeJob } from './take-job.ts';
 /** On shutdown, how long steps may go on, and then how long the stopped ones have to be given back. */
 const GRACE_MS = 20_000;
 const GIVE_BACK_MS = 3000;
-/** Enough for Bull Board to be of use, and a bound on Redis's memory. */
-const KEPT_JOBS = { count: 1000 };
 
 export interface WorkerSettings {
   concurrency: number;
@@ -102,8 +100,8 @@ function consume(crew: Crew, agent: Agent, concurrency: number): Worker<JobData>
     // A stalled job fails, so that the sweeper counts the crash and gives the step a new one.
     maxStalledCount: 0,
     runRetryDelay: 250,
-    removeOnComplete: KEPT_JOBS,
-    removeOnFail: KEPT_JOBS,
+    removeOnComplete: backend.keptJobs,
+    removeOnFail: backend.keptJobs,
   };
   return backend
     .openWorker<JobData>(queue, (job) => takeJob(crew, agent, job.data), options)

@@ -1,4 +1,4 @@
-import type { Processor, Queue, Worker, WorkerOptions } from 'bullmq';
+import type { KeepJobs, Processor, Queue, Worker, WorkerOptions } from 'bullmq';
 import type { PrismaClient } from '../store/generated/client.ts';
 
 /** Carries messages to the other processes, at best once. */
@@ -12,6 +12,8 @@ export interface Backend {
   db: PrismaClient;
   /** Absent when this process is the only one. */
   relay: Relay | undefined;
+  /** How many finished jobs Bull Board has to show. */
+  keptJobs: KeepJobs;
   openQueue(name: string): Queue;
   openWorker<Data>(name: string, processor: Processor<Data>, options: Omit<WorkerOptions, 'connection'>): Worker<Data>;
   /** Rejects when the queue's server does not answer. */

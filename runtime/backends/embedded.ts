@@ -44,6 +44,8 @@ export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 
   return {
     db,
     relay: undefined,
+    // On this backend, keeping a count reads every kept job each time that one finishes.
+    keptJobs: { age: 3600 },
     openQueue: (name) => new Queue(name, { connection }, createPostgresBackend) as unknown as Queue,
     openWorker: (name, processor, options) =>
       new Worker(name, processor, { ...options, connection }, createPostgresBackend) as unknown as Worker,

@@ -63,6 +63,7 @@ export async function connectServers(
   return {
     db,
     relay,
+    keptJobs: { count: 1000 },
     openQueue: (name) => new Queue(name, { connection: producer, skipVersionCheck: true }),
     openWorker: (name, processor, options) =>
       new Worker(name, processor, { ...options, connection: (consumer ??= redis({ maxRetriesPerRequest: null })) }),
