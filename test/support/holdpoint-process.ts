@@ -43,7 +43,10 @@ export async function startHoldpoint(part: string, env: Record<string, string | 
     () => /^\{.*"msg":"Ready\."\}$/m.exec(spawned.output.stdout) ?? !spawned.isRunning(),
     `holdpoint ${part} to be ready`,
     60_000,
-  );
+  ).catch(async (error: unknown) => {
+    await spawned.kill();
+    throw error;
+  });
   if (ready === true) throw new Error(`holdpoint ${part} exited while starting: ${spawned.output.stderr}`);
   return { ...spawned, ...clientOf(JSON.parse(ready[0]).url ?? '') };
 }
