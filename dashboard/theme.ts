@@ -43,5 +43,7 @@ export const cssVariables: CSSVariablesResolver = () => ({
     '--mantine-color-dimmed': '#a6a9ae',
     '--mantine-color-error': 'var(--mantine-color-red-4)',
     '--mantine-color-anchor': 'var(--mantine-color-indigo-3)',
+    '--mantine-color-gray-light': 'var(--mantine-color-dark-6)',
+    '--mantine-color-yellow-light': '#473a17',
   },
 });

@@ -80,7 +80,7 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
       }
     >
       <Space ref={ref} h={diagram.nodes.length > 9 ? 440 : 240}>
-        {width > 0 && (
+        {width > 2 * MARGIN && (
           <ReactFlow
             className={classes.canvas}
             nodes={nodes}

@@ -8,6 +8,8 @@ import { formatDuration } from '../ui/format.ts';
 import { Panel } from '../ui/panel.tsx';
 
 const HEIGHT = 170;
+/** Leaves room for the topmost label. */
+const Y_AXIS = { padding: { top: 12 } };
 
 interface Series {
   name: string;
@@ -42,7 +44,7 @@ export function Charts({ overview: { range, buckets, totals } }: { overview: Ove
         type="stacked"
         data={rows}
         series={series}
-        yAxisProps={{ allowDecimals: false, width: 44 }}
+        yAxisProps={{ ...Y_AXIS, allowDecimals: false }}
       />
     </Chart>
   );
@@ -55,7 +57,8 @@ export function Charts({ overview: { range, buckets, totals } }: { overview: Ove
         valueFormatter={formatDuration}
         curveType="linear"
         connectNulls={false}
-        dotProps={{ r: 2 }}
+        dotProps={{ r: 3 }}
+        yAxisProps={Y_AXIS}
       />
     </Chart>
   );

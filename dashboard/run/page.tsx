@@ -36,28 +36,32 @@ function Run({ progress, now }: { progress: Progress; now: number }): ReactNode 
     steps.find(({ id }) => id === params.get('step')) ??
     steps.find(({ status }) => status !== 'succeeded') ??
     steps.at(-1);
+  const details = selected && <Inspector key={selected.id} run={run} step={selected} now={now} />;
 
   function select({ id }: StepView): void {
     setParams({ step: id }, { replace: true });
-    if (!isWide) inspector.current?.scrollIntoView();
+    inspector.current?.scrollIntoView();
   }
 
   return (
     <Page title={run.agent} badge={<Status of={run.status} />} actions={<Actions run={run} />}>
       <Why progress={progress} />
       <Grid>
-        <Grid.Col span={{ base: 12, md: 7 }}>
+        <Grid.Col span={isWide ? 7 : 12}>
           <Stack>
             <Waterfall steps={steps} now={now} selectedId={selected?.id} onSelect={select} />
+            {!isWide && (
+              <div ref={inspector} style={{ scrollMarginTop: 60 }}>
+                {details}
+              </div>
+            )}
             {agent && (
               <AgentGraph diagram={agent.graph} progress={progress} selected={selected?.node} onSelect={select} />
             )}
             <Summary run={run} />
           </Stack>
         </Grid.Col>
-        <Grid.Col span={{ base: 12, md: 5 }} ref={inspector} style={{ scrollMarginTop: 60 }}>
-          {selected && <Inspector key={selected.id} run={run} step={selected} now={now} />}
-        </Grid.Col>
+        {isWide && <Grid.Col span={5}>{details}</Grid.Col>}
       </Grid>
     </Page>
   );

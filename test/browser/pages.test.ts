@@ -57,9 +57,13 @@ describe.each([
   test.each(PAGES)('%s fits the width, and has no serious accessibility fault', async (name, path, sign) => {
     const page = await open(path(), options);
     await sees(page.getByRole('main'), sign);
+    const { width } = page.viewportSize()!;
+    // A screenshot of the full page would squeeze the window for a moment, and catch the graphs being drawn again.
+    await page.setViewportSize({ width, height: await page.evaluate(() => document.documentElement.scrollHeight) });
+    const faults = await accessibilityFaults(page);
     const { SCREENSHOTS_DIR } = process.env;
-    if (SCREENSHOTS_DIR) await page.screenshot({ path: `${SCREENSHOTS_DIR}/${device} ${name}.png`, fullPage: true });
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(page.viewportSize()?.width);
-    expect(await accessibilityFaults(page)).toEqual([]);
+    if (SCREENSHOTS_DIR) await page.screenshot({ path: `${SCREENSHOTS_DIR}/${device} ${name}.png` });
+    expect(faults).toEqual([]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
   });
 });
