@@ -4,7 +4,7 @@ import { listIn } from '../graph/changes.ts';
 import type { JsonObject } from '../graph/json.ts';
 import { textOf, type Message } from '../graph/messages.ts';
 import type { Submission } from '../runtime/operations/submit.ts';
-import { Refusal } from '../runtime/refusal.ts';
+import { notFound, Refusal } from '../runtime/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { ListedRun, RunView } from '../runtime/views/runs.ts';
 import type { ThreadView } from '../runtime/views/threads.ts';
@@ -14,8 +14,10 @@ import { conversationField, outputOf, type Agent } from '../sdk/agent.ts';
 /** It has no `id`, which could replace an earlier message. */
 const userMessage = z.strictObject({ role: z.literal('user'), content: z.unknown() });
 
-export function demandUserMessages({ agents }: Runtime, { agent, input, message }: Submission): void {
-  const field = conversationField(agents.latest(agent));
+export function demandUserMessages({ agents }: Runtime, { agent: name, input, message }: Submission): void {
+  const agent = agents.all.find((each) => each.name === name);
+  if (!agent || agent.definition.endUsers === false) throw notFound('agent');
+  const field = conversationField(agent);
   const onlyMessages = z.strictObject({ [field ?? '']: z.array(userMessage).min(1) });
   if (field && (message !== undefined || onlyMessages.safeParse(input).success)) return;
   throw new Refusal('forbidden', 'FORBIDDEN', 'An end user may send only user messages, to an agent that takes them.');

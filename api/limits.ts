@@ -6,6 +6,8 @@ import type { Sql } from '../runtime/store/database.ts';
 import type { Principal } from './auth/principal.ts';
 
 const USER_STREAMS = 20;
+/** So that one end user cannot fill their tenant's queue. */
+const USER_QUEUED_RUNS = 100;
 /** For this long a tenant's count of queued runs is kept up by adding, and not read again. */
 const RECOUNT_MS = 1000;
 const TRY_AGAIN_S = 5;
@@ -24,7 +26,7 @@ export class Limits {
   readonly #queued: LRUCache<string, { counted: number; added: number }>;
 
   constructor(
-    db: Sql,
+    private readonly db: Sql,
     private readonly settings: LimitSettings,
   ) {
     const perMinute = (points: number): RateLimiterMemory => new RateLimiterMemory({ points, duration: 60 });
@@ -65,7 +67,13 @@ export class Limits {
     });
   }
 
-  async admitRun({ tenant }: Principal): Promise<void> {
+  async admitRun({ tenant, userId }: Principal): Promise<void> {
+    if (
+      userId !== undefined &&
+      (await this.db.run.count({ where: { tenant, userId, status: 'queued' } })) >= USER_QUEUED_RUNS
+    ) {
+      throw new Refusal('limited', 'TOO_MANY_RUNS', `You may have ${USER_QUEUED_RUNS} runs queued.`, TRY_AGAIN_S);
+    }
     const { queuedRuns } = this.settings;
     const queued = await this.#queued.forceFetch(tenant);
     if (queued.counted + queued.added >= queuedRuns) {

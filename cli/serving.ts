@@ -1,8 +1,10 @@
-import { Credentials } from '../api/auth/credentials.ts';
+import { ADMIN, Credentials, SCRAPER } from '../api/auth/credentials.ts';
 import { tokenVerifier } from '../api/auth/end-users.ts';
+import type { Principal } from '../api/auth/principal.ts';
 import { Limits } from '../api/limits.ts';
 import type { Serving } from '../api/route.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { digestOfSecret } from '../runtime/store/keys.ts';
 import type { Settings } from './settings.ts';
 
 /** What routes need. `adminDigest` is that of an admin key that is not in the database. */
@@ -24,5 +26,8 @@ export function servingOf(
     streams: settings.HOLDPOINT_MAX_STREAMS,
     queuedRuns: settings.HOLDPOINT_MAX_QUEUED_RUNS,
   });
-  return { runtime, limits, closing, credentials: new Credentials(runtime.db, adminDigest, verifyToken) };
+  const given = new Map<string, Principal>();
+  if (settings.HOLDPOINT_METRICS_TOKEN) given.set(digestOfSecret(settings.HOLDPOINT_METRICS_TOKEN), SCRAPER);
+  if (adminDigest) given.set(adminDigest, ADMIN);
+  return { runtime, limits, closing, credentials: new Credentials(runtime.db, given, verifyToken) };
 }

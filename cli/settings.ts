@@ -28,6 +28,7 @@ const settingsSchema = z
       .optional(),
     HOLDPOINT_AUDIT_SECRET: z.string().optional(),
     HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS: z.stringbool('must be true or false').default(false),
+    HOLDPOINT_METRICS_TOKEN: z.string().optional(),
     HOLDPOINT_CONFIG: z.string().optional(),
     HOLDPOINT_CONCURRENCY: whole(1, 100_000).default(50),
     HOLDPOINT_LEASE_MS: whole(100, 3_600_000).default(30_000),

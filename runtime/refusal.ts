@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { describeIssues, HoldpointError } from '../graph/errors.ts';
+import { describeIssues, GraphError, HoldpointError } from '../graph/errors.ts';
 
 /** A request that cannot be met, through no fault of the system. `kind` says why, and decides the HTTP status. */
 export class Refusal extends HoldpointError {
@@ -32,4 +32,13 @@ export function parseRequest<Value>(schema: z.ZodType<Value>, given: unknown, ..
   const parsed = schema.safeParse(given);
   if (!parsed.success) throw invalid(describeIssues(parsed.error, ...root));
   return parsed.data;
+}
+
+/** What a graph refuses in a caller's values is the caller's to mend. */
+export function asRequest<Value>(parse: () => Value): Value {
+  try {
+    return parse();
+  } catch (error) {
+    throw error instanceof GraphError ? invalid(error.message) : error;
+  }
 }

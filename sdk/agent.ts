@@ -34,6 +34,8 @@ export interface AgentDefinition<F extends Fields> {
   output?: readonly (keyof NoInfer<F> & string)[];
   /** Refuses a run that has no `userId`. */
   requiresUser?: boolean;
+  /** Whether end users' tokens may submit to it. The default is yes. */
+  endUsers?: boolean;
   limits?: Limits;
   /** The reply of a run that failed, or that the breaker sent to a person. */
   fallback?: string | ((state: StateOf<NoInfer<F>>, error: Failure) => string);
@@ -67,6 +69,7 @@ const definitionSchema = z.strictObject({
   input: z.array(z.string()).optional(),
   output: z.array(z.string()).optional(),
   requiresUser: z.boolean().optional(),
+  endUsers: z.boolean().optional(),
   limits: z
     .strictObject({ rounds: count, workMs: timeout, tokens: count, costUsd: z.number().positive() })
     .partial()

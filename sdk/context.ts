@@ -32,6 +32,8 @@ export interface ModelOptions extends Keyed {
   model?: string;
   temperature?: number;
   maxTokens?: number;
+  /** Whether readers of the run, end users included, get its tokens. The default is yes. */
+  stream?: boolean;
   /** For one attempt, in place of the model's own. */
   timeoutMs?: number;
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../graph/errors.ts';
 import { toJson, type Json } from '../graph/json.ts';
@@ -159,14 +160,17 @@ export function approvalTerms(tool: Tool, args: Json, regardless: boolean, known
 
 export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
   try {
-    return policyFor(tool, requested)?.editable !== false;
+    // An editor starts from the stored arguments. A schema that transforms would do so a second time, unseen.
+    const isStable = isDeepStrictEqual(parseArguments(tool, requested), toJson(requested, 'arguments'));
+    return isStable && policyFor(tool, requested)?.editable !== false;
   } catch {
-    // A policy that a deploy has broken must not take the whole inbox down with it.
+    // A schema or policy that a deploy has broken must not take the whole inbox down with it.
     return false;
   }
 }
 
 export function allowsEdit(tool: Tool, edited: Json, requested: Json): boolean {
+  if (!allowsAnyEdit(tool, requested)) return false;
   const { editable = true } = policyFor(tool, requested) ?? {};
   return typeof editable === 'function' ? editable(edited, requested) : editable;
 }

@@ -1,3 +1,4 @@
+import { code } from 'currency-codes';
 import type { Language } from './reader/reading.ts';
 
 /** An integer in the currency's smallest unit. */
@@ -9,10 +10,13 @@ export interface Money {
 const formatOf = (currency: string, options?: Intl.NumberFormatOptions, language: Language = 'en'): Intl.NumberFormat =>
   new Intl.NumberFormat(language, { style: 'currency', currency, ...options });
 
-const decimalsOf = (currency: string): number => formatOf(currency).resolvedOptions().maximumFractionDigits ?? 0;
+/** By ISO 4217. `Intl` knows only how many decimals people write, which for the forint is none of its two. */
+const decimalsOf = (currency: string): number => code(currency)?.digits ?? 2;
 
 export function formatMoney({ amount, currency }: Money, language: Language = 'en'): string {
-  return formatOf(currency, {}, language).format(amount / 10 ** decimalsOf(currency));
+  return formatOf(currency, { minimumFractionDigits: decimalsOf(currency) }, language).format(
+    amount / 10 ** decimalsOf(currency),
+  );
 }
 
 /** 12.5 dollars are 1250 cents. Null for a sum that the currency cannot express, such as 12.345 dollars. */

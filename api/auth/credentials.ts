@@ -14,12 +14,14 @@ const LINK_MS = 3_600_000;
 
 export const ADMIN = { id: NIL, tenant: OPERATOR_TENANT, name: 'admin', role: 'admin' } as const satisfies Principal;
 
+export const SCRAPER: Principal = { id: 'metrics', tenant: OPERATOR_TENANT, name: 'metrics', role: 'scraper' };
+
 /** Turns keys and browser sessions into principals. Each request reads the database, so a revocation holds at once. */
 export class Credentials {
   constructor(
     private readonly db: Sql,
-    /** Of the admin key from the settings, which is not stored. */
-    private readonly adminDigest: string | undefined,
+    /** The keys from the settings, which are not stored, by their digests. */
+    private readonly given: ReadonlyMap<string | undefined, Principal>,
     private readonly verifyToken?: VerifyToken,
   ) {}
 
@@ -27,7 +29,7 @@ export class Credentials {
     const header = request.get('authorization');
     const bearer = header?.replace(/^bearer +/i, '');
     const digest = bearer === undefined ? await this.#keyOfSession(request) : digestOfSecret(bearer);
-    if (bearer && this.verifyToken && digest !== this.adminDigest && isToken(bearer)) return this.verifyToken(bearer);
+    if (bearer && this.verifyToken && !this.given.has(digest) && isToken(bearer)) return this.verifyToken(bearer);
     const principal = digest && (await this.ownerOf(digest));
     if (principal) return principal;
     const why =
@@ -36,7 +38,8 @@ export class Credentials {
   }
 
   async ownerOf(digest: string): Promise<Principal | null> {
-    if (digest === this.adminDigest) return ADMIN;
+    const given = this.given.get(digest);
+    if (given) return given;
     return this.db.apiKey.findFirst({
       where: { digest, revokedAt: null },
       select: { id: true, tenant: true, name: true, role: true },

@@ -12,7 +12,7 @@ export interface Principal {
   tenant: string;
   name: string;
   /** An end user has no permissions, and only the routes that say what to show one. */
-  role: Role | 'user';
+  role: Role | 'user' | 'scraper';
   userId?: string;
 }
 
@@ -31,12 +31,14 @@ const GRANTS = {
   observe: ['admin', 'approver', 'viewer'],
   /** See and change what spans tenants. */
   operate: ['admin'],
-} satisfies Record<string, Role[]>;
+  /** Metrics, which span tenants too. */
+  scrape: ['admin', 'scraper'],
+} satisfies Record<string, Principal['role'][]>;
 
 export type Permission = keyof typeof GRANTS;
 
 export function permissionsOf({ role, tenant }: Principal): Permission[] {
-  const spansTenants = (permission: Permission): boolean => permission === 'observe' || permission === 'operate';
+  const spansTenants = (permission: Permission): boolean => ['observe', 'operate', 'scrape'].includes(permission);
   const granted = (Object.keys(GRANTS) as Permission[]).filter((permission) =>
     GRANTS[permission].some((each) => each === role),
   );

@@ -1,4 +1,4 @@
-import { resolutionSchema, resolve } from '../../runtime/operations/answer.ts';
+import { resolutionSchema, resolve } from '../../runtime/operations/resolve-effect.ts';
 import { effectFilterSchema, listEffects, placedCallSchema, readCall } from '../../runtime/views/calls.ts';
 import { pageOf } from '../../runtime/views/page.ts';
 import { route } from '../route.ts';

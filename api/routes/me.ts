@@ -14,7 +14,7 @@ export interface Installation {
 const meSchema = z.object({
   name: z.string(),
   tenant: z.string(),
-  role: z.enum([...roleSchema.options, 'user']),
+  role: roleSchema,
   permissions: z.array(z.string() as z.ZodType<Permission>),
   server: z.object({
     version: z.string(),
@@ -39,7 +39,7 @@ export function meRoute(installation: Installation): Route {
       return {
         name,
         tenant,
-        role,
+        role: roleSchema.parse(role),
         permissions: permissionsOf(caller),
         server: { ...installation, models: [...runtime.models.keys()] },
       };

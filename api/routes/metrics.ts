@@ -15,7 +15,7 @@ export function metricsRoute(part: 'api' | 'worker'): Route {
     path: '/metrics',
     name: 'getMetrics',
     summary: "Read metrics in Prometheus's text format.",
-    needs: 'operate',
+    needs: 'scrape',
     result: 'text/plain',
     async handle({ runtime, response }) {
       const shared = part === 'api' ? [await readGauges(runtime)] : [];

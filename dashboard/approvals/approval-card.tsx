@@ -1,18 +1,17 @@
-import { SimpleGrid, Stack, Text } from '@mantine/core';
+import { SimpleGrid } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ApprovalView } from '../../api/types.ts';
 import { useResource } from '../http/use-resource.ts';
-import { formatMoney } from '../ui/format.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Section } from '../ui/page.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Time } from '../ui/time.tsx';
-import { Facts, isRecord, Plain } from '../ui/values.tsx';
+import { Facts, Plain } from '../ui/values.tsx';
 import { Card, ThreadSection } from './card.tsx';
 import { Decide } from './decide.tsx';
-import { moneyOf, sumIn } from './money.ts';
+import { Request } from './request.tsx';
 import { Signatures } from './signatures.tsx';
 
 export function ApprovalCard({ id }: { id: string }): ReactNode {
@@ -37,40 +36,11 @@ export function ApprovalCard({ id }: { id: string }): ReactNode {
   );
 }
 
-function Request({ approval }: { approval: ApprovalView }): ReactNode {
-  const { t } = useTranslation();
-  const money = moneyOf(approval);
-  const firstSum = money && sumIn(approval.requestedArgs);
-  const besidesMoney = (args: unknown): unknown =>
-    money && isRecord(args)
-      ? Object.fromEntries(Object.entries(args).filter(([name]) => !['amount', 'currency'].includes(name)))
-      : args;
-
-  return (
-    <Stack>
-      <Section title={t('approval.request')}>
-        {money && (
-          <Text fz={32} fw={650} lh={1.2} lts={-0.5}>
-            {formatMoney(money)}
-          </Text>
-        )}
-        <Plain value={besidesMoney(approval.args)} />
-      </Section>
-      {approval.revision > 1 && (
-        <Section title={t('approval.firstAsked')}>
-          {firstSum && <Text fw={600}>{formatMoney(firstSum)}</Text>}
-          <Plain value={besidesMoney(approval.requestedArgs)} />
-        </Section>
-      )}
-    </Stack>
-  );
-}
-
 function Background({ approval }: { approval: ApprovalView }): ReactNode {
   const { t } = useTranslation();
   const { userId, facts, createdAt, expiresAt, status, runId } = approval;
   return (
-    <Section title={t('approval.facts')}>
+    <Section title={t(approval.revision > 1 ? 'approval.factsBeforeEdit' : 'approval.facts')}>
       <Facts
         of={[
           [t('common.customer'), userId],

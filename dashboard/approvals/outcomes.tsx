@@ -3,7 +3,7 @@ import { useInputState } from '@mantine/hooks';
 import { ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { PlacedCall, RunView } from '../../api/types.ts';
+import type { ApprovalView, PlacedCall, RunView } from '../../api/types.ts';
 import { parseJson } from '../forms/fields.ts';
 import { JsonField, useSchemaForm } from '../forms/schema-form.tsx';
 import { post } from '../http/request.ts';
@@ -21,6 +21,8 @@ import { Status } from '../ui/status.tsx';
 import { Facts, Plain } from '../ui/values.tsx';
 import { Card } from './card.tsx';
 import { TRAYS } from './count.tsx';
+import { moneyOf } from './money.ts';
+import { Request } from './request.tsx';
 import { Tray } from './tray.tsx';
 
 export function Outcomes(): ReactNode {
@@ -49,9 +51,7 @@ function OutcomeCard({ id }: { id: string }): ReactNode {
           footer={<Resolve call={call} />}
         >
           <Text>{t('outcome.hint')}</Text>
-          <Section title={t('approval.request')}>
-            <Plain value={call.args} />
-          </Section>
+          <Sent call={call} />
           <Section title={t('approval.facts')}>
             <Facts
               of={[
@@ -65,6 +65,21 @@ function OutcomeCard({ id }: { id: string }): ReactNode {
         </Card>
       )}
     </Loaded>
+  );
+}
+
+function useApprovalOf({ approvalId }: PlacedCall): ApprovalView | undefined {
+  return useResource<ApprovalView>(approvalId && `/v1/approvals/${approvalId}`).data;
+}
+
+function Sent({ call }: { call: PlacedCall }): ReactNode {
+  const { t } = useTranslation();
+  const approval = useApprovalOf(call);
+  if (approval) return <Request approval={approval} />;
+  return (
+    <Section title={t('approval.request')}>
+      <Plain value={call.args} />
+    </Section>
   );
 }
 
@@ -103,7 +118,9 @@ function FindingDialog({
   const { t } = useTranslation();
   const run = useResource<RunView>(`/v1/runs/${call.runId}`).data;
   const schema = useAgent(run?.agent, run?.version)?.tools.find(({ name }) => name === call.name)?.output;
-  const form = useSchemaForm(schema ?? {});
+  const approval = useApprovalOf(call);
+  const money = approval && moneyOf(approval);
+  const form = useSchemaForm(schema ?? {}, { initial: money, currency: money?.currency });
   const [json, setJson] = useInputState('');
   const happened = finding === 'happened';
   const hasForm = form.controls.length > 0;

@@ -4,6 +4,7 @@ import { useTranslation } from 'react-i18next';
 import type { ApprovalView, Page } from '../../api/types.ts';
 import { Answer } from '../approvals/answer.tsx';
 import { Decide } from '../approvals/decide.tsx';
+import { Request } from '../approvals/request.tsx';
 import { urlOf } from '../http/request.ts';
 import { useResource } from '../http/use-resource.ts';
 import type { Progress } from '../run/use-progress.ts';
@@ -31,7 +32,7 @@ export function Standing({ progress, isChat }: { progress: Progress; isChat: boo
       {approvals.toReversed().map((approval) => (
         <Panel key={approval.id} title={approval.summary ?? approval.tool} aside={<RunLink id={approval.runId} />}>
           <Stack p="md" gap="xs">
-            {!approval.summary && <Json value={approval.args} />}
+            <Request approval={approval} />
             <Decide approval={approval} />
           </Stack>
         </Panel>

@@ -1,3 +1,4 @@
+import { code } from 'currency-codes';
 import i18next from 'i18next';
 
 export interface Money {
@@ -19,12 +20,17 @@ export function formatNumber(value: number, options?: Intl.NumberFormatOptions):
   return value.toLocaleString(i18next.language, options);
 }
 
+/** By ISO 4217, which `Intl` does not follow. */
 export function decimalsOf(currency: string): number {
-  return new Intl.NumberFormat('en', { style: 'currency', currency }).resolvedOptions().maximumFractionDigits ?? 0;
+  return code(currency)?.digits ?? 2;
 }
 
 export function formatMoney({ amount, currency }: Money, language = i18next.language): string {
-  return (amount / 10 ** decimalsOf(currency)).toLocaleString(language, { style: 'currency', currency });
+  return (amount / 10 ** decimalsOf(currency)).toLocaleString(language, {
+    style: 'currency',
+    currency,
+    minimumFractionDigits: decimalsOf(currency),
+  });
 }
 
 /** One call can cost a fraction of a cent. */

@@ -24,6 +24,8 @@ export class Sealer {
   /** The id to seal up to, and the transactions that must end first. */
   #goal: { id: number; writers: string[] } | undefined;
 
+  #longestSeen = 0;
+
   constructor(
     private readonly db: Sql,
     private readonly secret: string | undefined,
@@ -41,6 +43,10 @@ export class Sealer {
   /** Adds one seal, if there is anything to seal. Returns whether there is more. */
   async seal(): Promise<boolean> {
     const end = await chainEnd(this.db);
+    // Sealing again what was sealed before would vouch for whatever was done to it since.
+    if (end.length < this.#longestSeen)
+      throw new Error(`The audit trail had ${this.#longestSeen} sealed records, and now has ${end.length}.`);
+    this.#longestSeen = end.length;
     if (end.newestId <= end.lastId) return false;
     this.#checkSecret(end);
     return this.#extend(end);

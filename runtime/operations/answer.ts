@@ -1,12 +1,9 @@
 import { z } from 'zod';
-import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { parseResult } from '../../sdk/tool.ts';
-import { conflict, invalid } from '../refusal.ts';
+import { conflict } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, findRun, found, type Caller } from '../scope.ts';
-import { resolveEffect } from '../store/answers.ts';
 import { answerScreened, recordingBlocks } from './screened-answer.ts';
 
 export const answerSchema = z.strictObject({ interruptId: z.string(), value: z.unknown() });
@@ -41,35 +38,4 @@ export async function answer(
   );
   if (!isAnswered)
     throw conflict('INTERRUPT_CLOSED', 'This question has been answered, has timed out, or is no longer asked.');
-}
-
-export const resolutionSchema = z.strictObject({
-  happened: z.boolean(),
-  result: z.unknown().optional().describe('What the tool would have returned. It must fit the tool’s output schema.'),
-});
-
-/** Records what became of an effect whose outcome is unknown. */
-export async function resolve(
-  { db, agents, writer }: Runtime,
-  { tenant, actor }: Caller,
-  id: string,
-  { happened, result: given }: z.infer<typeof resolutionSchema>,
-): Promise<void> {
-  const where = { id: checkedId(id, 'effect'), effect: { not: null }, run: { tenant } };
-  const call = found(
-    await db.call.findFirst({ where, include: { run: { select: { agent: true, version: true } } } }),
-    'effect',
-  );
-  const isKnown = (): Error => conflict('OUTCOME_KNOWN', 'The outcome of this effect is not, or no longer, unknown.');
-  if (call.status !== 'unknown') throw isKnown();
-
-  const tool = agents.nearest(call.run.agent, call.run.version)?.tools.get(call.name);
-  let result = (given ?? null) as Json;
-  try {
-    if (happened && tool) result = parseResult(tool, given);
-  } catch (error) {
-    throw invalid(`result: the node expects what "${call.name}" returns. ${messageOf(error)}`);
-  }
-  if (!(await writer.transaction('effect.resolve', (write) => resolveEffect(write, call, { happened, result, actor }))))
-    throw isKnown();
 }

@@ -3,14 +3,13 @@ import { z } from 'zod';
 import type { State } from '../../graph/changes.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import type { Agent } from '../../sdk/agent.ts';
-import { conflict } from '../refusal.ts';
+import { asRequest, conflict } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, findRun, found, type Caller } from '../scope.ts';
 import { nextCheckpoint, type Checkpoint } from '../states.ts';
 import { insertFork } from '../store/fork-run.ts';
 import { sentObject } from '../text.ts';
 import { startRunSpan } from '../tracing.ts';
-import { asRequest } from './submit.ts';
 
 export const forkSchema = z.strictObject({
   stepId: z.string(),

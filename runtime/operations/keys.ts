@@ -3,6 +3,7 @@ import { identifier } from '../../sdk/policies.ts';
 import { Refusal } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found, type Caller } from '../scope.ts';
+import type { Actor } from '../store/audit.ts';
 import type { ApiKey } from '../store/generated/client.ts';
 import { OPERATOR_TENANT } from '../store/guards.ts';
 import { createKey, revokeKey } from '../store/keys.ts';
@@ -49,6 +50,11 @@ function tenantWithin({ tenant }: Caller, named: string | undefined): string | u
   );
 }
 
+/** In another tenant's records, the operator's admin must not pass for one of its own people. */
+function actorIn(tenant: string, { actor, tenant: own }: Caller): Actor {
+  return tenant === own ? actor : (`${actor}@${own}` as Actor);
+}
+
 export async function issueKey(
   { db, writer }: Keeper,
   caller: Caller,
@@ -56,7 +62,7 @@ export async function issueKey(
 ): Promise<KeyView & { key: string }> {
   const tenant = tenantWithin(caller, request.tenant) ?? caller.tenant;
   const { id, key } = found(
-    await writer.transaction('upkeep', (write) => createKey(write, { ...request, tenant }, caller.actor)),
+    await writer.transaction('upkeep', (write) => createKey(write, { ...request, tenant }, actorIn(tenant, caller))),
     'key',
   );
   return { ...view(await db.apiKey.findUniqueOrThrow({ where: { id } })), key };
@@ -75,7 +81,7 @@ export async function listKeys(
 export async function withdrawKey({ db, writer }: Keeper, caller: Caller, id: string): Promise<KeyView> {
   const where = { id: checkedId(id, 'key'), tenant: tenantWithin(caller, undefined) };
   const key = found(await db.apiKey.findFirst({ where }), 'key');
-  await writer.transaction('upkeep', (write) => revokeKey(write, key, caller.actor));
+  await writer.transaction('upkeep', (write) => revokeKey(write, key, actorIn(key.tenant, caller)));
   return view(await db.apiKey.findFirstOrThrow({ where }));
 }
 

@@ -1,11 +1,13 @@
 import { v7 as uuid } from 'uuid';
 import { postedMessage } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
+import { asRequest } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { findThread, type Caller } from '../scope.ts';
+import { once } from '../store/idempotency.ts';
 import { insertRun } from '../store/insert-run.ts';
 import { inSpan, traceparentToStore } from '../tracing.ts';
-import { asRequest, once, type Origin } from './submit.ts';
+import type { Origin } from './submit.ts';
 
 /** Adds an assistant message to a thread. It takes its turn as a run would, so that it never lands inside one. */
 export async function postMessage(

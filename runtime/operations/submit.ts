@@ -1,26 +1,19 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import { GraphError } from '../../graph/errors.ts';
 import { listIn } from '../../graph/changes.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { textOf, type Message } from '../../graph/messages.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { digestOf } from '../../sdk/step/ledger.ts';
-import { conflict, invalid, notFound } from '../refusal.ts';
+import { asRequest, conflict, invalid, notFound } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { findRun, findThread, type Caller } from '../scope.ts';
 import { questionsToUser } from '../store/answers.ts';
 import type { Write } from '../store/database.ts';
 import { cancelRun } from '../store/end-run.ts';
-import {
-  bindIdempotencyKey,
-  insertRun,
-  takeIdempotencyKey,
-  threadKeyDigest,
-  type NewRun,
-} from '../store/insert-run.ts';
+import { once } from '../store/idempotency.ts';
+import { insertRun, threadKeyDigest, type NewRun } from '../store/insert-run.ts';
 import { liveRunsBefore } from '../store/turns.ts';
 import { sentObject, threadKeyText, userIdText } from '../text.ts';
 import { startRunSpan } from '../tracing.ts';
@@ -110,37 +103,6 @@ export async function submitRun(
     : recordingBlocks(writer, writer.transaction('run.submit', store)));
   if (storedOn) span.accepted(storedOn);
   if (onBusy === 'replace') await cancelEarlierRuns(runtime, caller, runId);
-  return runId;
-}
-
-/** What a graph refuses in a caller's values is the caller's to mend. */
-export function asRequest<Value>(parse: () => Value): Value {
-  try {
-    return parse();
-  } catch (error) {
-    throw error instanceof GraphError ? invalid(error.message) : error;
-  }
-}
-
-/** Makes a run at most once for each key. */
-export async function once(
-  write: Write,
-  key: unknown[] | undefined,
-  body: unknown,
-  make: () => Promise<string>,
-): Promise<string> {
-  if (!key) return make();
-  const [keyDigest, bodyDigest] = [digestOf(key), digestOf(body)];
-  const first = await takeIdempotencyKey(write, keyDigest, bodyDigest);
-  if (first?.bodyDigest === null) {
-    throw conflict('RUN_ERASED', 'This Idempotency-Key was used for a run that has since been erased.');
-  }
-  if (first && first.bodyDigest !== bodyDigest) {
-    throw conflict('IDEMPOTENCY_KEY_REUSED', 'This Idempotency-Key was first sent with another body. Use a new key.');
-  }
-  if (first?.runId) return first.runId;
-  const runId = await make();
-  await bindIdempotencyKey(write, keyDigest, runId);
   return runId;
 }
 

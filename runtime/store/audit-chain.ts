@@ -29,6 +29,7 @@ export async function linesBetween(sql: Sql, afterId: number, lastId: number, li
       WHEN salt IS NOT NULL THEN ''
       WHEN detail IS NULL AND actor = ${LASTING_ACTOR}
         AND (SELECT true FROM audit_records WHERE run_id = r.run_id AND action = 'run.erased' AND id > r.id LIMIT 1)
+        AND (SELECT true FROM runs WHERE id = r.run_id) IS NULL
         THEN chr(9) || ${ERASED}::text
       ELSE chr(9) || ${UNEXPLAINED}::text
     END, chr(10) ORDER BY id) AS lines

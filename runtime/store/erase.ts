@@ -1,8 +1,10 @@
+import type { RunSummary } from '../../sdk/journal.ts';
 import { conflict } from '../refusal.ts';
 import { CONTENT_DIGEST, LASTING_ACTOR } from './audit-chain.ts';
 import type { Actor } from './audit.ts';
-import type { Sql, Write } from './database.ts';
+import { json, type Sql, type Write } from './database.ts';
 import { cancelRun } from './end-run.ts';
+import type { Prisma } from './generated/client.ts';
 
 /** A thread with the copies of its content: its forks, the threads that its runs opened, and so on from those. */
 export async function threadAndCopies(sql: Sql, threadId: string): Promise<string[]> {
@@ -65,12 +67,36 @@ async function stopRun(write: Write, id: string, actor: Actor): Promise<void> {
   );
 }
 
+/** `ctx.getRun` and `ctx.listRuns` record what they read, so the user's other runs hold copies. */
+async function forgetReadsOf({ sql }: Write, runIds: string[], tenant: string): Promise<void> {
+  const users = await sql.$queryRaw<
+    { userId: string | null }[]
+  >`SELECT DISTINCT user_id AS "userId" FROM runs WHERE id = ANY(${runIds}::uuid[])`;
+  const erased = new Set(runIds);
+  for (const { userId } of users) {
+    const where = {
+      kind: 'run',
+      name: { in: ['getRun', 'listRuns'] },
+      status: 'succeeded',
+      run: { tenant, userId },
+    } satisfies Prisma.CallWhereInput;
+    for (const { id, result } of await sql.call.findMany({ where, select: { id: true, result: true } })) {
+      const read = [(result ?? []) as RunSummary | RunSummary[]].flat();
+      const kept = read.filter((run) => !erased.has(run.id));
+      if (kept.length === read.length) continue;
+      await sql.$executeRaw`UPDATE calls SET result = ${json(Array.isArray(result) ? kept : null)} WHERE id = ${id}::uuid`;
+    }
+  }
+}
+
 export async function deleteThreads(
-  { sql }: Write,
+  write: Write,
   { threadIds, runIds }: Doomed,
   tenant: string,
   actor: Actor,
 ): Promise<void> {
+  const { sql } = write;
+  await forgetReadsOf(write, runIds, tenant);
   // A key that was freed would let a late repeat of its request run again.
   await sql.$executeRaw`UPDATE submissions SET run_id = NULL, body_digest = NULL WHERE run_id = ANY(${runIds}::uuid[])`;
   await sql.$executeRaw`DELETE FROM threads WHERE id = ANY(${threadIds}::uuid[])`;

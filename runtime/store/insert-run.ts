@@ -86,17 +86,3 @@ export async function insertRun(write: Write, run: NewRun): Promise<{ threadId: 
   if (isActive) write.after.jobs.push(job);
   return { threadId, turn };
 }
-
-/** Takes an idempotency key, or returns what it was first used for. It waits for a first use that is still in flight. */
-export async function takeIdempotencyKey(
-  { sql }: Write,
-  keyDigest: string,
-  bodyDigest: string,
-): Promise<{ bodyDigest: string | null; runId: string | null } | undefined> {
-  const { count } = await sql.submission.createMany({ data: { keyDigest, bodyDigest }, skipDuplicates: true });
-  return count === 1 ? undefined : sql.submission.findUniqueOrThrow({ where: { keyDigest } });
-}
-
-export async function bindIdempotencyKey({ sql }: Write, keyDigest: string, runId: string): Promise<void> {
-  await sql.submission.updateMany({ where: { keyDigest }, data: { runId } });
-}

@@ -19,6 +19,8 @@ export const approvalSchema = z.object({
   userId: z.string().nullable(),
   threadId: z.string(),
   parentThreadId: z.string().nullable().describe('The conversation that started the run, if one did.'),
+  requestedBy: z.string().describe('Who submitted the run, as the audit trail names them.'),
+  isFork: z.boolean().describe('The run that it was forked from may have done this already.'),
   tool: z.string(),
   summary: z.string().nullable(),
   facts: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])),
@@ -58,7 +60,17 @@ export type ApprovalView = z.infer<typeof approvalSchema>;
 const DETAILS = {
   decisions: { orderBy: { at: 'asc' } },
   call: { select: { args: true } },
-  run: { select: { agent: true, version: true, userId: true, threadId: true, parentThreadId: true } },
+  run: {
+    select: {
+      agent: true,
+      version: true,
+      userId: true,
+      threadId: true,
+      parentThreadId: true,
+      requestedBy: true,
+      isFork: true,
+    },
+  },
 } as const;
 
 type Reader = Scope & Person;

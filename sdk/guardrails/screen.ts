@@ -1,7 +1,7 @@
 import { listIn, type State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import type { Message } from '../../graph/messages.ts';
+import { textOf, type Message } from '../../graph/messages.ts';
 import type { Outcome } from '../../graph/planner.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { conversationField, fallbackReply, postedMessage, type Agent } from '../agent.ts';
@@ -54,9 +54,12 @@ export class Screen {
     const { role, content } = message;
     if (!content || (this.side === 'output' && role !== 'assistant')) return message as Json;
     if (typeof content === 'string') return { ...message, content: this.text(content) } as Json;
+    // Readers join the parts, so that is how they are searched.
+    const text = this.text(textOf(message));
+    if (text === textOf(message)) return message as Json;
     return {
       ...message,
-      content: content.map((part) => (typeof part.text === 'string' ? { ...part, text: this.text(part.text) } : part)),
+      content: [{ type: 'text', text }, ...content.filter((part) => typeof part.text !== 'string')],
     } as Json;
   }
 }

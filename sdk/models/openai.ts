@@ -81,7 +81,13 @@ function openAiModel(name: string, { apiKey, ...settings }: Resolved): Model {
     name,
     settings,
     async complete(request, { signal, onToken }) {
-      const draft = await readDraft(await post(request, signal), protocol, request.format ? () => {} : onToken);
+      const draft = await post(request, signal)
+        .then((response) => readDraft(response, protocol, request.format ? () => {} : onToken))
+        .catch((error: unknown) => {
+          // Some gateways quote the key that they refuse, and an error is stored with its run.
+          if (error instanceof ModelError && apiKey) error.message = error.message.replaceAll(apiKey, '[key]');
+          throw error;
+        });
       signal.throwIfAborted();
       return answerOf(draft, { name, model }, draft.tokens ? await usageOf(draft.tokens, settings) : null);
     },

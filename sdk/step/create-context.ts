@@ -3,6 +3,7 @@ import { describeIssues, HoldpointError } from '../../graph/errors.ts';
 import { toJson, type Json } from '../../graph/json.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { Context, InterruptOptions, Keyed, ModelOptions } from '../context.ts';
+import { Screen } from '../guardrails/screen.ts';
 import { isFinished, type Call, type CallKind, type Platform } from '../journal.ts';
 import { duration } from '../policies.ts';
 import type { Execution } from './execution.ts';
@@ -28,12 +29,16 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     });
   }
 
+  function maskedQuestion(value: unknown): Json {
+    return new Screen(execution.host.agent, 'output').value(toJson(value ?? null, 'The argument of ctx.interrupt'));
+  }
+
   function interrupt(value: unknown, options: InterruptOptions = {}): Promise<unknown> {
     const { to, timeoutMs } = checked(interruptOptions, options, 'ctx.interrupt');
     const request = {
       kind: 'interrupt',
       name: 'interrupt',
-      args: { value: value ?? null, to },
+      args: { value: to === 'user' ? maskedQuestion(value) : (value ?? null), to },
       key: options.key,
     } as const;
     return recorded(request, async (call, ledger) => {

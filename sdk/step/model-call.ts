@@ -32,7 +32,7 @@ export function callModel(
     const { call, ledger } = await execution.take(scope, { kind: 'model', name: model.name, key, ...asked });
     if (!isFinished(call)) {
       Object.assign(call, asked);
-      const operation = modelOperation(host, model, request, call, options.timeoutMs);
+      const operation = modelOperation(host, model, request, call, options);
       await attemptCall({ execution, ledger, call, operation, signal: scope.signal });
     }
     if (call.status === 'failed') throw errorOf(call);
@@ -45,7 +45,7 @@ function modelOperation(
   model: Model,
   request: ModelRequest,
   call: Call,
-  timeoutMs?: number,
+  { timeoutMs, stream = true }: ModelOptions,
 ): Operation {
   const label = `Model "${model.name}"`;
   const wasCutOff = call.status === 'started' && call.notBefore === null;
@@ -59,7 +59,7 @@ function modelOperation(
       if (wasCutOff) dropPartialText();
       let hasStreamed = false;
       const screen = new TokenScreen(agent.definition.guardrails?.output ?? [], (text) => {
-        if (signal.aborted) return;
+        if (signal.aborted || !stream) return;
         hasStreamed = true;
         journal.emit({ type: 'token', callId: call.id, text });
       });

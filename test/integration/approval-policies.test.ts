@@ -47,6 +47,19 @@ const delegating = lineAgent('delegates', {
   start: async (_state, ctx) => ({ key: (await ctx.startRun({ agent: 'pays', input: { key: 'others' } })).id }),
 });
 
+const payDollars = defineTool({
+  name: 'pay-dollars',
+  description: '',
+  input: z.object({ memo: z.string(), amount: z.number().transform((dollars) => dollars * 100) }),
+  approval: true,
+  run: ({ amount }) => amount,
+});
+const converting = lineAgent(
+  'converts',
+  { pay: async (_state, ctx) => ({ log: [await ctx.call(payDollars, { memo: 'a', amount: 12.5 })] }) },
+  { tools: [payDollars] },
+);
+
 const shop = await startShop({
   orders: [
     anOrder({ id: 'W1', total: 49_999 }),
@@ -57,7 +70,7 @@ const shop = await startShop({
 });
 afterAll(() => shop.stop());
 const stack = useStack({
-  config: { agents: [paying, delegating, ...afterSales({ shop: httpShop({ url: shop.url }) })] },
+  config: { agents: [paying, delegating, converting, ...afterSales({ shop: httpShop({ url: shop.url }) })] },
 });
 
 let first: Client, firstAgain: Client, second: Client;
@@ -159,6 +172,12 @@ test('an edit is validated, and judged by the policy that it falls under', async
     false,
     'EDIT_NOT_ALLOWED',
   ]);
+});
+
+test('arguments that the schema has transformed cannot be edited, since it would transform them again', async () => {
+  const approval = await stack.pendingApproval((await stack.submit({ agent: 'converts' })).id);
+  expect(approval).toMatchObject({ args: { amount: 1250 }, isEditable: false });
+  expect((await approve(first, approval, { args: { memo: 'b', amount: 1250 } })).code).toBe('EDIT_NOT_ALLOWED');
 });
 
 test('reminds once, then escalates once', async () => {

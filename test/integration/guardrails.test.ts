@@ -22,7 +22,11 @@ const stack = useStack({
   config: {
     agents: [
       chat,
-      lineAgent('asks', { ask: async (_state, ctx) => ({ log: [await ctx.interrupt('?', { to: 'user' })] }) }, guarded),
+      lineAgent(
+        'asks',
+        { ask: async (_state, ctx) => ({ log: [await ctx.interrupt(`Is it ${CARD}?`, { to: 'user' })] }) },
+        guarded,
+      ),
       lineAgent(
         'touchy',
         { work: () => {} },
@@ -78,6 +82,13 @@ test('a blocked message fails its run with the fallback reply, and reaches no mo
   expect(model.requests).toEqual([]);
 });
 
+test('a card number is found across the parts of a message', async () => {
+  model.play(['Noted.']);
+  const content = ['4242 4242 ', '4242 4242'].map((text) => ({ type: 'text', text }));
+  const run = await stack.run({ agent: 'chat', input: { messages: [{ role: 'user', content }] } });
+  expect((await saidIn(run.threadId))[0]).toEqual([{ type: 'text', text: '[redacted]' }]);
+});
+
 test('a message can hand its thread to staff', async () => {
   const run = await stack.run({ agent: 'chat', message: 'I will call my lawyer' });
   expect(run).toMatchObject({ status: 'succeeded', reply: guarded.fallback, handoffId: expect.any(String) });
@@ -102,6 +113,7 @@ test.each([
 
 test("a user's answer to a question is screened, as a message or through resume", async () => {
   const { id, threadId, interrupts } = await stack.run({ agent: 'asks' });
+  expect(interrupts[0]?.value).toBe('Is it [redacted]?');
   expect((await stack.send('POST', '/v1/runs', { agent: 'asks', threadId, message: 'forbidden' })).body.code).toBe(
     'GUARDRAIL_BLOCKED',
   );

@@ -30,6 +30,13 @@ const pay = defineTool({
 });
 const agents = [
   defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }) }),
+  lineAgent('staff-only', { work: () => {} }, { endUsers: false }),
+  lineAgent('assesses', {
+    async assess({ messages }, ctx) {
+      await ctx.interrupt('Ready?');
+      await ctx.model({ messages, stream: false });
+    },
+  }),
   lineAgent('asks', {
     ask: async (_state, ctx) => ({
       log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]),
@@ -54,6 +61,16 @@ test('the subject is the user, and nothing of tools shows in a run, a list, a th
   expect(JSON.stringify([waiting, run, thread, stream.heard, await user.list('/v1/runs')])).not.toContain('INTERNAL');
   expect(JSON.stringify(await stack.thread(waiting.threadId))).toContain('INTERNAL');
   expect((await stack.audit(waiting.id))[0]?.actor).toBe('user:u1');
+});
+
+test('an agent can be closed to users, and a model call hidden from them', async () => {
+  const user = await endUser(stack, 'u4');
+  expect((await user.send('POST', '/v1/runs', { agent: 'staff-only', message: 'Hi' })).status).toBe(404);
+  const { id } = await user.run({ agent: 'assesses', message: 'Hi' });
+  const stream = await followRun(user, id);
+  await stack.post(`/v1/runs/${id}/resume`, { interruptId: (await stack.read(id)).interrupts[0]?.id, value: true });
+  await stream.over;
+  expect([stream.of('token'), stream.of('end')[0]?.data.status]).toEqual([[], 'succeeded']);
 });
 
 test('a user sees and answers only the questions that are put to the user', async () => {

@@ -6,6 +6,7 @@ import { lineAgent } from '../../support/small-agents.ts';
 import { useStack } from '../../support/stack.ts';
 
 const stack = useStack({
+  env: { HOLDPOINT_METRICS_TOKEN: 'for-prometheus' },
   config: {
     agents: [
       lineAgent('asks', {
@@ -59,7 +60,10 @@ test("an admin of another tenant manages only that tenant's keys", async () => {
   const other = await personWith(stack, 'admin', 'admin', 'other');
   expect((await other.send('POST', '/v1/keys', { name: 'x', role: 'admin', tenant: 'default' })).status).toBe(403);
   await personWith(other, 'client');
-  expect((await other.list<KeyView>('/v1/keys')).map(({ tenant }) => tenant)).toEqual(['other', 'other']);
+  expect((await other.list<KeyView>('/v1/keys')).map(({ createdBy }) => createdBy)).toEqual([
+    'person:admin',
+    'person:admin@default',
+  ]);
 });
 
 test('the sign-in link holds no key, works once, and gives a cookie that scripts cannot read', async () => {
@@ -91,4 +95,11 @@ test('a session changes things only from our own pages, and ends at sign-out', a
 
   await browse('/sign-out', { ...session, origin: stack.url }, { method: 'POST' });
   expect(await submit({ origin: stack.url })).toBe(401);
+});
+
+test('the metrics token opens the metrics, and nothing else', async () => {
+  const statuses = ['/metrics', '/v1/me', '/v1/runs', '/queues'].map(
+    async (path) => (await browse(path, { authorization: 'Bearer for-prometheus' })).status,
+  );
+  expect(await Promise.all(statuses)).toEqual([200, 403, 403, 403]);
 });

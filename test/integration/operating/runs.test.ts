@@ -198,7 +198,7 @@ test.each(['approve', 'reject'] as const)(
     await stack.decide((await stack.pendingApproval(source.id)).id, decision);
     await stack.ended(source.id);
     const fork = await act(source.id, 'fork', { stepId: (await stepOf(source.id, 'pay')).id });
-    expect(fork.waitingFor).toMatchObject([{ kind: 'approval' }]);
+    expect(await stack.pendingApproval(fork.id)).toMatchObject({ isFork: true, requestedBy: 'person:admin' });
     expect(sentBy(fork.id)).toEqual([]);
   },
 );

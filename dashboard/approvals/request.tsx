@@ -1,0 +1,39 @@
+import { Alert, Stack, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { ApprovalView } from '../../api/types.ts';
+import { formatMoney } from '../ui/format.ts';
+import { Section } from '../ui/page.tsx';
+import { isRecord, Plain } from '../ui/values.tsx';
+import { moneyOf, sumIn } from './money.ts';
+
+/** All that a signature covers. It stands wherever one can be given. */
+export function Request({ approval }: { approval: ApprovalView }): ReactNode {
+  const { t } = useTranslation();
+  const money = moneyOf(approval);
+  const firstSum = money && sumIn(approval.requestedArgs);
+  const besidesMoney = (args: unknown): unknown =>
+    money && isRecord(args)
+      ? Object.fromEntries(Object.entries(args).filter(([name]) => !['amount', 'currency'].includes(name)))
+      : args;
+
+  return (
+    <Stack>
+      {approval.isFork && <Alert color="yellow">{t('approval.fromFork')}</Alert>}
+      <Section title={t('approval.request')}>
+        {money && (
+          <Text fz={32} fw={650} lh={1.2} lts={-0.5}>
+            {formatMoney(money)}
+          </Text>
+        )}
+        <Plain value={besidesMoney(approval.args)} />
+      </Section>
+      {approval.revision > 1 && (
+        <Section title={t('approval.firstAsked')}>
+          {firstSum && <Text fw={600}>{formatMoney(firstSum)}</Text>}
+          <Plain value={besidesMoney(approval.requestedArgs)} />
+        </Section>
+      )}
+    </Stack>
+  );
+}

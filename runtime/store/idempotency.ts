@@ -1,0 +1,39 @@
+import { digestOf } from '../../sdk/step/ledger.ts';
+import { conflict } from '../refusal.ts';
+import type { Write } from './database.ts';
+
+/** Makes a run at most once for each key. */
+export async function once(
+  write: Write,
+  key: unknown[] | undefined,
+  body: unknown,
+  make: () => Promise<string>,
+): Promise<string> {
+  if (!key) return make();
+  const [keyDigest, bodyDigest] = [digestOf(key), digestOf(body)];
+  const first = await takeIdempotencyKey(write, keyDigest, bodyDigest);
+  if (first?.bodyDigest === null) {
+    throw conflict('RUN_ERASED', 'This Idempotency-Key was used for a run that has since been erased.');
+  }
+  if (first && first.bodyDigest !== bodyDigest) {
+    throw conflict('IDEMPOTENCY_KEY_REUSED', 'This Idempotency-Key was first sent with another body. Use a new key.');
+  }
+  if (first?.runId) return first.runId;
+  const runId = await make();
+  await bindIdempotencyKey(write, keyDigest, runId);
+  return runId;
+}
+
+/** Takes an idempotency key, or returns what it was first used for. It waits for a first use that is still in flight. */
+async function takeIdempotencyKey(
+  { sql }: Write,
+  keyDigest: string,
+  bodyDigest: string,
+): Promise<{ bodyDigest: string | null; runId: string | null } | undefined> {
+  const { count } = await sql.submission.createMany({ data: { keyDigest, bodyDigest }, skipDuplicates: true });
+  return count === 1 ? undefined : sql.submission.findUniqueOrThrow({ where: { keyDigest } });
+}
+
+async function bindIdempotencyKey({ sql }: Write, keyDigest: string, runId: string): Promise<void> {
+  await sql.submission.updateMany({ where: { keyDigest }, data: { runId } });
+}

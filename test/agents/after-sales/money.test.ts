@@ -1,0 +1,12 @@
+import { expect, test } from '@jest/globals';
+import { formatMoney, toSmallestUnit } from '../../../agents/after-sales/money.ts';
+
+test.each([
+  ['USD', 1_000_000, '10,000.00'],
+  ['JPY', 10_000, '10,000'],
+  ['HUF', 1_000_000, '10,000.00'],
+  ['IQD', 10_000_000, '10,000.000'],
+])('counts %s in its smallest unit', (currency, amount, written) => {
+  expect(toSmallestUnit(10_000, currency)).toBe(amount);
+  expect(formatMoney({ amount, currency }).replace(/^\D+/, '')).toBe(written);
+});
