@@ -26,7 +26,10 @@ export async function startCollector() {
   const spans: ReceivedSpan[] = [];
   const state = { hangs: false, unanswered: 0 };
   const server = createServer((request, response) => {
-    if (state.hangs) return void state.unanswered++;
+    if (state.hangs) {
+      state.unanswered++;
+      return;
+    }
     json(request).then(
       (body) => {
         for (const { resource, scopeSpans } of (body as Export).resourceSpans) {
