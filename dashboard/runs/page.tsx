@@ -20,16 +20,7 @@ const STATUSES = ['queued', 'running', 'waiting', 'succeeded', 'failed', 'cancel
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
-  const { runId, ...filters } = useFilters(
-    'runId',
-    'agent',
-    'status',
-    'userId',
-    'threadId',
-    'parentRunId',
-    'from',
-    'to',
-  );
+  const { runId, ...filters } = useFilters('runId', 'agent', 'status', 'userId', 'threadId', 'from', 'to');
   const { search } = useLocation();
 
   return (

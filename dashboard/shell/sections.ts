@@ -51,7 +51,12 @@ export const SECTIONS: Section[] = [
     needs: 'submit',
     pages: [{ index: true, lazy: () => import('../playground/page.tsx') }],
   },
-  { name: 'agents', icon: Workflow, needs: 'read', pages: [{ index: true, lazy: () => import('../agents/page.tsx') }] },
+  {
+    name: 'agents',
+    icon: Workflow,
+    needs: 'read',
+    pages: [{ index: true, lazy: () => import('../catalog/page.tsx') }],
+  },
   {
     name: 'audit',
     icon: ScrollText,

@@ -24,8 +24,6 @@ export const en = {
     asked: 'Asked',
     expires: 'Expires',
     overdue: 'Overdue',
-    decidedBy: 'Decided by',
-    roles: 'Who may decide',
     fromFork: 'This request comes from a fork. The original run may have done it already, and approving does it again.',
     factsBeforeEdit: 'Facts, from before the edit',
     firstAsked: 'Edited. The agent asked for',
@@ -82,7 +80,6 @@ export const en = {
     noneHint: 'An action that may or may not have happened waits here for a person to check.',
   },
   handoff: {
-    reason: 'Reason',
     summary: 'Summary',
     released: 'The agent has this conversation again.',
     reply: 'Reply to the customer',
@@ -110,8 +107,6 @@ export const zh: Translation<typeof en> = {
     asked: '申请时间',
     expires: '到期',
     overdue: '已逾期',
-    decidedBy: '审批人',
-    roles: '可审批角色',
     fromFork: '此请求来自一次分叉。原运行可能已经执行过同样的操作，批准会再执行一次。',
     factsBeforeEdit: '修改前的情况',
     firstAsked: '已修改，原申请为',
@@ -168,7 +163,6 @@ export const zh: Translation<typeof en> = {
     noneHint: '无法确定是否已执行的操作会在这里等待人工核实。',
   },
   handoff: {
-    reason: '原因',
     summary: '摘要',
     released: '对话已交还给智能体。',
     reply: '回复客户',

@@ -25,7 +25,9 @@ export function Conversation({ messages, height = 320 }: { messages: Message[]; 
   const { t } = useTranslation();
   const log = useRef<HTMLDivElement>(null);
   const latest = messages.slice(-1).map(textOf).join();
-  useEffect(() => void log.current?.scrollTo({ top: log.current.scrollHeight }), [messages.length, latest]);
+  useEffect(() => {
+    log.current?.scrollTo({ top: log.current.scrollHeight });
+  }, [messages.length, latest]);
 
   return (
     <Stack

@@ -5,7 +5,7 @@ export function shopDesk(stack: Stack) {
   return {
     keyFor: async (name: string, role: string) => (await stack.post<{ key: string }>('/v1/keys', { name, role })).key,
 
-    async askRefund(message: string) {
+    askRefund: async (message: string) => {
       const asked = await stack.run({ agent: 'after-sales', userId: 'demo', message });
       const approval = await stack.pendingApproval(asked.output.refundRunId as string);
       return { ...approval, page: `/approvals/pending?id=${approval.id}` };
