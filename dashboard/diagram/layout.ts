@@ -60,9 +60,7 @@ function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Line[]): Layo
     width: name === START || name === END ? 56 : widthOf(name) + 28,
     height: NODE_HEIGHT,
   }));
-  const lines = edges.map(({ edge: { label }, isTaken }) => ({
-    // Keeps the path that was taken short and straight.
-    weight: isTaken ? 20 : 1,
+  const lines = edges.map(({ edge: { label } }) => ({
     x: 0,
     y: 0,
     points: [] as Point[],
@@ -74,11 +72,22 @@ function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Line[]): Layo
   edges.forEach(({ edge: { from, to } }, index) => graph.setEdge(idOf(from), idOf(to), lines[index], String(index)));
   layout(graph);
 
+  // Dagre aims at a node's centre, which in a tall rank leads behind the node's neighbours.
+  function leavingBySide({ from, to }: Edge, points: Point[]): Point[] {
+    const [box, next] = [boxes[names.indexOf(from)], points[1]];
+    if (!box || !next || from === to || rankdir === 'TB') return points;
+    return points.with(0, { x: box.x + (Math.sign(next.x - box.x) * box.width) / 2, y: box.y });
+  }
+
   const { width, height } = graph.graph() as Size;
   return {
     width,
     height,
     nodes: boxes.map((box) => ({ ...box, x: box.x - box.width / 2, y: box.y - box.height / 2 })),
-    edges: lines.map(({ points, x, y }, index) => ({ ...edges[index]!, points, labelAt: { x, y } })),
+    edges: lines.map(({ points, x, y }, index) => ({
+      ...edges[index]!,
+      points: leavingBySide(edges[index]!.edge, points),
+      labelAt: { x, y },
+    })),
   };
 }
