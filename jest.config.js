@@ -2,6 +2,10 @@
 export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts?(x)'],
+  // Jest leaves one core free by default, which on two is half of them.
+  maxWorkers: '100%',
+  // The embedded database is not freed with a test file's context.
+  workerIdleMemoryLimit: '1GB',
   testTimeout: 60_000,
   setupFilesAfterEnv: ['<rootDir>/test/support/fail-on-console.ts'],
   extensionsToTreatAsEsm: ['.ts', '.tsx'],

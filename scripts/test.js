@@ -12,7 +12,7 @@ const SUITES = {
     globalTeardown: '<rootDir>/test/support/stop-servers.ts',
   },
   browser: { roots: folders('browser') },
-  faults: { roots: folders('faults') },
+  faults: { roots: folders('faults'), maxWorkers: 2 },
   recordings: { roots: folders('recordings') },
 };
 
