@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { notFound } from './refusal.ts';
 import type { Actor } from './store/audit.ts';
 import type { Sql } from './store/database.ts';
-import type { Run, Thread } from './store/generated/client.ts';
+import { Prisma, type Run, type Thread } from './store/generated/client.ts';
 
 /** What someone may reach: one tenant's runs and threads or, with `userId`, only one user's of those. */
 export interface Scope {
@@ -43,4 +43,23 @@ export async function findRun(sql: Sql, { tenant, userId }: Scope, id: string): 
 
 export async function findThread(sql: Sql, { tenant, userId }: Scope, id: string): Promise<Thread> {
   return found(await sql.thread.findFirst({ where: { id: checkedId(id, 'thread'), tenant, userId } }), 'thread');
+}
+
+type Owned = 'runs' | 'threads' | 'approvals' | 'calls' | 'handoffs' | 'audit_records';
+
+/** A filter or a cursor that names someone else's row is refused. One whose row has been erased still marks a place. */
+export async function refuseForeign(
+  sql: Sql,
+  { tenant, userId }: Scope,
+  named: Partial<Record<Owned, (string | undefined)[]>>,
+): Promise<void> {
+  for (const [table, ids] of Object.entries(named)) {
+    const type = Prisma.raw(table === 'audit_records' ? 'bigint' : 'uuid');
+    const ofOtherUser = userId === undefined ? Prisma.empty : Prisma.sql`OR user_id IS DISTINCT FROM ${userId}`;
+    for (const id of ids.filter(Boolean)) {
+      const rows = await sql.$queryRaw<unknown[]>`
+        SELECT 1 AS found FROM ${Prisma.raw(table)} WHERE id = ${id}::text::${type} AND (tenant <> ${tenant} ${ofOtherUser})`;
+      if (rows.length > 0) throw notFound('place in this list');
+    }
+  }
 }

@@ -4,7 +4,7 @@ import type { Bus } from './bus.ts';
 import type { Metrics } from './metrics.ts';
 import { reach, type WriteName } from './points.ts';
 import type { StepQueues } from './queues.ts';
-import { Followups, type RunSignal, type Write } from './store/database.ts';
+import { Followups, TRANSACTION, type RunSignal, type Write } from './store/database.ts';
 import type { PrismaClient } from './store/generated/client.ts';
 import { beginNextTurn } from './store/turns.ts';
 import { wakeSteps } from './store/wake-steps.ts';
@@ -16,7 +16,6 @@ const MAX_LOCAL_TIMER_MS = 60_000;
  * Any longer, and the workers that queue behind them would run out of connections to renew their own leases with.
  */
 const MIN_IDLE_MS = 5000;
-const TRANSACTION = { maxWait: 60_000, timeout: 60_000 };
 
 interface Parts {
   db: PrismaClient;

@@ -47,6 +47,8 @@ function editTo(tool: Tool | undefined, given: unknown, requested: Json): Decisi
     if (!tool)
       throw conflict('VERSION_GONE', "This server lacks the run's version of the tool, so it cannot check an edit.");
     const args = parsed(tool, given);
+    const stray = droppedField(given, args, 'args');
+    if (stray) throw invalid(`${stray}: "${tool.name}" has no such argument.`);
     if (digestOf(args) === digestOf(current)) return undefined;
     if (!allowsEdit(tool, args, requested)) {
       throw new Refusal('invalid', 'EDIT_NOT_ALLOWED', `The policy of "${tool.name}" does not allow this edit.`);
@@ -62,4 +64,13 @@ function parsed(tool: Tool, args: unknown): Json {
   } catch (error) {
     throw invalid(`args: ${messageOf(error)}`);
   }
+}
+
+/** A schema drops a field that it does not know, so a misspelt edit would approve what was there before. */
+function droppedField(given: unknown, kept: unknown, path: string): string | undefined {
+  if (typeof given !== 'object' || given === null || typeof kept !== 'object' || kept === null) return undefined;
+  const dropped = Object.entries(given).map(([name, value]) =>
+    Object.hasOwn(kept, name) ? droppedField(value, Reflect.get(kept, name), `${path}.${name}`) : `${path}.${name}`,
+  );
+  return dropped.find(Boolean);
 }

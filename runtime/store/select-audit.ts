@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../graph/json.ts';
-import { instant, type Sql } from './database.ts';
-import { Prisma } from './generated/client.ts';
+import { allOf, instant, TRANSACTION } from './database.ts';
+import { Prisma, type PrismaClient } from './generated/client.ts';
 
 export interface AuditFilter {
   runId?: string | undefined;
@@ -25,29 +25,37 @@ export interface AuditRow {
   isErased: boolean;
 }
 
-export function selectAudit(sql: Sql, tenant: string, filter: AuditFilter): Promise<AuditRow[]> {
-  return sql.$queryRaw`
-    SELECT id, at, actor, action, run_id AS "runId", step_id AS "stepId", detail, salt IS NULL AS "isErased"
-    FROM audit_records r WHERE ${Prisma.join(conditions(tenant, filter), ' AND ')}
-    ORDER BY tenant ${Prisma.raw(filter.order)}, id ${Prisma.raw(filter.order)} LIMIT ${filter.limit}::int`;
+export function selectAudit(db: PrismaClient, tenant: string, filter: AuditFilter): Promise<AuditRow[]> {
+  return db.$transaction(async (sql) => {
+    // The best plan for a rare actor is the worst for a common one.
+    await sql.$executeRaw`SELECT set_config('plan_cache_mode', 'force_custom_plan', true)`;
+    return sql.$queryRaw<AuditRow[]>`
+      SELECT id, at, actor, action, run_id AS "runId", step_id AS "stepId", detail, salt IS NULL AS "isErased"
+      FROM audit_records r WHERE ${conditions(tenant, filter)}
+      ORDER BY tenant ${Prisma.raw(filter.order)}, id ${Prisma.raw(filter.order)} LIMIT ${filter.limit}::int`;
+  }, TRANSACTION);
 }
 
-function conditions(
-  tenant: string,
-  { runId, actor, action, tool, from, to, order, cursor }: AuditFilter,
-): Prisma.Sql[] {
+/** Only a node finishes a step, and saying so lets the smaller index serve every other actor. */
+function byActor(tenant: string, actor: string): Prisma.Sql {
+  if (actor.startsWith('node:')) return Prisma.sql`actor = ${actor}`;
+  return Prisma.sql`tenant = ${tenant} AND actor = ${actor} AND action <> 'step.succeeded'`;
+}
+
+function conditions(tenant: string, { runId, actor, action, tool, from, to, order, cursor }: AuditFilter): Prisma.Sql {
   const { sql } = Prisma;
-  return [
+  return allOf([
     // With `=`, the primary key gives the order too, and the planner walks the table where it could filter within an index.
     sql`tenant BETWEEN ${tenant} AND ${tenant}`,
     runId && sql`run_id = ${runId}::uuid`,
-    actor && sql`actor = ${actor}`,
+    actor && byActor(tenant, actor),
     action && sql`action = ${action}`,
+    tool && sql`run_id IN (SELECT run_id FROM audit_records WHERE ${byActor(tenant, `tool:${tool}`)})`,
     tool && concerns(tool),
     from && sql`at >= ${instant(Date.parse(from))}`,
     to && sql`at < ${instant(Date.parse(to))}`,
     cursor && (order === 'asc' ? sql`id > ${cursor}::bigint` : sql`id < ${cursor}::bigint`),
-  ].filter((condition) => typeof condition === 'object');
+  ]);
 }
 
 /** What the tool did, and what others decided about its calls. `detail` is searched as text: `->>` fails on an escaped NUL. */

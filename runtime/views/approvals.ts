@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Json } from '../../graph/json.ts';
 import { allowsAnyEdit } from '../../sdk/tool.ts';
 import type { Runtime } from '../runtime.ts';
-import { checkedId, found, type Scope } from '../scope.ts';
+import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
 import { allOf } from '../store/database.ts';
 import { objectionTo, type Person } from '../store/decide-approval.ts';
 import { Prisma } from '../store/generated/client.ts';
@@ -85,6 +85,7 @@ export async function listApprovals(
   reader: Reader,
   filter: z.infer<typeof approvalFilterSchema>,
 ): Promise<Page<ApprovalView>> {
+  await refuseForeign(runtime.db, { tenant: reader.tenant }, { approvals: [filter.cursor], runs: [filter.runId] });
   const { status = null, runId = null, agent = null, q = null, cursor = null, limit } = filter;
   // A summary is stored as JSON, so it is searched for the text as JSON writes it.
   const inJson = q && JSON.stringify(q).slice(1, -1);

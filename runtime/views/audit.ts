@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Runtime } from '../runtime.ts';
-import type { Scope } from '../scope.ts';
+import { refuseForeign, type Scope } from '../scope.ts';
 import { selectAudit } from '../store/select-audit.ts';
 import { columnText } from '../text.ts';
 import { BAD_CURSOR, MAX_PAGE, pageLimit, toPage, type Page } from './page.ts';
@@ -40,10 +40,11 @@ export const auditFilterSchema = auditSearchSchema.extend({
 export type AuditView = z.infer<typeof auditRecordSchema>;
 
 export async function listAudit(
-  { db }: Runtime,
+  { backend: { db } }: Runtime,
   { tenant }: Scope,
   filter: z.infer<typeof auditFilterSchema>,
 ): Promise<Page<AuditView>> {
+  await refuseForeign(db, { tenant }, { runs: [filter.runId], audit_records: [filter.cursor] });
   return toPage(
     await selectAudit(db, tenant, { ...filter, limit: filter.limit + 1 }),
     filter.limit,

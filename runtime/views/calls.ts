@@ -3,7 +3,7 @@ import type { Call } from '../../sdk/journal.ts';
 import { unpackRequest } from '../../sdk/step/stored-request.ts';
 import { sentArguments } from '../../sdk/step/tool-operation.ts';
 import type { Runtime } from '../runtime.ts';
-import { checkedId, found, type Scope } from '../scope.ts';
+import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
 import { callOf, WITH_APPROVAL } from '../store/calls.ts';
 import { newestFirst, paging, toPage, type Page } from './page.ts';
 import { callStatus, failure, time, timeOf, usage } from './shapes.ts';
@@ -69,6 +69,7 @@ export async function listEffects(
   { tenant }: Scope,
   filter: z.infer<typeof effectFilterSchema>,
 ): Promise<Page<PlacedCall>> {
+  await refuseForeign(db, { tenant }, { calls: [filter.cursor] });
   const { where, order } = newestFirst(filter);
   const rows = await db.call.findMany({
     where: { ...where, tenant, effect: { not: null }, status: filter.status },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { HandoffRequest } from '../../sdk/journal.ts';
 import type { Runtime } from '../runtime.ts';
-import { checkedId, found, type Scope } from '../scope.ts';
+import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from './page.ts';
 import { time, timeOf } from './shapes.ts';
@@ -41,6 +41,7 @@ export async function listHandoffs(
   { tenant }: Scope,
   filter: z.infer<typeof handoffFilterSchema>,
 ): Promise<Page<HandoffView>> {
+  await refuseForeign(db, { tenant }, { handoffs: [filter.cursor] });
   const { where, order } = newestFirst(filter);
   const releasedAt = filter.status && (filter.status === 'open' ? null : { not: null });
   const rows = await db.handoff.findMany({ where: { ...where, tenant, releasedAt }, include: WITH_THREAD, ...order });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../../graph/json.ts';
 import { outputOf } from '../../sdk/agent.ts';
 import type { Runtime } from '../runtime.ts';
-import { checkedId, found, type Scope } from '../scope.ts';
+import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
 import { selectRuns, type RunFilter, type StoredRun } from '../store/select-runs.ts';
 import { columnText, userIdText } from '../text.ts';
 import { traceIdOf } from '../tracing.ts';
@@ -72,6 +72,7 @@ export async function listRuns(
   scope: Scope,
   filter: z.infer<typeof runFilterSchema>,
 ): Promise<Page<ListedRun>> {
+  await refuseForeign(db, scope, { runs: [filter.cursor, filter.parentRunId], threads: [filter.threadId] });
   const rows = await selectRuns(db, scope, { ...filter, limit: filter.limit + 1 });
   return toPage(rows, filter.limit, ({ id }) => id, listed);
 }

@@ -164,7 +164,9 @@ function mayRetry(attempt: Attempt, at: number, pauseMs: number): boolean {
   if (isUnsettled(call)) return call.attempts < (operation.retry.attempts ?? Infinity) && mayResend(attempt, at);
   // An approved effect whose check cannot be made yet waits for the outage to pass, as a sent one does.
   if (isOwed(call)) return isWithinWindow(attempt, at);
-  return call.attempts < (operation.retry.attempts ?? DEFAULT_ATTEMPTS) && execution.budget.backOff(pauseMs);
+  // What needs an approval seldom only reads, even where its author forgot to say so.
+  const { attempts = call.approval ? 1 : DEFAULT_ATTEMPTS } = operation.retry;
+  return call.attempts < attempts && execution.budget.backOff(pauseMs);
 }
 
 function mayResend(attempt: Attempt, at: number): boolean {

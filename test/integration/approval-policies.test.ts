@@ -160,6 +160,9 @@ test('an edit is validated, and judged by the policy that it falls under', async
     status: 400,
     detail: expect.stringContaining('amount'),
   });
+  expect((await approve(first, approval, { args: { policy: 'one', amount: 100, amout: 40 } })).detail).toContain(
+    'args.amout',
+  );
   expect((await approve(first, approval, { args: { policy: 'admins', amount: 1 } })).code).toBe('ROLE_NOT_ALLOWED');
   expect(await approve(first, approval, { args: { policy: 'two', amount: 900 } })).toMatchObject({
     status: 'pending',

@@ -423,6 +423,9 @@ CREATE INDEX "audit_records_run_id_id_idx" ON "audit_records"("run_id", "id");
 CREATE INDEX "audit_records_search" ON "audit_records"("tenant", "id", "at", "actor", "action");
 
 -- CreateIndex
+CREATE INDEX "audit_records_actors" ON "audit_records"("tenant", "actor", "id") WHERE (action <> 'step.succeeded');
+
+-- CreateIndex
 CREATE INDEX "audit_records_erasures" ON "audit_records"("run_id") WHERE (action = 'run.erased');
 
 -- CreateIndex

@@ -117,8 +117,9 @@ test("another user's id in a body, a filter or a cursor reads and writes nothing
       })
     ).status,
   ).toBe(404);
-  for (const query of ['userId=owner', `threadId=${runs[0].threadId}`, `cursor=${runs[1].id}`]) {
-    expect(await stranger.get(`/v1/runs?${query}`)).toEqual({ data: [], nextCursor: null });
+  expect(await stranger.list('/v1/runs?userId=owner')).toEqual([]);
+  for (const query of [`threadId=${runs[0].threadId}`, `cursor=${runs[1].id}`]) {
+    expect((await stranger.send('GET', `/v1/runs?${query}`)).status).toBe(404);
   }
   expect(await owner.list<ListedRun>('/v1/runs')).toHaveLength(2);
 });

@@ -104,6 +104,24 @@ test('the table has every route of the OpenAPI document', async () => {
   expect(TABLE.map(([route]) => route).toSorted()).toEqual(declared.toSorted());
 });
 
+test("another tenant's id in a filter or a cursor is not found", async () => {
+  const { run, approval, call, handoff } = things;
+  const [record] = await stack.audit(run);
+  const queries = [
+    `runs?cursor=${run}`,
+    `approvals?runId=${run}`,
+    `approvals?cursor=${approval}`,
+    `effects?cursor=${call}`,
+    `handoffs?cursor=${handoff}`,
+    `audit?runId=${run}`,
+    `audit?cursor=${record?.id}`,
+  ];
+  for (const query of queries) {
+    const statuses = [stack, people.foreigner!].map(async (who) => (await who.send('GET', `/v1/${query}`)).status);
+    expect([query, ...(await Promise.all(statuses))]).toEqual([query, 200, 404]);
+  }
+});
+
 test.each([...UNDECLARED, ...TABLE].map((row) => [row[0], row] as const))(
   '%s is open to its roles alone',
   async (_name, row) => {

@@ -27,6 +27,7 @@ const tools = {
     n === 0 ? down() : holder.passed,
   ),
   peek: toolOf('peek', { approval: ({ n }: { n: number }) => n > 0 }, down),
+  undeclared: toolOf('undeclared', { approval: true }, down),
   pay: toolOf('pay', { effect: 'idempotent' }, () => 'paid'),
 };
 const calling = (name: keyof typeof tools) =>
@@ -45,7 +46,7 @@ const routeThrows = new StateGraph({})
 const stack = useStack({
   config: {
     agents: [
-      ...(['email', 'charge', 'narrow'] as const).map(calling),
+      ...(['email', 'charge', 'narrow', 'undeclared'] as const).map(calling),
       lineAgent(
         'peek',
         { call: async (_state, ctx) => ({ log: [await ctx.call(tools.peek, { n: executions.peek++ })] }) },
@@ -108,6 +109,12 @@ test('arguments that change between attempts go through the gate', async () => {
   await until(async () => (await stack.rest(id)).status !== 'running');
   expect(await stack.approvals(id)).toMatchObject([{ args: { n: 1 } }]);
   expect(sendsOf('peek').map(({ n }) => n)).toEqual([0]);
+});
+
+test('an approved call is not retried when its tool declares no effect', async () => {
+  const { id } = await stack.run({ agent: 'undeclared' });
+  await stack.decide((await stack.pendingApproval(id)).id, 'approve');
+  expect([(await stack.ended(id)).error?.code, sendsOf('undeclared').length]).toEqual(['TOOL_FAILED', 1]);
 });
 
 test('a cancel that comes just after an effect lets the node write its result down', async () => {
