@@ -3,7 +3,7 @@ import { sameId } from '../refund-history.ts';
 import type { Order } from '../shop/shop.ts';
 import { shorten } from '../text.ts';
 import type { ShopTools } from '../tools.ts';
-import { ask, done, type Node, replies, type State, type Update } from './state.ts';
+import { ask, done, moveOn, type Node, replies, type State, type Update } from './state.ts';
 
 const MAX_CHOICES = 8;
 const ITEMS_LENGTH = 60;
@@ -40,7 +40,10 @@ export function askWhichOrder(state: State, choices: { id: string; label: string
   return { ...ask(state, { about: 'order', ...question }), orderId: null };
 }
 
-export const tellOrderStatus: Node = (state) => done(state, replies(state).orderStatus(orderOf(state)));
+export const tellOrderStatus: Node = (state) => ({
+  ...done(state, replies(state).orderStatus(orderOf(state))),
+  ...moveOn(state),
+});
 
 export function orderOf({ order }: State): Order {
   if (!order) throw new Error('This node needs an order. Route through "find_order" first.');

@@ -5,7 +5,7 @@ import { isOpen, type RefundCase, refundHistory, sameId, withKnownRefunds } from
 import { obstacleToRefund, refundableAmount } from '../rules.ts';
 import type { Order } from '../shop/shop.ts';
 import { askWhichOrder, orderOf } from './orders.ts';
-import { ask, done, type Node, replies, type Request, type State, type Update } from './state.ts';
+import { ask, done, moveOn, type Node, replies, type Request, type State, type Update } from './state.ts';
 
 const MAX_REFUNDS_TOLD = 5;
 
@@ -36,8 +36,10 @@ export const requestRefund =
     }
     const sum = { ...left, amount: Math.min(named, left.amount) };
 
-    const { certainty } = state.request;
-    if (certainty === 'inferred' || (alwaysConfirm && certainty !== 'confirmed')) {
+    const { certainty, namesOrder } = state.request;
+    // Of an order that has had a refund, "refund it" may only be talk about that one.
+    const mustConfirm = alwaysConfirm || (!namesOrder && history.length > 0);
+    if (certainty === 'inferred' || (mustConfirm && certainty !== 'confirmed')) {
       return ask(state, { about: 'confirmation', text: say.confirmRefund(order.id, sum) });
     }
 
@@ -90,6 +92,7 @@ export const withdrawRefund =
   ({ returnDays }: Settings): Node =>
   async (state, ctx) => {
     const say = replies(state);
+    const finish = (...sentences: string[]): Update => ({ ...done(state, ...sentences), ...moveOn(state) });
     const refunds = await refundsMeant(state, ctx);
     const open = refunds.filter(isOpen);
     const refund =
@@ -102,7 +105,7 @@ export const withdrawRefund =
           state,
           open.map(({ orderId }) => ({ id: orderId, label: orderId })),
         );
-      return done(state, refunds[0] ? say.standing(refunds[0].orderId, refunds[0], returnDays) : noRefund(state));
+      return finish(refunds[0] ? say.standing(refunds[0].orderId, refunds[0], returnDays) : noRefund(state));
     }
 
     const { orderId, runId, stage } = refund;
@@ -111,10 +114,10 @@ export const withdrawRefund =
     // A run that is paying is left alone, so that it still tells the customer how the payment ended.
     if (stage === 'awaiting_approval' && (await ctx.cancelRun(runId)).stopped) {
       const sentence = say.standing(orderId, { stage: 'withdrawn' }, returnDays);
-      return { ...done(state, sentence), outcome: 'refund_withdrawn', refundRunId: runId, hasRequestedRefund: false };
+      return { ...finish(sentence), outcome: 'refund_withdrawn', refundRunId: runId, hasRequestedRefund: false };
     }
     const now = (await refundHistory(ctx)).find((each) => each.runId === runId) ?? refund;
-    return done(state, say.tooLateToWithdraw(orderId), say.standing(orderId, now, returnDays));
+    return finish(say.tooLateToWithdraw(orderId), say.standing(orderId, now, returnDays));
   };
 
 /** The refund that counts for the order named, or else for each order. A withdrawal never hides a payment. */

@@ -23,6 +23,8 @@ const Request = z.object({
   currency: z.string().nullable().default(null),
   /** The order was named for this request, and not only remembered from an earlier one. */
   namesOrder: z.boolean().default(false),
+  /** The order for the tasks that remain, where the first is about another. */
+  nextOrderId: OrderId.nullable().default(null),
   defect: z.boolean().default(false),
   certainty: z.enum(['inferred', 'stated', 'confirmed']).default('stated'),
 });
@@ -92,6 +94,16 @@ export const replies = (state: State): Replies => repliesIn(state.language);
 /** Ends the current task with something to say. */
 export function done(state: State, ...sentences: string[]): Update {
   return { tasks: state.tasks.slice(1), sentences: [...state.sentences, ...sentences] };
+}
+
+/** Follows a task that may have had an order of its own. A yes to that task is no yes to the next. */
+export function moveOn({ request }: State): Update {
+  const { nextOrderId } = request;
+  const certainty = nextOrderId || request.certainty === 'confirmed' ? 'inferred' : request.certainty;
+  return {
+    request: { ...request, nextOrderId: null, certainty },
+    ...(nextOrderId && { orderId: nextOrderId, order: null }),
+  };
 }
 
 /** Ends the turn with a question. The next message is a run of its own, so nothing waits for it. */

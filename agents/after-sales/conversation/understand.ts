@@ -1,4 +1,5 @@
 import type { Settings } from '../options.ts';
+import { type Cues, readCues } from '../reader/read-by-rules.ts';
 import { newText, readMessage } from '../reader/read-message.ts';
 import type { Intent, Reading } from '../reader/reading.ts';
 import { sameId } from '../refund-history.ts';
@@ -13,8 +14,9 @@ const WORDS_LENGTH = 1000;
 export const understand =
   ({ prompt }: Settings): Node =>
   async (state, ctx) => {
-    const { messages, question, orderId, hasRequestedRefund } = state;
-    const situation = { askedFor: question?.about, refundRequested: hasRequestedRefund, orderId };
+    const { messages, question, tasks, orderId, hasRequestedRefund } = state;
+    const withdrawalOffered = question?.about === 'confirmation' && tasks[0] === 'withdraw_refund';
+    const situation = { askedFor: question?.about, refundRequested: hasRequestedRefund, withdrawalOffered, orderId };
     const reading = await readMessage(ctx, { messages, prompt, situation });
     const language = reading.language ?? state.language;
     return {
@@ -22,19 +24,22 @@ export const understand =
       intents: reading.intents,
       language,
       question: null,
-      ...plan({ ...state, language }, reading),
+      ...plan({ ...state, language }, reading, readCues(newText(messages), situation)),
     };
   };
 
-function plan(state: State, reading: Reading): Update {
+function plan(state: State, reading: Reading, cues: Cues): Update {
   const { question } = state;
   const asked = tasksFor(reading.intents);
   const namedId = reading.orderId ?? (reading.answer === 'yes' ? question?.suggestedOrderId : undefined);
-  const orderId = namedId ?? state.orderId;
+  const orderId = namedId ?? (cues.meansOtherOrder ? null : state.orderId);
 
   if (reading.intents.includes('transfer_human')) {
     return { orderId, trouble: { reason: 'ASKED_FOR_PERSON', detail: 'The customer asked for a person.' } };
   }
+  const aside = offerWithdrawal(state, reading, cues) ?? returnCourtesy(state, reading, cues);
+  if (aside) return aside;
+
   const onlySaysNo = reading.answer === 'no' && asked.length === 0 && !namedId && reading.amount === null;
   if (question && onlySaysNo) {
     if (!question.suggestedOrderId) return { tasks: [], sentences: [repliesIn(state.language).dropped] };
@@ -49,16 +54,56 @@ function plan(state: State, reading: Reading): Update {
   const changesOrder = question?.about !== 'order' && state.orderId !== null && !sameId(state.orderId, orderId);
   const earlier = question && !changesOrder ? state.request : NO_REQUEST;
   const amount = reading.amount === null ? earlier : reading;
+  const statusOrderId =
+    tasks.includes('tell_order_status') && !tasks.includes('withdraw_refund') ? cues.statusOrderId : null;
   const request: Request = {
     words: shorten(`${earlier.words}\n${newText(state.messages)}`.trim(), WORDS_LENGTH),
     amount: amount.amount,
     currency: amount.currency,
     namesOrder: earlier.namesOrder || namedId !== undefined,
+    nextOrderId: asked.every((task) => state.tasks.includes(task)) ? earlier.nextOrderId : null,
     defect: earlier.defect || reading.intents.includes('report_defect'),
     certainty: certaintyOf(state, reading, { asked, changesOrder }),
   };
-  return { orderId, tasks, request };
+  // A first clear wish is progress, so the questions that led up to it no longer count.
+  const questionsInARow = question?.about === 'wish' && asked.length > 0 ? 0 : state.questionsInARow;
+  if (statusOrderId && orderId && !sameId(statusOrderId, orderId)) {
+    return { orderId: statusOrderId, tasks, request: { ...request, nextOrderId: orderId }, questionsInARow };
+  }
+  return { orderId, tasks, request, questionsInARow };
 }
+
+/** "Never mind" after a refund request. With another order named, a refund of that one is offered next. */
+function offerWithdrawal(state: State, reading: Reading, { retracts }: Cues): Update | null {
+  if (!retracts || !state.hasRequestedRefund || awaitsAnswer(state)) return null;
+  const justRequested = state.outcome === 'refund_requested';
+  const nextOrderId = reading.orderId && !sameId(reading.orderId, state.orderId) ? reading.orderId : null;
+  const asked = tasksFor(reading.intents);
+  const fits = nextOrderId ? justRequested && asked.every((task) => task === 'request_refund') : asked.length === 0;
+  if (!fits) return null;
+
+  const { amount, currency } = reading;
+  const words = shorten(newText(state.messages), WORDS_LENGTH);
+  return {
+    orderId: justRequested ? state.orderId : reading.orderId,
+    tasks: nextOrderId || amount !== null ? ['withdraw_refund', 'request_refund'] : ['withdraw_refund'],
+    request: { ...NO_REQUEST, words, amount, currency, nextOrderId, certainty: 'inferred' },
+    questionsInARow: 0,
+  };
+}
+
+/** Politeness gets no question back. If it leaves one unanswered, the customer hears that the matter is dropped. */
+function returnCourtesy(state: State, reading: Reading, { courtesy }: Cues): Update | null {
+  if (!courtesy || tasksFor(reading.intents).length > 0) return null;
+  const say = repliesIn(state.language);
+  if (!awaitsAnswer(state))
+    return { tasks: [], sentences: [say.courtesy[courtesy]], orderId: reading.orderId ?? state.orderId };
+
+  const answers = reading.answer !== null || reading.orderId !== null || reading.amount !== null;
+  return answers || courtesy === 'approval' ? null : { tasks: [], sentences: [say.dropped, say.courtesy[courtesy]] };
+}
+
+const awaitsAnswer = ({ question }: State): boolean => question !== null && question.about !== 'wish';
 
 function tasksFor(intents: Intent[]): Task[] {
   const has = (intent: Intent): boolean => intents.includes(intent);

@@ -10,6 +10,7 @@ const REFUND =
 const RETURN = 'return(?:s|ed|ing)?';
 const EITHER = `(?:${REFUND}|${RETURN})`;
 const CANCEL = 'cancel\\w*';
+const UNDO = `(?:${CANCEL}|withdraw\\w*|stop|undo|retract|call off|take back)`;
 const EXCHANGE = '(?:exchang\\w+|replac\\w+|swap\\w*)';
 const ORDER = '(?:orders?|purchases?|parcels?|packages?|shipments?)';
 const GOODS = `(?:${ORDER}|products?|items?|goods|0)`;
@@ -24,6 +25,21 @@ const PROGRESS = '(?:when|yet|still|waiting|arrive|reach(?:ed)?|deliver(?:ed)?|s
 const NOT = '(?:not|dont|doesnt|didnt|havent|hasnt|isnt|wasnt|wont|never|no longer)';
 const NOT_WANT = `${NOT}(?: really| actually| even)? (?:want|wanna|need|wish|asking|looking|interested|ask|request)`;
 const LINK = '(?: (?:a|an|the|my|any|this|that|to|for|in|be|it(?! re\\w{4}\\b)|get|have|you|full|pending)){0,4}';
+/** Where a verb is a command: at the start of a clause, or after "please" or the order's id. */
+const COMMAND =
+  '(?<=^|\\. |^(?:order )?0 |\\b(?:please|pls|plz|kindly|just|and|also|then|so|now|yes|ok|okay|hi|hello) )(?<!(?:you|they|i|we) (?:just|also|then|now) )';
+const WISH =
+  '(?:want|wanna|need|(?:d|id|would) (?:like|love|prefer|rather)|wish|demand|request(?:ing)?|(?:ask|asking|apply|applying) for|' +
+  '(?:can|could|may) (?:i|we)|(?:can|could|would|will) (?:you|u)|(?:give|get|send|help) me|let me|ill (?:take|have)|' +
+  `${COMMAND}(?:issue|process|start|initiate|make|arrange|give|send))(?: please| kindly| just| also| still)?`;
+/** After these, "refund" was the subject of a statement: "refund for order 1 was late". */
+const NO_STATEMENT =
+  '(?!(?: (?:for|of|on|my|the|order|request|amount|0)){0,5} (?:is|was|has|had|went|came|took|looks?|seems?|not|\\w+nt|never|still|missing|pending|already|done|\\w{3,}ed(?<!damaged))\\b)';
+const GIVE_BACK = `(?:(?:send|ship|pay) … back|cancel … ${GOODS})`;
+const THANKS = '(?:thanks?(?: you| u)?|thankyou|thx|ty|cheers|appreciated?)';
+const RECEIVED =
+  `(?:(?:^|i |ive |have |just )(?:got|received) (?:an? |my |the |your )?${REFUND}|` +
+  `${REFUND} (?:has |just )?(?:received|arrived|came(?: through)?))`;
 
 export const english: Phrasebook = {
   rules: [
@@ -68,9 +84,11 @@ export const english: Phrasebook = {
         `(?:is|has|was|did) (?:my|the) ${EITHER}`,
         `${REFUND} (?:is |has |was )?(?:still |${NOT} )(?:yet |been )?(?:received|arrived|credited|pending|come|processed|paid)`,
         `(?:asked|applied|requested)${LINK} ${EITHER}`,
+        `(?:(?:has|have|was|were|is)(?: (?:my|the|this|order|it|i|0)){1,4}|(?<!(?:can|could|would|will) )you|they|already|been|was|were|got)(?: not| ever)? (?:refunded|reimbursed)`,
+        `(?:did|didnt) (?:you|they) (?:not |ever |already )?(?:refund|reimburse)`,
       ),
     },
-    { intent: null, phrases: anyOf(`i(?:ve| have)? (?:got|received) (?:an? |my |the )?${REFUND}`) },
+    { intent: null, phrases: anyOf(RECEIVED, `${THANKS}(?: so much| a lot| very much)? for … ${EITHER}`) },
     {
       intent: 'apply_refund',
       inferred: true,
@@ -78,6 +96,16 @@ export const english: Phrasebook = {
     },
     {
       intent: 'apply_refund',
+      phrases: anyOf(
+        `${WISH}${LINK}(?: (?:order )?0| order)? (?:${EITHER}|${GIVE_BACK})`,
+        `${COMMAND}(?:(?:an? )?(?:full )?(?:refund|reimburse|return|(?:money|0) back)\\b${NO_STATEMENT}|${GIVE_BACK})`,
+        `${EITHER} (?:it |me |order 0 )?please`,
+      ),
+    },
+    {
+      // Any other talk of a refund may be a request, or only a mention.
+      intent: 'apply_refund',
+      inferred: true,
       phrases: anyOf(
         REFUND,
         RETURN,
@@ -163,10 +191,43 @@ export const english: Phrasebook = {
   callOff: anyOf(`${CANCEL}(?<!ed)`, 'changed my mind'),
   hedge: anyOf(
     'if(?! (?:possible|you (?:can|could|would)))|unless|whether|maybe|might|perhaps|thinking|considering|wondering|should i',
+    `(?:how|why|what|when|possible to|able to|did|have you) … ${UNDO}|(?:how|why|do i|must i) … ${EITHER}`,
+    `(?:${NOT} (?:think|say|said|sure)|you (?:said|told|promised)) … ${EITHER}`,
+    `${EITHER} (?:receipt|label|confirmation|form|address|e?mail|number|details|info\\w*)`,
+    `(?:you|they) (?:dont|do not|wont)`,
+    `(?:can|could|may) i (?:still )?${UNDO}${LINK} (?:${EITHER}|request|it)`,
+    `0 (?:is|was) (?:fine|ok|okay|good|great)|keep (?:order )?0|not (?:for )?(?:order )?0|(?:refund|return) … (?:later|tomorrow)`,
     `(?:how|why|about|regarding|related to|information)(?: can| do| does)?(?: i| you)?${LINK} ${EITHER}`,
   ),
-  part: anyOf(
-    'half|partial\\w*|partly|part of|some of|one of|percent|(?:only|just) (?:the|one|for)|dollars|bucks|euros|yuan',
+  signs: {
+    part: anyOf(
+      'half|partial\\w*|partly|part of|some of|one of|percent|(?:only|just) (?:the|one|for)|dollars|bucks|euros|yuan',
+      'fees?|postage|freight|tax(?:es)?|vat|surcharge|deposit|difference|overcharg\\w+|except|apart from|excluding',
+      '(?:shipping|delivery|handling|extra|double|duplicate) (?:costs?|charges?|price|payment)|charged (?:me )?twice|keep(?:ing)? the|[a-z]+ only(?= \\.|$)',
+      `${EITHER}(?: me)?(?: for| of| on)?(?: the| my)? (?:shipping|delivery|discount|coupon|tip)`,
+      // Something in the order, and not the order: "refund the cable from order 1".
+      `${EITHER}(?: me)?(?: for| of| on)? (?:the|my|an?|one|two|three|0) ` +
+        `(?!${ORDER}|(?:money|full|whole|entire|total|payment|amount|rest|items|goods|please|for|of|from)\\b)\\w+(?: \\w+){0,2} ` +
+        '(?:\\. |(?:from|of|for|in|on) )(?:my |the )?(?:order|0)',
+    ),
+    otherOrder: anyOf(`(?:the|my) other(?: (?:ones?|${ORDER})|(?= \\.|$))|(?:another|different) ${ORDER}`),
+    retraction: anyOf(
+      'never ?mind|nvm|forget (?:about )?(?:it|that)|scratch that|undo|oops|my (?:mistake|bad)|i meant?|wrong (?:one|number)',
+      '^(?:(?:no|oh|sorry|actually|please|\\.) ){0,4}(?:wait|hold on|hang on|stop|dont|no)(?= \\.|$)|no wait|wait no',
+    ),
+    thanks: anyOf(THANKS),
+    farewell: anyOf(
+      '(?:good ?)?bye|see (?:you|ya)|good ?night|take care|have a \\w+ (?:day|one|evening|weekend)|thats all',
+    ),
+    approval: anyOf(
+      'ok|okay|great|perfect|cool|good|nice|fine|awesome|excellent|lovely|alright|got it|understood',
+      RECEIVED,
+    ),
+  },
+  filler: anyOf(
+    'y|yes|yeah|yep|yup|sure|correct|right|confirm(?:ed)?|go ahead|proceed|do|please|pls|sounds|exactly',
+    'i|am|im|it|its|that|thats|this|the|my|is|one|order|for|of|on|and|now|then|all|full|amount',
+    'a lot|(?:so|very) much|much|many|again|(?:your |the )?help(?:ing)?|everything',
   ),
   yes: /^(?:y|yes|yeah|yep|yup|sure|ok|okay|correct|right|confirm(?:ed)?|go ahead|do it|please do|thats (?:right|it|correct|the one))\b/,
   no: /^(?:n|no|nope|nah|not (?:now|that|this|really)|dont|do not|never ?mind|forget it)\b(?! (?:idea|clue|problem|know|remember|have|understand))/,

@@ -1,80 +1,48 @@
-import { chinese } from './chinese.ts';
-import { english } from './english.ts';
+import { englishWords, match, normalise } from './match.ts';
 import { findMentions } from './mentions.ts';
-import { Intent, type Language, type Phrasebook, type Reading, type Situation } from './reading.ts';
-import { respell } from './spelling.ts';
+import { Intent, type Language, type Reading, type Situation } from './reading.ts';
+import { sortOutOrders } from './several-orders.ts';
 
 /** Reads English and Chinese with no model. */
 export function readByRules(message: string, situation: Situation = {}): Reading {
   const text = normalise(message);
-  const { ambiguous, ...mentions } = findMentions(text, situation);
-  const words = englishWords(text);
-  const found = [match(english, words, situation), match(chinese, chineseCharacters(text), situation)];
+  const found = match(text, situation);
+  const several = sortOutOrders(text, situation);
+  const { ambiguous, ...mentions } = { ...findMentions(text, situation), ...several?.wish };
 
-  const intents = Intent.options.filter((intent) => found.some((each) => each.intents.has(intent)));
-  const namesUnreadPart = mentions.amount === null && (text.includes('%') || found.some((each) => each.wantsPart));
+  const intents = Intent.options.filter((intent) => found.intents.has(intent));
+  const namesUnreadPart = mentions.amount === null && (text.includes('%') || found.shows('part'));
   return {
     intents: intents.length > 0 ? intents : ['unknown'],
     ...mentions,
-    answer: found.find((each) => each.answer)?.answer ?? null,
-    inferred: ambiguous || namesUnreadPart || found.some((each) => each.inferred),
-    language: languageOf(text, words),
+    answer: found.answer,
+    inferred: ambiguous || several !== null || namesUnreadPart || found.inferred,
+    language: languageOf(text, englishWords(text)),
   };
 }
 
-interface Match extends Pick<Reading, 'answer' | 'inferred'> {
-  intents: Set<Intent>;
-  wantsPart: boolean;
+/** What a reading has no field for. Rules find these, with a model or without. */
+export interface Cues {
+  /** Set if the message is nothing but politeness. */
+  courtesy: 'thanks' | 'farewell' | 'approval' | null;
+  retracts: boolean;
+  /** "The other one": not the order that the conversation is about. */
+  meansOtherOrder: boolean;
+  /** The order whose status is asked, where the message names several. */
+  statusOrderId: string | null;
 }
 
-function match(book: Phrasebook, text: string, { askedFor, refundRequested }: Situation): Match {
-  const said = new Set<Intent>();
-  const implied = new Set<Intent>();
-  let rest = text;
-  for (const { intent, phrases, inferred, lastResort } of book.rules) {
-    if (lastResort && (said.size + implied.size > 0 || (askedFor && askedFor !== 'wish'))) continue;
-    const unmatched = rest.replace(phrases, '.');
-    if (intent && unmatched !== rest) (inferred ? implied : said).add(intent);
-    rest = unmatched;
-  }
-
-  // These two point back at something, so they count only where nothing was named.
-  if (said.size === 0 && rest.search(book.followUp) >= 0) said.add(refundRequested ? 'refund_status' : 'query_order');
-  const callsOff = said.size === 0 && rest.search(book.callOff) >= 0;
-  const declines = callsOff && askedFor === 'confirmation';
-  if (callsOff && !declines) implied.add(refundRequested ? 'cancel_refund' : 'apply_refund');
-
-  const isHedged = text.search(book.hedge) >= 0;
-  // "But" takes a yes back: "ok, but not yet".
-  const agrees = book.yes.test(text) && !isHedged && !/\b(?:but|no|not|dont|wait)\b|[但不别別]|等/.test(text);
+export function readCues(message: string, situation: Situation): Cues {
+  const text = normalise(message);
+  const found = match(text, situation);
+  const courtesy = (['farewell', 'thanks', 'approval'] as const).find((sign) => found.shows(sign));
   return {
-    intents: new Set([...said, ...implied]),
-    answer: declines || book.no.test(text) ? 'no' : agrees ? 'yes' : null,
-    inferred: isHedged || (implied.has('apply_refund') && !said.has('apply_refund')),
-    wantsPart: text.search(book.part) >= 0,
+    courtesy: found.saysNoMore && courtesy ? courtesy : null,
+    retracts: found.shows('retraction'),
+    meansOtherOrder: found.shows('otherOrder'),
+    statusOrderId: sortOutOrders(text, situation)?.statusOrderId ?? null,
   };
 }
-
-/** Full-width forms become plain ones, and invisible characters go. */
-const normalise = (message: string): string =>
-  message
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/[\p{Cf}'‘’`]/gu, '')
-    .replaceAll('−', '-')
-    .replace(/\s+/g, ' ')
-    .trim();
-
-const englishWords = (text: string): string =>
-  (text.replace(/(?<=[a-z]{5})(?=\d)/g, ' ').match(/[a-z\d]+(?:[.,]\d+)*|[.,;!?。]+/g) ?? [])
-    .map((word) => (/\d/.test(word) ? '0' : /[a-z]/.test(word) ? respell(word) : '.'))
-    .join(' ');
-
-const chineseCharacters = (text: string): string =>
-  text
-    .replace(/[ #]/g, '')
-    .replace(/[a-z\d]+(?:[.,]\d+)*/g, '0')
-    .replace(/[^\p{Script=Han}0]+/gu, '.');
 
 function languageOf(text: string, words: string): Language | null {
   const characters = text.match(/\p{Script=Han}/gu)?.length ?? 0;

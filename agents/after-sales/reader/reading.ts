@@ -32,6 +32,8 @@ export type Reading = z.infer<typeof Reading>;
 export interface Situation {
   askedFor?: 'order' | 'amount' | 'confirmation' | 'remedy' | 'wish';
   refundRequested?: boolean;
+  /** The confirmation asked for is of a withdrawal, so "cancel it" agrees. */
+  withdrawalOffered?: boolean;
   /** The order that the conversation is about so far. */
   orderId?: string | null;
 }
@@ -44,10 +46,21 @@ export interface Phrasebook {
   followUp: RegExp;
   /** "Cancel it": the refund if one was requested, or else perhaps the order. */
   callOff: RegExp;
-  /** Signs that the customer is only considering a refund. */
+  /** Signs that the customer is only considering a refund or its withdrawal. */
   hedge: RegExp;
-  /** Signs that the customer wants less than everything back. */
-  part: RegExp;
+  signs: {
+    /** The customer wants less than everything back. */
+    part: RegExp;
+    otherOrder: RegExp;
+    /** "Never mind", "I meant …": the last request is taken back. */
+    retraction: RegExp;
+    thanks: RegExp;
+    farewell: RegExp;
+    /** "Great", "ok". */
+    approval: RegExp;
+  };
+  /** Words that change nothing about a yes or a thank-you. */
+  filler: RegExp;
   yes: RegExp;
   no: RegExp;
 }

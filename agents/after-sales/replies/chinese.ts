@@ -32,6 +32,7 @@ export const chinese: typeof english = {
   confirmExchange: (id) => `要为订单 ${id} 申请换货吗？`,
   confirmWithdrawal: (id) => `要撤回订单 ${id} 的退款申请吗？`,
   dropped: '好的，那就不办理了。',
+  courtesy: { thanks: '不客气。', farewell: '再见，祝您生活愉快。', approval: '好的，有需要请随时联系我。' },
 
   orderStatus({ id, status, deliveredAt, refunded, currency }) {
     const state = {

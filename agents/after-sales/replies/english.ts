@@ -34,6 +34,11 @@ export const english = {
   confirmExchange: (id: string): string => `Shall I request an exchange for order ${id}?`,
   confirmWithdrawal: (id: string): string => `Shall I withdraw your refund request for order ${id}?`,
   dropped: "All right, I won't do that.",
+  courtesy: {
+    thanks: "You're welcome.",
+    farewell: 'Goodbye, and take care.',
+    approval: 'I am here if you need anything else.',
+  },
 
   orderStatus({ id, status, deliveredAt, refunded, currency }: Order): string {
     const state = {

@@ -28,7 +28,7 @@ describe('asking for a refund', () => {
     await refunds()[0]?.reject();
     expect(lastMessage(run)).toMatch(/rejected.*nothing was paid/);
 
-    await say('Refund it');
+    await say('Refund order W1001');
     await refunds()[1]?.approve({ args: { orderId: 'W1001', amount: 4000, currency: 'USD', reason: 'Used' } });
     expect(lastMessage(run)).toMatch(/refunded \$40\.00/);
   });
@@ -53,7 +53,9 @@ describe('asking for a refund', () => {
     const { say, refunds, pending } = await openDesk(twoOrders());
     await say('Refund $10 of order W1002');
     await refunds()[0]?.approve();
-    await say('I want to return it');
+    expect((await say('I want to return it')).reply).toMatch(/^Shall I request a refund of \$30\.00/);
+    expect(pending()).toEqual([]);
+    await say('yes');
     expect(pending()).toMatchObject([{ orderId: 'W1002', amount: 3000 }]);
   });
 
