@@ -2,6 +2,7 @@
 export type { KeyView } from '../runtime/operations/keys.ts';
 export type { Verification } from '../runtime/audit/verify.ts';
 export type { Erasure } from '../runtime/operations/erase.ts';
+export type { NewSchedule } from '../runtime/operations/schedules.ts';
 export type { Submission } from '../runtime/operations/submit.ts';
 export type { CreatedWebhook, NewWebhook } from '../runtime/operations/webhooks.ts';
 export type { AgentView } from '../runtime/views/agents.ts';
@@ -14,6 +15,7 @@ export type { HandoffView } from '../runtime/views/handoffs.ts';
 export type { Overview } from '../runtime/views/overview.ts';
 export type { Page } from '../runtime/views/page.ts';
 export type { ListedRun, RunView } from '../runtime/views/runs.ts';
+export type { ScheduleView } from '../runtime/views/schedules.ts';
 export type { StepView } from '../runtime/views/steps.ts';
 export type { ThreadView } from '../runtime/views/threads.ts';
 export type { DeliveryView, WebhookView } from '../runtime/views/webhooks.ts';

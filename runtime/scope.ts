@@ -45,7 +45,7 @@ export async function findThread(sql: Sql, { tenant, userId }: Scope, id: string
   return found(await sql.thread.findFirst({ where: { id: checkedId(id, 'thread'), tenant, userId } }), 'thread');
 }
 
-type Owned = 'runs' | 'threads' | 'approvals' | 'calls' | 'handoffs' | 'audit_records';
+type Owned = 'runs' | 'threads' | 'approvals' | 'calls' | 'handoffs' | 'schedules' | 'audit_records';
 
 /** A filter or a cursor that names someone else's row is refused. One whose row has been erased still marks a place. */
 export async function refuseForeign(

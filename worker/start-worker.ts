@@ -13,6 +13,7 @@ import { Courier } from './courier.ts';
 import type { Crew } from './crew.ts';
 import { Fleet } from './fleet.ts';
 import { repeat, type Chore } from './repeat.ts';
+import { schedulerChore } from './scheduler.ts';
 import { startSealer } from './sealer.ts';
 import { Seats } from './seats.ts';
 import { recoverSteps, sweeperChores } from './sweeper.ts';
@@ -46,6 +47,7 @@ export async function startWorker(runtime: Runtime, { concurrency, revision }: W
     { name: 'renew leases', everyMs: leaseMs / 4, run: () => crew.claims.renew() },
     { name: 'announce', everyMs: leaseMs / 4, run: () => fleet.announce() },
     ...sweeperChores(runtime, fleet),
+    schedulerChore(runtime),
     sealer,
     ...courier.chores,
   ];

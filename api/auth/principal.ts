@@ -22,7 +22,7 @@ const GRANTS = {
   /** Submit, cancel and retry. */
   submit: ['admin', 'client'],
   answer: ['admin', 'approver', 'client'],
-  /** Approvals, effects, handoffs and the audit trail. */
+  /** Approvals, effects, handoffs, schedules and the audit trail. */
   inspect: ['admin', 'approver', 'viewer'],
   decide: ['admin', 'approver'],
   /** Forks and keys. */

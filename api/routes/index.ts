@@ -11,6 +11,7 @@ import { meRoute, type Installation } from './me.ts';
 import { metricsRoute } from './metrics.ts';
 import { overviewRoutes } from './overview.ts';
 import { runRoutes } from './runs.ts';
+import { scheduleRoutes } from './schedules.ts';
 import { threadRoutes } from './threads.ts';
 import { webhookRoutes } from './webhooks.ts';
 
@@ -24,6 +25,7 @@ export function allRoutes(installation: Installation): Route[] {
     ...handoffRoutes,
     ...auditRoutes,
     ...overviewRoutes,
+    ...scheduleRoutes,
     ...webhookRoutes,
     ...breakerRoutes,
     ...keyRoutes,

@@ -27,7 +27,7 @@ export const threadRoutes = [
     method: 'delete',
     path: '/v1/users/:id',
     name: 'eraseUser',
-    summary: 'Erase every thread of a user. Live runs are cancelled.',
+    summary: 'Erase every thread and schedule of a user. Live runs are cancelled.',
     needs: 'administer',
     result: erasureSchema,
     handle: ({ runtime, caller, params }) => eraseUser(runtime, caller, params.id),

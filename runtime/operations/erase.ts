@@ -6,6 +6,7 @@ import { findThread, type Caller } from '../scope.ts';
 import { audit } from '../store/audit.ts';
 import type { Sql, Write } from '../store/database.ts';
 import { deleteThreads, stopThreads, threadAndCopies, threadsOfUser, threadsWrittenTo } from '../store/erase.ts';
+import { deleteSchedules } from '../store/schedules.ts';
 import { userIdText } from '../text.ts';
 
 export const erasureSchema = z.object({
@@ -25,7 +26,7 @@ export async function eraseThread(runtime: Runtime, caller: Caller, threadId: st
 
 export async function eraseUser(runtime: Runtime, caller: Caller, userId: string): Promise<Erasure> {
   if (!userIdText.safeParse(userId).success) throw notFound('user');
-  return erase(runtime, caller, 'user', (sql) => threadsOfUser(sql, caller.tenant, userId));
+  return erase(runtime, caller, 'user', (sql) => threadsOfUser(sql, caller.tenant, userId), userId);
 }
 
 async function erase(
@@ -33,11 +34,14 @@ async function erase(
   { tenant, actor }: Caller,
   what: 'thread' | 'user',
   find: (sql: Sql) => Promise<string[]>,
+  userId?: string,
 ): Promise<Erasure> {
   async function attempt(write: Write): Promise<Erasure> {
+    // These go first, so that no tick opens a thread behind the search.
+    const schedules = userId === undefined ? 0 : await deleteSchedules(write, { tenant, actor }, { userId });
     const doomed = await stopThreads(write, find, actor);
     const { threadIds } = doomed;
-    if (threadIds.length === 0) throw notFound(what);
+    if (threadIds.length + schedules === 0) throw notFound(what);
     const keptThreadIds = await threadsWrittenTo(write.sql, threadIds);
     await deleteThreads(write, doomed, tenant, actor);
     // It does not name the user: that would keep what was to be erased.

@@ -39,6 +39,8 @@ export interface Origin extends Pick<NewRun, 'parent' | 'isFork'> {
   /** With a key, runs first in the same transaction, and throws if the sender may no longer send. */
   fence?: (write: Write) => Promise<void>;
   idempotencyKey?: string | undefined;
+  /** Its message was written beforehand, so it answers no question. */
+  isScheduled?: boolean;
 }
 
 interface Intake {
@@ -84,7 +86,7 @@ export async function submitRun(
     agent,
     run,
     onBusy,
-    said: origin.parent || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
+    said: origin.parent || origin.isScheduled || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
   };
   const { idempotencyKey: key } = origin;
   const isPlain = key === undefined && onBusy !== 'reject' && (intake.said === undefined || !(threadId ?? threadKey));

@@ -12,9 +12,7 @@ import { until } from '../support/until.ts';
 test('delivers a webhook whose sender was killed in mid-attempt', async () => {
   const ids: unknown[] = [];
   // It never answers the first attempt.
-  const receiver = createServer(
-    ({ headers }, response) => (ids.push(headers['webhook-id']) > 1 && response.end()),
-  );
+  const receiver = createServer(({ headers }, response) => ids.push(headers['webhook-id']) > 1 && response.end());
   await once(receiver.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
   const storage = await newStorage();

@@ -71,6 +71,7 @@ export function useFurnishedStack() {
       approval: (await stack.pendingApproval(run.id)).id,
       handoff: run.handoffId!,
       key: (await personWith(stack, 'viewer', 'spare')).keyId,
+      schedule: (await stack.post('/v1/schedules', { cron: '0 0 29 2 *', run: { agent: 'quick' } })).id,
       webhook: webhook.id,
       delivery: delivery.id,
     };

@@ -294,6 +294,26 @@ CREATE TABLE "deliveries" (
 );
 
 -- CreateTable
+CREATE TABLE "schedules" (
+    "id" UUID NOT NULL,
+    "tenant" TEXT NOT NULL,
+    "agent" TEXT NOT NULL,
+    "user_id" TEXT,
+    "description" TEXT,
+    "cron" TEXT NOT NULL,
+    "time_zone" TEXT NOT NULL,
+    "submission" JSON NOT NULL,
+    "due_at" TIMESTAMPTZ(3),
+    "last_tick_at" TIMESTAMPTZ(3),
+    "last_run_id" UUID,
+    "last_error" JSON,
+    "created_by" TEXT NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT now(),
+
+    CONSTRAINT "schedules_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "api_keys" (
     "id" UUID NOT NULL,
     "digest" TEXT NOT NULL,
@@ -442,6 +462,12 @@ CREATE INDEX "deliveries_run_id_idx" ON "deliveries"("run_id");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "deliveries_webhook_id_record_id_key" ON "deliveries"("webhook_id", "record_id");
+
+-- CreateIndex
+CREATE INDEX "schedules_tenant_id_idx" ON "schedules"("tenant", "id");
+
+-- CreateIndex
+CREATE INDEX "schedules_due_at_idx" ON "schedules"("due_at") WHERE (due_at IS NOT NULL);
 
 -- CreateIndex
 CREATE UNIQUE INDEX "api_keys_digest_key" ON "api_keys"("digest");
