@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { listIn, type Change } from './changes.ts';
-import { describeIssues } from './errors.ts';
+import { describeIssues, GraphError } from './errors.ts';
 import { toJson, type Json } from './json.ts';
 
 interface FieldRules<Value, Written> {
@@ -10,6 +10,8 @@ interface FieldRules<Value, Written> {
   /** What a node may write. */
   written: z.ZodType<unknown, Written>;
   merge: (current: Json | undefined, writes: Json[]) => Change;
+  /** Each run starts with the default. */
+  isPerRun?: boolean;
 }
 
 /** One field of a state: what it holds, what may be written to it, and how the writes of a round merge. */
@@ -62,4 +64,16 @@ export function reduced<Schema extends z.ZodType>(
   }
   const typed = schema as z.ZodType<z.output<Schema>, z.input<Schema>>;
   return new Field({ kind: 'reduced', value: typed, written: typed, merge });
+}
+
+/** A field that goes back to its default when a run starts, so that nothing of the last run is left in it. */
+export function perRun<F extends z.ZodType | Field>(declared: F): Field<ValueOf<F>, WrittenTo<F>> {
+  const { rules } = toField(declared);
+  if (rules.kind === 'messages') {
+    throw new GraphError('INVALID_GRAPH', 'A conversation outlives its runs, so perRun() cannot take messages().');
+  }
+  if (rules.value.safeParse(undefined).data === undefined) {
+    throw new GraphError('INVALID_GRAPH', 'perRun() needs a field with a default, such as z.int().default(0).');
+  }
+  return new Field({ ...rules, isPerRun: true }) as Field<ValueOf<F>, WrittenTo<F>>;
 }

@@ -18,6 +18,8 @@ export type Outcome = {
   next: Task[];
   /** The error that the node's error route handles. Such a step does not count toward a join. */
   caught?: Failure;
+  /** In a run's round 0: the values that fields take before the updates. */
+  resets?: State | undefined;
 };
 
 /** For each join that is waiting, the sources that have finished. */
@@ -101,7 +103,8 @@ function taskFor(graph: GraphShape, from: string, to: string | Send): Task {
 
 /** `outcomes` are in the order of their tasks: nodes by name, then `Send`s as they were returned. */
 export function closeRound(graph: GraphShape, state: State, outcomes: Outcome[], progress: JoinProgress): ClosedRound {
-  const changes = graph.schema.merge(state, outcomes);
+  const resets = outcomes[0]?.resets;
+  const changes = resets ? mergeAfter(resets, graph, state, outcomes) : graph.schema.merge(state, outcomes);
   const { joins, joined } = advanceJoins(graph, outcomes, progress);
   const asked = [...outcomes.flatMap((outcome) => outcome.next), ...joined];
   const isOwnStep = (task: Task): boolean => Boolean(task.sent ?? task.error);
@@ -112,6 +115,15 @@ export function closeRound(graph: GraphShape, state: State, outcomes: Outcome[],
     throw new GraphError('FAN_OUT_LIMIT', why);
   }
   return { changes, tasks, joins };
+}
+
+function mergeAfter(resets: State, { schema }: GraphShape, state: State, outcomes: Outcome[]): Changes {
+  const changes = schema.merge({ ...state, ...resets }, outcomes);
+  for (const name of Object.keys(resets)) {
+    const written = changes[name];
+    changes[name] = { set: applyChanges(resets, written ? [{ [name]: written }] : [])[name] ?? null };
+  }
+  return changes;
 }
 
 function advanceJoins(

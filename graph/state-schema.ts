@@ -56,6 +56,15 @@ export class StateSchema {
     return Object.freeze(Object.keys(missing).length === 0 ? state : { ...missing, ...state });
   }
 
+  /** The defaults of those fields that last for one run, and that this state holds something else in. */
+  resetsFor(state: State): State | undefined {
+    const perRun = [...this.fields].filter(([, { rules }]) => rules.isPerRun);
+    const resets = perRun
+      .map(([name, { rules }]): [string, Json] => [name, deepFreeze(toJson(rules.value.parse(undefined), name))])
+      .filter(([name, initial]) => JSON.stringify(initial) !== JSON.stringify(state[name]));
+    return resets.length > 0 ? Object.fromEntries(resets) : undefined;
+  }
+
   /** `author` opens the error's sentence, as in `Node "review"`. */
   parseUpdate(update: unknown, author: string): Update {
     const invalid = (why: string): GraphError => new GraphError('INVALID_UPDATE', `${author} ${why}`);

@@ -72,11 +72,11 @@ export function failureOfHit({ name }: Hit, side: Side): Failure {
 export function handedOff(
   agent: Agent,
   state: State,
-  { node, updates }: Outcome,
+  { node, updates, resets }: Outcome,
   side: Side,
   failure: Failure,
 ): { outcome: Outcome; reply: string } {
   const reply = fallbackReply(agent, state, failure);
   const said = conversationField(agent) ? [postedMessage(agent, reply)] : [];
-  return { reply, outcome: { node, updates: [...(side === 'input' ? updates : []), ...said], next: [] } };
+  return { reply, outcome: { node, updates: [...(side === 'input' ? updates : []), ...said], next: [], resets } };
 }

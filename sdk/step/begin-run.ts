@@ -30,13 +30,16 @@ export async function beginRun({ agent, state, input, mode, findCalls }: Opening
     updates.push(schema.parseUpdate({ [field]: closingResults(history, recorded, agent.tools) }, 'A closing result'));
   }
   updates.push(input);
+  const resets = mode === 'post' ? undefined : schema.resetsFor(state);
   if (mode === 'run') {
-    return outcomeOfUpdates(agent.graph, START, state, updates).catch((error: unknown) => {
+    const fresh = resets ? Object.freeze({ ...state, ...resets }) : state;
+    const outcome = await outcomeOfUpdates(agent.graph, START, fresh, updates).catch((error: unknown) => {
       throw authorsFault(error, START);
     });
+    return { ...outcome, resets };
   }
   if (mode === 'handedOff') updates.push(schema.parseUpdate(agent.definition.whenHandedOff ?? {}, '"whenHandedOff"'));
-  return { node: START, updates, next: [] };
+  return { node: START, updates, next: [], resets };
 }
 
 /** Brings a state that an older version of the agent wrote up to this one. */
