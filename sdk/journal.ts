@@ -11,6 +11,8 @@ export type WaitKind = 'approval' | 'input' | 'effect' | 'timer' | 'version' | '
 /** `costUsd` is null when a model's price is unknown. */
 export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
 
+export type CacheHit = { match: 'exact' | 'semantic'; savedTokens: number };
+
 /** `until` is in milliseconds since the epoch, by the journal's clock. */
 export type Wait = { kind: WaitKind; id?: string; until?: number };
 
@@ -70,6 +72,8 @@ export interface Call {
   result: Json;
   error: (Failure & { transient?: boolean }) | null;
   usage: Usage | null;
+  /** Set where a cache gave the result, and nothing was sent. */
+  cacheHit?: CacheHit | undefined;
   approval: CallApproval | null;
 }
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../graph/errors.ts';
 import { toJson, type Json } from '../graph/json.ts';
+import { cacheShape, type CachePolicy } from './cache.ts';
 import type { RunIdentity } from './context.ts';
 import { checkDefinition, invalidDefinition, ToolError } from './errors.ts';
 import type { ApprovalTerms, Effect, Facts } from './journal.ts';
@@ -58,6 +59,8 @@ export interface ToolDefinition<Input extends z.ZodType, Result> extends CallPol
   backup?: Tool<z.ZodType, NoInfer<Result>>;
   /** The fixed answer when a tool that only reads is down, and so is its backup. */
   fallback?: (args: z.output<Input>, error: ToolError) => NoInfer<Result>;
+  /** Answers a repeat of the same arguments from the last result. Only for a tool that reads, ungated. */
+  cache?: CachePolicy;
   /** Cuts a result down for a model. The record keeps it whole. */
   forModel?: (result: NoInfer<Result>) => unknown;
   run: (args: z.output<Input>, ctx: ToolContext) => Result | Promise<Result>;
@@ -108,6 +111,7 @@ const definitionSchema = z.strictObject({
   check: callback.optional(),
   backup: z.looseObject({ definition: z.looseObject({}) }).optional(),
   fallback: callback.optional(),
+  cache: z.strictObject(cacheShape).optional(),
   forModel: callback.optional(),
   run: callback,
 });
@@ -122,6 +126,10 @@ export function defineTool<Input extends z.ZodType, Result>(
   }
   if (definition.approval && definition.backup && !definition.backup.definition.approval) {
     throw invalidDefinition(`Tool "${name}" needs approval, so its backup must too.`);
+  }
+  const skipped = (['effect', 'approval', 'check'] as const).find((option) => definition[option]);
+  if (definition.cache && skipped) {
+    throw invalidDefinition(`Tool "${name}" cannot have a cache, because a hit would skip its ${skipped}.`);
   }
   return { name, description, input, effect, definition: definition as unknown as Tool['definition'] };
 }

@@ -20,6 +20,7 @@ import type { Claim } from './claim.ts';
 import type { Crew } from './crew.ts';
 import { persist } from './persist.ts';
 import { platformFor } from './platform.ts';
+import { StoreCache } from './store-cache.ts';
 import { StoreJournal } from './store-journal.ts';
 
 /** How an execution left its step, for the log and the trace. */
@@ -75,6 +76,7 @@ export class StepRun {
       isRepeat: step.wasClaimed,
       journal: new StoreJournal(crew, claim),
       platform: platformFor(crew, claim),
+      cache: new StoreCache(crew, step),
       models: crew.models,
       tracing: { traceparent: step.traceparent, capturesContent: crew.capturesContent ?? false },
       signal: claim.signal,

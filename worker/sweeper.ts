@@ -14,6 +14,7 @@ import {
 } from '../runtime/store/recovery.ts';
 import { beginNextTurn, threadsBetweenTurns } from '../runtime/store/turns.ts';
 import { stepsToWake, wakeSteps } from '../runtime/store/wake-steps.ts';
+import { expiryChore } from './expiry.ts';
 import type { Fleet } from './fleet.ts';
 import { sweepPause, type Chore } from './repeat.ts';
 
@@ -27,6 +28,7 @@ export function sweeperChores(runtime: Runtime, fleet: Fleet): Chore[] {
     { name: 'begin turns', everyMs, run: () => beginTurns(runtime) },
     { name: 'recover steps', everyMs, run: () => recoverSteps(runtime, fleet) },
     { name: 'rescue steps', everyMs, run: () => rescueSteps(runtime, fleet) },
+    expiryChore(runtime),
   ];
 }
 

@@ -1,6 +1,6 @@
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import { isFinished, type Call, type CallKind, type Effect, type Usage } from '../../sdk/journal.ts';
+import { isFinished, type CacheHit, type Call, type CallKind, type Effect, type Usage } from '../../sdk/journal.ts';
 import type { Actor } from './audit.ts';
 import { isHeldBy, StepLost, type Fence } from './claims.ts';
 import { instant, json, jsonText, requiredJson, type Sql, type Write } from './database.ts';
@@ -38,6 +38,9 @@ export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVA
     result: row.result as Json,
     error: row.error as Failure | null,
     usage: inputTokens === null ? null : { inputTokens, outputTokens: outputTokens ?? 0, costUsd },
+    cacheHit: row.cacheMatch
+      ? { match: row.cacheMatch as CacheHit['match'], savedTokens: row.savedTokens ?? 0 }
+      : undefined,
     createdAt: row.createdAt.getTime(),
     firstAttemptAt: row.firstAttemptAt?.getTime() ?? null,
     notBefore: row.notBefore?.getTime() ?? null,
@@ -83,7 +86,7 @@ function auditOf(call: Call, node: string): { actor: Actor; action: string | nul
   if (call.notBefore !== null) return { actor: `${kind}:${name}`, action: call.error && `${kind}.retrying` };
   // The start of a read is not a change to anything.
   const isQuiet = status === 'pending' || (status === 'started' && !call.effect);
-  return { actor: `${kind}:${name}`, action: isQuiet ? null : `${kind}.${status}` };
+  return { actor: `${kind}:${name}`, action: isQuiet ? null : `${kind}.${call.cacheHit ? 'cached' : status}` };
 }
 
 /** Stores a call and its audit record, if the step is still ours. Returns false if it is settling and `unlessSettling` is set. */
@@ -102,17 +105,19 @@ export async function saveCall(
     ), saved AS (
       INSERT INTO calls (id, run_id, step_id, position, scope, key, kind, name, digest, args, effect, status, attempts, result, error,
                          input_tokens, output_tokens, cost_usd, created_at, first_attempt_at, not_before, finished_at,
-                         tenant, agent, node)
+                         tenant, agent, node, cache_match, saved_tokens)
       SELECT ${call.id}::uuid, run_id, id, ${call.position}::int, ${call.scope}, ${jsonText(call.key)}, ${call.kind}, ${call.name},
              ${call.digest}, ${requiredJson(call.args)}, ${call.effect}, ${call.status}::call_status, ${call.attempts}::int,
              ${json(call.result)}, ${json(call.error)}, ${call.usage?.inputTokens ?? null}::int, ${call.usage?.outputTokens ?? null}::int,
              ${call.usage?.costUsd ?? null}::float8, ${instant(call.createdAt)}, ${instant(call.firstAttemptAt)},
-             ${instant(call.notBefore)}, ${instant(call.finishedAt)}, ${owner.tenant}, ${owner.agent}, ${owner.node}
+             ${instant(call.notBefore)}, ${instant(call.finishedAt)}, ${owner.tenant}, ${owner.agent}, ${owner.node},
+             ${call.cacheHit?.match ?? null}::text, ${call.cacheHit?.savedTokens ?? null}::int
       FROM step WHERE is_allowed
       ON CONFLICT (id) DO UPDATE SET
         status = excluded.status, attempts = excluded.attempts, result = excluded.result, error = excluded.error,
         digest = excluded.digest, args = CASE WHEN calls.digest = excluded.digest THEN calls.args ELSE excluded.args END,
         input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, cost_usd = excluded.cost_usd,
+        cache_match = excluded.cache_match, saved_tokens = excluded.saved_tokens,
         first_attempt_at = excluded.first_attempt_at, not_before = excluded.not_before, finished_at = excluded.finished_at
       -- An answer from a person is never written over by an execution that began before it.
       WHERE calls.finished_at IS NULL OR calls.digest <> excluded.digest

@@ -45,6 +45,7 @@ export interface StoredRun {
   interrupts: { id: string; args: { value: Json; to: 'staff' | 'user' } }[] | null;
   effects: (RunSummary['effects'][number] & { id: string })[] | null;
   usage: Usage;
+  cache: { hits: number; savedTokens: number };
 }
 
 /** One statement, so that a run's status agrees with what it is said to wait for. The newest is first. */
@@ -62,7 +63,9 @@ export function selectRuns(sql: Sql, scope: Scope, filter: RunFilter & { withInp
       (SELECT json_agg(json_build_object('id', c.id, 'tool', c.name, 'status', c.status, 'result', c.result, 'args',
                 coalesce((SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args)) ORDER BY c.id)
        FROM calls c WHERE run_id = r.id AND effect IS NOT NULL AND status IN ('started', 'unknown', 'succeeded')) AS effects,
-      (SELECT ${USAGE} FROM calls WHERE run_id = r.id) AS usage
+      (SELECT ${USAGE} FROM calls WHERE run_id = r.id) AS usage,
+      (SELECT json_build_object('hits', count(cache_match), 'savedTokens', coalesce(sum(saved_tokens), 0))
+       FROM calls WHERE run_id = r.id) AS cache
     FROM runs r WHERE ${conditions(scope, filter)}
     ORDER BY id DESC LIMIT ${filter.limit}::int`;
 }

@@ -32,6 +32,9 @@ export const listedRunSchema = z.object({
   error: failure.nullable(),
   handoffId: z.string().nullable(),
   usage,
+  cache: z
+    .object({ hits: z.int(), savedTokens: z.int() })
+    .describe('How many of its calls a cache answered, and the tokens that those would have used.'),
   metadata: values,
   traceId: z.string(),
   createdAt: time,
@@ -102,6 +105,7 @@ function listed(run: StoredRun): ListedRun {
     error: run.error,
     handoffId,
     usage: run.usage,
+    cache: run.cache,
     metadata,
     traceId: traceIdOf(run.traceparent),
     createdAt: run.createdAt.toISOString(),

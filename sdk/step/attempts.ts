@@ -31,7 +31,7 @@ export interface Operation {
 /** The call was carried out, but what came back cannot be used. */
 export class UnusableResult extends ToolError {}
 
-interface Attempt {
+export interface Attempt {
   execution: Execution;
   ledger: Ledger;
   call: Call;

@@ -1,6 +1,7 @@
 import type { State } from '../../graph/changes.ts';
 import { HoldpointError, type Failure } from '../../graph/errors.ts';
 import type { Agent } from '../agent.ts';
+import type { Cache } from '../cache.ts';
 import type { Context, RunIdentity } from '../context.ts';
 import { isFinished, type Ask, type AttemptReport, type Call, type Journal, type Platform } from '../journal.ts';
 import type { Models } from '../models/model.ts';
@@ -27,6 +28,7 @@ export interface Host {
   isRepeat: boolean;
   journal: Journal;
   platform: Platform;
+  cache: Cache;
   models: Models;
   /** The test kit has none. */
   tracing?: Tracing;

@@ -37,6 +37,7 @@ export class Ledger {
   /** Recorded calls that this execution has not made again yet. */
   readonly #unreached: Set<Call>;
   readonly #clockOffset: number;
+  readonly #firstNewPosition: number;
   #nextPosition: number;
 
   constructor(
@@ -45,7 +46,7 @@ export class Ledger {
   ) {
     this.calls = recorded.toSorted((a, b) => a.position - b.position);
     this.#unreached = new Set(this.calls);
-    this.#nextPosition = (this.calls.at(-1)?.position ?? -1) + 1;
+    this.#firstNewPosition = this.#nextPosition = (this.calls.at(-1)?.position ?? -1) + 1;
     this.#clockOffset = openedAt - performance.now();
   }
 
@@ -81,6 +82,11 @@ export class Ledger {
     };
     this.calls.push(call);
     return call;
+  }
+
+  /** Whether no earlier execution recorded it. */
+  isNew(call: Call): boolean {
+    return call.position >= this.#firstNewPosition;
   }
 
   /** A finished nested node does not run again, so its calls will not be repeated. */

@@ -6,6 +6,7 @@ import { isOutage, ToolError } from '../errors.ts';
 import { isFinished, type Call, type CallApproval, type Facts } from '../journal.ts';
 import { approvalTerms, parseArguments, type Tool } from '../tool.ts';
 import { attemptCall, errorOf } from './attempts.ts';
+import { attemptCached } from './cached-call.ts';
 import type { Execution } from './execution.ts';
 import { digestOf, type Ledger, type Request } from './ledger.ts';
 import { Pause, type Scope } from './scope.ts';
@@ -91,7 +92,7 @@ async function finishCall(
     }
     // An answer or a refusal was for the old arguments. An outage was not, so its attempts stay spent.
     const isStale = isFinished(call) && !call.error?.transient;
-    Object.assign(call, { digest, args }, isStale && { attempts: 0, finishedAt: null });
+    Object.assign(call, { digest, args }, isStale && { attempts: 0, finishedAt: null, cacheHit: undefined });
     // The new arguments have yet to pass the gate.
     if (isStale || !isFinished(call)) call.status = 'pending';
   }
@@ -101,7 +102,9 @@ async function finishCall(
   }
   if (!isFinished(call)) {
     const operation = toolOperation(tool, call, execution.host);
-    await attemptCall({ execution, ledger, call, operation, signal: scope.signal });
+    const attempt = { execution, ledger, call, operation, signal: scope.signal };
+    const { cache } = tool.definition;
+    await (cache ? attemptCached(attempt, { policy: cache, asked: call.args }) : attemptCall(attempt));
   }
   return call;
 }

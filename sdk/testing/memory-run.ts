@@ -42,7 +42,7 @@ interface MemoryStep {
   outcome?: Outcome;
 }
 
-export interface Surroundings extends Pick<Host, 'models' | 'platform'> {
+export interface Surroundings extends Pick<Host, 'models' | 'platform' | 'cache'> {
   now: () => number;
 }
 

@@ -4,6 +4,7 @@ import type { Update } from '../../graph/state-schema.ts';
 import { parseInput, postedMessage, type Agent } from '../agent.ts';
 import type { Platform } from '../journal.ts';
 import type { Models } from '../models/model.ts';
+import { MemoryCache } from './memory-cache.ts';
 import { MemoryRun, type MemoryThread } from './memory-run.ts';
 
 interface Address {
@@ -25,6 +26,7 @@ export class MemoryWorld {
   ) {}
 
   readonly now = (): number => Date.now() + this.#skippedMs;
+  readonly #cache = new MemoryCache(this.now);
 
   threadAt({ agent: name, userId, threadKey: key, threadId }: Address): MemoryThread {
     const agent = this.agents.find((each) => each.name === name);
@@ -58,10 +60,11 @@ export class MemoryWorld {
   }
 
   async #advance(): Promise<boolean> {
+    const shared = { now: this.now, models: this.models, cache: this.#cache };
     let hasMoved = false;
     for (const thread of this.threads) {
       const run = thread.runs.find((each) => !each.ended);
-      if (await run?.advance({ now: this.now, models: this.models, platform: this.#platformFor(run) })) hasMoved = true;
+      if (await run?.advance({ ...shared, platform: this.#platformFor(run) })) hasMoved = true;
     }
     return hasMoved;
   }

@@ -56,10 +56,16 @@ export class TestRun {
     return this.#run.steps.map((step) => step.task.node);
   }
 
-  /** The tool calls that were attempted, with any that their `check` refused. */
+  /** The tool calls that were attempted, with any that their `check` refused or a cache answered. */
   get calls(): { tool: string; args: Json; result: Json; error: Failure | null }[] {
-    const sent = this.#run.calls.filter((call) => call.kind === 'tool' && call.attempts > 0);
+    const sent = this.#run.calls.filter((call) => call.kind === 'tool' && (call.attempts > 0 || call.cacheHit));
     return sent.map((call) => ({ tool: call.name, args: sentArguments(call), result: call.result, error: call.error }));
+  }
+
+  /** How many of its calls a cache answered, and the tokens that those would have used. */
+  get cache(): { hits: number; savedTokens: number } {
+    const hits = this.#run.calls.flatMap((call) => call.cacheHit ?? []);
+    return { hits: hits.length, savedTokens: hits.reduce((sum, hit) => sum + hit.savedTokens, 0) };
   }
 
   /** The approvals that it waits for. */

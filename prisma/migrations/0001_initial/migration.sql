@@ -145,6 +145,8 @@ CREATE TABLE "calls" (
     "input_tokens" INTEGER,
     "output_tokens" INTEGER,
     "cost_usd" DOUBLE PRECISION,
+    "cache_match" TEXT,
+    "saved_tokens" INTEGER,
     "created_at" TIMESTAMPTZ(3) NOT NULL,
     "first_attempt_at" TIMESTAMPTZ(3),
     "not_before" TIMESTAMPTZ(3),
@@ -201,6 +203,20 @@ CREATE TABLE "handoffs" (
     "released_at" TIMESTAMPTZ(3),
 
     CONSTRAINT "handoffs_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "cache_entries" (
+    "tenant" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "thread_id" UUID NOT NULL,
+    "value" JSON NOT NULL,
+    "tokens" INTEGER NOT NULL,
+    "family" TEXT,
+    "embedding" REAL[],
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "cache_entries_pkey" PRIMARY KEY ("tenant","key")
 );
 
 -- CreateTable
@@ -428,6 +444,15 @@ CREATE INDEX "handoffs_tenant_id_idx" ON "handoffs"("tenant", "id");
 CREATE UNIQUE INDEX "handoffs_open" ON "handoffs"("thread_id") WHERE (released_at IS NULL);
 
 -- CreateIndex
+CREATE INDEX "cache_entries_family_expires_at_idx" ON "cache_entries"("family", "expires_at") WHERE (family IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "cache_entries_thread_id_idx" ON "cache_entries"("thread_id");
+
+-- CreateIndex
+CREATE INDEX "cache_entries_expires_at_idx" ON "cache_entries"("expires_at");
+
+-- CreateIndex
 CREATE INDEX "slots_name_state_ticket_idx" ON "slots"("name", "state", "ticket");
 
 -- CreateIndex
@@ -501,6 +526,9 @@ ALTER TABLE "decisions" ADD CONSTRAINT "decisions_approval_id_fkey" FOREIGN KEY 
 
 -- AddForeignKey
 ALTER TABLE "handoffs" ADD CONSTRAINT "handoffs_thread_id_fkey" FOREIGN KEY ("thread_id") REFERENCES "threads"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "cache_entries" ADD CONSTRAINT "cache_entries_thread_id_fkey" FOREIGN KEY ("thread_id") REFERENCES "threads"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "slots" ADD CONSTRAINT "slots_step_id_fkey" FOREIGN KEY ("step_id") REFERENCES "steps"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -1,0 +1,16 @@
+import type { Runtime } from '../runtime/runtime.ts';
+import { dropExpiredCache } from '../runtime/store/cache.ts';
+import { sweepPause, type Chore } from './repeat.ts';
+
+const BATCH = 500;
+/** No read returns what has expired, so deleting it is in no hurry. */
+const SWEEPS_BETWEEN = 30;
+
+export function expiryChore(runtime: Runtime): Chore {
+  const { writer } = runtime;
+  return {
+    name: 'delete what has expired',
+    everyMs: SWEEPS_BETWEEN * sweepPause(runtime),
+    run: async () => (await writer.statement('upkeep', (write) => dropExpiredCache(write, BATCH))) === BATCH,
+  };
+}

@@ -1,0 +1,23 @@
+import type { Runtime } from '../runtime/runtime.ts';
+import { findCached, keepCached } from '../runtime/store/cache.ts';
+import type { Cache, Cached } from '../sdk/cache.ts';
+import { persist } from './persist.ts';
+
+/** The cache in PostgreSQL, as one thread's steps use it. */
+export class StoreCache implements Cache {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly thread: { tenant: string; threadId: string },
+  ) {}
+
+  find(key: string): Promise<Cached | undefined> {
+    return persist(this.runtime, () => findCached(this.runtime.db, this.thread.tenant, key));
+  }
+
+  keep(key: string, entry: Cached, ttlMs: number): Promise<void> {
+    const { runtime, thread } = this;
+    return persist(runtime, () =>
+      runtime.writer.statement('upkeep', (write) => keepCached(write, thread.threadId, { ...entry, key, ttlMs })),
+    );
+  }
+}
