@@ -42,6 +42,7 @@ services:
       HOST: 0.0.0.0
       # Without one, the first start makes a key and prints a sign-in link: docker compose logs api
       HOLDPOINT_ADMIN_KEY:
+      HOLDPOINT_CORS_ORIGINS:
       HOLDPOINT_TRACE_URL: http://127.0.0.1:16686/trace/{traceId}
     ports:
       - 127.0.0.1:3000:3000

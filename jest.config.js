@@ -15,6 +15,7 @@ export default {
   moduleNameMapper: {
     '^holdpoint$': '<rootDir>/sdk/index.ts',
     '^holdpoint/agents$': '<rootDir>/agents/index.ts',
+    '^holdpoint/client$': '<rootDir>/client/index.ts',
     '^holdpoint/testing$': '<rootDir>/sdk/testing/index.ts',
   },
 };

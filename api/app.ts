@@ -1,19 +1,21 @@
 import { Router, type Express } from 'express';
 import { signInRoutes } from './auth/sign-in.ts';
 import { BOARD_PATH, bullBoard } from './bull-board.ts';
+import { allowOrigins } from './cors.ts';
 import { dashboardRoutes } from './dashboard.ts';
 import { openApiDocument } from './openapi.ts';
+import { referenceRoutes } from './reference.ts';
 import { mount, type Serving } from './route.ts';
 import { allRoutes } from './routes/index.ts';
 import type { Installation } from './routes/me.ts';
 import { noSuchRoute, serve } from './server.ts';
 
-export function createApi(serving: Serving, installation: Installation): Express {
+export function createApi(serving: Serving, installation: Installation, corsOrigins: string[]): Express {
   const { runtime, credentials } = serving;
   runtime.signals.connect();
   const routes = allRoutes(installation);
   const document = openApiDocument(routes, installation.version);
-  const declared = Router();
+  const declared = Router().use(['/v1', '/openapi.json'], allowOrigins(corsOrigins));
   for (const route of routes) mount(declared, route, serving);
 
   return serve(
@@ -21,6 +23,7 @@ export function createApi(serving: Serving, installation: Installation): Express
     declared
       .use('/v1', noSuchRoute)
       .get('/openapi.json', (_request, response) => void response.json(document))
+      .use('/docs', referenceRoutes())
       .use(signInRoutes(credentials))
       .use(BOARD_PATH, bullBoard(runtime, credentials)),
     dashboardRoutes(),

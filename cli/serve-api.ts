@@ -25,6 +25,7 @@ export async function serveApi(
   const adminKey = await findAdminKey(settings, runtime);
   const serving = servingOf(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, closing);
   const signInUrl = url + signInPath(await serving.credentials.issue(adminKey.digest, { isLink: true }));
-  listener.serve(createApi(serving, { version: VERSION, hasDemoShop, traceUrl: settings.HOLDPOINT_TRACE_URL ?? null }));
+  const installation = { version: VERSION, hasDemoShop, traceUrl: settings.HOLDPOINT_TRACE_URL ?? null };
+  listener.serve(createApi(serving, installation, settings.HOLDPOINT_CORS_ORIGINS));
   return greeting({ url, signInUrl, adminKey, hasDemoShop, readsByRules });
 }

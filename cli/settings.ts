@@ -9,6 +9,16 @@ const url = (protocol: RegExp, example: string): z.ZodURL =>
   z.url({ protocol, error: `must be a URL such as ${example}` });
 const webUrl = url(/^https?$/, 'https://example.com/v1');
 
+/** A browser names an origin in one way only, so what was typed is brought to that. */
+const origins = z
+  .string()
+  .transform((list) => list.split(/[\s,]+/).filter(Boolean))
+  .refine(
+    (list) => list.every((each) => each === '*' || (/^https?:\/\/[^/*?#@]+\/?$/i.test(each) && URL.canParse(each))),
+    'must be * or a list of origins with no path, such as https://app.example.com,http://localhost:5173',
+  )
+  .transform((list) => list.map((each) => (each === '*' ? each : new URL(each).origin)));
+
 const settingsSchema = z
   .object({
     HOST: z.string().default('127.0.0.1'),
@@ -40,6 +50,7 @@ const settingsSchema = z
     HOLDPOINT_TRACE_URL: url(/^https?$/, 'http://127.0.0.1:16686/trace/{traceId}')
       .includes('{traceId}', 'must contain {traceId}')
       .optional(),
+    HOLDPOINT_CORS_ORIGINS: origins.default([]),
     HOLDPOINT_JWT_SECRET: z.string().min(32, 'must have at least 32 characters').optional(),
     HOLDPOINT_JWT_JWKS_URL: webUrl.optional(),
     HOLDPOINT_JWT_ISSUER: z.string().optional(),

@@ -1,9 +1,10 @@
-import { once } from 'node:events';
 import { z } from 'zod';
 import { findRun } from '../../runtime/scope.ts';
-import { watchRun, type RunEvent } from '../../runtime/watch-run.ts';
+import { watchRun } from '../../runtime/watch-run.ts';
 import { eventForUser } from '../end-user-views.ts';
+import { frameText, HEARTBEAT, openOutlet } from '../event-stream.ts';
 import { route } from '../route.ts';
+import { toWire } from '../wire-events.ts';
 
 export const eventsRoute = route({
   method: 'get',
@@ -18,41 +19,12 @@ export const eventsRoute = route({
   async handle({ runtime, limits, caller, params, headers, response, signal }) {
     const run = await findRun(runtime.db, caller, params.id);
     limits.admitStream(caller, response);
-    // nginx holds an answer back until its buffer is full, unless it is told not to.
-    response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8', 'x-accel-buffering': 'no' });
-    const watch = {
-      after: headers['last-event-id'],
-      signal,
-      isStalled: () => response.writableNeedDrain,
-      onOverflow: () => void response.destroy(),
-    };
-    for await (const event of watchRun(runtime, run, watch)) {
-      const frame = frameOf(caller.role === 'user' ? eventForUser(event, runtime) : event);
-      if (!response.write(frame)) await once(response, 'drain', { signal }).catch(() => {});
+    const outlet = openOutlet(response, signal);
+    for await (const event of watchRun(runtime, run, { ...outlet, after: headers['last-event-id'] })) {
+      const shown = caller.role === 'user' ? eventForUser(event, runtime) : event;
+      await outlet.write(shown.type === 'quiet' ? HEARTBEAT : frameText(toWire(shown)));
       if (signal.aborted) break;
     }
     response.end();
   },
 });
-
-function frameOf(event: RunEvent): string {
-  if (event.type === 'quiet') return ': heartbeat\n\n';
-  return `${'ordinal' in event ? `id: ${event.ordinal}\n` : ''}event: ${event.type}\ndata: ${JSON.stringify(dataOf(event))}\n\n`;
-}
-
-function dataOf(event: Exclude<RunEvent, { type: 'quiet' }>): unknown {
-  switch (event.type) {
-    case 'step':
-      return event.step;
-    case 'custom':
-      return event.data;
-    case 'token':
-      return { text: event.text, callId: event.callId };
-    case 'reset':
-      return { callId: event.callId };
-    case 'status':
-      return { status: event.run.status, waitingFor: event.run.waitingFor, interrupts: event.run.interrupts };
-    case 'end':
-      return event.run;
-  }
-}

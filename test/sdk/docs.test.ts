@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 
-const PAGES = ['../README', 'writing-an-agent', 'tools', 'approvals', 'guardrails', 'models', 'after-sales'];
+const PAGES = ['../README', 'writing-an-agent', 'tools', 'approvals', 'guardrails', 'models', 'after-sales', 'client'];
 
 const folder = mkdtempSync(join(tmpdir(), 'samples-'));
 afterAll(() => rmSync(folder, { recursive: true }));

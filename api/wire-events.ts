@@ -1,0 +1,31 @@
+import type { RunView } from '../runtime/views/runs.ts';
+import type { StepView } from '../runtime/views/steps.ts';
+import type { RunEvent } from '../runtime/watch-run.ts';
+
+/** A server-sent event of a run, as the API writes it and the client reads it. */
+export type WireEvent =
+  | { type: 'status'; data: Pick<RunView, 'status' | 'waitingFor' | 'interrupts'> }
+  | { type: 'step'; id: string; data: StepView }
+  | { type: 'token'; data: { text: string; callId: string } }
+  | { type: 'reset'; data: { callId: string } }
+  | { type: 'custom'; data: unknown }
+  | { type: 'end'; data: RunView };
+
+export function toWire(event: Exclude<RunEvent, { type: 'quiet' }>): WireEvent {
+  switch (event.type) {
+    case 'step':
+      return { type: 'step', id: String(event.ordinal), data: event.step };
+    case 'custom':
+      return event;
+    case 'token':
+      return { type: 'token', data: { text: event.text, callId: event.callId } };
+    case 'reset':
+      return { type: 'reset', data: { callId: event.callId } };
+    case 'status': {
+      const { status, waitingFor, interrupts } = event.run;
+      return { type: 'status', data: { status, waitingFor, interrupts } };
+    }
+    case 'end':
+      return { type: 'end', data: event.run };
+  }
+}

@@ -1,0 +1,81 @@
+import { follow } from './follow.ts';
+import { Transport, type Call, type ClientOptions } from './transport.ts';
+import type * as Api from './types.ts';
+
+interface Abortable {
+  signal?: AbortSignal;
+}
+
+interface Waiting extends Abortable {
+  /** Seconds, up to 120, to wait for the run to be neither queued nor running. */
+  wait?: number;
+}
+
+export interface Client {
+  runs: {
+    /** However often it is repeated, it makes one run. Give an `idempotencyKey` to make that hold across your restarts. */
+    submit(submission: Api.Submission, options?: Waiting & { idempotencyKey?: string }): Promise<Api.Run>;
+    get(id: string, options?: Waiting): Promise<Api.Run>;
+    list(filter?: Api.RunFilter, options?: Abortable): Promise<Api.Page<Api.ListedRun>>;
+    steps(id: string, filter?: Api.StepFilter, options?: Abortable): Promise<Api.Page<Api.Step>>;
+    /** Gives each step once, through any reconnections, and stops after `end`. */
+    stream(id: string, options?: Abortable & { lastEventId?: string }): AsyncGenerator<Api.RunEvent, void>;
+    resume(id: string, answer: Api.Answer, options?: Waiting): Promise<Api.Run>;
+    cancel(id: string, options?: Waiting): Promise<Api.Run>;
+    retry(id: string, options?: Waiting): Promise<Api.Run>;
+  };
+  threads: {
+    get(id: string, options?: Abortable): Promise<Api.Thread>;
+  };
+  approvals: {
+    list(filter?: Api.ApprovalFilter, options?: Abortable): Promise<Api.Page<Api.Approval>>;
+    get(id: string, options?: Abortable): Promise<Api.Approval>;
+    decide(id: string, decision: Api.Decision, options?: Abortable): Promise<Api.Approval>;
+  };
+}
+
+export function createClient(clientOptions: ClientOptions): Client {
+  const transport = new Transport(clientOptions);
+  const get = <Result>(path: string, { wait, signal }: Waiting = {}, filter = {}): Promise<Result> =>
+    transport.json({ method: 'GET', path, query: { ...filter, wait }, signal });
+  const post = <Result>(path: string, { wait, signal }: Waiting = {}, more?: Partial<Call>): Promise<Result> =>
+    transport.json({ method: 'POST', path, query: { wait }, signal, ...more });
+  const run = (id: string): string => `/runs/${segment(id)}`;
+  const approval = (id: string): string => `/approvals/${segment(id)}`;
+
+  return {
+    runs: {
+      submit(body, options) {
+        const headers = { 'idempotency-key': options?.idempotencyKey ?? newKey() };
+        return post('/runs', options, { body, headers, isRepeatable: true });
+      },
+      get: (id, options) => get(run(id), options),
+      list: (filter, options) => get('/runs', options, filter),
+      steps: (id, filter, options) => get(`${run(id)}/steps`, options, filter),
+      stream: (id, { signal, lastEventId } = {}) =>
+        follow(transport, { method: 'GET', path: `${run(id)}/events`, signal }, lastEventId),
+      resume: (id, body, options) => post(`${run(id)}/resume`, options, { body }),
+      cancel: (id, options) => post(`${run(id)}/cancel`, options, { isRepeatable: true }),
+      retry: (id, options) => post(`${run(id)}/retry`, options),
+    },
+    threads: {
+      get: (id, options) => get(`/threads/${segment(id)}`, options),
+    },
+    approvals: {
+      list: (filter, options) => get('/approvals', options, filter),
+      get: (id, options) => get(approval(id), options),
+      decide: (id, body, options) => post(`${approval(id)}/decisions`, options, { body }),
+    },
+  };
+}
+
+/** An id that is empty or only dots would drop out of the path, which would then name another route. */
+function segment(id: string): string {
+  if (/^\.*$/.test(id)) throw new TypeError(`"${id}" is not an id.`);
+  return encodeURIComponent(id);
+}
+
+/** Browsers keep `randomUUID` from pages that are not on HTTPS. */
+function newKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
+}
