@@ -1,10 +1,8 @@
 import express from 'express';
 import { afterSales, httpShop, stripeRefunds } from '../agents/index.ts';
 import { VERSION } from '../runtime/package.ts';
-import type { Sql } from '../runtime/store/database.ts';
 import { newSecret } from '../runtime/store/keys.ts';
-import { demoShop } from './demo-shop/index.ts';
-import { storedLedger } from './demo-shop/ledger.ts';
+import { demoShop, type Ledger } from './demo-shop/index.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import type { Settings } from './settings.ts';
@@ -27,9 +25,9 @@ export function bundledConfig(
 }
 
 /** It listens on loopback, at a path that only this process knows. */
-export async function startDemoShop(sql: Sql): Promise<{ url: string; close(): Promise<void> }> {
+export async function startDemoShop(ledger: Ledger): Promise<{ url: string; close(): Promise<void> }> {
   const listener = await listen('127.0.0.1', 0);
   const path = `/${newSecret()}`;
-  listener.serve(express().use(path, demoShop(storedLedger(sql))));
+  listener.serve(express().use(path, demoShop(ledger)));
   return { url: listener.url + path, close: () => listener.close() };
 }

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { messageOf } from '../graph/errors.ts';
 import { VERSION } from '../runtime/package.ts';
 import type { VerifyOptions } from './audit.ts';
+import type { EvalOptions } from './eval/command.ts';
 import type { Part } from './start.ts';
 
 const program = new Command('holdpoint')
@@ -50,6 +51,24 @@ audit
   .command('rekey')
   .description('sign the chain as it stands with HOLDPOINT_AUDIT_SECRET, in place of any earlier secret')
   .action(async () => (await import('./audit.ts')).rekey());
+
+program
+  .command('eval')
+  .description('run cases against the agents, in memory and with no effect sent')
+  .argument('[paths...]', 'YAML or JSON Lines files, or folders of them', ['evals'])
+  .option('--only <names...>', 'only the cases with one of these ids, tags or agents')
+  .option('--live', 'ask the real models, in place of the scripted answers')
+  .option('--fail-tools', 'make every tool fail')
+  .option('--repeat <count>', 'how many times to run each case', '1')
+  .option('--concurrency <count>', 'how many to run at once', '4')
+  .option('--baseline <file>', 'fail only on what is worse than in this baseline or JSON report')
+  .option('--save-baseline <file>', 'write the scores as a baseline')
+  .option('--json <file>', 'write a JSON report')
+  .option('--junit <file>', 'write a JUnit report')
+  .option('--html <file>', 'write an HTML report')
+  .action(async (paths: string[], options: EvalOptions) =>
+    (await import('./eval/command.ts')).evaluate(paths, options),
+  );
 
 try {
   await program.parseAsync();

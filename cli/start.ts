@@ -6,6 +6,7 @@ import { digestOfSecret } from '../runtime/store/keys.ts';
 import { createModels } from '../sdk/models/openai.ts';
 import { startWorker } from '../worker/start-worker.ts';
 import { bundledConfig, shopUrlOf, startDemoShop } from './bundled.ts';
+import { storedLedger } from './demo-shop/ledger.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import { servingOf } from './serving.ts';
@@ -53,7 +54,7 @@ export async function start(
     const port = settings.PORT ?? (part === 'worker' ? undefined : DEFAULT_PORT);
     const listener = port === undefined ? undefined : keep(await listen(settings.HOST, port));
     const backend = keep(await openBackend(settings, log));
-    const demo = shopUrl === 'demo' ? keep(await startDemoShop(backend.db)) : undefined;
+    const demo = shopUrl === 'demo' ? keep(await startDemoShop(storedLedger(backend.db))) : undefined;
     const { config, revision } =
       own ?? (demo ? bundledConfig(demo.url, {}) : bundledConfig(shopUrlOf(settings), settings));
     const { OPENAI_API_KEY: apiKey, OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model } = settings;

@@ -1,8 +1,8 @@
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { describeIssues, HoldpointError, messageOf } from '../../graph/errors.ts';
 import { messageSchema } from '../../graph/messages.ts';
 import { callsTools, type SentMessage } from '../models/history.ts';
+import { linesOf, readText } from './read-text.ts';
 
 /** Exports often write null for a field that a message lacks. */
 const recordedMessage = z
@@ -26,7 +26,7 @@ export interface Exchange {
 
 /** Reads a file that has one `{ id?, messages }` on each line. */
 export async function readRecordings(path: string): Promise<Recording[]> {
-  const lines = (await readFile(path, 'utf8')).split('\n').map((line) => line.trim());
+  const lines = linesOf(await readText(path)).map((line) => line.trim());
   return lines.flatMap((line, index) => {
     if (!line) return [];
     try {

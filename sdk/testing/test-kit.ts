@@ -47,18 +47,7 @@ export function testKit(agents: Agent | readonly Agent[], options: TestKitOption
   );
 
   return {
-    async run({ agent = given[0]?.name ?? '', userId, threadKey, ...submitted } = {}) {
-      const thread = world.threadAt({ agent, userId: userId ?? null, threadKey });
-      const active = thread.runs.find((run) => !run.ended);
-      const isForUser = (id: string): boolean =>
-        active?.calls.some((call) => call.id === id && (call.args as { to: string }).to === 'user') ?? false;
-      const asking = active && new TestRun(world, active);
-      const question = asking?.interrupts.find(({ id }) => isForUser(id));
-      if (asking && question && submitted.message !== undefined) return asking.resume(submitted.message, question);
-      const run = world.add(thread, parseInput(thread.agent, submitted), { parent: null, isPost: false });
-      await world.settle();
-      return new TestRun(world, run);
-    },
+    run: ({ agent = given[0]?.name ?? '', ...request } = {}) => submitTo(world, { ...request, agent }),
     get runs() {
       return world.runs.map((run) => new TestRun(world, run));
     },
@@ -66,7 +55,24 @@ export function testKit(agents: Agent | readonly Agent[], options: TestKitOption
   };
 }
 
-function withFakes(agent: Agent, fakes: Record<string, Fake>): Agent {
+/** As in the API, a message answers the question that the thread's run has put to its user, if there is one. */
+export async function submitTo(
+  world: MemoryWorld,
+  { agent, userId, threadKey, ...submitted }: TestRequest & { agent: string },
+): Promise<TestRun> {
+  const thread = world.threadAt({ agent, userId: userId ?? null, threadKey });
+  const active = thread.runs.find((run) => !run.ended);
+  const isForUser = (id: string): boolean =>
+    active?.calls.some((call) => call.id === id && (call.args as { to: string }).to === 'user') ?? false;
+  const asking = active && new TestRun(world, active);
+  const question = asking?.interrupts.find(({ id }) => isForUser(id));
+  if (asking && question && submitted.message !== undefined) return asking.resume(submitted.message, question);
+  const run = world.add(thread, parseInput(thread.agent, submitted), { parent: null, isPost: false });
+  await world.settle();
+  return new TestRun(world, run);
+}
+
+export function withFakes(agent: Agent, fakes: Record<string, Fake>): Agent {
   const faked = (tool: Tool): Tool => {
     if (!Object.hasOwn(fakes, tool.name)) return tool;
     return {
