@@ -48,7 +48,7 @@ test('refuses a second process on the same folder, and goes on working', async (
 test('exits on SIGTERM with a reader attached, and comes back with its key, its runs and the demo refunds', async () => {
   const refund = (orderId: string) => ({ agent: 'refund', userId: 'demo', input: { orderId } });
   const before = await admin();
-  const [paid, open] = await Promise.all([before.run(refund('10092')), before.run(refund('10087'))]);
+  const [paid, open] = await Promise.all([before.run(refund('10086')), before.run(refund('10087'))]);
   await before.decide((await before.pendingApproval(paid.id)).id, 'approve');
   await before.ended(paid.id);
   const events = await followRun(before, open.id);
@@ -60,7 +60,7 @@ test('exits on SIGTERM with a reader attached, and comes back with its key, its 
 
   const after = clientOf(holdpoint.url, before.key);
   expect((await after.read(paid.id)).output.outcome).toBe('refunded');
-  expect((await after.run(refund('10092'))).output.outcome).toBe('refused');
+  expect((await after.run(refund('10086'))).output.outcome).toBe('refused');
   await after.decide((await after.pendingApproval(open.id)).id, 'approve');
   expect((await after.ended(open.id)).output.outcome).toBe('refunded');
 }, 120_000);

@@ -44,18 +44,18 @@ test.each<[string, () => Parameters<typeof toolLoop>[0], RegExp]>([
   ['another prompt', () => ({ system: 'You run a shop.' }), /Message 1 differs. Recorded: .*library.* Now: .*shop/],
   [
     'another result',
-    () => lendingBy(async (args, ctx) => `${String(await lend.run(args as never, ctx))}!`),
+    () => lendingBy(async (args, ctx) => `${String(await lend.definition.run(args as never, ctx))}!`),
     /Message 10 differs/,
   ],
   ['a call that is skipped', () => lendingBy(() => 'Lent.'), /lend_book .* never ran/],
   [
     'other arguments',
-    () => lendingBy((_args, ctx) => lend.run({ title: 'Dune' } as never, ctx)),
+    () => lendingBy((_args, ctx) => lend.definition.run({ title: 'Dune' } as never, ctx)),
     /not in the recording/,
   ],
   [
     'a call made twice',
-    () => lendingBy((args, ctx) => Promise.all([1, 2].map(() => lend.run(args as never, ctx)))),
+    () => lendingBy((args, ctx) => Promise.all([1, 2].map(() => lend.definition.run(args as never, ctx)))),
     /ran twice/,
   ],
 ])('an agent that strays by %s fails, and the fault says where', async (_how, options, fault) => {
