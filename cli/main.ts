@@ -4,6 +4,7 @@ import { messageOf } from '../graph/errors.ts';
 import { VERSION } from '../runtime/package.ts';
 import type { VerifyOptions } from './audit.ts';
 import type { EvalOptions } from './eval/command.ts';
+import type { LogOptions, RunOptions } from './eval/convert/command.ts';
 import type { Part } from './start.ts';
 
 const program = new Command('holdpoint')
@@ -68,6 +69,26 @@ program
   .option('--html <file>', 'write an HTML report')
   .action(async (paths: string[], options: EvalOptions) =>
     (await import('./eval/command.ts')).evaluate(paths, options),
+  );
+
+const cases = program.command('cases').description('make eval cases of what has happened');
+const OUT = ['--out <file>', 'a new .yaml or .jsonl file, in place of standard output'] as const;
+cases
+  .command('from-run <ids...>')
+  .description("make a case of each stored run's thread, read with the key in HOLDPOINT_KEY")
+  .option('--url <url>', 'where Holdpoint is served', 'http://127.0.0.1:3000')
+  .option(...OUT)
+  .action(async (ids: string[], options: RunOptions) =>
+    (await import('./eval/convert/command.ts')).fromRuns(ids, options),
+  );
+cases
+  .command('from-log <files...>')
+  .description("make a case of each conversation in logs of OpenAI's chat messages")
+  .option('--agent <name>', 'the agent that is to hold them, if there are several')
+  .option('--user <id>', 'the user who speaks in them')
+  .option(...OUT)
+  .action(async (files: string[], options: LogOptions) =>
+    (await import('./eval/convert/command.ts')).fromLogs(files, options),
   );
 
 try {

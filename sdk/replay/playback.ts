@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { textOf } from '../../graph/messages.ts';
 import { validHistory, type SentCall, type SentMessage } from '../models/history.ts';
 import { isJson } from '../models/protocol.ts';
-import { exchangesOf, type Exchange, type Recording } from './recording.ts';
+import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from './recording.ts';
 
 interface AskedCall {
   call: SentCall['function'];
@@ -10,7 +10,6 @@ interface AskedCall {
   runs: number;
 }
 
-const END_OF_RECORDING: SentMessage = { role: 'assistant', content: '(The recording ends here.)' };
 const QUOTED_CHARACTERS = 80;
 
 /** Plays the model and the tools of one recording, and notes every way in which the agent strays from it. */

@@ -1,5 +1,7 @@
+import { extname } from 'node:path';
 import { z } from 'zod';
 import { describeIssues, HoldpointError, messageOf } from '../../graph/errors.ts';
+import { isPlainObject } from '../../graph/json.ts';
 import { messageSchema } from '../../graph/messages.ts';
 import { callsTools, type SentMessage } from '../models/history.ts';
 import { linesOf, readText } from './read-text.ts';
@@ -9,7 +11,13 @@ const recordedMessage = z
   .record(z.string(), z.unknown())
   .transform((message): unknown => Object.fromEntries(Object.entries(message).filter(([, value]) => value !== null)))
   .pipe(messageSchema);
-const recordingSchema = z.object({ id: z.coerce.string().optional(), messages: z.array(recordedMessage) });
+const recordingSchema = z.preprocess(
+  (value) => (Array.isArray(value) ? { messages: value } : value),
+  z.object({ id: z.coerce.string().optional(), messages: z.array(recordedMessage) }),
+);
+
+/** What the model says where a recording stops before its reply. */
+export const END_OF_RECORDING: SentMessage = { role: 'assistant', content: '(The recording ends here.)' };
 
 /** A conversation as it once went, in OpenAI's chat shape. */
 export interface Recording {
@@ -20,26 +28,40 @@ export interface Recording {
 /** One run's worth of a recording. */
 export interface Exchange {
   input: SentMessage[];
+  /** The model's calls and their results, before the reply. */
+  work: SentMessage[];
   /** Unset when the recording ends before the reply. */
   reply: SentMessage | undefined;
 }
 
-/** Reads a file that has one `{ id?, messages }` on each line. */
+/** Reads JSON Lines, or a `.json` file with one recording or a list. Each is `{ id?, messages }`, or only the messages. */
 export async function readRecordings(path: string): Promise<Recording[]> {
-  const lines = linesOf(await readText(path)).map((line) => line.trim());
-  return lines.flatMap((line, index) => {
-    if (!line) return [];
+  const text = await readText(path);
+  function attempt<Value>(place: string, read: () => Value): Value {
     try {
-      const { data, error } = recordingSchema.safeParse(JSON.parse(line));
-      if (error) throw new TypeError(describeIssues(error));
-      return [{ id: data.id ?? `line ${index + 1}`, messages: data.messages }];
+      return read();
     } catch (error) {
-      throw new HoldpointError(
-        'INVALID_RECORDING',
-        `Line ${index + 1} of ${path} is not a recording. ${messageOf(error)}`,
-      );
+      throw new HoldpointError('INVALID_RECORDING', `${place} is not a recording. ${messageOf(error)}`);
     }
-  });
+  }
+
+  if (extname(path).toLowerCase() !== '.json') {
+    return linesOf(text).flatMap((line, index) => {
+      const read = (): Recording => recordingOf(JSON.parse(line.trim()), `line ${index + 1}`);
+      return line.trim() ? [attempt(`Line ${index + 1} of ${path}`, read)] : [];
+    });
+  }
+  const whole = attempt(path, (): unknown => JSON.parse(text));
+  const isList = Array.isArray(whole) && !(isPlainObject(whole[0]) && 'role' in whole[0]);
+  return (isList ? whole : [whole]).map((item, index) =>
+    attempt(`Item ${index + 1} of ${path}`, () => recordingOf(item, `item ${index + 1}`)),
+  );
+}
+
+function recordingOf(value: unknown, place: string): Recording {
+  const { data, error } = recordingSchema.safeParse(value);
+  if (error) throw new TypeError(describeIssues(error));
+  return { id: data.id ?? place, messages: data.messages };
 }
 
 /** The opening system message is the agent's to send. What follows the model's last answer has nothing to replay. */
@@ -47,13 +69,15 @@ export function exchangesOf(messages: SentMessage[]): Exchange[] {
   const exchanges: Exchange[] = [];
   let input: SentMessage[] = [];
   let open: Exchange | undefined;
-  for (const message of messages[0]?.role === 'system' ? messages.slice(1) : messages) {
+  const hasPrompt = messages[0]?.role === 'system' || messages[0]?.role === 'developer';
+  for (const message of hasPrompt ? messages.slice(1) : messages) {
     if (!open && message.role === 'assistant' && input.at(-1)?.role === 'user') {
-      exchanges.push((open = { input, reply: undefined }));
+      exchanges.push((open = { input, work: [], reply: undefined }));
       input = [];
     }
     if (!open) input.push(message);
     else if (message.role === 'assistant' && !callsTools(message)) [open.reply, open] = [message, undefined];
+    else open.work.push(message);
   }
   return exchanges;
 }

@@ -12,7 +12,7 @@ import type { Ledger } from './ledger.ts';
 import { Pause } from './scope.ts';
 
 /** One retry: enough for a blip, and no storm when a dependency is down. */
-const DEFAULT_ATTEMPTS = 2;
+export const DEFAULT_ATTEMPTS = 2;
 /** Half of the 24 hours for which providers such as Stripe remember an idempotency key. */
 const EFFECT_RETRY_MS = 12 * 3_600_000;
 

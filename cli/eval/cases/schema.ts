@@ -144,7 +144,7 @@ const actions = {
   reject: named('tool', fields({ tool: name, comment: text.optional() })),
   resume: json,
   wait: duration,
-  cancel: z.literal(true),
+  cancel: either(isText, name, z.literal(true)),
   release: z.literal(true),
 };
 export const ACTIONS = Object.keys(actions);
@@ -167,7 +167,7 @@ const context = {
   keepScript: z.boolean(),
 };
 
-export const defaultsSchema = fields(context).partial();
+const defaultsSchema = fields(context).partial();
 
 export const suiteSchema = fields({ defaults: defaultsSchema.optional(), cases: z.array(z.unknown()) });
 

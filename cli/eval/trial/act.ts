@@ -53,8 +53,10 @@ export async function act(
       'No run waits for an answer.',
     ).resume(turn.resume);
   } else if (turn.cancel) {
+    const candidates =
+      turn.cancel === true ? thread.runs : world.runs.filter((run) => run.thread.agent.name === turn.cancel);
     found(
-      thread.runs.find((run) => !run.ended),
+      candidates.find((run) => !run.ended),
       'There is no run to cancel.',
     ).ended = 'cancelled';
     await world.settle();

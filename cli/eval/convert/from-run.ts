@@ -1,0 +1,108 @@
+/** Makes a case of a stored run. It plays the whole thread, since earlier runs made the state that this one read. */
+import { isPlainObject } from '../../../graph/json.ts';
+import type { Message } from '../../../graph/messages.ts';
+import { DEFAULT_ATTEMPTS } from '../../../sdk/step/attempts.ts';
+import { isOperator } from '../pattern.ts';
+import { exactly, filled, modelAnswer, toolAnswers, unlessEmpty, type Answered, type Draft } from './draft.ts';
+import { byId, type History, type PastRun } from './history.ts';
+import { pastTurns } from './past-turns.ts';
+
+type Call = PastRun['calls'][number];
+
+/** Ids and times, which differ on each play unless they came from outside. */
+const ID_OR_TIME = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/g;
+
+export function caseFromRun(history: History): Draft {
+  const { run, submitted, started } = history;
+  const runs = [...submitted, ...started];
+  const last = submitted.at(-1) ?? run;
+  const calls = inPlayingOrder(runs);
+  const toolCalls = calls.filter(({ kind }) => kind === 'tool');
+  const modelCalls = calls.filter(({ kind }) => kind === 'model');
+  const turns = pastTurns(history);
+
+  const given = JSON.stringify([turns, [...toolCalls, ...modelCalls].map(({ result }) => result)]);
+  const isStable = (value: unknown): boolean =>
+    (JSON.stringify(value).match(ID_OR_TIME) ?? []).every((found) => given.includes(found));
+  const stableFields = (fields: object, isKept: (value: unknown) => boolean = () => true): object | undefined =>
+    filled(
+      Object.fromEntries(
+        Object.entries(fields)
+          .filter(([name, value]) => !isOperator(name) && isStable(value) && isKept(value))
+          .map(([name, value]) => [name, typeof value === 'object' && value !== null ? exactly(value) : value]),
+      ),
+    );
+  const patternOf = (args: unknown): unknown =>
+    isStable(args) ? exactly(args) : isPlainObject(args) ? stableFields(args) : undefined;
+  const expected = (tool: string, args: unknown): object => ({ tool, args: patternOf(args) });
+
+  const approvals = runs.flatMap((each) => each.approvals);
+  const asked = toolCalls.map(({ name, args, approvalId }) =>
+    expected(name, approvals.find(({ id }) => id === approvalId)?.requestedArgs ?? args),
+  );
+  const sent = toolCalls.filter(({ effect, approvalId, attempts }) => (effect ?? approvalId) && attempts > 0);
+  // Runs that work side by side make their calls in no fixed order.
+  const isOrdered = started.length === 0 || asked.length === 0;
+  const replies = [...submitted.map(({ reply }) => reply), ...calls.map((call) => postTo(run.threadId, call))];
+
+  return {
+    id: `run-${run.id}`,
+    agent: run.agent,
+    userId: run.userId ?? undefined,
+    now: submitted[0]?.createdAt,
+    turns,
+    expect: filled({
+      status: last.status,
+      error: last.error?.code,
+      output: stableFields(last.output, isCode),
+      effects: sent.map(({ name, args }) => expected(name, args)),
+    }),
+    ifScripted: filled({
+      path: submitted.flatMap(pathOf),
+      calls: isOrdered ? asked : { $contains: asked },
+      output: stableFields(last.output, (value) => !isCode(value)),
+      started: started.map((each) => ({ agent: each.agent, status: each.status, path: pathOf(each) })),
+      says: unlessEmpty(replies.filter((reply) => reply && isStable(reply))),
+    }),
+    model: unlessEmpty(modelCalls.flatMap(answersOfModel)),
+    tools: toolAnswers(toolCalls.flatMap(answersOfTool), patternOf),
+  };
+}
+
+/** What a live model should get right too, unlike prose. */
+function isCode(value: unknown): boolean {
+  return typeof value === 'string' ? /^[\w.-]*$/.test(value) : typeof value !== 'object' || value === null;
+}
+
+function pathOf({ steps }: PastRun): string[] {
+  return steps.map(({ node }) => node);
+}
+
+/** Runs take turns as they did. The steps of one round once raced, and in a case go one after another. */
+function inPlayingOrder(runs: PastRun[]): Call[] {
+  const slots = runs.flatMap(({ calls }) => {
+    const ids = calls.toSorted(byId).map(({ id }) => id);
+    return calls.map((call, at) => ({ id: ids[at] ?? call.id, call }));
+  });
+  return slots.toSorted(byId).map(({ call }) => call);
+}
+
+function postTo(threadId: string, { kind, name, args }: Call): string | undefined {
+  const post = kind === 'run' && name === 'postMessage' ? (args as { threadId: string; content: string }) : undefined;
+  return post?.threadId === threadId ? post.content : undefined;
+}
+
+function answersOfModel({ status, result, error, isOutage }: Call): unknown[] {
+  if (status === 'succeeded') return [modelAnswer(result as Message)];
+  const answer = { error: { ...error, ...(isOutage && { transient: true }) } };
+  return error ? Array.from({ length: isOutage ? DEFAULT_ATTEMPTS : 1 }, () => answer) : [];
+}
+
+function answersOfTool({ name: tool, args, status, result, error, isOutage, attempts }: Call): Answered[] {
+  if (status === 'succeeded') return [{ tool, args, answer: { result } }];
+  const wasNeverSent = attempts === 0 && !isOutage;
+  if (wasNeverSent) return [];
+  const transient = isOutage || status !== 'failed';
+  const answer = { error: { code: 'TOOL_FAILED', ...error, ...(transient && { transient }) } };
+  return Array.from({ length: transient ? Math.max(attempts, 1) : 1 }, () => ({ tool, args, answer }));
+}

@@ -1,0 +1,62 @@
+import { expect, test } from '@jest/globals';
+import { loadCases } from '../../../cli/eval/cases/load.ts';
+import { selectCases } from '../../../cli/eval/evaluate.ts';
+import { saved, teller } from './bank.ts';
+
+const load = (content: string | Buffer, name?: string) => loadCases([saved(content, name)], [teller]);
+
+const TEXT = '退款 ¥20, שלום 🙂';
+const FILES = {
+  'cases.yaml': `\n- id: one\n  message: ${TEXT}\n\n  expect: { status: succeeded }\n`,
+  'cases.jsonl': `\n{"id":"one","message":"${TEXT}","expect":{"status":"succeeded"}}\n \n`,
+};
+
+test.each<[string, (text: string) => string | Buffer]>([
+  ['a byte-order mark and CRLF', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+  ['CR alone', (text) => text.replaceAll('\n', '\r')],
+  ['UTF-16', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
+  ['no last line break', (text) => text.trimEnd()],
+])('reads a file saved with %s, and keeps its lines', async (_how, save) => {
+  for (const [name, text] of Object.entries(FILES))
+    expect(await load(save(text), name)).toMatchObject([{ id: 'one', line: 2, turns: [{ message: TEXT }] }]);
+});
+
+const HEAD = '- id: one\n  message: Hi\n';
+
+test.each([
+  [`${HEAD}  expct: { status: failed }`, ':3: expct: There is no such field. Did you mean "expect"?'],
+  [`${HEAD}  never:\n    calls:\n      - pay\n      - pai`, ':6: never.calls: No agent has a tool "pai".'],
+  [`${HEAD}  never: { nodes: modle }`, ':3: never.nodes: Agent "teller" has no node "modle".'],
+  [`${HEAD}  never: { calls: { tool: pay, args: { amout: 1 } } }`, 'Tool "pay" has no argument "amout".'],
+  [`${HEAD}  never: { effects: balance }`, ':3: never.effects: Tool "balance" has no effect.'],
+  [`${HEAD}  expect: { reply: { $matches: '(' } }`, ':3: expect.reply.$matches: Expected a regular expression.'],
+  [`${HEAD}  never: { says: x }\n  tools: { pay: real }`, ':4: tools.pay: A tool with an effect or an approval never'],
+  [`${HEAD}  never: { says: x }\n${HEAD}  never: { says: x }`, ':4: The id "one" is also used at'],
+  [`${HEAD}  never:\n    says: order #12`, ':4: YAML drops everything from " #" on.'],
+  [`${HEAD}  expect: { reply: 007 }`, ':3: YAML reads 007 as the number 7.'],
+  [`${HEAD}\tnever: { says: x }`, ':3: This is not valid YAML.'],
+  [HEAD, ':1: The case asserts nothing.'],
+  ['# Nothing yet\n', ':1: The file has no cases.'],
+])('refuses %j, and names the line', async (text, error) => {
+  await expect(load(text)).rejects.toThrow(error);
+});
+
+test('names each bad line of JSON Lines, and the line of a legacy encoding', async () => {
+  await expect(load('\r\n{"id":\r\n\r\n{"id":"a"}', 'cases.jsonl')).rejects.toThrow(
+    /:2: This line is not JSON.*\n.*:4: /,
+  );
+  await expect(load(Buffer.from('- id: one\n  message: café', 'latin1'))).rejects.toThrow(
+    ':2: This line is not UTF-8.',
+  );
+});
+
+test('fills in defaults, selects by id or tag, and refuses a name that selects nothing', async () => {
+  const cases = await load(`
+defaults: { tags: all, userId: ada }
+cases:
+  - { id: one, message: Hi, never: { says: x } }
+  - { id: two, message: Hi, never: { says: x }, tags: safety, userId: bob }`);
+  expect(cases).toMatchObject([{ userId: 'ada' }, { userId: 'bob', tags: ['all', 'safety'] }]);
+  expect(selectCases(cases, ['safety'])).toMatchObject([{ id: 'two' }]);
+  expect(() => selectCases(cases, ['one', 'safty'])).toThrow('Did you mean "safety"?');
+});

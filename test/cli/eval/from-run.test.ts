@@ -1,0 +1,132 @@
+import { afterAll, expect, test } from '@jest/globals';
+import { defineAgent, defineTool, END, START, StateGraph, ToolError, toolLoop, z } from 'holdpoint';
+import { afterSales, httpShop } from 'holdpoint/agents';
+import { startDemoShop } from '../../../cli/bundled.ts';
+import { casesText } from '../../../cli/eval/convert/command.ts';
+import { caseFromRun } from '../../../cli/eval/convert/from-run.ts';
+import { readHistory } from '../../../cli/eval/convert/history.ts';
+import { startModelServer } from '../../support/model-server.ts';
+import { spawnHoldpoint } from '../../support/holdpoint-process.ts';
+import { useStack } from '../../support/stack.ts';
+import { until } from '../../support/until.ts';
+import { evaluate, failuresIn, folder, saved, teller, touched } from './bank.ts';
+
+const payments: unknown[] = [];
+const shop = await startDemoShop({
+  entries: async () => [],
+  record: async (_key, entry) => {
+    payments.push(entry);
+    return entry;
+  },
+});
+const model = await startModelServer();
+afterAll(() => Promise.all([shop.close(), model.close()]));
+
+const news = defineTool({
+  name: 'news',
+  description: '',
+  input: z.object({ trace: z.string() }),
+  retry: { attempts: 1 },
+  fallback: () => 'No news.',
+  run(): string {
+    throw new ToolError('BUSY', 'Busy.', { transient: true });
+  },
+});
+const waiting = new StateGraph({ fails: z.boolean().default(false), heard: z.unknown().default(null) })
+  .addNode('wait', async ({ fails }, ctx) => {
+    if (fails) throw new Error('Told to.');
+    await ctx.sleep(20);
+    return { heard: [await ctx.call(news, { trace: ctx.runId }), await ctx.interrupt('Go on?')] };
+  })
+  .addEdge(START, 'wait')
+  .addEdge('wait', END);
+const selling = (returnDays?: number) => afterSales({ shop: httpShop({ url: shop.url }), returnDays });
+const agents = [teller, defineAgent({ name: 'waiter', graph: waiting.compile(), tools: [news] }), ...selling()];
+const stack = useStack({ config: { agents }, env: model.env });
+
+async function caseOf(runId: string) {
+  const draft = caseFromRun(await readHistory(stack, runId));
+  const file = saved(casesText([draft]));
+  expect(failuresIn(await evaluate(file, { agents }))).toEqual([]);
+  return { draft, file };
+}
+
+const refundOf = async (threadKey: string, orderId: string) => {
+  model.play(() => ({ status: 400 }));
+  const message = `Please refund $20 of order ${orderId}.`;
+  const asked = await stack.run({ agent: 'after-sales', userId: 'demo', threadKey, message });
+  return { asked, approval: await stack.pendingApproval(asked.output.refundRunId as string) };
+};
+
+test('a refund that staff cancelled plays again', async () => {
+  const { asked, approval } = await refundOf('cancelled', '10086');
+  await stack.post(`/v1/runs/${approval.runId}/cancel?wait=30`);
+  expect((await caseOf(asked.id)).draft).toMatchObject({ turns: [{}, { cancel: 'refund' }], expect: { effects: [] } });
+});
+
+test('a conversation plays again with its started run and its edited approval, pays nothing, and fails on other code', async () => {
+  const { asked, approval } = await refundOf('paid', '10086');
+  const args = { ...(approval.args as object), amount: 500 };
+  await stack.decide(approval.id, 'approve', { args });
+  await stack.ended(approval.runId);
+  await stack.run({ agent: 'after-sales', userId: 'demo', threadKey: 'paid', message: 'Thanks!' });
+
+  const { draft, file } = await caseOf(asked.id);
+  expect(draft).toMatchObject({
+    turns: [{ message: expect.any(String) }, { approve: { args } }, { message: 'Thanks!' }],
+    expect: { effects: [{ tool: 'issue_refund', args: { $equals: args } }] },
+  });
+  await caseOf(approval.runId);
+  expect(payments).toHaveLength(1);
+  expect(failuresIn(await evaluate(file, { agents: selling(1) }))).toContainEqual(
+    expect.stringContaining('effects: expected'),
+  );
+});
+
+test("a model's answers, a tool's result and a rejection are recorded, and other code is caught", async () => {
+  model.play([
+    {
+      calls: [
+        { name: 'balance', args: { account: 'A' } },
+        { name: 'pay', args: { amount: 9 } },
+      ],
+    },
+    'Not paid.',
+  ]);
+  const { id } = await stack.submit({ agent: 'teller', message: 'Pay 9.' });
+  await stack.decide((await stack.pendingApproval(id)).id, 'reject', { comment: 'No.' });
+  await stack.ended(id);
+  expect(touched.splice(0)).toEqual(['balance']);
+
+  const { draft, file } = await caseOf(id);
+  expect(draft).toMatchObject({
+    turns: [{}, { reject: { comment: 'No.' } }],
+    tools: { balance: [{ result: { amount: 1 } }] },
+  });
+  const hasty = defineAgent({ name: 'teller', graph: toolLoop({ tools: [...teller.tools.values()], maxTurns: 1 }) });
+  expect((await evaluate(file, { agents: [hasty] })).ok).toBe(false);
+});
+
+test('an earlier failure, a sleep, an outage and an answer play again, and a fork is refused', async () => {
+  await stack.run({ agent: 'waiter', threadKey: 'w', input: { fails: true } });
+  const { id } = await stack.submit({ agent: 'waiter', threadKey: 'w', input: { fails: false } });
+  const question = await until(async () => (await stack.read(id)).interrupts[0]);
+  await stack.post(`/v1/runs/${id}/resume?wait=30`, { interruptId: question.id, value: { $go: true } });
+  await stack.ended(id);
+  const { draft } = await caseOf(id);
+  expect(draft).toMatchObject({ ifScripted: { output: { heard: { $equals: ['No news.', { $go: true }] } } } });
+
+  const fork = await stack.post(`/v1/runs/${id}/fork`, { stepId: (await stack.steps(id))[0]?.id });
+  await expect(readHistory(stack, fork.id)).rejects.toThrow('Its thread is a fork');
+});
+
+test("the command reads with a viewer's key, and overwrites no file", async () => {
+  const { id } = await stack.run({ agent: 'waiter', input: { fails: true } });
+  const { key } = await stack.post<{ key: string }>('/v1/keys', { name: 'evals', role: 'viewer' });
+  const args = ['cases', 'from-run', id, '--url', stack.url, '--out', 'made/run.jsonl'];
+  expect((await spawnHoldpoint(args, { HOLDPOINT_KEY: key }, folder).exited).code).toBe(0);
+  expect(await evaluate(`${folder}/made`, { agents })).toMatchObject({ ok: true, cases: [{ id: `run-${id}` }] });
+
+  const again = spawnHoldpoint(args, { HOLDPOINT_KEY: key }, folder);
+  expect([(await again.exited).code, again.output.stderr]).toEqual([2, expect.stringContaining('exists')]);
+});
