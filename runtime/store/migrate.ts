@@ -12,12 +12,14 @@ export interface Connection {
   query(sql: string, values: unknown[]): Promise<{ rows: unknown[] }>;
 }
 
+interface Migration {
+  name: string;
+  script: string;
+  checksum: string;
+}
+
 /** Applies the migrations that are missing, all or none, and records them as Prisma's CLI does. */
 export async function migrate(connection: Connection): Promise<void> {
-  const folder = packagePath('prisma/migrations');
-  const entries = await readdir(folder, { withFileTypes: true });
-  const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
-
   await connection.script(`
     BEGIN;
     SELECT pg_advisory_xact_lock(${MIGRATION_LOCK});
@@ -27,8 +29,7 @@ export async function migrate(connection: Connection): Promise<void> {
       started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0
     )`);
   try {
-    for (const name of names.toSorted())
-      await apply(connection, name, await readFile(join(folder, name, 'migration.sql'), 'utf8'));
+    for (const migration of await missingMigrations(connection)) await apply(connection, migration);
     await connection.script('COMMIT');
   } catch (error) {
     await connection.script('ROLLBACK');
@@ -36,16 +37,33 @@ export async function migrate(connection: Connection): Promise<void> {
   }
 }
 
-async function apply(connection: Connection, name: string, script: string): Promise<void> {
-  // A checkout on Windows may have changed the line ends.
-  const checksum = createHash('sha256').update(script.replaceAll('\r\n', '\n')).digest('hex');
-  const { rows } = await connection.query(
-    'SELECT checksum FROM _prisma_migrations WHERE migration_name = $1 AND finished_at IS NOT NULL',
-    [name],
+/** Only reads. Throws if the database has another migration under one of our names. */
+export async function missingMigrations(connection: Pick<Connection, 'query'>): Promise<Migration[]> {
+  const table = await connection.query(`SELECT 1 WHERE to_regclass('_prisma_migrations') IS NOT NULL`, []);
+  const finished = 'SELECT migration_name AS name, checksum FROM _prisma_migrations WHERE finished_at IS NOT NULL';
+  const applied = (table.rows.length > 0 ? (await connection.query(finished, [])).rows : []) as Migration[];
+  return (await readMigrations()).filter(({ name, checksum }) => {
+    const found = applied.find((each) => each.name === name);
+    if (found && found.checksum !== checksum)
+      throw new Error(`The database was set up with a different migration "${name}". Use a new database.`);
+    return !found;
+  });
+}
+
+async function readMigrations(): Promise<Migration[]> {
+  const folder = packagePath('prisma/migrations');
+  const entries = await readdir(folder, { withFileTypes: true });
+  const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
+  return Promise.all(
+    names.toSorted().map(async (name) => {
+      const script = await readFile(join(folder, name, 'migration.sql'), 'utf8');
+      // A checkout on Windows may have changed the line ends.
+      return { name, script, checksum: createHash('sha256').update(script.replaceAll('\r\n', '\n')).digest('hex') };
+    }),
   );
-  const [applied] = rows as { checksum: string }[];
-  if (applied?.checksum === checksum) return;
-  if (applied) throw new Error(`The database was set up with a different migration "${name}". Use a new database.`);
+}
+
+async function apply(connection: Connection, { name, script, checksum }: Migration): Promise<void> {
   await connection.script(script);
   await connection.query(
     'INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count) VALUES ($1, $2, $3, now(), 1)',
