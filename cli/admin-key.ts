@@ -5,6 +5,7 @@ import { ADMIN } from '../api/auth/credentials.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { createKey, digestOfSecret, newSecret } from '../runtime/store/keys.ts';
 import type { Settings } from './settings.ts';
+import { shellQuoted } from './shell.ts';
 
 export interface AdminKey {
   digest: string;
@@ -26,7 +27,7 @@ export async function findAdminKey(settings: Settings, { db, writer }: Runtime):
     const key = kept || newSecret();
     if (!kept) await writeFile(file, key, { mode: 0o600 });
     const path = relative('.', file).startsWith('..') ? file : relative('.', file);
-    return { digest: digestOfSecret(key), isStored: false, inShell: `$(cat '${path.replaceAll("'", `'\\''`)}')` };
+    return { digest: digestOfSecret(key), isStored: false, inShell: `$(cat ${shellQuoted(path)})` };
   }
 
   // With one id for it, processes that start together make one key between them.

@@ -3,12 +3,12 @@ import type { Logger } from 'pino';
 import { createWorkerApi } from '../api/server.ts';
 import { createRuntime, type Runtime } from '../runtime/runtime.ts';
 import { digestOfSecret } from '../runtime/store/keys.ts';
-import { createModels } from '../sdk/models/openai.ts';
 import { startWorker } from '../worker/start-worker.ts';
 import { bundledConfig, shopUrlOf, startDemoShop } from './bundled.ts';
 import { storedLedger } from './demo-shop/ledger.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
+import { modelsOf } from './models.ts';
 import { servingOf } from './serving.ts';
 import { openBackend } from './open-backend.ts';
 import type { Settings } from './settings.ts';
@@ -57,8 +57,7 @@ export async function start(
     const demo = shopUrl === 'demo' ? keep(await startDemoShop(storedLedger(backend.db))) : undefined;
     const { config, revision } =
       own ?? (demo ? bundledConfig(demo.url, {}) : bundledConfig(shopUrlOf(settings), settings));
-    const { OPENAI_API_KEY: apiKey, OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model } = settings;
-    const models = createModels(config.models, { apiKey, baseUrl, model });
+    const models = modelsOf(config.models, settings);
     const runtime = keep(
       createRuntime({
         backend,
@@ -93,6 +92,7 @@ export async function start(
     const circumstances = {
       closing: closing.signal,
       hasDemoShop: demo !== undefined,
+      ownAgent: own?.config.agents[0]?.name,
       readsByRules: !own && !models.has('default'),
     };
     return { runtime, url: listener.url, stop, greeting: await serveApi(listener, settings, runtime, circumstances) };

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Config } from '../../sdk/config.ts';
 import type { Models } from '../../sdk/models/model.ts';
-import { createModels } from '../../sdk/models/openai.ts';
+import { modelsOf } from '../models.ts';
 import { readSettings, type Settings } from '../settings.ts';
 import { latestAgents, withConfig } from './agents.ts';
 import { loadCases } from './cases/load.ts';
@@ -65,8 +65,7 @@ function countOf(option: string, given: string): number {
 }
 
 function liveModels(config: Config, settings: Settings): Models {
-  const { OPENAI_API_KEY: apiKey, OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model } = settings;
-  const models = createModels(config.models, { apiKey, baseUrl, model });
+  const models = modelsOf(config.models, settings);
   if (models.size > 0) return models;
   throw new Error(
     '--live needs a model. Set OPENAI_MODEL with OPENAI_API_KEY or OPENAI_BASE_URL, or "models" in the config.',
