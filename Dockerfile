@@ -18,6 +18,7 @@ COPY --from=dependencies /app/node_modules node_modules
 COPY --from=build /app/dist dist
 COPY package.json LICENSE ./
 COPY prisma/migrations prisma/migrations
+COPY template template
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/holdpoint && install -d -o node -g node .holdpoint
 USER node
 EXPOSE 3000

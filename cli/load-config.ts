@@ -14,11 +14,17 @@ export interface LoadedConfig {
   config: Config;
   /** A digest of the config and the files of the project that it imports. */
   revision: string;
+  /** Those files. */
+  files?: string[];
+}
+
+export function configPath(named: string | undefined): string {
+  return resolve(named ?? DEFAULT_PATH);
 }
 
 /** The config that `HOLDPOINT_CONFIG` names, else the one in this folder, else nothing. */
 export async function loadConfig(named: string | undefined): Promise<LoadedConfig | undefined> {
-  const path = resolve(named ?? DEFAULT_PATH);
+  const path = configPath(named);
   if (!existsSync(path)) {
     if (named === undefined) return undefined;
     throw new Error(`HOLDPOINT_CONFIG names ${path}, which does not exist.`);
@@ -36,8 +42,9 @@ export async function loadConfig(named: string | undefined): Promise<LoadedConfi
   try {
     const { default: exported } = await jiti.import<{ default?: Config }>(path);
     if (exported?.agents === undefined) throw new Error('Its default export must be defineConfig({ agents }).');
-    const files = [path, ...Object.keys(jiti.cache), ...pathsReported(imported)];
-    return { config: defineConfig(exported), revision: digestOfFiles(files.toSorted()) };
+    const loaded = new Set([path, ...Object.keys(jiti.cache), ...pathsReported(imported)]);
+    const files = [...loaded].filter((file) => !file.includes('node_modules') && existsSync(file)).toSorted();
+    return { config: defineConfig(exported), revision: digestOfFiles(files), files };
   } catch (error) {
     throw new Error(`Cannot load ${path}: ${messageOf(error)}`, { cause: error });
   } finally {
@@ -51,7 +58,6 @@ function* pathsReported(port: MessagePort): Generator<string> {
 
 function digestOfFiles(paths: string[]): string {
   const hash = createHash('sha256');
-  for (const path of new Set(paths))
-    if (!path.includes('node_modules') && existsSync(path)) hash.update(readFileSync(path));
+  for (const path of paths) hash.update(readFileSync(path));
   return hash.digest('hex').slice(0, 12);
 }

@@ -1,27 +1,42 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
-import { messageOf } from '../graph/errors.ts';
 import { VERSION } from '../runtime/package.ts';
 import type { VerifyOptions } from './audit.ts';
 import type { EvalOptions } from './eval/command.ts';
 import type { LogOptions, RunOptions } from './eval/convert/command.ts';
-import type { Part } from './start.ts';
+import { loadEnvFile } from './env-file.ts';
+import { exitWith } from './exit-with.ts';
+
+const givenEnv = { ...process.env };
 
 const program = new Command('holdpoint')
-  .description('Runs LLM agents as durable graphs. Settings come from the environment.')
-  .version(VERSION);
+  .description('Runs LLM agents as durable graphs. Settings come from the environment, and from .env.')
+  .version(VERSION)
+  .hook('preAction', loadEnvFile);
 
-const PARTS: Record<Part, string> = {
-  start: 'run the API, the dashboard and a worker in one process',
-  api: 'run the API and the dashboard, on PostgreSQL and Redis',
-  worker: 'run a worker, on PostgreSQL and Redis',
-};
-for (const [part, description] of Object.entries(PARTS)) {
-  program
-    .command(part)
-    .description(description)
-    .action(async () => (await import('./serve.ts')).serve(part as Part));
-}
+program
+  .command('init')
+  .description('write a first project into this folder: an agent, a test and eval cases; nothing is overwritten')
+  .action(async () => (await import('./init.ts')).init());
+program
+  .command('start')
+  .description('run the API, the dashboard and a worker in one process')
+  .option('--watch', 'reload when the config, a file that it imports or .env changes')
+  .action(async ({ watch }: { watch?: boolean }) =>
+    watch ? (await import('./watch.ts')).watch(givenEnv) : (await import('./serve.ts')).serve('start'),
+  );
+program
+  .command('api')
+  .description('run the API and the dashboard, on PostgreSQL and Redis')
+  .action(async () => (await import('./serve.ts')).serve('api'));
+program
+  .command('worker')
+  .description('run a worker, on PostgreSQL and Redis')
+  .action(async () => (await import('./serve.ts')).serve('worker'));
+program
+  .command('doctor')
+  .description('check the config, the database, Redis, each model (with one short request) and the collector')
+  .action(async () => (await import('./doctor/index.ts')).doctor());
 
 const keys = program.command('keys').description('manage API keys; each is printed as a line of JSON');
 keys
@@ -91,9 +106,4 @@ cases
     (await import('./eval/convert/command.ts')).fromLogs(files, options),
   );
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  process.stderr.write(`holdpoint: ${messageOf(error).replace(/\s*\n\s*/g, ' ')}\n`);
-  process.exit(1);
-}
+await program.parseAsync().catch(exitWith);

@@ -1,15 +1,17 @@
 import { pino } from 'pino';
 import { Pause } from '../sdk/step/scope.ts';
 import { loadConfig } from './load-config.ts';
+import { modelsOf } from './models.ts';
 import { readSettings } from './settings.ts';
 import { start, type Part } from './start.ts';
 import { startTelemetry } from './telemetry.ts';
+import type { Loaded, TakeOver } from './watch.ts';
 
 /** Under the 30 s that Kubernetes and Compose allow. What is cut short here is recovered as after a crash. */
 const EXIT_WITHIN_MS = 27_000;
 
-/** Runs Holdpoint in this process until it is told to stop. */
-export async function serve(part: Part): Promise<void> {
+/** Runs Holdpoint in this process until it is told to stop. Under `--watch`, it loads and then waits for its turn. */
+export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<TakeOver>): Promise<void> {
   const settings = readSettings(process.env);
   const log = pino({ level: settings.HOLDPOINT_LOG_LEVEL, formatters: { level: (level) => ({ level }) } });
   const toldToStop = new Promise<void>((resolve) => {
@@ -25,9 +27,18 @@ export async function serve(part: Part): Promise<void> {
   });
 
   const stopTelemetry = await startTelemetry(process.env);
-  const started = await start(part, settings, await loadConfig(settings.HOLDPOINT_CONFIG), log);
+  const own = await loadConfig(settings.HOLDPOINT_CONFIG);
+  let turn: TakeOver | void = { isReload: false };
+  if (awaitTurn) {
+    // What a bad edit can break must fail now, while the last process still serves.
+    if (!own) throw new Error('The config is gone.');
+    modelsOf(own.config.models, settings);
+    turn = await Promise.race([toldToStop, awaitTurn({ files: own.files ?? [] })]);
+  }
+  if (!turn) process.exit(0);
+  const started = await start(part, settings, own, log);
   log.info({ part, url: started.url }, 'Ready.');
-  if (started.greeting) process.stdout.write(started.greeting);
+  if (started.greeting && !turn.isReload) process.stdout.write(started.greeting);
 
   await toldToStop;
   log.info('Stopping.');
