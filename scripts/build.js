@@ -1,6 +1,8 @@
 import { chmodSync, rmSync } from 'node:fs';
-import { digestSources, stampBuild } from './build-stamp.js';
+import { digestSources, isBuildFresh, stampBuild } from './build-stamp.js';
 import { run } from './run.js';
+
+if (process.argv.includes('--if-stale') && isBuildFresh()) process.exit(0);
 
 // Taken first, so that a file edited during the build makes it stale.
 const digest = digestSources();

@@ -5,7 +5,7 @@ import config from '../jest.config.js';
 const folders = (...names) => names.map((name) => `<rootDir>/test/${name}/`);
 
 const SUITES = {
-  embedded: { testPathIgnorePatterns: folders('browser', 'faults', 'recordings', 'servers') },
+  embedded: { testPathIgnorePatterns: folders('browser', 'faults', 'package', 'recordings', 'servers') },
   servers: {
     testMatch: ['**/test/{integration,servers}/**/*.test.ts'],
     globalSetup: '<rootDir>/test/support/start-servers.ts',
@@ -13,6 +13,7 @@ const SUITES = {
   },
   browser: { roots: folders('browser') },
   faults: { roots: folders('faults'), maxWorkers: 2 },
+  package: { roots: folders('package') },
   recordings: { roots: folders('recordings') },
 };
 
