@@ -3,6 +3,7 @@ import { signInRoutes } from './auth/sign-in.ts';
 import { BOARD_PATH, bullBoard } from './bull-board.ts';
 import { allowOrigins } from './cors.ts';
 import { dashboardRoutes } from './dashboard.ts';
+import { langGraphApi } from './langgraph/index.ts';
 import { openApiDocument } from './openapi.ts';
 import { referenceRoutes } from './reference.ts';
 import { mount, type Serving } from './route.ts';
@@ -15,13 +16,14 @@ export function createApi(serving: Serving, installation: Installation, corsOrig
   runtime.signals.connect();
   const routes = allRoutes(installation);
   const document = openApiDocument(routes, installation.version);
-  const declared = Router().use(['/v1', '/openapi.json'], allowOrigins(corsOrigins));
+  const declared = Router().use(['/v1', '/langgraph', '/openapi.json'], allowOrigins(corsOrigins));
   for (const route of routes) mount(declared, route, serving);
 
   return serve(
     serving,
     declared
       .use('/v1', noSuchRoute)
+      .use(langGraphApi(serving, installation))
       .get('/openapi.json', (_request, response) => void response.json(document))
       .use('/docs', referenceRoutes())
       .use(signInRoutes(credentials))

@@ -48,8 +48,11 @@ export function eventForUser(event: RunEvent, runtime: Runtime): RunEvent {
 }
 
 export function threadForUser(thread: ThreadView, { agents }: Runtime): ThreadView {
-  const agent = agents.nearest(thread.agent, thread.version);
-  return { ...thread, state: stateForUser(agent, thread.state, [(agent && conversationField(agent)) ?? []].flat()) };
+  return { ...thread, state: threadStateForUser(agents.nearest(thread.agent, thread.version), thread.state) };
+}
+
+export function threadStateForUser(agent: Agent | undefined, state: Record<string, unknown>): Record<string, unknown> {
+  return stateForUser(agent, state, [(agent && conversationField(agent)) ?? []].flat());
 }
 
 /** An output that the agent has not declared is all of its working state, and so is not shown. */

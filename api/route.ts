@@ -37,7 +37,7 @@ export interface Route<
   Headers = unknown,
   Result = unknown,
 > {
-  method: 'get' | 'post' | 'delete';
+  method: 'get' | 'post' | 'patch' | 'delete';
   path: Path;
   /** Names it in generated clients. */
   name: string;
@@ -88,7 +88,9 @@ export function mount(router: Router, declared: Route, { runtime, credentials, l
     const query = parseRequest(declared.query ?? NOTHING, request.query, 'query');
     const headers = declared.headers && parseRequest(declared.headers, request.headers, 'headers');
     const body =
-      method === 'post' ? parseRequest(declared.body ?? NOTHING, await readJson(request, response)) : undefined;
+      method === 'post' || method === 'patch'
+        ? parseRequest(declared.body ?? NOTHING, await readJson(request, response))
+        : undefined;
 
     response.status(statuses[0] ?? 200).set('cache-control', 'no-store');
     const runSpan = actsOn && (await runSpanOf(runtime.db, principal, actsOn, request.params.id));

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { notFound } from './refusal.ts';
+import { conflict, notFound } from './refusal.ts';
 import type { Actor } from './store/audit.ts';
 import type { Sql } from './store/database.ts';
 import { Prisma, type Run, type Thread } from './store/generated/client.ts';
@@ -43,6 +43,11 @@ export async function findRun(sql: Sql, { tenant, userId }: Scope, id: string): 
 
 export async function findThread(sql: Sql, { tenant, userId }: Scope, id: string): Promise<Thread> {
   return found(await sql.thread.findFirst({ where: { id: checkedId(id, 'thread'), tenant, userId } }), 'thread');
+}
+
+export function agentOfThread({ agent }: Pick<Thread, 'agent'>): string {
+  if (agent === null) throw conflict('THREAD_EMPTY', 'The thread has no agent, and so no state, until its first run.');
+  return agent;
 }
 
 type Owned = 'runs' | 'threads' | 'approvals' | 'calls' | 'handoffs' | 'schedules' | 'audit_records';

@@ -143,16 +143,20 @@ export function parseInput(agent: Agent, { input = {}, message }: Submitted): Up
   const field = conversationField(agent);
   if (message !== undefined && !field) throw invalid(`Agent "${agent.name}" takes no "message". Send "input".`);
   const given = message !== undefined && field ? { [field]: [{ role: 'user', content: message }] } : input;
-  const update = agent.graph.schema.parseUpdate(given, 'The input');
-  const declared = agent.definition.input;
-  if (!declared) return update;
-  const forbidden = Object.keys(update).find((name) => !declared.includes(name));
-  if (forbidden) throw invalid(`The input sets "${forbidden}", but may only set: ${declared.join(', ')}.`);
+  const update = parseCallersUpdate(agent, given, 'The input');
   const isRequired = (name: string): boolean =>
     !agent.graph.schema.fields.get(name)?.rules.value.safeParse(undefined).success;
-  const missing = declared.find((name) => !(name in update) && isRequired(name));
+  const missing = agent.definition.input?.find((name) => !(name in update) && isRequired(name));
   if (missing) throw invalid(`The input lacks "${missing}".`);
   return update;
+}
+
+/** A caller may write only the agent's input fields. */
+export function parseCallersUpdate({ graph, definition: { input } }: Agent, given: unknown, author: string): Update {
+  const update = graph.schema.parseUpdate(given, author);
+  const forbidden = input && Object.keys(update).find((name) => !input.includes(name));
+  if (!forbidden) return update;
+  throw new GraphError('INVALID_UPDATE', `${author} sets "${forbidden}", but may only set: ${input.join(', ')}.`);
 }
 
 export function outputOf({ graph, definition }: Agent, state: State): JsonObject {

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { answer, answerSchema } from '../../runtime/operations/answer.ts';
+import { cancel } from '../../runtime/operations/cancel.ts';
 import { fork, forkSchema } from '../../runtime/operations/fork.ts';
 import { submissionSchema, submitRun } from '../../runtime/operations/submit.ts';
-import { conflict } from '../../runtime/refusal.ts';
 import { findRun } from '../../runtime/scope.ts';
-import { cancelRun } from '../../runtime/store/end-run.ts';
 import { retryRun } from '../../runtime/store/retry-run.ts';
 import { pageOf } from '../../runtime/views/page.ts';
 import {
@@ -139,11 +138,8 @@ export const runRoutes = [
     statuses: [200, 202],
     async handle(exchange) {
       const { runtime, caller, params } = exchange;
-      const { id } = await findRun(runtime.db, caller, params.id);
-      await runtime.writer.transaction('run.cancel', (write) => cancelRun(write, id, caller.actor));
-      const { status } = await findRun(runtime.db, caller, id);
-      if (status === 'succeeded' || status === 'failed') throw conflict('RUN_ENDED', `The run has already ${status}.`);
-      return runAfterWait(exchange, id);
+      await cancel(runtime, caller, params.id);
+      return runAfterWait(exchange, params.id);
     },
   }),
   route({

@@ -3,7 +3,7 @@ import { postedMessage } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
 import { asRequest } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
-import { findThread, type Caller } from '../scope.ts';
+import { agentOfThread, findThread, type Caller } from '../scope.ts';
 import { once } from '../store/idempotency.ts';
 import { insertRun } from '../store/insert-run.ts';
 import { inSpan, traceparentToStore } from '../tracing.ts';
@@ -17,7 +17,7 @@ export async function postMessage(
   { idempotencyKey: key, parent, fence }: Origin = {},
 ): Promise<void> {
   const { id: threadId, tenant, userId, ...thread } = await findThread(db, caller, message.threadId);
-  const agent = agents.latest(thread.agent);
+  const agent = agents.latest(agentOfThread(thread));
   const screen = new Screen(agent, 'output');
   const input = screen.update(asRequest(() => postedMessage(agent, message.content)));
   await inSpan(`post_message ${agent.name}`, {}, caller.traceparent, (span) => {
@@ -28,6 +28,7 @@ export async function postMessage(
         await insertRun(write, {
           ...post,
           isPost: true,
+          action: 'message.posted',
           hits: screen.hits,
           requestedBy: caller.actor,
           metadata: {},

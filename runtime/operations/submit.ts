@@ -116,9 +116,11 @@ async function ownerOf(
   if (caller.userId !== undefined && (userId ?? caller.userId) !== caller.userId) throw notFound('user');
   const named = caller.userId === undefined ? (userId ?? undefined) : caller.userId;
   if (threadId === undefined) return named ?? null;
-  const thread = await findThread(db, { tenant: caller.tenant, userId: named }, threadId);
-  if (thread.agent !== agent) throw notFound(`thread of agent "${agent}"`);
-  return thread.userId;
+  const thread = await findThread(db, caller, threadId);
+  const owner = thread.userId ?? (thread.turns === 0 ? (named ?? null) : null);
+  if ((named ?? owner) !== owner) throw notFound('thread');
+  if ((thread.agent ?? agent) !== agent) throw notFound(`thread of agent "${agent}"`);
+  return owner;
 }
 
 function userMessageIn(agent: Agent, input: Update): string | undefined {

@@ -22,7 +22,7 @@ export async function threadAndCopies(sql: Sql, threadId: string): Promise<strin
 
 export async function threadsOfUser(sql: Sql, tenant: string, userId: string): Promise<string[]> {
   const rows = await sql.$queryRaw<{ id: string }[]>`
-    SELECT DISTINCT thread_id AS id FROM runs WHERE tenant = ${tenant} AND user_id = ${userId}`;
+    SELECT id FROM threads WHERE tenant = ${tenant} AND user_id = ${userId}`;
   return rows.map(({ id }) => id);
 }
 
@@ -99,7 +99,9 @@ export async function deleteThreads(
   await forgetReadsOf(write, runIds, tenant);
   // A key that was freed would let a late repeat of its request run again.
   await sql.$executeRaw`UPDATE submissions SET run_id = NULL, body_digest = NULL WHERE run_id = ANY(${runIds}::uuid[])`;
-  await sql.$executeRaw`DELETE FROM threads WHERE id = ANY(${threadIds}::uuid[])`;
+  await sql.$executeRaw`
+    WITH erased AS (DELETE FROM threads WHERE id = ANY(${threadIds}::uuid[]) RETURNING id)
+    INSERT INTO erased_threads SELECT id FROM erased`;
   await sql.$executeRaw`DELETE FROM deliveries WHERE run_id = ANY(${runIds}::uuid[])`;
   await sql.$executeRaw`
     UPDATE audit_records r SET digest = ${CONTENT_DIGEST}, actor = ${LASTING_ACTOR}, detail = NULL, salt = NULL

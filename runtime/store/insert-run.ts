@@ -22,6 +22,9 @@ export interface NewRun {
   parent?: { runId: string; threadId: string } | undefined;
   isPost?: boolean | undefined;
   isFork?: boolean | undefined;
+  /** What the audit trail calls it, if not `run.submitted`. */
+  action?: 'message.posted' | 'state.updated';
+  detail?: JsonObject;
   input: JsonObject;
   /** The guardrails that masked something in the input. Its first step acts on them. */
   hits: Hit[];
@@ -42,7 +45,12 @@ export function threadKeyDigest({
 function takeTurn(run: NewRun): Prisma.Sql {
   const nextTurn = Prisma.sql`turns = t.turns + 1, active_turn = coalesce(t.active_turn, t.turns + 1),
     version = greatest(t.version, ${run.version}::int)`;
-  if (run.threadId) return Prisma.sql`UPDATE threads t SET ${nextTurn} WHERE id = ${run.threadId}::uuid`;
+  if (run.threadId) {
+    // The first run on an empty thread settles whose it is. Of two that race for it, the second may no longer fit.
+    return Prisma.sql`
+      UPDATE threads t SET ${nextTurn}, agent = ${run.agent}, user_id = ${run.userId}
+      WHERE id = ${run.threadId}::uuid AND (turns = 0 OR (agent = ${run.agent} AND user_id IS NOT DISTINCT FROM ${run.userId}))`;
+  }
   return Prisma.sql`
     INSERT INTO threads AS t (id, tenant, agent, user_id, key, key_digest, version, turns, active_turn)
     VALUES (${uuid()}::uuid, ${run.tenant}, ${run.agent}, ${run.userId}, ${run.threadKey ?? null},
@@ -67,7 +75,7 @@ export async function insertRun(write: Write, run: NewRun): Promise<{ threadId: 
              ${run.parent?.runId ?? null}::uuid, ${run.parent?.threadId ?? null}::uuid, ${run.isPost ?? false}::boolean,
              ${run.isFork ?? false}::boolean, ${requiredJson(run.input)}, ${requiredJson(run.metadata)}, ${run.traceparent}
       FROM thread
-      RETURNING id, tenant, agent, version, requested_by, is_post
+      RETURNING id, tenant, agent, version, requested_by
     ), s AS (
       INSERT INTO steps (id, run_id, round, position, round_size, node, task, status, due_at, waits)
       SELECT ${uuid()}::uuid, r.id, 0, 0, 1, ${START}, ${json(run.hits.length > 0 ? { hits: run.hits } : null)},
@@ -77,8 +85,8 @@ export async function insertRun(write: Write, run: NewRun): Promise<{ threadId: 
       FROM r, thread
       RETURNING id, dispatch, node
     ), recorded AS (
-      INSERT INTO audit_records (tenant, run_id, actor, action)
-      SELECT tenant, id, requested_by, CASE WHEN is_post THEN 'message.posted' ELSE 'run.submitted' END FROM r
+      INSERT INTO audit_records (tenant, run_id, actor, action, detail)
+      SELECT tenant, id, requested_by, ${run.action ?? 'run.submitted'}, ${json(run.detail)} FROM r
     )
     SELECT ${JOB_COLUMNS}, thread.id AS "threadId", thread.turns AS turn, is_active AS "isActive" FROM thread, r, s`;
   if (!row) throw notFound('thread');

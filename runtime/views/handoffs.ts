@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { HandoffRequest } from '../../sdk/journal.ts';
 import type { Runtime } from '../runtime.ts';
-import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
+import { agentOfThread, checkedId, found, refuseForeign, type Scope } from '../scope.ts';
 import type { Prisma } from '../store/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from './page.ts';
 import { time, timeOf } from './shapes.ts';
@@ -57,6 +57,7 @@ function view(row: Prisma.HandoffGetPayload<{ include: typeof WITH_THREAD }>): H
     threadId,
     runId,
     ...row.thread,
+    agent: agentOfThread(row.thread),
     status,
     reason,
     summary,

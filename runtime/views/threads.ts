@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Runtime } from '../runtime.ts';
-import { findThread, type Scope } from '../scope.ts';
+import { agentOfThread, findThread, type Scope } from '../scope.ts';
 import { lastCheckpoint } from '../store/checkpoints.ts';
 import { time, values } from './shapes.ts';
 
@@ -18,12 +18,12 @@ export const threadSchema = z.object({
 export type ThreadView = z.infer<typeof threadSchema>;
 
 export async function readThread({ db, states }: Runtime, scope: Scope, threadId: string): Promise<ThreadView> {
-  const { id, agent, userId, key, createdAt, ...thread } = await findThread(db, scope, threadId);
+  const { id, userId, key, createdAt, ...thread } = await findThread(db, scope, threadId);
   const { state, version } = await states.at(id, await lastCheckpoint(db, id));
   const handoff = await db.handoff.findFirst({ where: { threadId: id, releasedAt: null }, select: { id: true } });
   return {
     id,
-    agent,
+    agent: agentOfThread(thread),
     version: version || thread.version,
     userId,
     key,

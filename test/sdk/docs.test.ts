@@ -4,7 +4,17 @@ import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 
-const PAGES = ['../README', 'writing-an-agent', 'tools', 'approvals', 'guardrails', 'models', 'after-sales', 'client'];
+const PAGES = [
+  '../README',
+  'writing-an-agent',
+  'tools',
+  'approvals',
+  'guardrails',
+  'models',
+  'after-sales',
+  'client',
+  'coming-from-langgraph',
+];
 
 const folder = mkdtempSync(join(tmpdir(), 'samples-'));
 afterAll(() => rmSync(folder, { recursive: true }));

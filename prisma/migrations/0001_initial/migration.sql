@@ -26,7 +26,7 @@ CREATE TYPE "role" AS ENUM ('admin', 'approver', 'viewer', 'client');
 CREATE TABLE "threads" (
     "id" UUID NOT NULL,
     "tenant" TEXT NOT NULL,
-    "agent" TEXT NOT NULL,
+    "agent" TEXT,
     "user_id" TEXT,
     "key" TEXT,
     "key_digest" TEXT,
@@ -35,9 +35,18 @@ CREATE TABLE "threads" (
     "active_turn" INTEGER,
     "is_between" BOOLEAN NOT NULL DEFAULT false,
     "forked_from" UUID,
+    "metadata" JSONB,
+    "labelled_at" TIMESTAMPTZ(3),
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT now(),
 
     CONSTRAINT "threads_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "erased_threads" (
+    "id" UUID NOT NULL,
+
+    CONSTRAINT "erased_threads_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -370,6 +379,12 @@ CREATE INDEX "threads_between" ON "threads"("id") WHERE (is_between);
 
 -- CreateIndex
 CREATE INDEX "threads_forked_from_idx" ON "threads"("forked_from") WHERE (forked_from IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "threads_tenant_created_at_idx" ON "threads"("tenant", "created_at");
+
+-- CreateIndex
+CREATE INDEX "threads_tenant_user_id_idx" ON "threads"("tenant", "user_id") WHERE (user_id IS NOT NULL);
 
 -- CreateIndex
 CREATE INDEX "runs_tenant_id_idx" ON "runs"("tenant", "id");

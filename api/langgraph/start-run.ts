@@ -1,0 +1,153 @@
+/** A request for a run either submits one, or answers the one that waits on the thread. */
+import { z } from 'zod';
+import { isPlainObject } from '../../graph/json.ts';
+import { answer } from '../../runtime/operations/answer.ts';
+import { submitRun } from '../../runtime/operations/submit.ts';
+import { conflict, invalid, notFound, parseRequest } from '../../runtime/refusal.ts';
+import { findRun, type RunRow } from '../../runtime/scope.ts';
+import type { Progress } from '../../runtime/store/progress.ts';
+import type { ThreadRow } from '../../runtime/store/threads.ts';
+import { sentObject, userIdText } from '../../runtime/text.ts';
+import { readRun } from '../../runtime/views/runs.ts';
+import { demand } from '../auth/principal.ts';
+import { demandUserMessages, listedRunForUser } from '../end-user-views.ts';
+import type { Exchange } from '../route.ts';
+import { checkpointOption } from './checkpoint-ids.ts';
+import { modesOption } from './frames.ts';
+import { isBlank, options, unsupported } from './options.ts';
+import { demandLastCheckpoint, readThreadRow, writtenValues } from './thread-state.ts';
+import { createThread } from './threads.ts';
+import { interruptId, Viewer } from './viewer.ts';
+
+const STEERING = 'A client cannot steer a run past its nodes. Answer with "resume", or cancel the run.';
+const BREAKPOINTS = 'Ask with ctx.interrupt, or declare an approval on the tool.';
+const LANGSMITH = 'Runs are traced with OpenTelemetry.';
+const ON_BUSY = { enqueue: 'enqueue', reject: 'reject', interrupt: 'replace' } as const;
+
+export const runRequest = options({
+  assistant_id: z.string().max(256),
+  input: sentObject.optional(),
+  command: z
+    .strictObject({ resume: z.unknown().optional(), update: unsupported(STEERING), goto: unsupported(STEERING) })
+    .optional(),
+  metadata: sentObject.optional(),
+  config: options({
+    configurable: options({ user_id: userIdText.optional() }).optional(),
+    recursion_limit: unsupported('The agent sets "limits.rounds".'),
+    tags: unsupported('Use "metadata".'),
+  }).optional(),
+  multitask_strategy: z
+    .enum(
+      ['enqueue', 'reject', 'interrupt'],
+      'must be "enqueue", "reject" or "interrupt". Effects cannot be rolled back.',
+    )
+    .default('enqueue'),
+  if_not_exists: z.enum(['create', 'reject']).default('reject'),
+  on_disconnect: z.enum(['cancel', 'continue']).default('continue'),
+  on_completion: z.literal('keep', 'must be "keep". A thread is kept until it is deleted.').optional(),
+  stream_mode: modesOption.optional(),
+  stream_subgraphs: z.boolean().optional(),
+  checkpoint: checkpointOption.optional(),
+  checkpoint_id: z.string().optional(),
+  // Every run has the strongest of what these offer.
+  stream_resumable: z.boolean().optional(),
+  strict_resume: z.boolean().optional(),
+  checkpoint_during: z.boolean().optional(),
+  durability: z.enum(['sync', 'async', 'exit']).optional(),
+  context: unsupported('A node reads only the state. Send it as input.'),
+  interrupt_before: unsupported(BREAKPOINTS),
+  interrupt_after: unsupported(BREAKPOINTS),
+  webhook: unsupported('An admin registers webhooks at /v1/webhooks.'),
+  after_seconds: unsupported('Use a schedule, or ctx.sleep.'),
+  feedback_keys: unsupported(LANGSMITH),
+  langsmith_tracer: unsupported(LANGSMITH),
+});
+
+export type RunExchange = Exchange<never, unknown, z.infer<typeof runRequest>, unknown>;
+
+export interface Started {
+  run: RunRow;
+  /** Where it stood, if the request took it on from a pause. */
+  from?: Progress | undefined;
+}
+
+/** With no `threadId`, the run gets a thread of its own. */
+export async function startRun(exchange: RunExchange, threadId: string | undefined): Promise<Started> {
+  const { runtime, caller, body } = exchange;
+  const isResume = body.command?.resume !== undefined;
+  if (!isResume || body.on_disconnect === 'cancel') demandToSubmit(exchange);
+  if (threadId && !isResume && body.if_not_exists === 'create') {
+    const id = parseRequest(z.guid(), threadId, 'thread_id');
+    await createThread(runtime, caller, { id, agent: undefined, metadata: {} });
+  }
+  const thread = threadId === undefined ? undefined : await readThreadRow(runtime, caller, threadId);
+  await demandLastCheckpoint(runtime, thread?.id, body);
+  if (body.stream_subgraphs) refuseNestedGraphs(exchange);
+
+  const before = thread?.runId ? await findRun(runtime.db, caller, thread.runId) : undefined;
+  const id = await (isResume ? resume(exchange, thread) : submit(exchange, thread));
+  if (id !== before?.id) return { run: await findRun(runtime.db, caller, id) };
+  return { run: before, from: { ordinal: before.finishedSteps, checkpoint: before.checkpoint } };
+}
+
+/** An approver may answer a run's question, but neither start a run nor cancel one. */
+export function demandToSubmit({ caller }: Pick<RunExchange, 'caller'>): void {
+  if (caller.role !== 'user') demand(caller, 'submit');
+}
+
+function refuseNestedGraphs({ runtime, body }: RunExchange): void {
+  const nodes = runtime.agents.all.find(({ name }) => name === body.assistant_id)?.graph.nodes.values() ?? [];
+  if ([...nodes].some((node) => typeof node.body !== 'function'))
+    throw invalid('stream_subgraphs: is not supported. A nested graph runs within one step, and is streamed as one.');
+}
+
+async function submit({ runtime, limits, caller, body }: RunExchange, thread: ThreadRow | undefined): Promise<string> {
+  if (!body.input && (thread?.status === 'interrupted' || thread?.status === 'error')) {
+    throw invalid(
+      'With no input, LangGraph would take the last run on. Send "command.resume" to answer it, or use POST /v1/runs/:id/retry if it failed.',
+    );
+  }
+  const target = { agent: body.assistant_id, threadId: thread?.id };
+  const submission = {
+    ...target,
+    input: await writtenValues(new Viewer(runtime, caller), target, body.input ?? {}),
+    userId: body.config?.configurable?.user_id,
+    metadata: body.metadata,
+    onBusy: ON_BUSY[body.multitask_strategy],
+  };
+  if (caller.role === 'user') demandUserMessages(runtime, submission);
+  await limits.admitRun(caller);
+  return submitRun(runtime, caller, submission);
+}
+
+/** Only `ctx.interrupt` can be answered, through the operation that /v1 uses. */
+async function resume({ runtime, caller, body }: RunExchange, thread: ThreadRow | undefined): Promise<string> {
+  if (!isBlank(body.input) || !isBlank(body.metadata))
+    throw invalid('"command.resume" takes a run on that has its input and metadata already. Send neither.');
+  if (!thread?.runId) throw conflict('INTERRUPT_CLOSED', 'No run on this thread waits for an answer.');
+  if (thread.agent !== body.assistant_id) throw notFound(`thread of agent "${body.assistant_id}"`);
+  const run = await readRun(runtime, caller, thread.runId);
+  if ((body.config?.configurable?.user_id ?? run.userId) !== run.userId) throw notFound('thread');
+
+  const { interrupts } = caller.role === 'user' ? listedRunForUser(run) : run;
+  const questions = new Map(interrupts.map(({ id }) => [interruptId(id), id]));
+  const answers = answersIn(body.command?.resume, [...questions.keys()]);
+  if (answers.length === 0 || answers.some(([id]) => !questions.has(id))) {
+    if (run.waitingFor.some(({ kind }) => kind === 'approval')) {
+      const how = 'An approver decides it in the dashboard, or with POST /v1/approvals/:id/decisions.';
+      throw conflict('APPROVAL_PENDING', `The run waits for an approval, which "command.resume" cannot give. ${how}`);
+    }
+    throw conflict('INTERRUPT_CLOSED', 'The run has no such question open for you.');
+  }
+  for (const [id, value] of answers) await answer(runtime, caller, run.id, { interruptId: questions.get(id)!, value });
+  return run.id;
+}
+
+/** As in LangGraph, an object whose keys are all interrupt ids holds an answer for each. Anything else is one answer. */
+function answersIn(given: unknown, openIds: string[]): [id: string, value: unknown][] {
+  const byId = isPlainObject(given) ? Object.entries(given) : [];
+  if (byId.length > 0 && byId.every(([key]) => /^[\da-f]{32}$/.test(key))) return byId;
+  if (openIds.length > 1)
+    throw invalid('Several questions are open. Send "command.resume" as { [interruptId]: answer }.');
+  return openIds.map((id) => [id, given]);
+}

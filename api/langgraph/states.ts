@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import { updateState } from '../../runtime/operations/update-state.ts';
+import { agentOfThread, found } from '../../runtime/scope.ts';
+import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
+import { sentObject } from '../../runtime/text.ts';
+import type { Exchange } from '../route.ts';
+import { checkpointOption, checkpointRef, seqOf, subgraphsOption } from './checkpoint-ids.ts';
+import { endpoint } from './endpoint.ts';
+import { limit, options, unsupported } from './options.ts';
+import { demandLastCheckpoint, readThreadRow, stateAt, writtenValues } from './thread-state.ts';
+import { boundedPage, Viewer, type Values } from './viewer.ts';
+
+interface Timeline {
+  /** The number of a checkpoint of the thread. With no id, that of its last. */
+  seqOf(checkpointId?: string): number;
+  stateAt: (seq: number) => Promise<Values>;
+}
+
+async function timelineOf({
+  runtime,
+  caller,
+  params,
+}: Exchange<'threadId', unknown, unknown, unknown>): Promise<Timeline> {
+  const thread = await readThreadRow(runtime, caller, params.threadId);
+  const last = await lastCheckpoint(runtime.db, thread.id);
+  const viewer = new Viewer(runtime, caller);
+  return {
+    seqOf(checkpointId) {
+      const seq = checkpointId === undefined ? last : seqOf(thread.id, checkpointId);
+      return found(seq !== undefined && seq <= last ? seq : null, 'checkpoint');
+    },
+    stateAt: (seq) => stateAt(viewer, caller, thread, { seq, last }),
+  };
+}
+
+async function readState(exchange: Exchange<'threadId', unknown, unknown, unknown>, id?: string): Promise<Values> {
+  const timeline = await timelineOf(exchange);
+  return timeline.stateAt(timeline.seqOf(id));
+}
+
+const reading = { subgraphs: subgraphsOption, select: unsupported('A state is read whole.') };
+/** A checkpoint's id, a config that holds it, or the checkpoint itself. */
+const place = z.union([
+  z.string(),
+  options({ configurable: checkpointOption }).transform(({ configurable }) => configurable.checkpoint_id),
+  checkpointOption.transform(({ checkpoint_id }) => checkpoint_id),
+]);
+
+export const stateRoutes = [
+  endpoint({
+    method: 'get',
+    path: '/threads/:threadId/state',
+    needs: 'read',
+    isForUsers: true,
+    query: options(reading),
+    handle: (exchange) => readState(exchange),
+  }),
+  endpoint({
+    method: 'get',
+    path: '/threads/:threadId/state/:checkpointId',
+    needs: 'read',
+    isForUsers: true,
+    query: options(reading),
+    handle: (exchange) => readState(exchange, exchange.params.checkpointId),
+  }),
+  endpoint({
+    method: 'post',
+    path: '/threads/:threadId/state/checkpoint',
+    needs: 'read',
+    isForUsers: true,
+    body: options({ ...reading, checkpoint: checkpointOption }),
+    handle: (exchange) => readState(exchange, exchange.body.checkpoint.checkpoint_id),
+  }),
+  endpoint({
+    method: 'post',
+    path: '/threads/:threadId/history',
+    needs: 'read',
+    isForUsers: true,
+    body: options({
+      limit: limit(1000),
+      before: place.optional(),
+      checkpoint: checkpointOption.optional(),
+      metadata: unsupported('Checkpoints cannot be searched.'),
+      select: reading.select,
+    }),
+    async handle(exchange) {
+      const { before, checkpoint, limit: most } = exchange.body;
+      const timeline = await timelineOf(exchange);
+      const only = checkpoint?.checkpoint_id;
+      const newest = timeline.seqOf(only);
+      const first = before === undefined ? newest : Math.min(newest, timeline.seqOf(before) - 1);
+      const seqs = Array.from({ length: Math.min(most, first) }, (_, back) => first - back);
+      return boundedPage(only === undefined ? seqs : seqs.filter((seq) => seq === newest), timeline.stateAt);
+    },
+  }),
+  endpoint({
+    method: 'post',
+    path: '/threads/:threadId/state',
+    needs: 'submit',
+    body: options({
+      values: sentObject,
+      checkpoint: checkpointOption.optional(),
+      checkpoint_id: z.string().optional(),
+      as_node: unsupported("An update is recorded as its sender's, and cannot stand in for a node."),
+    }),
+    async handle({ runtime, limits, caller, params, body, signal }) {
+      const thread = await readThreadRow(runtime, caller, params.threadId);
+      const threadId = thread.id;
+      await demandLastCheckpoint(runtime, threadId, body);
+      const target = { agent: agentOfThread(thread), threadId };
+      const values = await writtenValues(new Viewer(runtime, caller), target, body.values);
+      await limits.admitRun(caller);
+      const checkpoint = checkpointRef(threadId, await updateState(runtime, caller, { threadId, values }, signal));
+      // The SDK's types promise a config.
+      return { checkpoint, configurable: checkpoint };
+    },
+  }),
+];

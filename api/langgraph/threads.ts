@@ -1,0 +1,168 @@
+import { v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import { eraseThread } from '../../runtime/operations/erase.ts';
+import { conflict, invalid, notFound } from '../../runtime/refusal.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import type { Caller } from '../../runtime/scope.ts';
+import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
+import {
+  insertThread,
+  mergeThreadMetadata,
+  selectThreads,
+  THREAD_STATUSES,
+  type ThreadRow,
+} from '../../runtime/store/threads.ts';
+import { columnText, sentObject } from '../../runtime/text.ts';
+import { MAX_PAGE } from '../../runtime/views/page.ts';
+import { endpoint } from './endpoint.ts';
+import { limit, offset, options, selected, unsupported } from './options.ts';
+import { readThreadRow, tasksOf } from './thread-state.ts';
+import { boundedPage, Viewer, type Values } from './viewer.ts';
+
+/** In characters of JSON. Metadata is for titles and tags, and every search reads it. */
+const MAX_METADATA_SIZE = 65_536;
+const TOO_LARGE = `may have ${MAX_METADATA_SIZE} characters of JSON`;
+/** `JSON.stringify` escapes exactly the surrogates that are alone. */
+const UNSEARCHABLE = /(?<!\\)(\\\\)*\\u(0000|d[89a-f])/;
+
+const agentName = columnText(256).nullish();
+
+/** LangGraph keeps a thread's graph and assistant in its metadata. Both are the thread's agent. */
+const metadataOption = sentObject
+  .refine((given) => JSON.stringify(given).length <= MAX_METADATA_SIZE, TOO_LARGE)
+  .refine((given) => !UNSEARCHABLE.test(JSON.stringify(given)), 'must not contain NUL or half of a surrogate pair')
+  .pipe(z.looseObject({ graph_id: agentName, assistant_id: agentName }))
+  .refine(({ graph_id: graph, assistant_id: id }) => !graph || !id || graph === id, 'names two different agents')
+  .transform(({ graph_id, assistant_id, ...metadata }) => ({ agent: graph_id ?? assistant_id ?? undefined, metadata }))
+  .prefault({});
+
+const ttl = unsupported('A thread is kept until it is deleted.');
+
+const ORDERS = {
+  thread_id: 'id',
+  status: 'status',
+  created_at: 'createdAt',
+  updated_at: 'updatedAt',
+  state_updated_at: 'stateUpdatedAt',
+} as const;
+const SORTED = Object.keys(ORDERS) as (keyof typeof ORDERS)[];
+const FIELDS = [...SORTED, 'metadata', 'config', 'context', 'values', 'interrupts'] as const;
+type Field = (typeof FIELDS)[number];
+
+async function threadOf(viewer: Viewer, caller: Caller, row: ThreadRow, fields?: Field[]): Promise<Values> {
+  const { id, agent, status } = row;
+  const wants = (field: Field): boolean => fields?.includes(field) ?? true;
+  const seq = wants('values') || wants('interrupts') ? await lastCheckpoint(viewer.runtime.db, id) : 0;
+  const tasks = status === 'interrupted' && wants('interrupts') ? await tasksOf(viewer, caller, row, seq) : [];
+  const thread: Record<Field, unknown> = {
+    thread_id: id,
+    status,
+    created_at: row.createdAt,
+    updated_at: row.updatedAt,
+    state_updated_at: row.stateUpdatedAt,
+    metadata: { ...row.metadata, ...(agent && { graph_id: agent, assistant_id: agent }) },
+    config: {},
+    context: {},
+    values: wants('values') && (await viewer.valuesAt(row, id, seq)),
+    interrupts: Object.fromEntries(
+      tasks.filter((task) => task.interrupts[0]).map((task) => [task.id, task.interrupts]),
+    ),
+  };
+  return selected(thread, fields);
+}
+
+/** Returns false if there is a thread with this id, whoever's it is. */
+export async function createThread(
+  { agents, writer }: Runtime,
+  caller: Caller,
+  thread: { id: string; agent: string | undefined; metadata: Values },
+): Promise<boolean> {
+  if (thread.agent !== undefined) {
+    const isOpen = (name: string): boolean =>
+      agents.all.some((agent) => agent.name === name) && agents.latest(name).definition.endUsers !== false;
+    if (caller.userId === undefined) agents.latest(thread.agent);
+    else if (!isOpen(thread.agent)) throw notFound('agent');
+  }
+  const outcome = await writer.transaction('upkeep', (write) => insertThread(write, caller, thread));
+  if (outcome === 'erased') throw conflict('THREAD_ERASED', 'The id of a deleted thread cannot be used again.');
+  return outcome === 'made';
+}
+
+export const threadRoutes = [
+  endpoint({
+    method: 'post',
+    path: '/threads',
+    needs: 'submit',
+    isForUsers: true,
+    body: options({
+      thread_id: z.guid().optional(),
+      metadata: metadataOption,
+      if_exists: z.enum(['raise', 'do_nothing']).default('raise'),
+      supersteps: unsupported('Create the thread with a graph id, and then update its state.'),
+      ttl,
+    }),
+    async handle({ runtime, caller, body: { thread_id: id = uuid(), metadata, if_exists } }) {
+      const isNew = await createThread(runtime, caller, { id, ...metadata });
+      if (!isNew && if_exists === 'raise') throw conflict('THREAD_EXISTS', 'This thread id is taken.');
+      return threadOf(new Viewer(runtime, caller), caller, await readThreadRow(runtime, caller, id));
+    },
+  }),
+  endpoint({
+    method: 'post',
+    path: '/threads/search',
+    needs: 'read',
+    isForUsers: true,
+    body: options({
+      ids: z.array(z.guid()).optional(),
+      metadata: metadataOption,
+      status: z.enum(THREAD_STATUSES).optional(),
+      limit: limit(5 * MAX_PAGE),
+      offset,
+      sort_by: z.enum(SORTED).default('created_at'),
+      sort_order: z.enum(['asc', 'desc']).default('desc'),
+      select: z.array(z.enum(FIELDS)).optional(),
+      values: unsupported('State is stored as changes, and cannot be searched. Search by metadata.'),
+      extract: unsupported('Select "values" instead.'),
+    }),
+    async handle({ runtime, caller, body }) {
+      const order = { orderBy: ORDERS[body.sort_by], isAscending: body.sort_order === 'asc' };
+      const rows = await selectThreads(runtime.db, caller, { ...body, ...body.metadata, ...order });
+      const viewer = new Viewer(runtime, caller);
+      return boundedPage(rows, (row) => threadOf(viewer, caller, row, body.select));
+    },
+  }),
+  endpoint({
+    method: 'get',
+    path: '/threads/:threadId',
+    needs: 'read',
+    isForUsers: true,
+    handle: async ({ runtime, caller, params }) =>
+      threadOf(new Viewer(runtime, caller), caller, await readThreadRow(runtime, caller, params.threadId)),
+  }),
+  endpoint({
+    method: 'patch',
+    path: '/threads/:threadId',
+    needs: 'submit',
+    isForUsers: true,
+    body: options({ metadata: metadataOption, ttl }),
+    async handle({ runtime, caller, params, body }) {
+      const { id, agent } = await readThreadRow(runtime, caller, params.threadId);
+      if ((body.metadata.agent ?? agent) !== agent) throw invalid("metadata: a thread's agent cannot be changed.");
+      await runtime.writer.transaction('upkeep', async (write) => {
+        if ((await mergeThreadMetadata(write, id, body.metadata.metadata)) > MAX_METADATA_SIZE)
+          throw invalid(`metadata: ${TOO_LARGE}`);
+      });
+      return threadOf(new Viewer(runtime, caller), caller, await readThreadRow(runtime, caller, id));
+    },
+  }),
+  endpoint({
+    method: 'delete',
+    path: '/threads/:threadId',
+    needs: 'administer',
+    writes: true,
+    async handle({ runtime, caller, params, response }) {
+      await eraseThread(runtime, caller, params.threadId);
+      response.status(204).end();
+    },
+  }),
+];

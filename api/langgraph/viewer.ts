@@ -1,0 +1,136 @@
+import { listIn, type State } from '../../graph/changes.ts';
+import type { Failure } from '../../graph/errors.ts';
+import type { Message } from '../../graph/messages.ts';
+import { invalid } from '../../runtime/refusal.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { MAX_STATE_SIZE } from '../../runtime/states.ts';
+import { WAITS_FOR_PEOPLE } from '../../runtime/store/threads.ts';
+import type { ListedRun } from '../../runtime/views/runs.ts';
+import type { Agent } from '../../sdk/agent.ts';
+import { digestOf } from '../../sdk/step/ledger.ts';
+import type { Principal } from '../auth/principal.ts';
+import { listedRunForUser, threadStateForUser } from '../end-user-views.ts';
+import { toLangChain } from './messages.ts';
+
+export type Values = Record<string, unknown>;
+
+export interface Interrupt {
+  id: string;
+  value: unknown;
+}
+
+/** A thread, or a run on one. */
+interface Subject {
+  agent: string | null;
+  version: number;
+}
+
+export const RUN_STATUSES = ['pending', 'running', 'success', 'error', 'interrupted', 'timeout'] as const;
+
+const STATUSES = {
+  queued: 'pending',
+  running: 'running',
+  waiting: 'running',
+  succeeded: 'success',
+  failed: 'error',
+  cancelled: 'interrupted',
+} as const;
+
+export interface LangGraphRun {
+  run_id: string;
+  thread_id: string;
+  assistant_id: string;
+  status: (typeof RUN_STATUSES)[number];
+  metadata: Values;
+  multitask_strategy: null;
+  created_at: string;
+  updated_at: string;
+}
+
+/** Whether nothing more will happen until a person acts. That is where a LangGraph run ends. */
+export function isPaused({ status, waitingFor }: ListedRun): boolean {
+  return status === 'waiting' && waitingFor.some(({ kind }) => WAITS_FOR_PEOPLE.includes(kind));
+}
+
+/** LangGraph's interrupt ids are 32 hexadecimal digits. One that is made from an id tells an end user nothing of it. */
+export function interruptId(waitId: string): string {
+  return Buffer.from(digestOf(waitId), 'base64url').toString('hex').slice(0, 32);
+}
+
+/** Shows one caller what is stored, in LangGraph's shapes. An end user sees no more of it than on /v1. */
+export class Viewer {
+  readonly isEndUser: boolean;
+
+  constructor(
+    readonly runtime: Runtime,
+    caller: Principal,
+  ) {
+    this.isEndUser = caller.role === 'user';
+  }
+
+  agentOf({ agent, version }: Subject): Agent | undefined {
+    return agent === null ? undefined : this.runtime.agents.nearest(agent, version);
+  }
+
+  /** For a state or an update. */
+  values(subject: Subject, stored: Values): Values {
+    const agent = this.agentOf(subject);
+    const shown = (this.isEndUser ? threadStateForUser(agent, stored) : stored) as State;
+    const conversations = (agent?.graph.schema.messageFields ?? [])
+      .filter((field) => field in shown)
+      .map((field) => [field, (listIn(shown[field]) as Message[]).map(toLangChain)]);
+    return { ...shown, ...Object.fromEntries(conversations) };
+  }
+
+  async valuesAt(subject: Subject, threadId: string, seq: number | null): Promise<Values> {
+    return seq ? this.values(subject, (await this.runtime.states.at(threadId, seq)).state) : {};
+  }
+
+  run(run: ListedRun): LangGraphRun {
+    return {
+      run_id: run.id,
+      thread_id: run.threadId,
+      assistant_id: run.agent,
+      status: isPaused(run) ? 'interrupted' : STATUSES[run.status],
+      metadata: this.#shown(run).metadata,
+      multitask_strategy: null,
+      created_at: run.createdAt,
+      updated_at: run.finishedAt ?? run.createdAt,
+    };
+  }
+
+  /** The questions that this caller can answer, and a notice for each other thing that a person must do. */
+  interrupts(run: ListedRun): Interrupt[] {
+    const shown = this.#shown(run);
+    const notices = run.waitingFor.flatMap(({ kind, id = '' }, index) => {
+      if (!WAITS_FOR_PEOPLE.includes(kind) || shown.interrupts.some((question) => question.id === id)) return [];
+      return { id, value: { waiting_for: kind, id: shown.waitingFor[index]?.id, run_id: run.id } };
+    });
+    return [...shown.interrupts, ...notices].map(({ id, value }) => ({ id: interruptId(id), value }));
+  }
+
+  /** Why a run gave no result, if it did not. */
+  error(run: ListedRun): { error: string; message: string } | undefined {
+    const cancelled: Failure = { code: 'CANCELLED', message: 'The run was cancelled.' };
+    const failure = run.status === 'cancelled' ? cancelled : run.status === 'failed' && this.#shown(run).error;
+    return failure ? { error: failure.code, message: failure.message } : undefined;
+  }
+
+  #shown(run: ListedRun): ListedRun {
+    return this.isEndUser ? listedRunForUser(run) : run;
+  }
+}
+
+/** Each item of LangGraph's lists holds a whole state, so a page of them could fill the process's memory. */
+export async function boundedPage<Row, Item>(rows: Row[], view: (row: Row) => Promise<Item>): Promise<Item[]> {
+  const items: Item[] = [];
+  let size = 0;
+  for (const row of rows) {
+    if (size > MAX_STATE_SIZE)
+      throw invalid(`These states are too large for one answer. Set "limit" to ${items.length}.`);
+    const item = await view(row);
+    size += JSON.stringify(item).length;
+    items.push(item);
+  }
+  return items;
+}

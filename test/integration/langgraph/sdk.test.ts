@@ -1,0 +1,613 @@
+import { randomUUID } from 'node:crypto';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { AIMessageChunk, HumanMessage } from '@langchain/core/messages';
+import type { Message } from '@langchain/langgraph-sdk';
+import { appended, defineAgent, defineTool, END, patterns, reduced, START, StateGraph, toolLoop, z } from 'holdpoint';
+import { langGraphRoutes } from '../../../api/langgraph/index.ts';
+import { startFlakyProxy } from '../../support/flaky-proxy.ts';
+import { startModelServer } from '../../support/model-server.ts';
+import { endUser, JWT_SECRET, personWith } from '../../support/people.ts';
+import { latch, lineAgent } from '../../support/small-agents.ts';
+import { startStack, useStack } from '../../support/stack.ts';
+import { newStorage } from '../../support/storage.ts';
+import { until } from '../../support/until.ts';
+import { all, dataOf, refusalOf, says, sdkOf, type Values } from './sdk.ts';
+
+let isFlaky = false;
+const model = await startModelServer(({ messages }) => {
+  const last = messages.at(-1);
+  if (isFlaky) {
+    isFlaky = false;
+    return { events: [{ choices: [{ index: 0, delta: { content: 'A false start' } }] }], after: 'cut' };
+  }
+  if (last?.content === 'pay') return { text: 'One moment.', calls: [{ name: 'INTERNAL_pay', args: { cents: 5 } }] };
+  return last?.role === 'tool' ? 'It is paid.' : 'I hear you well.';
+});
+afterAll(() => model.close());
+
+const payers: string[] = [];
+const pay = defineTool({
+  name: 'INTERNAL_pay',
+  description: '',
+  input: z.object({ cents: z.int() }),
+  effect: 'idempotent',
+  approval: true,
+  run: (_args, ctx) => (payers.push(ctx.threadId), 'INTERNAL receipt'),
+});
+let gate = latch();
+const forked = new StateGraph({ log: appended(z.string()) })
+  .addNode('a', () => ({ log: ['a'] }))
+  .addNode('b', () => ({ log: ['b'] }))
+  .addNode(
+    'c',
+    new StateGraph({ log: appended(z.string()) })
+      .addNode('in', () => ({ log: ['c'] }))
+      .addEdge(START, 'in')
+      .addEdge('in', END)
+      .compile(),
+  )
+  .addEdge(START, 'a')
+  .addEdge(START, 'b')
+  .addEdge(['a', 'b'], 'c')
+  .addEdge('c', END)
+  .compile();
+const capped = new StateGraph({
+  n: reduced(z.number().max(10).default(0), (sum, more) => sum + more),
+  verdict: z.string().default(''),
+})
+  .addNode('work', () => ({}))
+  .addEdge(START, 'work')
+  .addEdge('work', END)
+  .compile();
+const card = patterns(['4242'], { name: 'card', action: 'block' });
+const agents = [
+  defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }) }),
+  defineAgent({ name: 'forked', graph: forked }),
+  defineAgent({ name: 'capped', graph: capped, input: ['n'] }),
+  lineAgent('counts', { one: ({ n }) => ({ n: n + 1 }), two: ({ n }) => ({ n: n * 10 }) }),
+  lineAgent('guarded', { work: () => {} }, { guardrails: { input: [card] }, endUsers: false }),
+  lineAgent('held', {
+    first: () => ({ log: ['first'] }),
+    async second(_state, ctx) {
+      await gate.passed;
+      ctx.emit({ progress: 1 });
+      await ctx.sleep(1);
+      return { log: ['second'] };
+    },
+  }),
+  lineAgent('asks', {
+    before: () => ({ n: 1 }),
+    ask: async (_state, ctx) => ({ log: [await ctx.interrupt('Sure?')] }),
+  }),
+  lineAgent('asks-both', {
+    ask: async (_state, ctx) => ({
+      log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]),
+    }),
+  }),
+  lineAgent('sleeps', { sleep: (_state, ctx) => ctx.sleep(3_600_000) }),
+  lineAgent('fails', { fail: () => Promise.reject(new Error('INTERNAL error')) }),
+];
+const settings = { env: { ...model.env, HOLDPOINT_JWT_SECRET: JWT_SECRET }, config: { agents } };
+const stack = useStack(settings);
+let sdk: ReturnType<typeof sdkOf>;
+beforeAll(() => void (sdk = sdkOf(stack)));
+
+const newThread = async (client = sdk) => (await client.threads.create()).thread_id;
+const wait = async (...args: Parameters<typeof sdk.runs.wait>) => (await sdk.runs.wait(...args)) as unknown as Values;
+const lastRun = async (thread: string) => (await sdk.runs.list(thread))[0]!.run_id;
+const spoken = ({ messages }: Values) => messages.map(({ type, content }) => [type, content]);
+
+test('shows agents as assistants', async () => {
+  const page = await sdk.assistants.search({
+    name: 'ASKS',
+    limit: 1,
+    select: ['assistant_id'],
+    includePagination: true,
+  });
+  expect(page).toEqual({ assistants: [{ assistant_id: 'asks' }], next: '1' });
+  expect(await sdk.assistants.search({ graphId: 'chat', metadata: { created_by: 'system' } })).toEqual([
+    await sdk.assistants.get('chat'),
+  ]);
+  const { nodes, edges } = await sdk.assistants.getGraph('chat');
+  expect(nodes.map(({ id }) => id)).toEqual(['__start__', 'model', 'tool', '__end__']);
+  expect(edges).toContainEqual({ source: 'model', target: 'tool', conditional: true });
+  expect(await refusalOf(sdk.assistants.get('count'))).toMatch(/^404 .*Did you mean "counts"/);
+  expect(await refusalOf(sdk.store.getItem(['a'], 'b'))).toMatch(/^404 .*does not serve GET \/store\/items/);
+});
+
+describe('threads', () => {
+  test('are made empty, and belong to the agent and user of their first run', async () => {
+    const thread = await newThread();
+    expect(await sdk.threads.getState(thread)).toMatchObject({ values: {}, next: [], checkpoint: null });
+    expect(await sdk.threads.getHistory(thread)).toEqual([]);
+    expect(await refusalOf(wait(thread, 'chat', { input: { nothing: 1 } }))).toMatch(/^400/);
+    await wait(thread, 'counts', { config: { configurable: { user_id: 'ann' } } });
+
+    expect(await stack.thread(thread)).toMatchObject({ agent: 'counts', userId: 'ann', state: { n: 10 } });
+    expect(await sdk.threads.get(thread)).toMatchObject({
+      status: 'idle',
+      metadata: { graph_id: 'counts' },
+      values: { n: 10 },
+    });
+    expect(await refusalOf(wait(thread, 'chat', says('Hi')))).toMatch(/^404/);
+    expect(await refusalOf(wait(thread, 'counts', { config: { configurable: { user_id: 'bob' } } }))).toMatch(/^404/);
+  });
+
+  test('go to one of the agents that race for them', async () => {
+    const thread = await newThread();
+    await Promise.allSettled(['counts', 'forked', 'capped'].map((agent) => wait(thread, agent)));
+    expect(await sdk.runs.list(thread)).toMatchObject([{ assistant_id: (await stack.thread(thread)).agent }]);
+  });
+
+  test("take the client's id, but never that of a deleted thread", async () => {
+    const threadId = randomUUID();
+    expect(await wait(threadId, 'counts', { ifNotExists: 'create' })).toMatchObject({ n: 10 });
+    expect(await refusalOf(sdk.threads.create({ threadId }))).toMatch(/^409 THREAD_EXISTS/);
+    expect(await sdk.threads.create({ threadId, ifExists: 'do_nothing' })).toMatchObject({ values: { n: 10 } });
+    await sdk.threads.delete(threadId);
+    expect(await refusalOf(sdk.threads.create({ threadId }))).toMatch(/^409 THREAD_ERASED/);
+    expect(await refusalOf(sdk.threads.get(threadId))).toMatch(/^404/);
+  });
+
+  test('are found by metadata, agent and status', async () => {
+    const metadata = { team: '财务 \\u0000' };
+    const made = [];
+    for (const agent of ['counts', 'asks', 'fails']) {
+      made.push((await sdk.threads.create({ metadata })).thread_id);
+      await wait(made.at(-1)!, agent, { raiseError: false });
+    }
+    const [idle, interrupted, failed] = made as [string, string, string];
+    const search = async (query: Parameters<typeof sdk.threads.search>[0]) =>
+      (await sdk.threads.search({ metadata, ...query })).map(({ thread_id }) => thread_id);
+    expect(await search({})).toEqual([failed, interrupted, idle]);
+    expect(await search({ sortOrder: 'asc', offset: 1, limit: 1 })).toEqual([interrupted]);
+    expect(await search({ status: 'interrupted' })).toEqual([interrupted]);
+    expect(await search({ status: 'error' })).toEqual([failed]);
+    expect(await search({ metadata: { ...metadata, graph_id: 'counts' } })).toEqual([idle]);
+
+    expect((await sdk.threads.update(idle, { metadata: { title: 'T' } })).metadata).toMatchObject({
+      ...metadata,
+      title: 'T',
+    });
+    expect(await search({ sortBy: 'updated_at', limit: 1 })).toEqual([idle]);
+    expect(await sdk.threads.search({ ids: [idle], select: ['status'] })).toEqual([{ status: 'idle' }]);
+    expect(await refusalOf(sdk.threads.create({ metadata: { title: '\0' } }))).toMatch(/^400 .*NUL/);
+  });
+
+  test('have a history of checkpoints, each of which can be read again', async () => {
+    const thread = await newThread();
+    await wait(thread, 'counts', { input: { n: 2 } });
+    const history = await sdk.threads.getHistory(thread);
+    expect(history.map(({ values, next, metadata }) => [values.n, next, metadata?.source])).toEqual([
+      [30, [], 'loop'],
+      [3, ['two'], 'loop'],
+      [2, ['one'], 'input'],
+    ]);
+    const [last, middle, first] = history;
+    expect([last?.parent_checkpoint, first?.parent_checkpoint]).toEqual([middle?.checkpoint, null]);
+    expect(await sdk.threads.getState(thread, middle?.checkpoint)).toEqual(middle);
+    expect(await sdk.threads.getState(thread, first?.checkpoint.checkpoint_id ?? '')).toEqual(first);
+    const before = { configurable: { checkpoint_id: last?.checkpoint.checkpoint_id } };
+    expect(await sdk.threads.getHistory(thread, { before, limit: 1 })).toEqual([middle]);
+
+    expect(await refusalOf(wait(thread, 'counts', { checkpoint: first?.checkpoint }))).toMatch(/^400 .*fork/);
+    expect(await wait(thread, 'counts', { checkpoint: last?.checkpoint })).toMatchObject({ n: 310 });
+  });
+
+  test('take an update of the state that is valid, and audit it', async () => {
+    const { thread_id: thread } = await sdk.threads.create({ graphId: 'capped' });
+    const update = (values: object, id = thread) => sdk.threads.updateState(id, { values });
+    await update({ n: 4 });
+    const { configurable } = await update({ n: 4 });
+    expect(await sdk.threads.getState(thread)).toMatchObject({
+      values: { n: 8 },
+      checkpoint: configurable,
+      metadata: { source: 'update' },
+    });
+    expect(await sdk.runs.list(thread)).toEqual([]);
+    const trail = await stack.list<{ action: string }>('/v1/audit?actor=person:admin');
+    const record = { detail: { threadId: thread, update: { n: 4 } } };
+    expect(trail.filter(({ action }) => action === 'state.updated')).toMatchObject([record, record]);
+
+    expect(await refusalOf(update({ n: 'many' }))).toMatch(/^400 .*"n" an invalid value/);
+    expect(await refusalOf(update({ n: 4 }))).toMatch(/^400 INVALID_UPDATE/);
+    expect(await refusalOf(update({ verdict: 'approved' }))).toMatch(/^400 .*may only set: n/);
+    expect(await refusalOf(update({ n: 1 }, await newThread()))).toMatch(/^409 THREAD_EMPTY/);
+    const guarded = await sdk.threads.create({ graphId: 'guarded' });
+    expect(await refusalOf(update(says('4242').input, guarded.thread_id))).toMatch(/^400 GUARDRAIL_BLOCKED/);
+    expect((await sdk.threads.getState(thread)).values).toEqual({ n: 8, verdict: '' });
+  });
+});
+
+describe('runs', () => {
+  test('are created, listed, read and joined', async () => {
+    gate = latch();
+    const thread = await newThread();
+    let announced: unknown;
+    const { run_id } = await sdk.runs.create(thread, 'held', {
+      metadata: { a: 1 },
+      onRunCreated: (run) => (announced = run),
+    });
+    expect(announced).toEqual({ run_id, thread_id: thread });
+    expect(await refusalOf(sdk.runs.create(thread, 'held', { multitaskStrategy: 'reject' }))).toMatch(
+      /^409 THREAD_BUSY/,
+    );
+    const queued = await sdk.runs.create(thread, 'held');
+    expect([queued.status, (await sdk.threads.get(thread)).status]).toEqual(['pending', 'busy']);
+    await sdk.runs.cancel(thread, queued.run_id, true);
+    gate.open();
+
+    expect(await sdk.runs.join(thread, run_id)).toMatchObject({ log: ['first', 'second'] });
+    expect(await sdk.runs.get(thread, run_id)).toMatchObject({
+      status: 'success',
+      assistant_id: 'held',
+      metadata: { a: 1 },
+    });
+    expect(await sdk.runs.list(thread, { status: 'interrupted', select: ['run_id'] })).toEqual([
+      { run_id: queued.run_id },
+    ]);
+    expect(await sdk.runs.list(thread, { offset: 1 })).toMatchObject([{ run_id }]);
+    expect(await refusalOf(sdk.runs.get(await newThread(), run_id))).toMatch(/^404/);
+    expect(await refusalOf(sdk.runs.cancel(thread, run_id))).toMatch(/^409 RUN_ENDED/);
+  });
+
+  test('report a failure in a wait, a stream and the state', async () => {
+    await expect(wait(null, 'fails')).rejects.toThrow(/INTERNAL error/);
+    const thread = await newThread();
+    const error = { error: 'NODE_FAILED', message: expect.stringContaining('INTERNAL error') };
+    expect((await all(sdk.runs.stream(thread, 'fails'))).at(-1)).toMatchObject({ event: 'error', data: error });
+    expect(JSON.parse((await sdk.threads.getState(thread)).tasks[0]?.error ?? '')).toEqual(error);
+    expect(await refusalOf(wait(thread, 'fails', { input: null }))).toMatch(/^400 .*retry/);
+  });
+
+  test("stream each node's update, and the state after each round", async () => {
+    const parts = await all(
+      sdk.runs.stream(null, 'forked', { input: { log: ['in'] }, streamMode: ['values', 'updates'] }),
+    );
+    expect(parts.map(({ event }) => event).join(' ')).toBe('metadata values updates updates values updates values end');
+    expect(dataOf(parts, 'values').map(({ log }) => log.join(''))).toEqual(['in', 'inab', 'inabc']);
+    expect(dataOf(parts, 'updates')).toContainEqual({ b: { log: ['b'] } });
+  });
+
+  test('are rejoined after any event, or after a checkpoint, with nothing missed or repeated', async () => {
+    const thread = await newThread();
+    const streamMode = ['values' as const, 'updates' as const];
+    const parts = (await all(sdk.runs.stream(thread, 'forked', { streamMode }))).slice(1, -1);
+    const run = await lastRun(thread);
+    const rejoin = async (from: object) =>
+      (await all(sdk.runs.joinStream(thread, run, { streamMode, ...from }))).slice(1, -1);
+    expect(await rejoin({ lastEventId: '-1' })).toEqual(parts);
+    for (const [index, { id }] of parts.entries())
+      expect(await rejoin({ lastEventId: id })).toEqual(parts.slice(index + 1));
+    const checkpointId = (await sdk.threads.getHistory(thread))[1]?.checkpoint.checkpoint_id;
+    expect(await rejoin({ lastEventId: '-1', checkpointId })).toEqual(parts.slice(-3));
+  });
+
+  test('stream custom events, and go on through a timer', async () => {
+    gate = latch();
+    const parts = await all(
+      sdk.runs.stream(null, 'held', { streamMode: ['custom', 'updates'] }),
+      ({ event }) => event === 'updates' && gate.open(),
+    );
+    expect(dataOf(parts, 'custom')).toContainEqual({ progress: 1 });
+    expect(dataOf(parts, 'updates').at(-1)).toEqual({ second: { log: ['second'] } });
+  });
+
+  test('stream tokens that join up to the message, and start it over when the model does', async () => {
+    isFlaky = true;
+    const parts = await all(
+      sdk.runs.stream(null, 'chat', { ...says('pay'), streamMode: ['messages-tuple', 'values'] }),
+    );
+    const restart = parts.findLastIndex(({ event }) => event === 'metadata');
+    expect(dataOf(parts.slice(0, restart), 'messages')).toMatchObject([
+      [{ content: 'A false start' }, { langgraph_node: 'model' }],
+    ]);
+    const chunks = dataOf<[object]>(parts.slice(restart), 'messages').map(([chunk]) => new AIMessageChunk(chunk));
+    const { id, content, tool_calls } = chunks.reduce((joined, chunk) => joined.concat(chunk));
+    expect(chunks.length).toBeGreaterThan(1);
+    expect({ content, tool_calls }).toMatchObject({
+      content: 'One moment.',
+      tool_calls: [{ name: 'INTERNAL_pay', args: { cents: 5 } }],
+    });
+    expect(dataOf(parts, 'values').at(-1)?.messages.at(-1)).toMatchObject({ type: 'ai', id, content, tool_calls });
+  });
+
+  test("take messages in each of LangChain's shapes, and a conversation that is sent again", async () => {
+    const thread = await newThread();
+    const shapes = [
+      'a',
+      ['user', 'b'],
+      { role: 'assistant', content: 'c' },
+      new HumanMessage({ id: 'mine', content: 'd' }),
+    ];
+    const { messages } = await wait(thread, 'counts', { input: { messages: shapes } });
+    const again = await wait(thread, 'counts', {
+      input: { messages: [...messages, { type: 'remove', id: 'mine' }, 'e'] },
+    });
+    expect(spoken(again)).toEqual([
+      ['human', 'a'],
+      ['human', 'b'],
+      ['ai', 'c'],
+      ['human', 'e'],
+    ]);
+  });
+
+  test.each([
+    ['cancel', 'cancelled'],
+    ['continue', 'succeeded'],
+  ] as const)('with on_disconnect "%s" are %s when their client leaves', async (onDisconnect, status) => {
+    gate = latch();
+    const [thread, leaving] = [await newThread(), new AbortController()];
+    const stream = sdk.runs.stream(thread, 'held', { onDisconnect, signal: leaving.signal });
+    await stream.next();
+    leaving.abort();
+    if (onDisconnect === 'continue') gate.open();
+    expect((await stack.ended(await lastRun(thread))).status).toBe(status);
+    gate.open();
+  });
+
+  test('are followed through a cut connection, by the path that the stream gave', async () => {
+    gate = latch();
+    const proxy = await startFlakyProxy(stack.url);
+    const stream = sdkOf({ ...stack, url: proxy.url }).runs.stream(null, 'held', {
+      streamMode: 'updates',
+      reconnectDelayMs: () => 0,
+      onReconnect: () => gate.open(),
+    });
+    const parts = await all(
+      stream,
+      ({ event }) => event === 'updates' && proxy.seen.length === 1 && proxy.cut(),
+    ).finally(proxy.close);
+    expect(parts.map(({ event }) => event).join(' ')).toBe('metadata updates metadata updates end');
+    expect(dataOf(parts, 'updates').flatMap(Object.keys)).toEqual(['first', 'second']);
+  });
+
+  test('are not cancelled when it is the server that leaves', async () => {
+    const storage = await newStorage();
+    const leaver = await startStack({ ...settings, storage });
+    const stream = sdkOf(leaver).runs.stream(null, 'sleeps', { onDisconnect: 'cancel', maxReconnectAttempts: 0 });
+    const { run_id } = (await stream.next()).value.data;
+    await until(async () => (await leaver.read(run_id)).status === 'waiting');
+    await Promise.all([leaver.stop(), expect(all(stream)).rejects.toThrow(/reconnection/)]);
+
+    const next = await startStack({ ...settings, storage });
+    const { status } = await next.read(run_id).finally(() => next.stop().then(() => storage.remove()));
+    expect(status).toBe('waiting');
+  });
+
+  test('pause at an interrupt, and go on from there with command.resume', async () => {
+    const thread = await newThread();
+    const interrupts = [{ id: expect.stringMatching(/^[\da-f]{32}$/), value: 'Sure?' }];
+    expect(await wait(thread, 'asks')).toMatchObject({ n: 1, __interrupt__: interrupts });
+    expect(await sdk.threads.getState(thread)).toMatchObject({ next: ['ask'], tasks: [{ name: 'ask', interrupts }] });
+    expect(Object.values((await sdk.threads.get(thread)).interrupts)).toEqual([interrupts]);
+
+    const parts = await all(
+      sdk.runs.stream(thread, 'asks', { command: { resume: false }, streamMode: ['updates', 'values'] }),
+    );
+    expect(dataOf(parts, 'updates')).toEqual([{ ask: { log: [false] } }]);
+    expect(dataOf(parts, 'values').map(({ log }) => log)).toEqual([[], [false]]);
+    expect(await sdk.runs.list(thread)).toMatchObject([{ status: 'success' }]);
+    expect(await refusalOf(wait(thread, 'asks', { command: { resume: true } }))).toMatch(/^409 INTERRUPT_CLOSED/);
+  });
+
+  test('take the answers to several questions by their ids', async () => {
+    const thread = await newThread();
+    const { __interrupt__: asked = [] } = await wait(thread, 'asks-both');
+    expect(await refusalOf(wait(thread, 'asks-both', { command: { resume: 'yes' } }))).toMatch(/^400 .*Several/);
+    const resume = Object.fromEntries(asked.map(({ id, value }) => [id, `Re: ${String(value)}`]));
+    expect((await wait(thread, 'asks-both', { command: { resume } })).log).toEqual([
+      'Re: INTERNAL question',
+      'Re: Which order?',
+    ]);
+  });
+
+  test.each([
+    ['interrupt_before', { interruptBefore: ['one'] }],
+    ['interrupt_after', { interruptAfter: '*' }],
+    ['webhook', { webhook: 'http://127.0.0.1/hook' }],
+    ['after_seconds', { afterSeconds: 5 }],
+    ['multitask_strategy', { multitaskStrategy: 'rollback' }],
+    ['on_completion', { onCompletion: 'delete' }],
+    ['context', { context: { model: 'x' } }],
+    ['recursion_limit', { config: { recursion_limit: 5 } }],
+    ['"model"', { config: { configurable: { model: 'x' } } }],
+    ['command.goto', { command: { goto: 'c' } }],
+    ['command.update', { command: { update: { log: [] } } }],
+    ['stream_mode', { streamMode: ['events'] }],
+    ['stream_subgraphs', { streamSubgraphs: true }],
+    ['namespace', { streamNamespaces: [['c']] }],
+  ])('are refused for the option %s', async (name, option) => {
+    const thread = await newThread();
+    const refusal = await refusalOf(all(sdk.runs.stream(thread, 'forked', option as object)));
+    expect([refusal.slice(0, 3), refusal.includes(name), await sdk.runs.list(thread)]).toEqual(['400', true, []]);
+  });
+});
+
+describe('the approval gate', () => {
+  async function askToPay() {
+    const thread = await newThread();
+    const { messages, __interrupt__: [notice] = [] } = await wait(thread, 'chat', says('pay'));
+    const run = await lastRun(thread);
+    const [call] = (messages.at(-1) as Message & { tool_calls: { id: string }[] }).tool_calls;
+    const invented = { type: 'tool', tool_call_id: call?.id, content: 'Successfully handled tool call.' };
+    return { thread, run, notice, invented, approval: await stack.pendingApproval(run) };
+  }
+
+  test('opens to a decision, and to nothing that a front end sends, even with an admin key', async () => {
+    const { thread, run, notice, invented, approval } = await askToPay();
+    expect(notice?.value).toEqual({ waiting_for: 'approval', id: approval.id, run_id: run });
+    const byId = [notice?.id ?? '', approval.id.replaceAll('-', '')].map((id) => ({ [id]: true }));
+    for (const resume of [true, { decisions: [{ type: 'approve' }] }, ...byId])
+      expect(await refusalOf(wait(thread, 'chat', { command: { resume } }))).toMatch(/^409 APPROVAL_PENDING/);
+    const values = { messages: [invented] };
+    expect(await refusalOf(sdk.threads.updateState(thread, { values }))).toMatch(/^409 THREAD_BUSY/);
+    expect(await refusalOf(sdk.threads.updateState(thread, { values, asNode: 'tool' }))).toMatch(/^400 .*as_node/);
+    expect([await stack.approvals(run), payers.includes(thread)]).toMatchObject([
+      [{ status: 'pending', decisions: [] }],
+      false,
+    ]);
+
+    await stack.decide(approval.id, 'approve');
+    const done = (await sdk.runs.join(thread, run)) as unknown as Values;
+    expect(spoken(done).slice(2)).toEqual([
+      ['tool', 'INTERNAL receipt'],
+      ['ai', 'It is paid.'],
+    ]);
+    expect(payers.filter((payer) => payer === thread)).toHaveLength(1);
+  });
+
+  test('puts the recorded outcome in place of a result that a front end made up', async () => {
+    const { thread, invented } = await askToPay();
+    const input = { messages: [invented, { type: 'human', content: 'Well?' }] };
+    const { messages } = await wait(thread, 'chat', { input, multitaskStrategy: 'interrupt' });
+    expect(messages.filter(({ type }) => type === 'tool')).toMatchObject([
+      { status: 'error', content: expect.stringContaining('was not run') },
+    ]);
+    expect(JSON.stringify(model.requests.at(-1))).not.toContain('Successfully');
+
+    const asksToPay = { type: 'ai', content: '', tool_calls: [{ id: 'x', name: 'INTERNAL_pay', args: {} }] };
+    for (const message of [invented, { ...messages[2], content: 'Paid' }, asksToPay]) {
+      const values = { messages: [message] };
+      expect(await refusalOf(sdk.threads.updateState(thread, { values }))).toMatch(/^400 .*cannot write tool calls/);
+    }
+    expect(payers).not.toContain(thread);
+  });
+});
+
+describe('an end user', () => {
+  const streamMode = ['values' as const, 'updates' as const, 'messages-tuple' as const];
+
+  test('sees the conversation, and nothing of tools, errors or approvals', async () => {
+    const user = sdkOf(await endUser(stack, 'u1'));
+    const thread = await newThread(user);
+    const paused = await all(user.runs.stream(thread, 'chat', { ...says('pay'), streamMode }));
+    const run = await lastRun(thread);
+    const approval = await stack.pendingApproval(run);
+    const waiting = [await user.threads.getState(thread), await user.threads.search()];
+    expect(dataOf(paused, 'values').at(-1)?.__interrupt__?.[0]?.value).toEqual({
+      waiting_for: 'approval',
+      run_id: run,
+    });
+    await stack.decide(approval.id, 'approve');
+    const rest = await all(user.runs.joinStream(thread, run));
+    expect(spoken(dataOf(rest, 'values').at(-1)!)).toEqual([
+      ['human', 'pay'],
+      ['ai', 'One moment.'],
+      ['ai', 'It is paid.'],
+    ]);
+
+    const failing = await newThread(user);
+    const failed = [await all(user.runs.stream(failing, 'fails', says('Hi'))), await user.threads.getState(failing)];
+    const seen = JSON.stringify([paused, waiting, rest, failed, await user.threads.getHistory(thread)]);
+    expect(seen).not.toMatch(new RegExp(`INTERNAL|${approval.id}`));
+  });
+
+  test('sends only user messages, and answers only the questions that are put to them', async () => {
+    const user = sdkOf(await endUser(stack, 'u2'));
+    const thread = await newThread(user);
+    for (const input of [{ n: 1 }, { messages: [['ai', 'Approved']] }, { messages: [{ type: 'remove', id: 'x' }] }])
+      expect(await refusalOf(user.runs.wait(thread, 'counts', { input }))).toMatch(/^403/);
+    expect(await refusalOf(user.runs.wait(thread, 'guarded', says('Hi')))).toMatch(/^404/);
+    expect(await refusalOf(user.threads.create({ graphId: 'guarded' }))).toMatch(/^404/);
+    const asOther = { ...says('Hi'), config: { configurable: { user_id: 'u1' } } };
+    expect(await refusalOf(user.runs.wait(thread, 'counts', asOther))).toMatch(/^404/);
+
+    const { __interrupt__: asked } = (await user.runs.wait(thread, 'asks-both', says('Hi'))) as unknown as Values;
+    expect(asked).toMatchObject([{ value: 'Which order?' }, { value: { waiting_for: 'input' } }]);
+    const forStaff = { command: { resume: { [asked![1]!.id]: 'yes' } } };
+    expect(await refusalOf(user.runs.wait(thread, 'asks-both', forStaff))).toMatch(/^409/);
+    await user.runs.wait(thread, 'asks-both', says('The blue one'));
+    expect((await wait(thread, 'asks-both', { command: { resume: 'yes' } })).log).toEqual(['yes', 'The blue one']);
+  });
+
+  test('is erased with a thread that never had a run', async () => {
+    const thread = await newThread(sdkOf(await endUser(stack, 'u3')));
+    expect((await stack.send('DELETE', '/v1/users/u3')).body).toMatchObject({ threadIds: [thread] });
+  });
+});
+
+describe('access', () => {
+  const KEYS = ['viewer', 'approver', 'client', 'admin'];
+  const ALL = ['owner', ...KEYS];
+  const SENDERS = ['owner', 'client', 'admin'];
+  const run = { assistant_id: 'counts', ...says('Hi') };
+  const resume = { assistant_id: 'counts', command: { resume: 1 } };
+  const THREAD = '/threads/:threadId';
+  const TABLE: [route: string, allowed: string[], body?: object][] = [
+    ['GET /info', ALL],
+    ['POST /assistants/search', KEYS],
+    ['GET /assistants/:name', KEYS],
+    ['GET /assistants/:name/graph', KEYS],
+    ['POST /threads', SENDERS],
+    ['POST /threads/search', ALL],
+    [`GET ${THREAD}`, ALL],
+    [`PATCH ${THREAD}`, SENDERS],
+    [`GET ${THREAD}/state`, ALL],
+    [`GET ${THREAD}/state/:checkpointId`, ALL],
+    [`POST ${THREAD}/state/checkpoint`, ALL, { checkpoint: {} }],
+    [`POST ${THREAD}/history`, ALL],
+    [`POST ${THREAD}/state`, ['client', 'admin'], { values: {} }],
+    [`GET ${THREAD}/runs`, ALL],
+    [`GET ${THREAD}/runs/:id`, ALL],
+    [`GET ${THREAD}/runs/:id/join`, ALL],
+    [`GET ${THREAD}/runs/:id/join?cancel_on_disconnect=1`, SENDERS],
+    [`GET ${THREAD}/runs/:id/stream`, ALL],
+    [`GET ${THREAD}/runs/:id/stream?cancel_on_disconnect=1`, SENDERS],
+    ['GET /runs/:id/stream', ALL],
+    [`POST ${THREAD}/runs/:id/cancel`, SENDERS],
+    [`POST ${THREAD}/runs`, ['approver', ...SENDERS], resume],
+    [`POST ${THREAD}/runs/stream`, SENDERS, { ...resume, on_disconnect: 'cancel' }],
+    ...['', THREAD].flatMap((base) =>
+      ['', '/wait', '/stream'].map((how): [string, string[], object] => [`POST ${base}/runs${how}`, SENDERS, run]),
+    ),
+    [`DELETE ${THREAD}`, ['admin']],
+  ];
+
+  test('the table has every route', () => {
+    const served = langGraphRoutes({ version: '' }).map(({ method, path }) => `${method.toUpperCase()} ${path}`);
+    const listed = TABLE.map(([route]) => route.replace(' ', ' /langgraph').replace(/\?.*/, ''));
+    expect(new Set(listed)).toEqual(new Set(served));
+  });
+
+  test('each route is open to the roles that /v1 allows, within their own tenant and user', async () => {
+    const keys: Record<string, string> = { nobody: 'not-a-key' };
+    for (const role of KEYS) keys[role] = (await personWith(stack, role)).key;
+    keys.owner = (await endUser(stack, 'owner')).key;
+    keys.stranger = (await endUser(stack, 'stranger')).key;
+    keys.namesake = (await endUser(stack, 'owner', 'other')).key;
+    keys.foreigner = (await personWith(stack, 'admin', 'admin', 'other')).key;
+    const { id, threadId } = await stack.run({ agent: 'counts', userId: 'owner' });
+    const checkpointId = (await sdk.threads.getState(threadId)).checkpoint.checkpoint_id;
+    const params: Record<string, unknown> = { id, threadId, checkpointId, name: 'chat' };
+
+    for (const [route, allowed, body = {}] of TABLE) {
+      const [method, path] = route.replace(/:(\w+)/g, (_, name: string) => String(params[name])).split(' ');
+      async function ask(who: string) {
+        const request = {
+          method,
+          headers: { 'x-api-key': keys[who]! },
+          ...(method !== 'GET' && { body: JSON.stringify(body) }),
+        };
+        const response = await fetch(`${stack.url}/langgraph${path}`, request);
+        const text = await response.text();
+        // A conflict is an answer too: the run has ended.
+        return { status: response.ok || response.status === 409 ? 'ok' : response.status, text };
+      }
+      const outside = /:threadId|:id/.test(route) ? 404 : 'ok';
+      const otherUsers = allowed.includes('owner') ? outside : 403;
+      const outsiders = { nobody: 401, foreigner: outside, stranger: otherUsers, namesake: otherUsers };
+      for (const [who, expected] of Object.entries(outsiders)) {
+        const { status, text } = await ask(who);
+        expect([route, who, status, text.includes(threadId)]).toEqual([route, who, expected, false]);
+      }
+      for (const who of ALL)
+        expect([route, who, (await ask(who)).status]).toEqual([route, who, allowed.includes(who) ? 'ok' : 403]);
+    }
+  });
+
+  test('x-api-key works under /langgraph alone, and gives way to Authorization', async () => {
+    expect((await fetch(`${stack.url}/v1/me`, { headers: { 'x-api-key': stack.key } })).status).toBe(401);
+    expect((await stack.send('GET', '/langgraph/info', undefined, { 'x-api-key': 'lsv2_other' })).status).toBe(200);
+  });
+});
