@@ -170,3 +170,10 @@ export function isFinished(call: Call): boolean {
 export function isUnsettled(call: Call): boolean {
   return call.effect !== null && (call.status === 'started' || call.status === 'unknown');
 }
+
+/** One unknown price makes the whole cost unknown. */
+export function totalUsage(usages: Usage[]): Usage {
+  const total = (part: keyof Usage): number => usages.reduce((sum, usage) => sum + (usage[part] ?? 0), 0);
+  const costUsd = usages.some((usage) => usage.costUsd === null) ? null : total('costUsd');
+  return { inputTokens: total('inputTokens'), outputTokens: total('outputTokens'), costUsd };
+}

@@ -6,7 +6,7 @@ import type { ApprovalView } from '../../api/types.ts';
 import { useAgentNames } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
 import { Empty } from '../ui/empty.tsx';
-import { ChoiceFilter, Filters, TextFilter, useFilters } from '../ui/filters.tsx';
+import { ChoiceFilter, Filters, StatusFilter, TextFilter, useFilters } from '../ui/filters.tsx';
 import { Status } from '../ui/status.tsx';
 import { ApprovalCard } from './approval-card.tsx';
 import { Tray, type Row } from './tray.tsx';
@@ -33,11 +33,7 @@ export function History(): ReactNode {
     <Stack>
       <Filters>
         <TextFilter name="q" label={t('common.search')} />
-        <ChoiceFilter
-          name="status"
-          label={t('common.status')}
-          options={STATUSES.map((value) => ({ value, label: t(`status.${value}`) }))}
-        />
+        <StatusFilter among={STATUSES} />
         <ChoiceFilter name="agent" label={t('common.agent')} options={useAgentNames()} />
       </Filters>
       <Tray list={list} empty={empty} row={rowOf}>

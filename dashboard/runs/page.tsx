@@ -9,7 +9,7 @@ import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
-import { ChoiceFilter, Filters, TextFilter, TimeFilter, useFilters } from '../ui/filters.tsx';
+import { ChoiceFilter, Filters, StatusFilter, TextFilter, TimeFilter, useFilters } from '../ui/filters.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
@@ -27,11 +27,7 @@ export function Component(): ReactNode {
     <Page title={t('section.runs')}>
       <Filters>
         <ChoiceFilter name="agent" label={t('common.agent')} options={useAgentNames()} />
-        <ChoiceFilter
-          name="status"
-          label={t('common.status')}
-          options={STATUSES.map((value) => ({ value, label: t(`status.${value}`) }))}
-        />
+        <StatusFilter among={STATUSES} />
         <TextFilter name="userId" label={t('common.user')} />
         <TextFilter name="threadId" label={t('runs.thread')} />
         <TextFilter name="runId" label={t('runs.id')} />

@@ -1,8 +1,9 @@
 import { NativeSelect, SimpleGrid, TextInput } from '@mantine/core';
 import { useDebouncedCallback } from '@mantine/hooks';
-import { useEffect, useState, type ReactNode } from 'react';
+import { useEffect, useState, type ComponentProps, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useSearchParams } from 'react-router';
+import type { Status } from './status.tsx';
 
 interface Props {
   /** Of its parameter in the URL. */
@@ -50,6 +51,12 @@ export function ChoiceFilter({ name, label, options }: Props & { options: Option
       onChange={({ target }) => set(target.value)}
     />
   );
+}
+
+export function StatusFilter({ among }: { among: readonly ComponentProps<typeof Status>['of'][] }): ReactNode {
+  const { t } = useTranslation();
+  const options = among.map((value) => ({ value, label: t(`status.${value}`) }));
+  return <ChoiceFilter name="status" label={t('common.status')} options={options} />;
 }
 
 export function TextFilter({ name, label, example }: Props & { example?: string }): ReactNode {

@@ -11,7 +11,7 @@ import { useResource } from '../http/use-resource.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { notifyFailure } from '../ui/failure.tsx';
-import { ChoiceFilter, Filters, useFilters } from '../ui/filters.tsx';
+import { Filters, StatusFilter, useFilters } from '../ui/filters.tsx';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
 import { RunLink } from '../ui/run-link.tsx';
@@ -51,11 +51,7 @@ export function Component(): ReactNode {
   return (
     <Page title={t('webhooks.deliveries')} hint={webhook?.url}>
       <Filters>
-        <ChoiceFilter
-          name="status"
-          label={t('common.status')}
-          options={STATUSES.map((value) => ({ value, label: t(`status.${value}`) }))}
-        />
+        <StatusFilter among={STATUSES} />
       </Filters>
       <Paged list={list} empty={<Empty icon={Send} title={t('webhooks.noDeliveries')} />}>
         {(deliveries) => <DataTable items={deliveries} keyOf={(delivery) => delivery.id} columns={columns} />}

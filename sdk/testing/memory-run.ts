@@ -11,11 +11,11 @@ import { gravest } from '../guardrails/guardrail.ts';
 import { failureOfHit, handedOff, Screen } from '../guardrails/screen.ts';
 import {
   isUnsettled,
+  totalUsage,
   type Call,
   type LiveEvent,
   type RunStatus,
   type RunSummary,
-  type Usage,
   type Wait,
 } from '../journal.ts';
 import { beginRun, replyIn } from '../step/begin-run.ts';
@@ -176,7 +176,7 @@ export class MemoryRun {
     for (const task of deepFreeze(tasks)) {
       const journal = new MemoryJournal(
         now,
-        async () => this.#usage(),
+        async () => totalUsage(this.calls.flatMap(({ usage }) => usage ?? [])),
         (event) => this.events.push(event),
       );
       this.steps.push({ task, round: this.#round, journal, waits: [] });
@@ -188,11 +188,5 @@ export class MemoryRun {
     this.ended = 'failed';
     this.error = failure;
     this.reply = failedReply(this.thread.agent, this.state, failure) ?? this.reply;
-  }
-
-  #usage(): Usage {
-    const total = (part: keyof Usage): number => this.calls.reduce((sum, { usage }) => sum + (usage?.[part] ?? 0), 0);
-    const costUsd = this.calls.some(({ usage }) => usage?.costUsd === null) ? null : total('costUsd');
-    return { inputTokens: total('inputTokens'), outputTokens: total('outputTokens'), costUsd };
   }
 }

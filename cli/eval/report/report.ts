@@ -1,8 +1,8 @@
 /** The results of an evaluation. This is also the JSON report, from which the other formats are made. */
-import type { Usage } from '../../../sdk/journal.ts';
+import { totalUsage, type Usage } from '../../../sdk/journal.ts';
 import type { Case } from '../cases/schema.ts';
 import { LINES, type Line } from '../trial/judge.ts';
-import { totalUsage, type Trial } from '../trial/run-trial.ts';
+import type { Trial } from '../trial/run-trial.ts';
 import { changeOf, type Baseline, type Change, type Scores } from './baseline.ts';
 
 export interface CaseResult extends Pick<Case, 'id' | 'agent' | 'description' | 'tags' | 'file' | 'line'> {

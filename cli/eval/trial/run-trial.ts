@@ -1,7 +1,7 @@
 import pTimeout from 'p-timeout';
 import { messageOf } from '../../../graph/errors.ts';
 import type { Agent } from '../../../sdk/agent.ts';
-import type { Usage } from '../../../sdk/journal.ts';
+import { totalUsage, type Usage } from '../../../sdk/journal.ts';
 import type { Models } from '../../../sdk/models/model.ts';
 import type { MemoryWorld } from '../../../sdk/testing/memory-world.ts';
 import { stateFrom } from '../cases/names.ts';
@@ -99,10 +99,4 @@ function usageIn({ runs }: MemoryWorld): Usage {
   // An answer that came with no count of its tokens had a price all the same.
   const uncounted = { inputTokens: 0, outputTokens: 0, costUsd: null };
   return totalUsage(asked.flatMap(({ usage, status }) => usage ?? (status === 'succeeded' ? uncounted : [])));
-}
-
-export function totalUsage(usages: Usage[]): Usage {
-  const total = (part: keyof Usage): number => usages.reduce((sum, usage) => sum + (usage[part] ?? 0), 0);
-  const costUsd = usages.some((usage) => usage.costUsd === null) ? null : total('costUsd');
-  return { inputTokens: total('inputTokens'), outputTokens: total('outputTokens'), costUsd };
 }
