@@ -2,9 +2,8 @@
 export type { KeyView } from '../runtime/operations/keys.ts';
 export type { Verification } from '../runtime/audit/verify.ts';
 export type { Erasure } from '../runtime/operations/erase.ts';
-export type { NewSchedule } from '../runtime/operations/schedules.ts';
 export type { Submission } from '../runtime/operations/submit.ts';
-export type { CreatedWebhook, NewWebhook } from '../runtime/operations/webhooks.ts';
+export type { CreatedWebhook } from '../runtime/operations/webhooks.ts';
 export type { AgentView } from '../runtime/views/agents.ts';
 export type { ApprovalView } from '../runtime/views/approvals.ts';
 export type { AuditView } from '../runtime/views/audit.ts';

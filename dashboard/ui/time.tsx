@@ -2,7 +2,7 @@ import { useInterval } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { formatRelative, formatTime } from './format.ts';
 
-export function useNow(everyMs: number): number {
+function useNow(everyMs: number): number {
   const [now, setNow] = useState(Date.now);
   useInterval(() => setNow(Date.now()), everyMs, { autoInvoke: true });
   return now;

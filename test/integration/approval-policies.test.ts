@@ -35,7 +35,7 @@ const paying = lineAgent(
   'pays',
   {
     async pay({ key, n }, ctx) {
-      const log = [];
+      const log: (string | number)[] = [];
       for (let call = 0; call <= n; call++)
         log.push(await ctx.call(pay, { policy: key, amount: 100 }, { facts: { Note: 'urgent' } }).catch(codeOf));
       return { log };

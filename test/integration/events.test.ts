@@ -54,7 +54,7 @@ test('gives a reader that comes back with Last-Event-ID every step once', async 
   gate.open();
   const { id } = await stack.submit({ agent: 'wide' });
   await answer(id);
-  const seen = [];
+  const seen: unknown[] = [];
   for (let lastId: string | undefined; ;) {
     const events = await followRun(stack, id, lastId && { 'last-event-id': lastId });
     await until(() => events.of('step').length + events.of('end').length);

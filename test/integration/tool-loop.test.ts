@@ -1,6 +1,6 @@
 import { afterAll, beforeEach, expect, test } from '@jest/globals';
 import { defineAgent, defineTool, mcpTools, toolLoop, z } from 'holdpoint';
-import type { CallView } from '../../api/types.ts';
+import type { CallView, RunView } from '../../api/types.ts';
 import { EVERYTHING, startBank } from '../sdk/mcp/servers.ts';
 import { followRun } from '../support/events.ts';
 import { startModelServer, USAGE } from '../support/model-server.ts';
@@ -117,7 +117,7 @@ test('gives up on a model whose stream is always cut, and never runs the partial
 
 test('reads back all that the model was sent, though no call stores the history again', async () => {
   model.play(() => 'y'.repeat(2000));
-  const turns = [];
+  const turns: { run: RunView; size: number }[] = [];
   for (let turn = 0; turn < 12; turn++) {
     const run = await stack.run({ agent: 'clerk', threadKey: 'long', message: `${turn} ${'x'.repeat(2000)}` });
     const [{ size }] = await stack.runtime.db.$queryRaw<[{ size: number }]>`

@@ -1,7 +1,7 @@
 import { z } from 'holdpoint';
 
 export const OrderId = z.string().regex(/^[A-Za-z\d]{1,64}$/, 'An order id is letters and digits, with no "#".');
-export const Currency = z
+const Currency = z
   .string()
   .toUpperCase()
   .regex(/^[A-Z]{3}$/, 'A currency is an ISO 4217 code, such as USD.');

@@ -14,13 +14,13 @@ afterEach(() => expect(touched.splice(0)).toEqual([]));
 
 const touch = (what: string) => () => void touched.push(what);
 
-export const balance = defineTool({
+const balance = defineTool({
   name: 'balance',
   description: '',
   input: z.object({ account: z.string() }),
   run: () => ({ amount: touched.push('balance') }),
 });
-export const pay = defineTool({
+const pay = defineTool({
   name: 'pay',
   description: '',
   input: z.object({ amount: z.int() }),

@@ -4,6 +4,7 @@ import { ToolError, type Agent } from 'holdpoint';
 import type { Platform } from '../../../sdk/journal.ts';
 import { executeStep, settleEffects } from '../../../sdk/step/execute-step.ts';
 import type { Host } from '../../../sdk/step/execution.ts';
+import { MemoryCache } from '../../../sdk/testing/memory-cache.ts';
 import { MemoryJournal } from '../../../sdk/testing/memory-journal.ts';
 import { agentOf, anEffect, aTool, codeOf, down } from './one-node.ts';
 
@@ -24,6 +25,7 @@ function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
     workedMs: 0,
     platform: {} as Platform,
     models: new Map(),
+    cache: new MemoryCache(() => clock.now),
     signal: new AbortController().signal,
     ...overrides,
   };
