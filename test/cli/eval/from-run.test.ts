@@ -83,6 +83,16 @@ test('a conversation plays again with its started run and its edited approval, p
   );
 });
 
+test('a thread that went to staff and came back plays again', async () => {
+  const say = (message: string) => stack.run({ agent: 'after-sales', userId: 'demo', threadKey: 'staff', message });
+  const { id, handoffId } = await say('Let me talk to a human.');
+  for (const ticket of await stack.list<{ id: string }>(`/v1/runs?parentRunId=${id}`)) await stack.ended(ticket.id);
+  await say('Hello?');
+  await stack.post(`/v1/handoffs/${handoffId}/release`);
+  await say('Where is order 10086?');
+  expect((await caseOf(id)).draft).toMatchObject({ turns: [{}, {}, { release: true }, {}] });
+});
+
 test("a model's answers, a tool's result and a rejection are recorded, and other code is caught", async () => {
   model.play([
     {
