@@ -17,6 +17,9 @@ const SUITES = {
   recordings: { roots: folders('recordings') },
 };
 
+// By default V8 optimises much of PGlite's code that a short-lived process never runs again. Jest's workers inherit this.
+process.execArgv.push('--wasm-tiering-budget=50000000');
+
 const [suite, ...args] = process.argv.slice(2);
 const jest = await import('jest');
 await jest.run(['--config', JSON.stringify({ ...config, ...SUITES[suite], rootDir: process.cwd() }), ...args]);

@@ -5,6 +5,8 @@ import { packagePath } from '../../runtime/package.ts';
 import { ADMIN_KEY, clientOf } from './client.ts';
 import { until } from './until.ts';
 
+/** From `scripts/test.js`. */
+const V8_FLAGS = process.execArgv.filter((flag) => flag.startsWith('--wasm-'));
 const OUTPUT_KEPT = 2 ** 20;
 /** In the checkout, a developer's own `.env` or config would be read. */
 const EMPTY_FOLDER = packagePath('node_modules/.cache/holdpoint/empty');
@@ -12,7 +14,7 @@ mkdirSync(EMPTY_FOLDER, { recursive: true });
 
 /** Runs the built `holdpoint` command with these settings, and none from the environment. */
 export function spawnHoldpoint(args: string[], env: Record<string, string | undefined>, cwd = EMPTY_FOLDER) {
-  const child = spawn(process.execPath, [packagePath('dist/cli/main.js'), ...args], {
+  const child = spawn(process.execPath, [...V8_FLAGS, packagePath('dist/cli/main.js'), ...args], {
     cwd,
     env: { PATH: process.env.PATH, PORT: '0', HOLDPOINT_ADMIN_KEY: ADMIN_KEY, ...env },
   });
