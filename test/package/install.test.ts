@@ -19,7 +19,7 @@ const TIMEOUT_MS = 2_400_000;
 const WAIT_MS = TIMEOUT_MS / 2;
 const QUICKLY = '--prefer-offline --no-audit --no-fund';
 const CHECKOUT = packagePath('.');
-const newFolder = useScratchFolders();
+const newFolder = useScratchFolders(WAIT_MS);
 const manifest = JSON.parse(await readFile(packagePath('package.json'), 'utf8'));
 
 /** Without what `npm run` adds, or any setting of ours, through which the checkout could stand in for the install. */
