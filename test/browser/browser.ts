@@ -41,8 +41,9 @@ export function useBrowser(stack: Stack) {
       const isProvoked = provokes?.test(message.text());
       if (message.type() === 'error' && !isProvoked) problems.push(message.text());
     });
+    const hosts = [stack.url, new URL(path, stack.url).origin];
     page.on('request', (request) => {
-      if (!request.url().startsWith(stack.url)) problems.push(`Asked for ${request.url()}`);
+      if (!hosts.some((origin) => request.url().startsWith(origin))) problems.push(`Asked for ${request.url()}`);
     });
     await page.goto(path);
     return page;
