@@ -3,3 +3,8 @@ export type { AfterSalesOptions } from './after-sales/options.ts';
 export { httpShop } from './after-sales/shop/http-shop.ts';
 export type { Order, Refund, RefundRequest, Shop, TicketRequest } from './after-sales/shop/shop.ts';
 export { stripeRefunds, type StripeRefundsOptions } from './after-sales/shop/stripe-refunds.ts';
+export { salesFollowUp } from './sales-follow-up/index.ts';
+export type { SalesFollowUpOptions } from './sales-follow-up/tools.ts';
+export { stockQuotes, type StockQuotesOptions } from './stock-quotes/index.ts';
+export { weather } from './weather/index.ts';
+export type { WeatherOptions } from './weather/open-meteo.ts';

@@ -8,6 +8,8 @@ const whole = (min: number, max: number): z.ZodCoercedNumber => {
 const url = (protocol: RegExp, example: string): z.ZodURL =>
   z.url({ protocol, error: `must be a URL such as ${example}` });
 const webUrl = url(/^https?$/, 'https://example.com/v1');
+/** Paths are added to its end, and an error may quote it. */
+const baseUrl = webUrl.regex(/^[^/]*\/\/[^@/?#]*(\/[^?#]*)?$/, 'must have no password, "?" or "#" in it');
 
 /** A browser names an origin in one way only, so what was typed is brought to that. */
 const origins = z
@@ -69,6 +71,29 @@ const settingsSchema = z
       .optional(),
     SHOP_TOKEN: z.string().optional(),
     STRIPE_SECRET_KEY: z.string().optional(),
+    CRM_URL: z
+      .string()
+      .refine(
+        (value) => value === 'demo' || baseUrl.safeParse(value).success,
+        'must be "demo", or an http(s) URL with no password, "?" or "#" in it',
+      )
+      .optional(),
+    CRM_TOKEN: z.string().optional(),
+    NEWS_URL: baseUrl.optional(),
+    NEWS_TOKEN: z.string().optional(),
+    SMTP_URL: z
+      .url({
+        protocol: /^smtps?$/,
+        hostname: /./,
+        error: 'must be a URL such as smtps://user:password@mail.example.com',
+      })
+      .optional(),
+    SMTP_FROM: z.string().includes('@', 'must be an address such as Sales <sales@example.com>').optional(),
+    OPEN_METEO_GEOCODING_URL: baseUrl.optional(),
+    OPEN_METEO_FORECAST_URL: baseUrl.optional(),
+    OPEN_METEO_API_KEY: z.string().optional(),
+    QUOTES_URL: baseUrl.optional(),
+    QUOTES_TOKEN: z.string().optional(),
   })
   .refine(
     (given) => !given.HOLDPOINT_JWT_SECRET || !given.HOLDPOINT_JWT_JWKS_URL,

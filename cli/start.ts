@@ -4,7 +4,7 @@ import { createWorkerApi } from '../api/server.ts';
 import { createRuntime, type Runtime } from '../runtime/runtime.ts';
 import { digestOfSecret } from '../runtime/store/keys.ts';
 import { startWorker } from '../worker/start-worker.ts';
-import { bundledConfig, shopUrlOf, startDemoShop } from './bundled.ts';
+import { bundledConfig, shopUrlOf, startDemoCrm, startDemoShop } from './bundled.ts';
 import { storedLedger } from './demo-shop/ledger.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
@@ -55,8 +55,8 @@ export async function start(
     const listener = port === undefined ? undefined : keep(await listen(settings.HOST, port));
     const backend = keep(await openBackend(settings, log));
     const demo = shopUrl === 'demo' ? keep(await startDemoShop(storedLedger(backend.db))) : undefined;
-    const { config, revision } =
-      own ?? (demo ? bundledConfig(demo.url, {}) : bundledConfig(shopUrlOf(settings), settings));
+    const crm = !own && settings.CRM_URL === 'demo' ? keep(await startDemoCrm(storedLedger(backend.db))) : undefined;
+    const { config, revision } = own ?? bundledConfig(settings, { shop: demo?.url, crm: crm?.url });
     const models = modelsOf(config.models, settings);
     const runtime = keep(
       createRuntime({

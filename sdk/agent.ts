@@ -8,6 +8,7 @@ import type { Update } from '../graph/state-schema.ts';
 import type { RunIdentity } from './context.ts';
 import { checkDefinition, invalidDefinition } from './errors.ts';
 import { guardrailsSchema, type Guardrails } from './guardrails/guardrail.ts';
+import { NO_DEFAULT_MODEL, type Models } from './models/model.ts';
 import { callback, count, identifier, policyShape, timeout, type BreakerPolicy, type Concurrency } from './policies.ts';
 import type { AgentShape, Graph } from './state-graph.ts';
 import type { Tool } from './tool.ts';
@@ -34,6 +35,10 @@ export interface AgentDefinition<F extends Fields> {
   output?: readonly (keyof NoInfer<F> & string)[];
   /** Refuses a run that has no `userId`. */
   requiresUser?: boolean;
+  /** Says that it cannot work without the `default` model. */
+  requiresModel?: boolean;
+  /** What else it needs and was not given, each as a sentence that says what to set. While it lacks any, runs fail. */
+  lacks?: readonly string[];
   /** Whether end users' tokens may submit to it. The default is yes. */
   endUsers?: boolean;
   limits?: Limits;
@@ -69,6 +74,8 @@ const definitionSchema = z.strictObject({
   input: z.array(z.string()).optional(),
   output: z.array(z.string()).optional(),
   requiresUser: z.boolean().optional(),
+  requiresModel: z.boolean().optional(),
+  lacks: z.array(z.string().min(1)).optional(),
   endUsers: z.boolean().optional(),
   limits: z
     .strictObject({ rounds: count, workMs: timeout, tokens: count, costUsd: z.number().positive() })
@@ -124,6 +131,11 @@ function toolsByName(agent: string, given: Tool[]): Map<string, Tool> {
     tools.set(tool.name, tool);
   }
   return tools;
+}
+
+/** What must be set up before the agent can run. */
+export function lacksOf({ definition: { requiresModel, lacks = [] } }: Agent, models: Models): string[] {
+  return [...(requiresModel && !models.has('default') ? [NO_DEFAULT_MODEL] : []), ...lacks];
 }
 
 /** The field that holds the agent's conversation, if it has one. */

@@ -17,6 +17,7 @@ export async function openRun(run: StepRun): Promise<Verdict> {
   const mode: Opening['mode'] = step.isPost ? 'post' : isHandedOff || reply !== undefined ? 'handedOff' : 'run';
   const outcome = await beginRun({
     agent,
+    models: crew.models,
     mode,
     state: run.state,
     input: step.opening?.input ?? {},

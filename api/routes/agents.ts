@@ -11,6 +11,10 @@ export const agentRoutes = [
     needs: 'read',
     query: offsetPaging,
     result: pageOf(agentSchema),
-    handle: async ({ runtime, query }) => sliceOf(runtime.agents.all.map(agentView), query),
+    handle: async ({ runtime, query }) =>
+      sliceOf(
+        runtime.agents.all.map((agent) => agentView(agent, runtime.models)),
+        query,
+      ),
   }),
 ];

@@ -1,6 +1,6 @@
 import { Alert, Grid, NativeSelect, Stack, TextInput } from '@mantine/core';
 import { useInputState } from '@mantine/hooks';
-import { Info } from 'lucide-react';
+import { Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useSearchParams } from 'react-router';
@@ -60,6 +60,13 @@ function Bench({ agent }: { agent: AgentView }): ReactNode {
       {agent.name === DEMO_AGENT && server.models.length === 0 && (
         <Alert color="gray" role="note" py="xs" icon={<Info size={18} />}>
           {t('playground.byRules')}
+        </Alert>
+      )}
+      {agent.lacks.length > 0 && (
+        <Alert color="gray" role="note" py="xs" icon={<TriangleAlert size={18} />} title={t('playground.notSetUp')}>
+          {agent.lacks.map((lack) => (
+            <div key={lack}>{lack}</div>
+          ))}
         </Alert>
       )}
       <Grid>

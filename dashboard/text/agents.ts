@@ -22,6 +22,7 @@ export const en = {
   playground: {
     hint: 'These are real runs: they call real tools, and need real approvals.',
     byRules: 'No model is set, so rules read the messages. Set OPENAI_API_KEY and OPENAI_MODEL to use one.',
+    notSetUp: 'This agent cannot run yet',
     user: 'As user',
     message: 'Write a message',
     empty: 'Write a message to begin.',
@@ -60,6 +61,7 @@ export const zh: Translation<typeof en> = {
   playground: {
     hint: '这里是真实的运行：会调用真实的工具，也需要真实的审批。',
     byRules: '未配置模型，消息由规则识别。设置 OPENAI_API_KEY 和 OPENAI_MODEL 即可使用模型。',
+    notSetUp: '此智能体尚未配置完成，暂时无法运行',
     user: '用户身份',
     message: '输入消息',
     empty: '输入一条消息开始对话。',

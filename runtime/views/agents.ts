@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { diagramOf, mermaidOf, type Diagram } from '../../graph/diagram.ts';
-import { conversationField, type Agent } from '../../sdk/agent.ts';
+import { conversationField, lacksOf, type Agent } from '../../sdk/agent.ts';
+import type { Models } from '../../sdk/models/model.ts';
 import type { Tool } from '../../sdk/tool.ts';
 import { values } from './shapes.ts';
 
@@ -32,6 +33,7 @@ export const agentSchema = z.object({
   version: z.int(),
   description: z.string().nullable(),
   requiresUser: z.boolean(),
+  lacks: z.array(z.string()).describe('What must be set up before it can run. Empty if it is ready.'),
   conversationField: z.string().nullable().describe('The state field that `message` goes to, if it takes one.'),
   input: values.describe('A JSON Schema.'),
   limits: z.object({
@@ -50,7 +52,7 @@ export type AgentView = z.infer<typeof agentSchema>;
 const jsonSchemaOf = (schema: z.ZodType): Record<string, unknown> =>
   z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
 
-export function agentView(agent: Agent): AgentView {
+export function agentView(agent: Agent, models: Models): AgentView {
   const { name, version, limits, definition } = agent;
   const graph = diagramOf(agent.graph);
   return {
@@ -58,6 +60,7 @@ export function agentView(agent: Agent): AgentView {
     version,
     description: definition.description ?? null,
     requiresUser: definition.requiresUser ?? false,
+    lacks: lacksOf(agent, models),
     conversationField: conversationField(agent) ?? null,
     input: jsonSchemaOf(inputSchemaOf(agent)),
     limits,

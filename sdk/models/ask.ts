@@ -6,7 +6,7 @@ import type { ModelOptions } from '../context.ts';
 import { isOutage, ModelError } from '../errors.ts';
 import { validHistory, type SentMessage } from './history.ts';
 import { formatOf, parametersOf, readings } from './json-schema.ts';
-import type { Model, ModelRequest, Models } from './model.ts';
+import { NO_DEFAULT_MODEL, type Model, type ModelRequest, type Models } from './model.ts';
 
 type Question = ModelOptions & { schema?: z.ZodType };
 /** Makes one recorded call, with its retries. */
@@ -46,7 +46,7 @@ function modelNamed(name: string, models: Models): Model {
   if (model) return model;
   const advice =
     name === 'default'
-      ? 'No model is set up. Set OPENAI_MODEL with OPENAI_API_KEY or OPENAI_BASE_URL, or "models.default" in the config.'
+      ? NO_DEFAULT_MODEL
       : `The config has no model named "${name}". Add it under "models".${didYouMean(name, models.keys())}`;
   throw new ModelError('NO_MODEL', advice);
 }

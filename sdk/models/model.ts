@@ -59,3 +59,6 @@ export interface Model {
 }
 
 export type Models = ReadonlyMap<string, Model>;
+
+export const NO_DEFAULT_MODEL =
+  'No model is set up. Set OPENAI_MODEL with OPENAI_API_KEY or OPENAI_BASE_URL, or "models.default" in the config.';

@@ -4,12 +4,14 @@ import { textOf, type Message } from '../../graph/messages.ts';
 import { outcomeOfUpdates, type Outcome } from '../../graph/planner.ts';
 import { START } from '../../graph/routing.ts';
 import type { Update } from '../../graph/state-schema.ts';
-import type { Agent } from '../agent.ts';
+import { lacksOf, type Agent } from '../agent.ts';
 import type { Call } from '../journal.ts';
+import type { Models } from '../models/model.ts';
 import { closingResults, unansweredCalls } from '../tool-loop/history.ts';
 
 export interface Opening {
   agent: Agent;
+  models: Models;
   state: State;
   input: Update;
   /** With `post` or `handedOff`, the input is kept and no node runs. */
@@ -19,7 +21,10 @@ export interface Opening {
 }
 
 /** A run's round 0: closes the tool calls that an earlier run left open, writes the input, and follows START's edges. */
-export async function beginRun({ agent, state, input, mode, findCalls }: Opening): Promise<Outcome> {
+export async function beginRun({ agent, models, state, input, mode, findCalls }: Opening): Promise<Outcome> {
+  const lacks = mode === 'run' ? lacksOf(agent, models) : [];
+  if (lacks.length > 0)
+    throw new HoldpointError('NOT_SET_UP', `Agent "${agent.name}" cannot run yet. ${lacks.join(' ')}`);
   const { schema } = agent.graph;
   const updates: Update[] = [];
   for (const field of schema.messageFields) {

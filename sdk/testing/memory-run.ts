@@ -119,6 +119,7 @@ export class MemoryRun {
     const screen = new Screen(agent, this.origin.isPost ? 'output' : 'input');
     const outcome = await beginRun({
       agent,
+      models: surroundings.models,
       state: this.state,
       input: screen.update(this.input),
       mode,

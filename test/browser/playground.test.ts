@@ -60,3 +60,11 @@ test('makes a form from the input of an agent that does not chat', async () => {
   await button(page, 'Approve').click();
   await sees(page, '"outcome": "refunded"');
 });
+
+test('says what an agent lacks, before a run and after one', async () => {
+  const page = await open('/playground?agent=stock-quotes');
+  await sees(page.getByRole('note'), 'Set QUOTES_URL');
+  await page.getByLabel('Write a message').fill('What is AAPL at?');
+  await page.keyboard.press('Enter');
+  await sees(page, 'Agent "stock-quotes" cannot run yet.');
+});

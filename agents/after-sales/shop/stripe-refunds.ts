@@ -3,7 +3,7 @@
 import { ToolError } from 'holdpoint';
 import type Stripe from 'stripe';
 import type { Order, Refund, Shop } from './shop.ts';
-import { unavailable } from './unavailable.ts';
+import { unavailable } from '../../json-api.ts';
 
 export interface StripeRefundsOptions {
   /** Still serves the orders and the tickets. Its orders need a `paymentId`. */
@@ -55,7 +55,7 @@ export function stripeRefunds({ shop, secretKey, shopCountsStripeRefunds, connec
       const paymentId = (await shop.getOrder(orderId, call))?.paymentId;
       if (!paymentId) {
         const problem = `Order ${orderId} has no paymentId, so Stripe cannot refund it.`;
-        throw call.attempt === 1 ? new ToolError('NO_PAYMENT', problem) : unavailable(problem);
+        throw call.attempt === 1 ? new ToolError('NO_PAYMENT', problem) : unavailable('SHOP', problem);
       }
       const stripe = await connect();
       const earlier = (await listRefunds(stripe, paymentId)).find(
@@ -122,4 +122,4 @@ function isRefusal({ type }: StripeError, attempt: number): boolean {
 }
 
 const unknown = (error: StripeError): ToolError =>
-  unavailable(`Stripe failed: ${error.message}`, error.headers?.['retry-after']);
+  unavailable('SHOP', `Stripe failed: ${error.message}`, error.headers?.['retry-after']);

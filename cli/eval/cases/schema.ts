@@ -150,7 +150,12 @@ const actions = {
 export const ACTIONS = Object.keys(actions);
 
 const checks = { expect: expectation, ifScripted: expectation, never: prohibition };
-const script = oneOrMore(modelAnswer);
+/** An empty one sets up a model that must not be asked. */
+const script = either(
+  Array.isArray,
+  z.array(modelAnswer),
+  modelAnswer.transform((answer) => [answer]),
+);
 
 const turn = fields({ ...actions, ...checks, thread: name, model: script })
   .partial()
