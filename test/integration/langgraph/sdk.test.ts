@@ -151,7 +151,7 @@ describe('threads', () => {
 
   test('are found by metadata, agent and status', async () => {
     const metadata = { team: '财务 \\u0000' };
-    const made = [];
+    const made: string[] = [];
     for (const agent of ['counts', 'asks', 'fails']) {
       made.push((await sdk.threads.create({ metadata })).thread_id);
       await wait(made.at(-1)!, agent, { raiseError: false });
@@ -252,7 +252,7 @@ describe('runs', () => {
   });
 
   test('report a failure in a wait, a stream and the state', async () => {
-    await expect(wait(null, 'fails')).rejects.toThrow(/INTERNAL error/);
+    await expect(sdk.runs.wait(null, 'fails')).rejects.toThrow(/INTERNAL error/);
     const thread = await newThread();
     const error = { error: 'NODE_FAILED', message: expect.stringContaining('INTERNAL error') };
     expect((await all(sdk.runs.stream(thread, 'fails'))).at(-1)).toMatchObject({ event: 'error', data: error });
