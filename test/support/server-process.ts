@@ -9,6 +9,7 @@ import { until } from './until.ts';
 export interface TestServer {
   readonly url: string;
   readonly port: number;
+  readonly pid: number;
   /** Crashes the server. Its files stay. */
   kill(): Promise<void>;
   /** Starts it again after `kill`, on the same port and files. */
@@ -102,5 +103,14 @@ export async function startServer(program: ServerProgram): Promise<TestServer> {
     await stop();
     throw error;
   }
-  return { url: program.url(port), port, start, kill, stop };
+  return {
+    url: program.url(port),
+    port,
+    get pid() {
+      return child?.pid ?? NaN;
+    },
+    start,
+    kill,
+    stop,
+  };
 }

@@ -25,7 +25,7 @@ function postgresFolder(): string {
 }
 
 /** Starts a throwaway PostgreSQL. Its `url` is the superuser's. */
-export async function startPostgres({ fsync = true } = {}): Promise<TestServer> {
+export async function startPostgres({ fsync = true, preload = '' } = {}): Promise<TestServer> {
   const bin = postgresFolder();
   // PostgreSQL refuses to run as root.
   const owner = process.getuid?.() === 0 ? NOBODY : undefined;
@@ -39,6 +39,7 @@ export async function startPostgres({ fsync = true } = {}): Promise<TestServer> 
       '--unix_socket_directories=',
       '--max_connections=300',
       `--fsync=${fsync}`,
+      `--shared_preload_libraries=${preload}`,
     ],
     url: (port) => `postgresql://postgres@127.0.0.1:${port}/postgres`,
     async prepare(folder) {

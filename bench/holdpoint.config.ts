@@ -1,0 +1,50 @@
+import { appended, defineAgent, defineConfig, defineTool, END, messages, START, StateGraph, z } from 'holdpoint';
+import { payload } from './job.ts';
+
+const append = new StateGraph({
+  seed: z.string().default(''),
+  steps: z.number().default(0),
+  bytes: z.number().default(0),
+  log: appended(z.string()),
+})
+  .addNode('append', (job) => ({ log: [payload(job, job.log.length)] }))
+  .addEdge(START, 'append')
+  .addConditionalEdges('append', ({ log, steps }) => (log.length < steps ? 'append' : END), ['append', END])
+  .compile();
+
+/** It sends the model a fixed window, so that what grows with the thread is only Holdpoint's own work. */
+const chat = new StateGraph({ messages: messages() })
+  .addNode('reply', async (state, ctx) => ({ messages: [await ctx.model({ messages: state.messages.slice(-5) })] }))
+  .addEdge(START, 'reply')
+  .addEdge('reply', END)
+  .compile();
+
+const think = new StateGraph({ messages: messages() })
+  .addNode('think', async (state, ctx) => ({ messages: [await ctx.model({ messages: state.messages })] }))
+  .addEdge(START, 'think')
+  .addConditionalEdges('think', (state) => (state.messages.length <= 3 ? 'think' : END), ['think', END])
+  .compile();
+
+const pay = defineTool({
+  name: 'pay',
+  description: 'Waits for an approval that nobody gives.',
+  input: z.object({}),
+  effect: 'idempotent',
+  approval: { expiresMs: 72 * 3_600_000 },
+  run: () => 'paid',
+});
+
+const ask = new StateGraph({ result: z.string().default('') })
+  .addNode('ask', async (_state, ctx) => ({ result: await ctx.call(pay, {}) }))
+  .addEdge(START, 'ask')
+  .addEdge('ask', END)
+  .compile();
+
+export default defineConfig({
+  agents: [
+    defineAgent({ name: 'append', graph: append, limits: { rounds: 1000 } }),
+    defineAgent({ name: 'chat', graph: chat }),
+    defineAgent({ name: 'think', graph: think }),
+    defineAgent({ name: 'ask', graph: ask, tools: [pay] }),
+  ],
+});

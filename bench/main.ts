@@ -1,0 +1,56 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { cpus, totalmem } from 'node:os';
+import { Argument, Command } from 'commander';
+import { packagePath } from '../runtime/package.ts';
+import { chartOf } from './chart.ts';
+import { isMet, markdownOf, type Report } from './report.ts';
+import { Site } from './site.ts';
+import { latency, longRun, throughput } from './workloads/beside-peers.ts';
+import { flood, threeWorkers } from './workloads/fleet.ts';
+import { fullDatabase } from './workloads/full-database.ts';
+import { longThread, slowModel } from './workloads/models.ts';
+
+const WORKLOADS = {
+  throughput,
+  latency,
+  'long-run': longRun,
+  'long-thread': longThread,
+  'slow-model': slowModel,
+  'full-database': fullDatabase,
+  flood,
+  'three-workers': threeWorkers,
+} satisfies Record<string, (site: Site, rounds: number) => Promise<Report>>;
+
+type Workload = keyof typeof WORKLOADS;
+
+const program = new Command('npm run bench --')
+  .addArgument(new Argument('[workloads...]', 'the default is all').choices(Object.keys(WORKLOADS)))
+  .option('--rounds <count>', 'rounds after the warm-up, whose medians are reported', Number, 5)
+  .option('--chart <file>', 'draw throughput and latency as SVG')
+  .parse();
+const { rounds, chart } = program.opts<{ rounds: number; chart?: string }>();
+
+const { packages } = JSON.parse(readFileSync(packagePath('bench/package-lock.json'), 'utf8')) as {
+  packages: Record<string, { version: string }>;
+};
+const peers = ['@dbos-inc/dbos-sdk', '@langchain/langgraph'].map(
+  (name) => `${name} ${packages[`node_modules/${name}`]?.version}`,
+);
+const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+process.stdout.write(`${machine}, Node ${process.version}, ${peers.join(', ')}\n\n`);
+
+const reports: Partial<Record<Workload, Report>> = {};
+for (const name of (program.args.length > 0 ? program.args : Object.keys(WORKLOADS)) as Workload[]) {
+  const report = await Site.during((site) => WORKLOADS[name](site, rounds));
+  reports[name] = report;
+  process.stdout.write(markdownOf(name, report));
+  if (!report.targets.every(isMet)) process.exitCode = 1;
+}
+
+if (chart) {
+  const panels = [
+    { title: 'Steps per second, 50 runs in flight (more is better)', figure: 'steps/s', rows: reports.throughput?.rows },
+    { title: 'Milliseconds for one run of ten steps (less is better)', figure: 'p50 ms', rows: reports.latency?.rows },
+  ];
+  writeFileSync(chart, chartOf(panels.flatMap(({ rows, ...panel }) => (rows ? [{ ...panel, rows }] : []))));
+}

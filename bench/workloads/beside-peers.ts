@@ -1,0 +1,79 @@
+import { interleave, startContender, type Name, type Sample } from '../contenders.ts';
+import type { Load } from '../job.ts';
+import { median, quantile, type Report, type Row } from '../report.ts';
+import type { Site } from '../site.ts';
+
+export const MANY_RUNS = { runs: 1000, inFlight: 50, steps: 10, bytes: 200 };
+const ONE_AT_A_TIME = { ...MANY_RUNS, runs: 200, inFlight: 1 };
+const LONG_RUN = { runs: 1, inFlight: 1, steps: 1000, bytes: 1024 };
+
+const NAMES: Name[] = ['Holdpoint', 'DBOS', 'LangGraph.js', 'Floor'];
+
+export type Figures = Row & Record<'steps/s' | 'p50 ms' | 'bytes/step', number>;
+
+export function figuresOf(name: string, samples: Sample[], { runs, steps }: Load): Figures {
+  const perStep = (figure: (sample: Sample) => number): number => median(samples, figure) / (runs * steps);
+  const cpu = Object.keys(samples[0]?.cpuMs ?? {}).map((part) => [
+    `${part} CPU-ms/step`,
+    perStep(({ cpuMs }) => cpuMs[part] ?? NaN),
+  ]);
+  return {
+    '': name,
+    'steps/s': 1000 / perStep(({ ms }) => ms),
+    'p50 ms': median(samples, ({ latenciesMs }) => quantile(latenciesMs, 0.5)),
+    'p99 ms': median(samples, ({ latenciesMs }) => quantile(latenciesMs, 0.99)),
+    ...(Object.fromEntries(cpu) as Row),
+    'statements/step': perStep(({ statements }) => statements),
+    'bytes/step': perStep(({ bytes }) => bytes),
+  };
+}
+
+/** For each load, the figures of each contender. */
+async function compare(site: Site, names: Name[], loads: Load[], rounds: number): Promise<Figures[]> {
+  const contenders = await Promise.all(names.map((name) => startContender(site, name)));
+  const rows: Figures[] = [];
+  for (const load of loads) {
+    const samples = await interleave(site, contenders, load, rounds);
+    const label = (name: Name): string => (loads.length > 1 ? `${name}, ${load.steps} steps` : name);
+    rows.push(...names.map((name, index) => figuresOf(label(name), samples[index] ?? [], load)));
+  }
+  return rows;
+}
+
+function column(rows: Figures[], figure: 'steps/s' | 'p50 ms' | 'bytes/step'): (name: string) => number {
+  return (name) => rows.find((row) => row[''] === name)?.[figure] ?? NaN;
+}
+
+export async function throughput(site: Site, rounds: number): Promise<Report> {
+  const rows = await compare(site, NAMES, [MANY_RUNS], rounds);
+  const speed = column(rows, 'steps/s');
+  return {
+    rows,
+    targets: [
+      { what: 'Steps/s, against DBOS', figure: speed('Holdpoint') / speed('DBOS'), atLeast: 1.5 },
+      { what: 'Steps/s, against LangGraph.js', figure: speed('Holdpoint') / speed('LangGraph.js'), atLeast: 3 },
+    ],
+  };
+}
+
+export async function latency(site: Site, rounds: number): Promise<Report> {
+  const rows = await compare(site, NAMES, [ONE_AT_A_TIME], rounds);
+  const ms = column(rows, 'p50 ms');
+  const figure = ms('Holdpoint') / Math.min(ms('DBOS'), ms('LangGraph.js'));
+  return { rows, targets: [{ what: 'Median time, against the better peer', figure, atMost: 1.25 }] };
+}
+
+export async function longRun(site: Site, rounds: number): Promise<Report> {
+  const names: Name[] = ['Holdpoint', 'DBOS', 'LangGraph.js, DeltaValue', 'Floor'];
+  const rows = await compare(site, names, [LONG_RUN, { ...LONG_RUN, steps: 100 }], rounds);
+  const [ms, bytes] = [column(rows, 'p50 ms'), column(rows, 'bytes/step')];
+  const own = 'Holdpoint, 1000 steps';
+  return {
+    rows,
+    targets: [
+      { what: 'MB on disk', figure: (bytes(own) * LONG_RUN.steps) / 1e6, atMost: 2.5 },
+      { what: 'Time, against DBOS', figure: ms(own) / ms('DBOS, 1000 steps'), atMost: 1.25 },
+      { what: 'Time, against 100 steps', figure: ms(own) / ms('Holdpoint, 100 steps'), atMost: 12 },
+    ],
+  };
+}

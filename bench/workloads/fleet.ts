@@ -1,0 +1,72 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
+import { launch, newCaller } from '../holdpoint.ts';
+import { Driver, inParallel, type Job } from '../job.ts';
+import { quantile, type Report } from '../report.ts';
+import { scalar, statementTotal, type Site } from '../site.ts';
+import { MANY_RUNS } from './beside-peers.ts';
+
+const FLOOD_RUNS = 10_000;
+const PROBE_PAUSE_MS = 250;
+const WORKERS = 3;
+
+const newJob = (): Job => ({ seed: randomUUID(), steps: MANY_RUNS.steps, bytes: MANY_RUNS.bytes });
+
+/** The other tenant submits one run after another for as long as the flood lasts, and the worst of them counts. */
+export async function flood(site: Site): Promise<Report> {
+  const plot = await site.newPlot();
+  const holdpoint = await launch(site, plot, 'start');
+  const [flooder, other] = [await newCaller(holdpoint, 'flooder'), await newCaller(holdpoint, 'other')];
+  await new Driver(other).drive({ ...MANY_RUNS, runs: 200 });
+
+  const count = (status: string): Promise<number> =>
+    scalar(plot.sql, `SELECT count(*) FROM runs WHERE tenant = 'flooder' AND status = $1`, [status]);
+  const began = performance.now();
+  const accepted = inParallel(FLOOD_RUNS, MANY_RUNS.inFlight, async () => {
+    await flooder.submit({ agent: 'append', input: { ...newJob() } });
+  });
+  const firstNode = 'SELECT extract(epoch FROM started_at) * 1000 FROM steps WHERE run_id = $1 AND round = 1';
+  const startsMs: number[] = [];
+  let mostQueued = 0;
+  async function probe(): Promise<void> {
+    while ((await count('succeeded')) < FLOOD_RUNS) {
+      const sentAt = Date.now();
+      startsMs.push((await scalar(plot.sql, firstNode, [await other.run(newJob())])) - sentAt);
+      mostQueued = Math.max(mostQueued, await count('queued'));
+      await delay(PROBE_PAUSE_MS);
+    }
+  }
+  await Promise.all([accepted, probe()]);
+
+  const worst = Math.max(...startsMs);
+  const row = {
+    'flood, s': (performance.now() - began) / 1000,
+    'most runs queued': mostQueued,
+    "other tenant's runs": startsMs.length,
+    'start p50 ms': quantile(startsMs, 0.5),
+    'worst start ms': worst,
+  };
+  return { rows: [row], targets: [{ what: "Ms until the other tenant's first node", figure: worst, atMost: 1000 }] };
+}
+
+/** Were a step to read its run's history again, it would read hundreds of checkpoints. */
+export async function threeWorkers(site: Site): Promise<Report> {
+  const plot = await site.newPlot();
+  const driver = new Driver(await newCaller(await launch(site, plot, 'api')));
+  for (let n = 0; n < WORKERS; n++) await launch(site, plot, 'worker', { HOLDPOINT_REVISION: `worker ${n}` });
+
+  const load = { runs: 10, inFlight: 10, steps: 1000, bytes: 200 };
+  const steps = load.runs * load.steps;
+  const { ms } = await site.cost(plot, {}, () => driver.drive(load));
+  const readPerStep = (await statementTotal(plot.sql, 'rows', '%AS body%FROM checkpoints%')) / steps;
+  await driver.check();
+  const moves = `SELECT count(*) FROM steps s JOIN steps next ON next.run_id = s.run_id AND next.round = s.round + 1
+    WHERE next.revision <> s.revision`;
+  const row = {
+    'steps/s': (steps * 1000) / ms,
+    'share of steps that changed worker': (await scalar(plot.sql, moves)) / steps,
+    'checkpoints read per step': readPerStep,
+  };
+  // Each checkpoint is read once by each other worker, and once by the API.
+  return { rows: [row], targets: [{ what: 'Checkpoints read per step', figure: readPerStep, atMost: WORKERS }] };
+}
