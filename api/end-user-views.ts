@@ -14,7 +14,8 @@ import { conversationField, outputOf, type Agent } from '../sdk/agent.ts';
 /** It has no `id`, which could replace an earlier message. */
 const userMessage = z.strictObject({ role: z.literal('user'), content: z.unknown() });
 
-export function demandUserMessages({ agents }: Runtime, { agent: name, input, message }: Submission): void {
+export function demandUserMessages({ agents }: Runtime, { agent: name, input, message, priority }: Submission): void {
+  if (priority !== undefined) throw new Refusal('forbidden', 'FORBIDDEN', 'An end user may not set a "priority".');
   const agent = agents.all.find((each) => each.name === name);
   if (!agent || agent.definition.endUsers === false) throw notFound('agent');
   const field = conversationField(agent);

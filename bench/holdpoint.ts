@@ -22,6 +22,7 @@ export async function launch(
   settings: Record<string, string> = {},
 ): Promise<HoldpointProcess & { pid: number }> {
   const HOLDPOINT_CONFIG = packagePath('bench/holdpoint.config.ts');
+  // So that a profiler can be preloaded.
   const { NODE_OPTIONS } = process.env;
   const started = await startHoldpoint(part, { ...env, HOLDPOINT_CONFIG, NODE_OPTIONS, ...settings });
   site.onClose(() => started.kill('SIGTERM'));

@@ -49,7 +49,11 @@ for (const name of (program.args.length > 0 ? program.args : Object.keys(WORKLOA
 
 if (chart) {
   const panels = [
-    { title: 'Steps per second, 50 runs in flight (more is better)', figure: 'steps/s', rows: reports.throughput?.rows },
+    {
+      title: 'Steps per second, 50 runs in flight (more is better)',
+      figure: 'steps/s',
+      rows: reports.throughput?.rows,
+    },
     { title: 'Milliseconds for one run of ten steps (less is better)', figure: 'p50 ms', rows: reports.latency?.rows },
   ];
   writeFileSync(chart, chartOf(panels.flatMap(({ rows, ...panel }) => (rows ? [{ ...panel, rows }] : []))));

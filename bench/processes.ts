@@ -8,7 +8,10 @@ export function cpuMs(pid: number): number {
   try {
     const [, fields = ''] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ');
     const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
-    const own = fields.split(' ').slice(11, 15).map((ticks) => Number(ticks) * MS_PER_TICK);
+    const own = fields
+      .split(' ')
+      .slice(11, 15)
+      .map((ticks) => Number(ticks) * MS_PER_TICK);
     return [...own, ...children.map((child) => cpuMs(Number(child)))].reduce((sum, ms) => sum + ms);
   } catch (error) {
     // A child can end between being listed and being read.

@@ -24,7 +24,10 @@ export class Site {
   ) {}
 
   static async during<Value>(work: (site: Site) => Promise<Value>): Promise<Value> {
-    const site = new Site(await startPostgres({ preload: 'pg_stat_statements' }), await startRedis({ appendOnly: true }));
+    const site = new Site(
+      await startPostgres({ preload: 'pg_stat_statements' }),
+      await startRedis({ appendOnly: true }),
+    );
     try {
       return await work(site);
     } finally {

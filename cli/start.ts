@@ -14,6 +14,7 @@ import { openBackend } from './open-backend.ts';
 import type { Settings } from './settings.ts';
 
 const DEFAULT_PORT = 3000;
+const DAY_MS = 86_400_000;
 
 /** `start` is the other two in one process. */
 export type Part = 'start' | 'api' | 'worker';
@@ -78,6 +79,7 @@ export async function start(
         await startWorker(runtime, {
           concurrency: settings.HOLDPOINT_CONCURRENCY,
           revision: settings.HOLDPOINT_REVISION ?? revision,
+          retentionMs: settings.HOLDPOINT_RETENTION_DAYS && settings.HOLDPOINT_RETENTION_DAYS * DAY_MS,
         }),
       );
     }

@@ -1,3 +1,5 @@
+import { setImmediate as restOfThisTurn } from 'node:timers/promises';
+
 /** Bounds a statement's size, and the time for which its first item waits for the rest. */
 const MAX_BATCH = 200;
 
@@ -8,8 +10,8 @@ interface Waiter<Item, Result> {
 }
 
 /**
- * Turns a function of many items into a function of one. It flushes at once when idle, and gathers only while a flush
- * is in flight, so a lone item never waits. If a batch fails, its items are tried alone: one must not fail the others.
+ * Turns a function of many items into a function of one. It gathers for one turn of the event loop, and while a flush is
+ * in flight, so a lone item never waits for company. If a batch fails, its items are tried alone: one must not fail the others.
  */
 export function batched<Item, Result>(flush: (items: Item[]) => Promise<Result[]>): (item: Item) => Promise<Result> {
   const waiting: Waiter<Item, Result>[] = [];
@@ -27,7 +29,10 @@ export function batched<Item, Result>(flush: (items: Item[]) => Promise<Result[]
 
   async function drain(): Promise<void> {
     isFlushing = true;
-    while (waiting.length > 0) await settle(waiting.splice(0, MAX_BATCH));
+    while (waiting.length > 0) {
+      await restOfThisTurn();
+      await settle(waiting.splice(0, MAX_BATCH));
+    }
     isFlushing = false;
   }
 
@@ -36,4 +41,15 @@ export function batched<Item, Result>(flush: (items: Item[]) => Promise<Result[]
       waiting.push({ item, resolve, reject });
       if (!isFlushing) void drain();
     });
+}
+
+/** A batched lookup. `find` is given each key once, and may return its rows in any order. */
+export function batchedBy<Key extends string, Row extends Record<Key, string>>(
+  key: Key,
+  find: (values: string[]) => Promise<Row[]>,
+): (value: string) => Promise<Row | undefined> {
+  return batched(async (values: string[]) => {
+    const rows = new Map<string, Row>((await find([...new Set(values)])).map((row) => [row[key], row]));
+    return values.map((value) => rows.get(value));
+  });
 }

@@ -2,6 +2,8 @@ import { EventEmitter } from 'node:events';
 import { v7 as uuid } from 'uuid';
 import type { Relay } from './backends/backend.ts';
 
+const ALL = Symbol('every topic');
+
 type Envelope<Message> = [sender: string, messages: [topic: string, message: Message][]];
 
 /**
@@ -20,7 +22,7 @@ export class Bus<Message> {
   ) {}
 
   publish(topic: string, message: Message): void {
-    this.#listeners.emit(topic, message);
+    this.#deliver(topic, message);
     if (!this.relay || this.#outbox.push([topic, message]) > 1) return;
     setImmediate(() => this.relay?.publish(this.channel, JSON.stringify([this.#id, this.#outbox.splice(0)])));
   }
@@ -31,7 +33,7 @@ export class Bus<Message> {
     this.#isSubscribed = true;
     this.relay?.subscribe(this.channel, (text) => {
       const [sender, messages] = JSON.parse(text) as Envelope<Message>;
-      if (sender !== this.#id) for (const [topic, message] of messages) this.#listeners.emit(topic, message);
+      if (sender !== this.#id) for (const [topic, message] of messages) this.#deliver(topic, message);
     });
   }
 
@@ -39,5 +41,14 @@ export class Bus<Message> {
   listen(topic: string, listener: (message: Message) => void): () => void {
     this.#listeners.on(topic, listener);
     return () => this.#listeners.off(topic, listener);
+  }
+
+  listenToAll(listener: (topic: string) => void): void {
+    this.#listeners.on(ALL, listener);
+  }
+
+  #deliver(topic: string, message: Message): void {
+    this.#listeners.emit(ALL, topic);
+    this.#listeners.emit(topic, message);
   }
 }

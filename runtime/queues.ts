@@ -48,9 +48,11 @@ export class StepQueues {
 
   async depth(versioned: Versioned): Promise<{ waiting: number; active: number; oldestAt: number | null }> {
     const queue = this.of(versioned);
-    const asked = Promise.all([queue.getJobCounts('waiting', 'active'), queue.getWaiting(0, 0)]);
-    const [{ waiting = 0, active = 0 }, [oldest]] = await pTimeout(asked, TIMEOUT);
-    return { waiting, active, oldestAt: oldest?.timestamp ?? null };
+    const counts = queue.getJobCounts('waiting', 'prioritized', 'active');
+    const asked = Promise.all([counts, queue.getWaiting(0, 0), queue.getPrioritized(0, 0)]);
+    const [{ waiting = 0, prioritized = 0, active = 0 }, ...heads] = await pTimeout(asked, TIMEOUT);
+    const times = heads.flat().map(({ timestamp }) => timestamp);
+    return { waiting: waiting + prioritized, active, oldestAt: times.length > 0 ? Math.min(...times) : null };
   }
 
   async ping(): Promise<void> {
@@ -63,10 +65,10 @@ export class StepQueues {
 }
 
 function add(queue: Queue, steps: StepJob[]): Promise<unknown> {
-  const jobs = steps.map(({ agent, node, stepId, runId, dispatch }) => ({
+  const jobs = steps.map(({ agent, node, stepId, runId, dispatch, place }) => ({
     name: `${agent}.${node}`,
     data: { stepId, runId, dispatch } satisfies JobData,
-    opts: { jobId: jobId({ stepId, dispatch }) },
+    opts: { ...place, jobId: jobId({ stepId, dispatch }) },
   }));
   const [first] = jobs;
   // On the embedded stack, a bulk of one is much slower.

@@ -2,12 +2,15 @@ import type { Logger } from 'pino';
 import type { Agent } from '../sdk/agent.ts';
 import type { Models } from '../sdk/models/model.ts';
 import type { Backend } from './backends/backend.ts';
+import { batched, batchedBy } from './batch.ts';
 import { Bus } from './bus.ts';
 import { Catalog } from './catalog.ts';
 import { Metrics } from './metrics.ts';
 import { StepQueues } from './queues.ts';
 import { States } from './states.ts';
 import type { RunSignal, Sql } from './store/database.ts';
+import { insertRuns, type NewRun, type Turn } from './store/insert-run.ts';
+import { selectRunsById, type StoredRun } from './store/select-runs.ts';
 import { Writer } from './writer.ts';
 
 export interface RuntimeParts {
@@ -35,6 +38,10 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   signals: Bus<RunSignal>;
   /** By run id: it is ending, so its steps in flight should stop. */
   stops: Bus<null>;
+  /** Stores a run on a thread of its own. Calls that come together share a statement, as do those of `selectRun`. */
+  insertLoneRun(run: NewRun): Promise<Turn>;
+  /** Of any tenant. */
+  selectRun(id: string): Promise<StoredRun | undefined>;
   /** Leaves the backend open. */
   close(): Promise<void>;
 }
@@ -57,6 +64,8 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     metrics,
     agents: new Catalog(parts.agents),
     states: new States(db, new Bus(relay, 'holdpoint:erasures')),
+    insertLoneRun: batched((runs) => writer.statement('run.submit', (write) => insertRuns(write, runs))),
+    selectRun: batchedBy('id', (ids) => selectRunsById(db, ids)),
     async close() {
       writer.close();
       await queues.close();

@@ -18,6 +18,10 @@ export interface Caller extends Scope {
   traceparent?: string | undefined;
 }
 
+export function isWithin({ tenant, userId }: Scope, row: Required<Scope>): boolean {
+  return row.tenant === tenant && (userId === undefined || row.userId === userId);
+}
+
 const uuid = z.guid();
 
 /** An id that we could never have made is as unknown as any other. */

@@ -1,11 +1,13 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../graph/errors.ts';
+import { batched } from './batch.ts';
 import type { Bus } from './bus.ts';
 import type { Metrics } from './metrics.ts';
 import { reach, type WriteName } from './points.ts';
 import type { StepQueues } from './queues.ts';
 import { Followups, TRANSACTION, type RunSignal, type Write } from './store/database.ts';
 import type { PrismaClient } from './store/generated/client.ts';
+import { advanceLine } from './store/lines.ts';
 import { beginNextTurn } from './store/turns.ts';
 import { wakeSteps } from './store/wake-steps.ts';
 
@@ -32,6 +34,12 @@ export type Work<Value> = (write: Write) => Promise<Value>;
 /** Commits a write, and then does what must follow it. A follow-up that fails is only logged: the sweeper repeats it. */
 export class Writer {
   readonly #timers = new Set<NodeJS.Timeout>();
+
+  /** Calls that come together share one look at each line. */
+  readonly advanceLine = batched(async (lines: string[]) => {
+    for (const line of new Set(lines)) await this.statement('step.wake', (write) => advanceLine(write, line));
+    return lines;
+  });
 
   constructor(private readonly parts: Parts) {}
 
@@ -71,6 +79,8 @@ export class Writer {
     for (const { runId, signal } of after.signals) signals.publish(runId, signal);
     for (const runId of after.stopped) stops.publish(runId, null);
     for (const { stepId, inMs } of after.timers) if (inMs < MAX_LOCAL_TIMER_MS) this.#wakeLater(stepId, inMs);
+    // Not awaited, since the next group of commits would wait for it.
+    for (const line of after.lines) void this.#attempt(this.advanceLine(line));
     await Promise.all([
       after.jobs.length > 0 && this.#attempt(this.#dispatch(name, after)),
       after.granted.length > 0 && this.#wake(after.granted),

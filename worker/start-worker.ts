@@ -1,18 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import type { Worker } from 'bullmq';
 import pTimeout from 'p-timeout';
-import { batched } from '../runtime/batch.ts';
 import { queueName, type JobData } from '../runtime/queues.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { commitSteps } from '../runtime/store/commit-steps.ts';
-import { loadSteps } from '../runtime/store/load-steps.ts';
 import { endAllLeases } from '../runtime/store/recovery.ts';
 import type { Agent } from '../sdk/agent.ts';
 import { Claims } from './claim.ts';
 import { Courier } from './courier.ts';
 import type { Crew } from './crew.ts';
 import { Fleet } from './fleet.ts';
+import { Handover } from './handover.ts';
 import { repeat, type Chore } from './repeat.ts';
+import { retentionChore } from './retention.ts';
 import { schedulerChore } from './scheduler.ts';
 import { startSealer } from './sealer.ts';
 import { Seats } from './seats.ts';
@@ -26,15 +25,24 @@ const GIVE_BACK_MS = 3000;
 export interface WorkerSettings {
   concurrency: number;
   revision: string;
+  /** How long a finished thread is kept. The default is for ever. */
+  retentionMs?: number | undefined;
 }
 
 export interface RunningWorker {
   close(): Promise<void>;
 }
 
-export async function startWorker(runtime: Runtime, { concurrency, revision }: WorkerSettings): Promise<RunningWorker> {
+export async function startWorker(runtime: Runtime, settings: WorkerSettings): Promise<RunningWorker> {
+  const { concurrency, revision, retentionMs } = settings;
   const { leaseMs, log } = runtime;
-  const crew = assembleCrew(runtime, { concurrency, revision });
+  const crew = {
+    ...runtime,
+    revision,
+    claims: new Claims(runtime),
+    seats: new Seats(concurrency),
+    handover: new Handover(runtime),
+  };
   const fleet = new Fleet(runtime);
   const sealer = await startSealer(runtime);
   const courier = new Courier(runtime);
@@ -50,6 +58,7 @@ export async function startWorker(runtime: Runtime, { concurrency, revision }: W
     schedulerChore(runtime),
     sealer,
     ...courier.chores,
+    ...(retentionMs === undefined ? [] : [retentionChore(runtime, retentionMs)]),
   ];
   const working = new AbortController();
   setMaxListeners(0, working.signal);
@@ -69,20 +78,6 @@ export async function startWorker(runtime: Runtime, { concurrency, revision }: W
       // If the database is away, the entry ages out by itself.
       await fleet.retire().catch(() => {});
     },
-  };
-}
-
-function assembleCrew(runtime: Runtime, { concurrency, revision }: WorkerSettings): Crew {
-  return {
-    ...runtime,
-    revision,
-    claims: new Claims(runtime),
-    seats: new Seats(concurrency),
-    commitStep: batched((commits) => runtime.writer.statement('step.commit', (write) => commitSteps(write, commits))),
-    loadStep: batched(async (ids: string[]) => {
-      const steps = new Map((await loadSteps(runtime.db, ids)).map((step) => [step.id, step]));
-      return ids.map((id) => steps.get(id));
-    }),
   };
 }
 

@@ -5,7 +5,7 @@ import { closeRound, type Outcome } from '../graph/planner.ts';
 import type { Task } from '../graph/shape.ts';
 import type { WriteName } from '../runtime/points.ts';
 import { nextCheckpoint, type Checkpoint } from '../runtime/states.ts';
-import type { Commit, StepWork } from '../runtime/store/commit-steps.ts';
+import type { StepWork } from '../runtime/store/commit-steps.ts';
 import { closeSettledStep, failStep } from '../runtime/store/end-run.ts';
 import { finishStep } from '../runtime/store/finish-step.ts';
 import { reportHealth } from '../runtime/store/guards.ts';
@@ -18,6 +18,7 @@ import { replyIn } from '../sdk/step/begin-run.ts';
 import type { Host } from '../sdk/step/execution.ts';
 import type { Claim } from './claim.ts';
 import type { Crew } from './crew.ts';
+import type { Closing } from './handover.ts';
 import { persist } from './persist.ts';
 import { platformFor } from './platform.ts';
 import { StoreCache } from './store-cache.ts';
@@ -38,8 +39,6 @@ export interface Finish {
   /** Written in the same transaction. It reports to the agent's breaker itself. */
   alongside?: Work<void>;
 }
-
-type Closing = Commit & { checkpoint: Checkpoint };
 
 /** A step in a worker's hands, and the ways that it can leave them. */
 export class StepRun {
@@ -91,17 +90,17 @@ export class StepRun {
   async finish({ outcome, hasLooseEnds = false, reply, alongside }: Finish): Promise<Verdict> {
     const { crew, step } = this;
     let closing: Closing | undefined;
-    const close = (outcomes: Outcome[], workedMs: number): Commit =>
+    const close = (outcomes: Outcome[], workedMs: number): Closing =>
       (closing = this.#close(outcome, outcomes, workedMs, reply));
 
     const lone = step.roundSize === 1 && !hasLooseEnds && !alongside ? close([outcome], this.workedMs) : undefined;
-    if (!lone || !(await persist(crew, () => crew.commitStep(lone)))) {
+    if (!lone || !(await persist(crew, () => crew.handover.commit(lone)))) {
       await this.transaction('step.finish', async (write) => {
         closing = undefined;
         await finishStep(write, this.#work, outcome, close, alongside);
       });
+      if (closing) crew.states.remember(step.threadId, closing.checkpoint);
     }
-    if (closing) crew.states.remember(step.threadId, closing.checkpoint);
     if (closing?.tasks.length === 0 && step.round > 0 && !step.ending && !alongside) await this.#report(true);
     return { result: 'succeeded' };
   }
@@ -139,9 +138,9 @@ export class StepRun {
     const isReduced = (field: string): boolean => schema.fields.get(field)?.rules.kind === 'reduced';
     const saysMoreThanChanges = outcomes.length > 1 || own.caught || Object.keys(changes).some(isReduced);
     return {
+      outcome: saysMoreThanChanges ? own : undefined,
       ...this.#work,
       workedMs,
-      outcome: saysMoreThanChanges ? own : undefined,
       changes,
       checkpoint,
       snapshot: checkpoint.isSnapshot ? checkpoint.state : undefined,

@@ -2,6 +2,7 @@
 import { START } from '../graph/routing.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { dueApprovals, expireApproval, markOverdue } from '../runtime/store/approval-times.ts';
+import { linesWithHeldRuns } from '../runtime/store/lines.ts';
 import {
   hasDueSteps,
   nodeLabel,
@@ -26,6 +27,7 @@ export function sweeperChores(runtime: Runtime, fleet: Fleet): Chore[] {
     { name: 'wake steps', everyMs, run: () => wakeDueSteps(runtime) },
     { name: 'age approvals', everyMs, run: () => ageApprovals(runtime) },
     { name: 'begin turns', everyMs, run: () => beginTurns(runtime) },
+    { name: 'advance lines', everyMs, run: () => advanceLines(runtime) },
     { name: 'recover steps', everyMs, run: () => recoverSteps(runtime, fleet) },
     { name: 'rescue steps', everyMs, run: () => rescueSteps(runtime, fleet) },
     expiryChore(runtime),
@@ -49,6 +51,10 @@ async function beginTurns({ db, writer }: Runtime): Promise<boolean> {
   const threadIds = await threadsBetweenTurns(db, BATCH);
   for (const id of threadIds) await writer.transaction('turn.begin', (write) => beginNextTurn(write, id));
   return threadIds.length === BATCH;
+}
+
+async function advanceLines({ db, writer }: Runtime): Promise<void> {
+  for (const line of await linesWithHeldRuns(db)) await writer.advanceLine(line);
 }
 
 /** With `isAlone`, no other process exists, so a job that was started is a job that crashed. */

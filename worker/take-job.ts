@@ -16,8 +16,9 @@ import { StepRun, type Verdict } from './step-run.ts';
  * Does one job. Its step may be done or someone else's by now, and then there is nothing to do. If this throws, the job
  * fails, and the sweeper gives a step that is still open another.
  */
-export async function takeJob(crew: Crew, agent: Agent, { stepId, dispatch }: JobData): Promise<void> {
-  const step = await persist(crew, () => crew.loadStep(stepId));
+export async function takeJob(crew: Crew, agent: Agent, job: JobData): Promise<void> {
+  const { dispatch } = job;
+  const step = await persist(crew, () => crew.handover.load(job));
   if (step?.dispatch !== dispatch) return;
   // The sweeper offers it again, or says that no worker has the node.
   if (!step.ending && !agent.graph.nodes.has(step.node)) return;

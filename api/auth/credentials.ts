@@ -1,10 +1,11 @@
 import { parseCookie } from 'cookie';
 import type { Request } from 'express';
 import { NIL } from 'uuid';
+import { batchedBy } from '../../runtime/batch.ts';
 import { Refusal } from '../../runtime/refusal.ts';
 import type { Sql } from '../../runtime/store/database.ts';
 import { OPERATOR_TENANT } from '../../runtime/store/guards.ts';
-import { digestOfSecret, newSecret } from '../../runtime/store/keys.ts';
+import { digestOfSecret, newSecret, validKeys } from '../../runtime/store/keys.ts';
 import { isToken, type VerifyToken } from './end-users.ts';
 import type { Principal } from './principal.ts';
 
@@ -18,6 +19,8 @@ export const SCRAPER: Principal = { id: 'metrics', tenant: OPERATOR_TENANT, name
 
 /** Turns keys and browser sessions into principals. Each request reads the database, so a revocation holds at once. */
 export class Credentials {
+  readonly #stored = batchedBy('digest', (digests) => validKeys(this.db, digests));
+
   constructor(
     private readonly db: Sql,
     /** The keys from the settings, which are not stored, by their digests. */
@@ -40,10 +43,8 @@ export class Credentials {
   async ownerOf(digest: string): Promise<Principal | null> {
     const given = this.given.get(digest);
     if (given) return given;
-    return this.db.apiKey.findFirst({
-      where: { digest, revokedAt: null },
-      select: { id: true, tenant: true, name: true, role: true },
-    });
+    const key = await this.#stored(digest);
+    return key ? { id: key.id, tenant: key.tenant, name: key.name, role: key.role } : null;
   }
 
   /** Returns the secret of a new session, or of a link that can be traded for one. */

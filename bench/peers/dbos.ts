@@ -4,7 +4,8 @@ import { payload, type Engine, type Job } from '../job.ts';
 export async function dbos(databaseUrl: string): Promise<Engine> {
   async function append(job: Job): Promise<string[]> {
     const log: string[] = [];
-    while (log.length < job.steps) log.push(await DBOS.runStep(async () => payload(job, log.length), { name: 'append' }));
+    while (log.length < job.steps)
+      log.push(await DBOS.runStep(async () => payload(job, log.length), { name: 'append' }));
     return log;
   }
   const workflow = DBOS.registerWorkflow(append, { name: 'append' });

@@ -18,7 +18,11 @@ export async function floor(databaseUrl: string, redisUrl: string): Promise<Engi
     await pool.query({
       name: 'commit',
       text: 'INSERT INTO steps SELECT * FROM unnest($1::uuid[], $2::int[], $3::text[])',
-      values: [steps.map(({ seed }) => seed), steps.map(({ step }) => step), steps.map((job) => payload(job, job.step))],
+      values: [
+        steps.map(({ seed }) => seed),
+        steps.map(({ step }) => step),
+        steps.map((job) => payload(job, job.step)),
+      ],
     });
     const next = steps.filter(({ step, steps: count }) => step + 1 < count);
     await queue.addBulk(next.map((job) => ({ name: 'append', data: { ...job, step: job.step + 1 } })));

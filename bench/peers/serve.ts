@@ -6,7 +6,8 @@ const { DATABASE_URL = '', REDIS_URL = '' } = process.env;
 
 const PEERS = {
   'LangGraph.js': async () => (await import('./langgraph.ts')).langGraph(DATABASE_URL, { usesDeltas: false }),
-  'LangGraph.js, DeltaValue': async () => (await import('./langgraph.ts')).langGraph(DATABASE_URL, { usesDeltas: true }),
+  'LangGraph.js, DeltaValue': async () =>
+    (await import('./langgraph.ts')).langGraph(DATABASE_URL, { usesDeltas: true }),
   DBOS: async () => (await import('./dbos.ts')).dbos(DATABASE_URL),
   Floor: async () => (await import('./floor.ts')).floor(DATABASE_URL, REDIS_URL),
 } satisfies Record<string, () => Promise<Engine>>;

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Client } from 'pg';
+import { multiply } from '../../test/support/multiply.ts';
 import { holdpointOn, interleave, startContender, untilSealed } from '../contenders.ts';
 import { launch, newCaller } from '../holdpoint.ts';
 import { MANY_RUNS, figuresOf } from './beside-peers.ts';
@@ -9,8 +9,6 @@ import { scalar, type Site } from '../site.ts';
 
 const COPIES = 100_000;
 const IDLE_MS = 30_000;
-/** In the order of their foreign keys. */
-const TABLES = ['threads', 'checkpoints', 'runs', 'steps', 'calls', 'approvals', 'audit_records'];
 
 export async function fullDatabase(site: Site, rounds: number): Promise<Report> {
   const plot = await site.newPlot();
@@ -19,7 +17,8 @@ export async function fullDatabase(site: Site, rounds: number): Promise<Report> 
   await caller.run({ ...MANY_RUNS, seed: 'original' });
   await caller.ask({ agent: 'ask' });
   await maker.kill('SIGTERM');
-  await multiply(plot.sql);
+  // Running them all would take a quarter of an hour.
+  await multiply(plot.sql, COPIES);
 
   const worker = await launch(site, plot, 'worker');
   await untilSealed(plot);
@@ -44,24 +43,4 @@ export async function fullDatabase(site: Site, rounds: number): Promise<Report> 
       { what: 'An idle worker, % of a core', figure: idlePercent, atMost: 2 },
     ],
   };
-}
-
-/** Copies every row that real runs left, under new ids that are older than theirs. Running them all would take a quarter of an hour. */
-async function multiply(sql: Client): Promise<void> {
-  // The copies are as consistent as the originals, so their foreign keys need no checks.
-  await sql.query('SET session_replication_role = replica');
-  for (const table of TABLES) {
-    const { rows } = await sql.query<{ name: string; type: string }>(
-      `SELECT column_name AS name, data_type AS type FROM information_schema.columns
-       WHERE table_name = $1 AND coalesce(column_default, '') NOT LIKE 'nextval%'`,
-      [table],
-    );
-    const copied = rows.map(({ name, type }) =>
-      type === 'uuid' ? `overlay("${name}"::text PLACING lpad(to_hex(copy), 8, '0') FROM 1)::uuid` : `"${name}"`,
-    );
-    await sql.query(`
-      INSERT INTO ${table} (${rows.map(({ name }) => `"${name}"`).join()})
-      SELECT ${copied.join()} FROM generate_series(1, ${COPIES}) AS copy, ${table} ORDER BY copy`);
-  }
-  await sql.query('RESET session_replication_role');
 }

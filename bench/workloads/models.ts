@@ -44,7 +44,9 @@ export async function longThread(site: Site, rounds: number): Promise<Report> {
   const [early, late] = [msUpTo(10 + WINDOW / 2), msUpTo(TURNS)];
   const [half, whole] = [1, 2].map((part) => median(threads, ({ bytes }) => (bytes[part] ?? NaN) / 1e6));
   return {
-    rows: [{ 'turn 10, ms': early, 'turn 500, ms': late, 'MB at turn 250': half ?? NaN, 'MB at turn 500': whole ?? NaN }],
+    rows: [
+      { 'turn 10, ms': early, 'turn 500, ms': late, 'MB at turn 250': half ?? NaN, 'MB at turn 500': whole ?? NaN },
+    ],
     targets: [{ what: 'Time of turn 500, against turn 10', figure: late / early, atMost: 2 }],
   };
 }

@@ -24,10 +24,16 @@ export async function connectServers(
   log: Logger,
 ): Promise<Backend> {
   const pool = await openPool(databaseUrl, poolSize, log);
-  const db = new PrismaClient({ adapter: new PrismaPg(pool, { statementNameGenerator: statementNamer() }) });
+  // Prisma's own flag for a pooler that cannot carry named statements from one transaction to the next.
+  const isPooled = /[?&]pgbouncer=true(&|$)/.test(databaseUrl);
+  const db = new PrismaClient({
+    adapter: new PrismaPg(pool, isPooled ? {} : { statementNameGenerator: statementNamer() }),
+  });
 
   const clients: Redis[] = [];
-  function redis(options: Pick<RedisOptions, 'enableOfflineQueue' | 'maxRetriesPerRequest' | 'lazyConnect'>): Redis {
+  function redis(
+    options: Pick<RedisOptions, 'enableOfflineQueue' | 'maxRetriesPerRequest' | 'lazyConnect' | 'enableAutoPipelining'>,
+  ): Redis {
     const retryStrategy = (attempt: number): number => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS);
     // Each outage is logged once, by the producer below.
     const client = new Redis(redisUrl, { ...options, retryStrategy }).on('error', () => {});
@@ -66,7 +72,10 @@ export async function connectServers(
     keptJobs: { count: 1000 },
     openQueue: (name) => new Queue(name, { connection: producer, skipVersionCheck: true }),
     openWorker: (name, processor, options) =>
-      new Worker(name, processor, { ...options, connection: (consumer ??= redis({ maxRetriesPerRequest: null })) }),
+      new Worker(name, processor, {
+        ...options,
+        connection: (consumer ??= redis({ maxRetriesPerRequest: null, enableAutoPipelining: true })),
+      }),
     pingQueue: () => producer.ping(),
     close,
   };

@@ -5,7 +5,14 @@ import type { Runtime } from '../runtime.ts';
 import { findThread, type Caller } from '../scope.ts';
 import { audit } from '../store/audit.ts';
 import type { Sql, Write } from '../store/database.ts';
-import { deleteThreads, stopThreads, threadAndCopies, threadsOfUser, threadsWrittenTo } from '../store/erase.ts';
+import {
+  deleteThreads,
+  forgetReadsOf,
+  stopThreads,
+  threadAndCopies,
+  threadsOfUser,
+  threadsWrittenTo,
+} from '../store/erase.ts';
 import { deleteSchedules } from '../store/schedules.ts';
 import { userIdText } from '../text.ts';
 
@@ -43,6 +50,7 @@ async function erase(
     const { threadIds } = doomed;
     if (threadIds.length + schedules === 0) throw notFound(what);
     const keptThreadIds = await threadsWrittenTo(write.sql, threadIds);
+    await forgetReadsOf(write, doomed.runIds, tenant);
     await deleteThreads(write, doomed, tenant, actor);
     // It does not name the user: that would keep what was to be erased.
     await audit(write, { tenant, actor, action: `${what}.erased`, detail: { threadIds } });

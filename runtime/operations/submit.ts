@@ -14,6 +14,7 @@ import type { Write } from '../store/database.ts';
 import { cancelRun } from '../store/end-run.ts';
 import { once } from '../store/idempotency.ts';
 import { insertRun, threadKeyDigest, type NewRun } from '../store/insert-run.ts';
+import { MAX_PRIORITY } from '../store/lines.ts';
 import { liveRunsBefore } from '../store/turns.ts';
 import { sentObject, threadKeyText, userIdText } from '../text.ts';
 import { startRunSpan } from '../tracing.ts';
@@ -28,6 +29,12 @@ export const submissionSchema = z
     threadKey: threadKeyText.optional().describe('Your own name for a thread, within this agent and user.'),
     threadId: z.string().optional(),
     metadata: sentObject.optional(),
+    priority: z
+      .int()
+      .min(-MAX_PRIORITY)
+      .max(MAX_PRIORITY)
+      .optional()
+      .describe('Among your runs that have yet to begin, the highest goes first. The default is 0.'),
     onBusy: z.enum(['enqueue', 'reject', 'replace']).optional().describe('What to do if the thread has a run.'),
   })
   .refine((body) => body.input === undefined || body.message === undefined, 'send "input" or "message", not both')
@@ -64,7 +71,7 @@ export async function submitRun(
   const userId = await ownerOf(runtime, caller, submission);
   if (agent.definition.requiresUser && userId === null) throw invalid(`Agent "${agent.name}" needs a "userId".`);
 
-  const { threadId, threadKey, onBusy } = submission;
+  const { threadId, threadKey, onBusy, priority } = submission;
   const id = uuid();
   const span = startRunSpan(agent.name, id, caller.traceparent);
   const run: NewRun = {
@@ -81,15 +88,22 @@ export async function submitRun(
     hits: screen.hits,
     metadata: (submission.metadata ?? {}) as JsonObject,
     traceparent: span.traceparent,
+    priority,
   };
+  const { idempotencyKey: key } = origin;
+  // Such a run depends on no row, so it can share a statement and hold up nobody.
+  if ((key ?? threadId ?? threadKey ?? origin.parent) === undefined) {
+    span.accepted((await runtime.insertLoneRun(run)).threadId);
+    return id;
+  }
+
   const intake = {
     agent,
     run,
     onBusy,
     said: origin.parent || origin.isScheduled || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
   };
-  const { idempotencyKey: key } = origin;
-  const isPlain = key === undefined && onBusy !== 'reject' && (intake.said === undefined || !(threadId ?? threadKey));
+  const isPlain = key === undefined && onBusy !== 'reject' && intake.said === undefined;
   const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
   let storedOn: string | undefined;
   const store = (write: Write): Promise<string> =>

@@ -6,6 +6,7 @@ import type { RunStatus } from '../../sdk/journal.ts';
 import { isHeldBy } from './claims.ts';
 import { jobCheckTime, jsonText, rowsOf, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
+import { holdsRuns } from './lines.ts';
 import type { ReadyStep } from './load-steps.ts';
 import { END_TURN } from './turns.ts';
 
@@ -28,6 +29,11 @@ export interface Commit extends StepWork {
   reply: string | undefined;
 }
 
+export interface Committed {
+  /** The step that it opened, as `loadSteps` would give it, if that is a lone one with no task. */
+  next: ReadyStep | undefined;
+}
+
 const BATCH_COLUMNS = `n int, step_id uuid, run_id uuid, token uuid, status run_status, seq int, changes text, snapshot text,
   outcome text, reply text, joins text, elapsed_ms float8, worked_ms int, revision text, round_size int`;
 const NEXT_COLUMNS = 'n int, id uuid, position int, node text, task text';
@@ -38,10 +44,10 @@ function statusAfter({ step, tasks }: Commit): RunStatus {
 
 /**
  * The step path's one write: for each step its checkpoint, the next steps, the run's status and the audit record.
- * Returns which were committed. One is left out if its fence fails, its run began to end, or its run is locked:
+ * A step is left out if its fence fails, its run began to end, or its run is locked:
  * waiting for that lock would hold up the rest, and could deadlock with another batch.
  */
-export async function commitSteps(write: Write, commits: Commit[]): Promise<boolean[]> {
+export async function commitSteps(write: Write, commits: Commit[]): Promise<(Committed | undefined)[]> {
   const batch = commits.map((commit, n) => ({
     n,
     step_id: commit.step.id,
@@ -69,7 +75,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<bool
     })),
   );
 
-  const rows = await write.sql.$queryRaw<{ n: number; isBetween: boolean | null }[]>`
+  const rows = await write.sql.$queryRaw<{ n: number; isBetween: boolean | null; heldLine: string | null }[]>`
     WITH b AS (
       SELECT * FROM ${rowsOf(batch, BATCH_COLUMNS)}
     ), r AS (
@@ -81,7 +87,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<bool
         started_at = coalesce(s.started_at, now() - b.elapsed_ms * interval '1 millisecond')
       FROM b JOIN r ON r.id = b.run_id AND (r.ending IS NULL OR r.ending = b.status)
       WHERE s.id = ANY(ARRAY(SELECT step_id FROM b)) AND s.id = b.step_id AND ${isHeldBy(Prisma.sql`b.token`)}
-      RETURNING b.*, s.node, s.round, s.ordinal, r.thread_id, r.tenant, r.version
+      RETURNING b.*, s.node, s.round, s.ordinal, s.line, r.thread_id, r.tenant, r.version
     ), checkpointed AS (
       INSERT INTO checkpoints (thread_id, seq, version, changes, snapshot)
       SELECT thread_id, seq, version, changes::json, snapshot::json FROM done
@@ -103,19 +109,42 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<bool
       SELECT tenant, run_id, step_id, 'node:' || node, 'step.succeeded' FROM done WHERE round > 0
       UNION ALL SELECT tenant, run_id, NULL, 'system', 'run.' || status FROM done WHERE status <> 'running'
     )
-    SELECT n, is_between AS "isBetween" FROM done LEFT JOIN freed ON freed.id = thread_id`;
+    SELECT n, is_between AS "isBetween",
+      CASE WHEN line IS NOT NULL AND ${holdsRuns(Prisma.sql`done.line`)} THEN line END AS "heldLine"
+    FROM done LEFT JOIN freed ON freed.id = thread_id`;
 
   const committed = new Map(rows.map((row) => [row.n, row]));
   return commits.map((commit, n) => {
     const row = committed.get(n);
-    if (!row) return false;
+    if (!row) return undefined;
     const { runId, agent, version, threadId, isPost } = commit.step;
     const goesOn = statusAfter(commit) === 'running';
-    for (const { id, node } of (goesOn && next[n]) || [])
-      write.after.jobs.push({ stepId: id, runId, dispatch: 1, agent, version, node });
+    const opened = (goesOn && next[n]) || [];
+    for (const { id, node } of opened) write.after.jobs.push({ stepId: id, runId, dispatch: 1, agent, version, node });
     if (!goesOn && !isPost) write.after.ended.push({ agent, status: statusAfter(commit) });
     if (row.isBetween) write.after.threads.push(threadId);
+    if (row.heldLine) write.after.lines.add(row.heldLine);
     write.after.announce(runId, goesOn ? 'step' : 'status');
-    return true;
+    const [first] = opened;
+    return { next: opened.length === 1 && first?.task === null ? stepAfter(commit, first) : undefined };
   });
+}
+
+function stepAfter({ step, joins, workedMs }: Commit, { id, node }: Pick<ReadyStep, 'id' | 'node'>): ReadyStep {
+  return {
+    ...step,
+    id,
+    node,
+    round: step.round + 1,
+    roundSize: 1,
+    task: null,
+    joins: Object.keys(joins).length > 0 ? joins : null,
+    checkpoint: step.checkpoint + 1,
+    dispatch: 1,
+    wasClaimed: false,
+    crashes: 0,
+    workedMs: Math.round(workedMs),
+    hasFailed: false,
+    opening: null,
+  };
 }

@@ -18,6 +18,8 @@ export interface StepJob {
   agent: string;
   version: number;
   node: string;
+  /** BullMQ's options, for a job that does not simply join the end of its queue. */
+  place?: { lifo: true } | { priority: number } | undefined;
 }
 
 /** What readers and workers hear of a run. `step` and `status` only say that the database has news. */
@@ -31,6 +33,8 @@ export class Followups {
   readonly timers: { stepId: string; inMs: number }[] = [];
   /** Threads with a run that waits for its turn. */
   readonly threads: string[] = [];
+  /** Lines that hold runs back, and may have room for them. */
+  readonly lines = new Set<string>();
   readonly signals: { runId: string; signal: RunSignal }[] = [];
   /** Runs whose steps in flight should stop. */
   readonly stopped: string[] = [];

@@ -68,7 +68,7 @@ async function stopRun(write: Write, id: string, actor: Actor): Promise<void> {
 }
 
 /** `ctx.getRun` and `ctx.listRuns` record what they read, so the user's other runs hold copies. */
-async function forgetReadsOf({ sql }: Write, runIds: string[], tenant: string): Promise<void> {
+export async function forgetReadsOf({ sql }: Write, runIds: string[], tenant: string): Promise<void> {
   const users = await sql.$queryRaw<
     { userId: string | null }[]
   >`SELECT DISTINCT user_id AS "userId" FROM runs WHERE id = ANY(${runIds}::uuid[])`;
@@ -96,7 +96,6 @@ export async function deleteThreads(
   actor: Actor,
 ): Promise<void> {
   const { sql } = write;
-  await forgetReadsOf(write, runIds, tenant);
   // A key that was freed would let a late repeat of its request run again.
   await sql.$executeRaw`UPDATE submissions SET run_id = NULL, body_digest = NULL WHERE run_id = ANY(${runIds}::uuid[])`;
   await sql.$executeRaw`

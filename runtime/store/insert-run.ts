@@ -5,8 +5,9 @@ import type { Hit } from '../../sdk/guardrails/guardrail.ts';
 import { digestOf } from '../../sdk/step/ledger.ts';
 import { notFound } from '../refusal.ts';
 import type { Actor } from './audit.ts';
-import { JOB_COLUMNS, jobCheckTime, json, requiredJson, type StepJob, type Write } from './database.ts';
+import { jobCheckTime, jsonText, rowsOf, type StepJob, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
+import { aheadIn, LINE_WINDOW, placeInQueue } from './lines.ts';
 import { keepFromErasure } from './runs.ts';
 
 export interface NewRun {
@@ -30,6 +31,7 @@ export interface NewRun {
   hits: Hit[];
   metadata: JsonObject;
   traceparent: string;
+  priority?: number | undefined;
 }
 
 export function threadKeyDigest({
@@ -41,56 +43,114 @@ export function threadKeyDigest({
   return threadKey === undefined ? null : digestOf([tenant, agent, userId, threadKey]);
 }
 
-/** A thread that is named by its id is never made here, or a run could bring back one that has just been erased. */
-function takeTurn(run: NewRun): Prisma.Sql {
-  const nextTurn = Prisma.sql`turns = t.turns + 1, active_turn = coalesce(t.active_turn, t.turns + 1),
-    version = greatest(t.version, ${run.version}::int)`;
-  if (run.threadId) {
-    // The first run on an empty thread settles whose it is. Of two that race for it, the second may no longer fit.
-    return Prisma.sql`
-      UPDATE threads t SET ${nextTurn}, agent = ${run.agent}, user_id = ${run.userId}
-      WHERE id = ${run.threadId}::uuid AND (turns = 0 OR (agent = ${run.agent} AND user_id IS NOT DISTINCT FROM ${run.userId}))`;
-  }
-  return Prisma.sql`
-    INSERT INTO threads AS t (id, tenant, agent, user_id, key, key_digest, version, turns, active_turn)
-    VALUES (${uuid()}::uuid, ${run.tenant}, ${run.agent}, ${run.userId}, ${run.threadKey ?? null},
-            ${threadKeyDigest(run)}, ${run.version}::int, 1, 1)
-    ON CONFLICT (key_digest) DO UPDATE SET ${nextTurn}`;
+export interface Turn {
+  threadId: string;
+  turn: number;
+}
+
+type Stored = Turn &
+  Omit<StepJob, 'dispatch' | 'node'> & { isActive: boolean; line: string | null; ahead: number; priority: number };
+
+const COLUMNS = `id uuid, step_id uuid, thread_id uuid, tenant text, agent text, version int, user_id text, key text, key_digest text,
+  requested_by text, parent_run_id uuid, parent_thread_id uuid, is_post boolean, is_fork boolean, input text, metadata text,
+  traceparent text, task text, priority int, action text, detail text`;
+
+function rowOf(run: NewRun): object {
+  return {
+    id: run.id,
+    step_id: uuid(),
+    thread_id: run.threadId ?? uuid(),
+    tenant: run.tenant,
+    agent: run.agent,
+    version: run.version,
+    user_id: run.userId,
+    key: run.threadKey,
+    key_digest: threadKeyDigest(run),
+    requested_by: run.requestedBy,
+    parent_run_id: run.parent?.runId,
+    parent_thread_id: run.parent?.threadId,
+    is_post: run.isPost ?? false,
+    is_fork: run.isFork ?? false,
+    input: jsonText(run.input),
+    metadata: jsonText(run.metadata),
+    traceparent: run.traceparent,
+    task: jsonText(run.hits.length > 0 ? { hits: run.hits } : null),
+    priority: run.priority ?? 0,
+    action: run.action ?? 'run.submitted',
+    detail: jsonText(run.detail),
+  };
+}
+
+const NEXT_TURN = Prisma.sql`turns = t.turns + 1, active_turn = coalesce(t.active_turn, t.turns + 1)`;
+const ON_NEW_OR_KEYED_THREAD = Prisma.sql`
+  INSERT INTO threads AS t (id, tenant, agent, user_id, key, key_digest, version, turns, active_turn)
+  SELECT thread_id, tenant, agent, user_id, key, key_digest, version, 1, 1 FROM b
+  ON CONFLICT (key_digest) DO UPDATE SET ${NEXT_TURN}, version = greatest(t.version, excluded.version)`;
+/**
+ * A thread that is named by its id is never made here, or a run could bring back one that has just been erased. The first run
+ * on an empty thread settles whose it is, so of two that race for it the second may no longer fit.
+ */
+const ON_NAMED_THREAD = Prisma.sql`
+  UPDATE threads t SET ${NEXT_TURN}, version = greatest(t.version, b.version), agent = b.agent, user_id = b.user_id
+  FROM b WHERE t.id = (SELECT thread_id FROM b) AND (t.turns = 0 OR (t.agent = b.agent AND t.user_id IS NOT DISTINCT FROM b.user_id))`;
+
+export async function insertRun(write: Write, run: NewRun): Promise<Turn> {
+  if (run.parent) await keepFromErasure(write, run.parent.runId);
+  const [turn] = await insertRuns(write, [run]);
+  if (!turn) throw notFound('thread');
+  return turn;
 }
 
 /**
- * Stores a run with its first step in one statement. The run takes the next turn on its thread, and its step is ready
- * at once if the thread was idle. That is decided on the locked thread row, so it cannot miss a run that is just ending.
+ * Stores runs with their first steps in one statement: one run, or many that each get a thread of their own. A run takes the
+ * next turn on its thread, and joins its tenant's line if the thread was idle. That is decided on the locked thread row, so
+ * it cannot miss a run that is just ending.
  */
-export async function insertRun(write: Write, run: NewRun): Promise<{ threadId: string; turn: number }> {
-  if (run.parent) await keepFromErasure(write, run.parent.runId);
-  const [row] = await write.sql.$queryRaw<(StepJob & { threadId: string; turn: number; isActive: boolean })[]>`
-    WITH thread AS (
-      ${takeTurn(run)}
-      RETURNING id, turns, version, active_turn = turns AS is_active
+export async function insertRuns(write: Write, runs: NewRun[]): Promise<Turn[]> {
+  const rows = await write.sql.$queryRaw<Stored[]>`
+    WITH b AS (
+      SELECT * FROM ${rowsOf(runs.map(rowOf), COLUMNS)}
+    ), thread AS (
+      ${runs[0]?.threadId ? ON_NAMED_THREAD : ON_NEW_OR_KEYED_THREAD}
+      RETURNING t.id, t.key_digest, turns, t.version, active_turn = turns AS is_active
+    ), turned AS (
+      SELECT b.*, t.id AS on_thread, turns, t.version AS on_version, is_active,
+             CASE WHEN is_active AND NOT is_post THEN concat_ws('/', tenant, agent, t.version) END AS line
+      FROM b JOIN thread t ON t.id = b.thread_id OR t.key_digest = b.key_digest
+    ), lines AS MATERIALIZED (
+      SELECT name, ${aheadIn(Prisma.sql`name`)} AS length FROM (SELECT DISTINCT line AS name FROM turned WHERE line IS NOT NULL) AS named
+    ), placed AS (
+      SELECT turned.*, coalesce(length + row_number() OVER (PARTITION BY line ORDER BY id) - 1, 0)::int AS ahead
+      FROM turned LEFT JOIN lines ON name = line
     ), r AS (
       INSERT INTO runs (id, thread_id, turn, tenant, agent, version, user_id, requested_by, parent_run_id, parent_thread_id,
-                        is_post, is_fork, input, metadata, traceparent)
-      SELECT ${run.id}::uuid, id, turns, ${run.tenant}, ${run.agent}, version, ${run.userId}, ${run.requestedBy},
-             ${run.parent?.runId ?? null}::uuid, ${run.parent?.threadId ?? null}::uuid, ${run.isPost ?? false}::boolean,
-             ${run.isFork ?? false}::boolean, ${requiredJson(run.input)}, ${requiredJson(run.metadata)}, ${run.traceparent}
-      FROM thread
-      RETURNING id, tenant, agent, version, requested_by
+                        is_post, is_fork, input, metadata, traceparent, priority)
+      SELECT id, on_thread, turns, tenant, agent, on_version, user_id, requested_by, parent_run_id, parent_thread_id,
+             is_post, is_fork, input::json, metadata::json, traceparent, priority
+      FROM placed
     ), s AS (
-      INSERT INTO steps (id, run_id, round, position, round_size, node, task, status, due_at, waits)
-      SELECT ${uuid()}::uuid, r.id, 0, 0, 1, ${START}, ${json(run.hits.length > 0 ? { hits: run.hits } : null)},
-             (CASE WHEN is_active THEN 'ready' ELSE 'delayed' END)::step_status,
-             CASE WHEN is_active THEN ${jobCheckTime(write)} END,
-             CASE WHEN NOT is_active THEN json_build_array(json_build_object('kind', 'thread', 'id', thread.id)) END
-      FROM r, thread
-      RETURNING id, dispatch, node
+      INSERT INTO steps (id, run_id, round, position, round_size, node, task, line, priority, status, due_at, waits)
+      SELECT step_id, id, 0, 0, 1, ${START}, task::json, line, priority,
+             (CASE WHEN waits IS NULL THEN 'ready' ELSE 'delayed' END)::step_status,
+             CASE WHEN waits IS NULL THEN ${jobCheckTime(write)} END, waits
+      FROM placed, LATERAL (SELECT CASE
+        WHEN NOT is_active THEN json_build_array(json_build_object('kind', 'thread', 'id', on_thread))
+        WHEN ahead >= ${LINE_WINDOW}::int THEN '[{"kind":"slot"}]' END AS waits) AS held
     ), recorded AS (
       INSERT INTO audit_records (tenant, run_id, actor, action, detail)
-      SELECT tenant, id, requested_by, ${run.action ?? 'run.submitted'}, ${json(run.detail)} FROM r
+      SELECT tenant, id, requested_by, action, detail::json FROM placed
     )
-    SELECT ${JOB_COLUMNS}, thread.id AS "threadId", thread.turns AS turn, is_active AS "isActive" FROM thread, r, s`;
-  if (!row) throw notFound('thread');
-  const { threadId, turn, isActive, ...job } = row;
-  if (isActive) write.after.jobs.push(job);
-  return { threadId, turn };
+    SELECT id AS "runId", step_id AS "stepId", agent, on_version AS version, on_thread AS "threadId", turns AS turn,
+           is_active AS "isActive", line, ahead, priority
+    FROM placed ORDER BY id`;
+
+  const turns = new Map<string, Turn>();
+  for (const { threadId, turn, isActive, line, ahead, priority, ...job } of rows) {
+    turns.set(job.runId, { threadId, turn });
+    // The line may have emptied since this statement looked.
+    if (line && ahead >= LINE_WINDOW) write.after.lines.add(line);
+    else if (isActive)
+      write.after.jobs.push({ ...job, dispatch: 1, node: START, place: placeInQueue(priority, ahead) });
+  }
+  return runs.flatMap(({ id }) => turns.get(id) ?? []);
 }

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { v7 as uuid } from 'uuid';
 import { audit, type Actor } from './audit.ts';
-import type { Write } from './database.ts';
+import type { Sql, Write } from './database.ts';
 import type { ApiKey, Role } from './generated/client.ts';
 
 export function newSecret(): string {
@@ -42,4 +42,9 @@ export async function revokeKey(write: Write, { id, tenant, name }: ApiKey, acto
   const revoked = await write.sql
     .$executeRaw`UPDATE api_keys SET revoked_at = now() WHERE id = ${id}::uuid AND revoked_at IS NULL`;
   if (revoked === 1) await audit(write, { tenant, actor, action: 'key.revoked', detail: { keyId: id, name } });
+}
+
+export function validKeys(sql: Sql, digests: string[]): Promise<(Required<NewKey> & { digest: string })[]> {
+  return sql.$queryRaw`
+    SELECT digest, id, tenant, name, role::text FROM api_keys WHERE digest = ANY(${digests}::text[]) AND revoked_at IS NULL`;
 }

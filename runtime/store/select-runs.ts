@@ -7,7 +7,6 @@ import { allOf, instant, OPEN_STEP, openStepsOf, type Sql } from './database.ts'
 import { Prisma } from './generated/client.ts';
 
 export interface RunFilter {
-  id?: string | undefined;
   status?: RunStatus | undefined;
   agent?: string | undefined;
   userId?: string | undefined;
@@ -24,6 +23,8 @@ export interface RunFilter {
 
 export interface StoredRun {
   id: string;
+  tenant: string;
+  priority: number;
   agent: string;
   version: number;
   threadId: string;
@@ -48,11 +49,20 @@ export interface StoredRun {
   cache: { hits: number; savedTokens: number };
 }
 
-/** One statement, so that a run's status agrees with what it is said to wait for. The newest is first. */
+/** The newest is first. */
 export function selectRuns(sql: Sql, scope: Scope, filter: RunFilter & { withInput?: boolean }): Promise<StoredRun[]> {
+  return select(sql, Prisma.sql`${conditions(scope, filter)} ORDER BY id DESC LIMIT ${filter.limit}::int`, filter);
+}
+
+export function selectRunsById(sql: Sql, ids: string[]): Promise<StoredRun[]> {
+  return select(sql, Prisma.sql`id = ANY(${ids}::uuid[]) AND NOT is_post`, { withInput: true });
+}
+
+/** One statement, so that a run's status agrees with what it is said to wait for. */
+function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolean }): Promise<StoredRun[]> {
   return sql.$queryRaw`
-    SELECT id, agent, version, thread_id AS "threadId", user_id AS "userId", parent_run_id AS "parentRunId", status::text,
-      ending::text, checkpoint, ${filter.withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error,
+    SELECT id, tenant, priority, agent, version, thread_id AS "threadId", user_id AS "userId", parent_run_id AS "parentRunId", status::text,
+      ending::text, checkpoint, ${withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error,
       handoff_id AS "handoffId", traceparent, created_at AS "createdAt", finished_at AS "finishedAt",
       (SELECT json_agg(waits ORDER BY position) FROM steps
        WHERE r.finished_at IS NULL AND ${openStepsOf(Prisma.sql`r.id`)} AND waits IS NOT NULL) AS waits,
@@ -66,17 +76,15 @@ export function selectRuns(sql: Sql, scope: Scope, filter: RunFilter & { withInp
       (SELECT ${USAGE} FROM calls WHERE run_id = r.id) AS usage,
       (SELECT json_build_object('hits', count(cache_match), 'savedTokens', coalesce(sum(saved_tokens), 0))
        FROM calls WHERE run_id = r.id) AS cache
-    FROM runs r WHERE ${conditions(scope, filter)}
-    ORDER BY id DESC LIMIT ${filter.limit}::int`;
+    FROM runs r WHERE ${which}`;
 }
 
 function conditions({ tenant, userId: owner }: Scope, filter: RunFilter): Prisma.Sql {
-  const { id, status, agent, userId, threadId, threadKey, parentRunId, live, cursor, from, to, waitingFor } = filter;
+  const { status, agent, userId, threadId, threadKey, parentRunId, live, cursor, from, to, waitingFor } = filter;
   const { sql } = Prisma;
   return allOf([
     sql`tenant = ${tenant} AND NOT is_post`,
     owner === null ? sql`user_id IS NULL` : owner !== undefined && sql`user_id = ${owner}`,
-    id && sql`id = ${id}::uuid`,
     status && sql`status = ${status}::run_status`,
     agent && sql`agent = ${agent}`,
     userId && sql`user_id = ${userId}`,

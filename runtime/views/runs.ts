@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../../graph/json.ts';
 import { outputOf } from '../../sdk/agent.ts';
 import type { Runtime } from '../runtime.ts';
-import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
+import { checkedId, found, isWithin, refuseForeign, type Scope } from '../scope.ts';
 import { selectRuns, type RunFilter, type StoredRun } from '../store/select-runs.ts';
 import { columnText, userIdText } from '../text.ts';
 import { traceIdOf } from '../tracing.ts';
@@ -18,6 +18,7 @@ export const listedRunSchema = z.object({
   threadId: z.string(),
   userId: z.string().nullable(),
   parentRunId: z.string().nullable(),
+  priority: z.int(),
   status: runStatus,
   ending: z
     .enum(['failed', 'cancelled'])
@@ -59,15 +60,17 @@ export type ListedRun = z.infer<typeof listedRunSchema>;
 export type RunView = z.infer<typeof runSchema>;
 
 export async function readRun(runtime: Runtime, scope: Scope, id: string): Promise<RunView> {
-  const [run] = await readRuns(runtime, scope, { id: checkedId(id, 'run'), limit: 1 });
-  return found(run, 'run');
+  const row = await runtime.selectRun(checkedId(id, 'run'));
+  return whole(runtime, found(row && isWithin(scope, row) ? row : undefined, 'run'));
 }
 
 export async function readRuns(runtime: Runtime, scope: Scope, filter: RunFilter): Promise<RunView[]> {
   const rows = await selectRuns(runtime.db, scope, { ...filter, withInput: true });
-  return Promise.all(
-    rows.map(async (row) => ({ ...listed(row), input: row.input ?? {}, output: await outputOfRun(runtime, row) })),
-  );
+  return Promise.all(rows.map((row) => whole(runtime, row)));
+}
+
+async function whole(runtime: Runtime, row: StoredRun): Promise<RunView> {
+  return { ...listed(row), input: row.input ?? {}, output: await outputOfRun(runtime, row) };
 }
 
 export async function listRuns(
@@ -96,6 +99,7 @@ function listed(run: StoredRun): ListedRun {
     threadId,
     userId,
     parentRunId,
+    priority: run.priority,
     status,
     ending: run.finishedAt ? null : run.ending,
     waitingFor: (run.waits ?? []).flat().map(waitView),

@@ -84,9 +84,10 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     });
   }
 
+  // A literal that begins with a spread is many times slower to build, and this one is built for every step.
   return {
-    ...identity,
     parent,
+    ...identity,
     error: task.error,
     signal: scope.signal,
     call: ((tool, args, options = {}) =>

@@ -1,9 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { appended, defineAgent, END, messages, Send, START, StateGraph, z } from 'holdpoint';
 import type { RunView } from '../../api/types.ts';
 import { newGate, oneNodeAgent } from '../support/one-node-agent.ts';
 import { answerTo, buildHoldpoint, runLangGraph, sampleGraphs } from '../support/random-graphs.ts';
+import { lineAgent } from '../support/small-agents.ts';
 import { useStack } from '../support/stack.ts';
 import { until } from '../support/until.ts';
 
@@ -75,6 +77,7 @@ const agents = [
     return child.id;
   }),
   oneNodeAgent('child', (ctx) => ctx.parent?.runId),
+  lineAgent('listener', { listen: () => ({ n: 1 }) }),
 ];
 const stack = useStack({ config: { agents } });
 
@@ -149,4 +152,17 @@ test.each(random)('$name ends as on LangGraph, after the same node executions', 
   while (run.status === 'waiting') run = await resume(run, -1, answerTo(run.interrupts.at(-1)?.value));
   const ending = run.error ? { error: run.error.code } : { state: run.output, executions: executions.toSorted() };
   expect(ending).toEqual(await runLangGraph(spec));
+});
+
+test('stores about twice the bytes for twice the turns', async () => {
+  const bytes = [];
+  for (let turn = 1; turn <= 20; turn++) {
+    const message = randomBytes(6000).toString('base64');
+    const { threadId } = await stack.run({ agent: 'listener', threadKey: 'long', message });
+    const [{ size }] = await stack.runtime.db.$queryRaw<[{ size: number }]>`
+      SELECT sum(length(concat(changes, snapshot)))::int AS size FROM checkpoints WHERE thread_id = ${threadId}::uuid`;
+    bytes.push(size);
+  }
+  expect(bytes[9]).toBeGreaterThan(10 * 8000);
+  expect(bytes[19]! / bytes[9]!).toBeLessThan(2.1);
 });

@@ -1,6 +1,6 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
-import { chown } from 'node:fs/promises';
+import { chown, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { findProgram } from './find-program.ts';
@@ -9,7 +9,8 @@ import { type TestServer, startServer } from './server-process.ts';
 export type { TestServer };
 
 const DEBIAN_POSTGRES = '/usr/lib/postgresql';
-const NOBODY = { uid: 65534, gid: 65534 };
+/** PostgreSQL and PgBouncer refuse to run as root. */
+const OWNER = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
 
 function postgresFolder(): string {
   const configured = spawnSync('pg_config', ['--bindir'], { encoding: 'utf8' }).stdout?.trim() ?? '';
@@ -27,9 +28,7 @@ function postgresFolder(): string {
 /** Starts a throwaway PostgreSQL. Its `url` is the superuser's. */
 export async function startPostgres({ fsync = true, preload = '' } = {}): Promise<TestServer> {
   const bin = postgresFolder();
-  // PostgreSQL refuses to run as root.
-  const owner = process.getuid?.() === 0 ? NOBODY : undefined;
-  const spawnOptions = { ...owner, env: { ...process.env, LC_ALL: 'C' } };
+  const spawnOptions = { ...OWNER, env: { ...process.env, LC_ALL: 'C' } };
   return startServer({
     path: join(bin, 'postgres'),
     args: (port) => [
@@ -43,7 +42,7 @@ export async function startPostgres({ fsync = true, preload = '' } = {}): Promis
     ],
     url: (port) => `postgresql://postgres@127.0.0.1:${port}/postgres`,
     async prepare(folder) {
-      if (owner) await chown(folder, owner.uid, owner.gid);
+      if (OWNER) await chown(folder, OWNER.uid, OWNER.gid);
       const args = ['--pgdata=.', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-sync'];
       await promisify(execFile)(join(bin, 'initdb'), args, { ...spawnOptions, cwd: folder });
     },
@@ -62,6 +61,38 @@ export async function startRedis({ appendOnly = false } = {}): Promise<TestServe
     path,
     args: (port) => Object.entries({ ...settings, port }).flatMap(([name, value]) => [`--${name}`, String(value)]),
     url: (port) => `redis://127.0.0.1:${port}`,
+    crashSignal: 'SIGKILL',
+  });
+}
+
+/** Starts PgBouncer in transaction mode before a test PostgreSQL, with fewer connections than its clients open. */
+export async function startPgBouncer(postgresUrl: string): Promise<TestServer> {
+  const path = findProgram(['pgbouncer'], ['/usr/sbin']);
+  if (!path) throw new Error('PgBouncer was not found. Install it: apt install pgbouncer, or brew install pgbouncer.');
+  const { port: postgresPort, pathname } = new URL(postgresUrl);
+  const settings = (port: number): string => `
+[databases]
+* = host=127.0.0.1 port=${postgresPort} user=postgres
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = ${port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 3
+; Whatever a session has set is gone by its next transaction.
+server_reset_query_always = 1
+`;
+  return startServer({
+    path,
+    args: () => ['pgbouncer.ini'],
+    url: (port) => `postgresql://postgres@127.0.0.1:${port}${pathname}`,
+    async prepare(folder, port) {
+      if (OWNER) await chown(folder, OWNER.uid, OWNER.gid);
+      await writeFile(join(folder, 'pgbouncer.ini'), settings(port));
+    },
+    ready: /process up/,
+    spawnOptions: { ...OWNER },
     crashSignal: 'SIGKILL',
   });
 }

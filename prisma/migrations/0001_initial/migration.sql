@@ -77,6 +77,7 @@ CREATE TABLE "runs" (
     "input" JSON NOT NULL,
     "metadata" JSON NOT NULL,
     "traceparent" TEXT NOT NULL,
+    "priority" SMALLINT NOT NULL DEFAULT 0,
     "status" "run_status" NOT NULL DEFAULT 'queued',
     "ending" "run_status",
     "checkpoint" INTEGER,
@@ -124,6 +125,8 @@ CREATE TABLE "steps" (
     "error" JSON,
     "ordinal" INTEGER,
     "revision" TEXT,
+    "line" TEXT,
+    "priority" SMALLINT,
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT now(),
     "started_at" TIMESTAMPTZ(3),
     "finished_at" TIMESTAMPTZ(3),
@@ -409,6 +412,9 @@ CREATE INDEX "submissions_run_id_idx" ON "submissions"("run_id");
 
 -- CreateIndex
 CREATE INDEX "steps_due_at_idx" ON "steps"("due_at") WHERE (due_at IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "steps_in_line" ON "steps"("line", "status", "priority" DESC, "id") WHERE (line IS NOT NULL AND status IN ('ready', 'delayed'));
 
 -- CreateIndex
 CREATE INDEX "steps_stranded" ON "steps"("id") WHERE (status = 'stranded');

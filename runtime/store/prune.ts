@@ -1,0 +1,47 @@
+import { fromNow, instant, type Sql, type Write } from './database.ts';
+import { deleteThreads } from './erase.ts';
+import { Prisma } from './generated/client.ts';
+
+/** Of a row `t` of threads: its last run ended long enough ago, and nothing waits on it or will write to it. */
+function isDone(retentionMs: number): Prisma.Sql {
+  return Prisma.sql`t.active_turn IS NULL AND coalesce(t.labelled_at, t.created_at) <= ${fromNow(-retentionMs)}
+    AND NOT EXISTS (SELECT FROM handoffs WHERE thread_id = t.id AND coalesce(released_at, now()) > ${fromNow(-retentionMs)})
+    AND NOT EXISTS (SELECT FROM runs WHERE parent_thread_id = t.id AND coalesce(finished_at, now()) > ${fromNow(-retentionMs)})
+    AND NOT EXISTS (
+      SELECT FROM runs r WHERE thread_id = t.id AND (coalesce(finished_at, now()) > ${fromNow(-retentionMs)}
+        OR (SELECT true FROM deliveries WHERE run_id = r.id AND status = 'pending' LIMIT 1)))`;
+}
+
+export interface Place {
+  tenant: string;
+  createdAt: Date;
+  id: string;
+}
+
+/** The next threads that were made long enough ago to be done. */
+export function oldThreads(
+  sql: Sql,
+  after: Place,
+  retentionMs: number,
+  limit: number,
+): Promise<(Place & { isDone: boolean })[]> {
+  return sql.$queryRaw`
+    SELECT tenant, created_at AS "createdAt", id, ${isDone(retentionMs)} AS "isDone" FROM threads t
+    WHERE (tenant, created_at, id) > (${after.tenant}, ${instant(after.createdAt.getTime())}, ${after.id}::uuid)
+      AND created_at <= ${fromNow(-retentionMs)}
+    ORDER BY tenant, created_at, id LIMIT ${limit}::int`;
+}
+
+/** Erases those of the threads that are still done once they are locked, and returns them. */
+export async function pruneThreads(write: Write, ids: string[], retentionMs: number): Promise<string[]> {
+  const { sql } = write;
+  await sql.$executeRaw`SELECT FROM runs WHERE thread_id = ANY(${ids}::uuid[]) ORDER BY id FOR UPDATE`;
+  await sql.$executeRaw`SELECT FROM threads WHERE id = ANY(${ids}::uuid[]) ORDER BY id FOR UPDATE`;
+  const byTenant = await sql.$queryRaw<{ tenant: string; threadIds: string[]; runIds: string[] }[]>`
+    WITH done AS (
+      SELECT tenant, array_agg(id) AS ids FROM threads t WHERE id = ANY(${ids}::uuid[]) AND ${isDone(retentionMs)} GROUP BY tenant
+    )
+    SELECT tenant, to_json(ids) AS "threadIds", to_json(ARRAY(SELECT id FROM runs WHERE thread_id = ANY(ids))) AS "runIds" FROM done`;
+  for (const { tenant, ...doomed } of byTenant) await deleteThreads(write, doomed, tenant, 'system');
+  return byTenant.flatMap(({ threadIds }) => threadIds);
+}

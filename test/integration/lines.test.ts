@@ -1,0 +1,62 @@
+import { expect, test } from '@jest/globals';
+import { LINE_WINDOW } from '../../runtime/store/lines.ts';
+import { newGate } from '../support/one-node-agent.ts';
+import { endUser, JWT_SECRET, personWith } from '../support/people.ts';
+import { lineAgent, times } from '../support/small-agents.ts';
+import { useStack } from '../support/stack.ts';
+import { until } from '../support/until.ts';
+
+let gate = newGate();
+let begun: string[] = [];
+const agent = lineAgent('work', {
+  async work({ key }) {
+    if (key === 'blocker') await gate.pass();
+    else begun.push(key);
+  },
+});
+const stack = useStack({
+  config: { agents: [agent] },
+  env: { HOLDPOINT_CONCURRENCY: '1', HOLDPOINT_JWT_SECRET: JWT_SECRET },
+});
+
+const named = (key: string, priority?: number) => ({ agent: 'work', input: { key }, priority });
+
+async function occupyTheWorker() {
+  [gate, begun] = [newGate(), []];
+  await stack.submit(named('blocker'));
+  await until(() => gate.arrivals === 1);
+}
+
+test('begins the runs of a short line by their priority', async () => {
+  await occupyTheWorker();
+  for (const priority of [-5, 0, -1, 7]) await stack.submit(named(String(priority), priority));
+  gate.open();
+  await until(() => begun.length === 4);
+  expect(begun).toEqual(['7', '0', '-1', '-5']);
+});
+
+test("keeps a flood in the database, lets another tenant's run and an urgent one pass, and runs it all", async () => {
+  const other = await personWith(stack, 'client', 'other', 'other');
+  await occupyTheWorker();
+  const flood = await times(LINE_WINDOW + 20, () => stack.submit(named('flood')));
+  const held = flood.filter(({ waitingFor }) => waitingFor.length > 0);
+  expect(held.map(({ status, waitingFor }) => [status, waitingFor])).toEqual(
+    Array(20).fill(['queued', [{ kind: 'slot' }]]),
+  );
+  expect(await stack.runtime.queues.depth({ agent: 'work', version: 1 })).toMatchObject({ waiting: LINE_WINDOW });
+
+  expect(await stack.post(`/v1/runs/${held[0]!.id}/cancel`)).toMatchObject({ status: 'cancelled' });
+  expect(await stack.submit(named('urgent', 100))).toMatchObject({ priority: 100 });
+  await other.submit(named('other'));
+  gate.open();
+
+  await until(() => begun.length === flood.length + 1, 'the flood to end', 55_000);
+  expect(begun.indexOf('other')).toBeLessThanOrEqual(16);
+  expect(begun.indexOf('urgent')).toBeLessThan(32);
+});
+
+test('refuses a priority out of range, and any from an end user', async () => {
+  expect((await stack.send('POST', '/v1/runs', named('x', 101))).body.detail).toMatch(/priority/);
+  const user = await endUser(stack, 'ann');
+  expect((await user.send('POST', '/v1/runs', { agent: 'work', message: 'Hi', priority: 1 })).status).toBe(403);
+});
