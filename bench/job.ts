@@ -31,7 +31,11 @@ export function payload({ seed, bytes }: Job, step: number): string {
     .digest('base64');
 }
 
-export async function inParallel(count: number, inFlight: number, work: (n: number) => Promise<void>): Promise<void> {
+export async function inParallel(
+  count: number,
+  inFlight: number,
+  work: (n: number) => Promise<unknown>,
+): Promise<void> {
   let next = 0;
   async function lane(): Promise<void> {
     while (next < count) await work(next++);

@@ -30,7 +30,7 @@ export async function floor(databaseUrl: string, redisUrl: string): Promise<Engi
     return steps;
   });
   const options = { connection, concurrency: 50, removeOnComplete: { count: 1000 } };
-  await new Worker<Step>('floor', async ({ data }) => void (await commit(data)), options).waitUntilReady();
+  await new Worker<Step>('floor', ({ data }) => commit(data).then(() => {}), options).waitUntilReady();
 
   return {
     async run(job) {

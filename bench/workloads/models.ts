@@ -67,7 +67,7 @@ export async function slowModel(site: Site, rounds: number): Promise<Report> {
   for (let round = 0; round <= rounds; round++) {
     model.requests.length = 0;
     const began = performance.now();
-    await inParallel(RUNS, RUNS, async () => void (await caller.ask({ agent: 'think', message: noise() })));
+    await inParallel(RUNS, RUNS, () => caller.ask({ agent: 'think', message: noise() }));
     seconds.push((performance.now() - began) / 1000);
     if (model.requests.length !== RUNS * CALLS) throw new Error(`The model got ${model.requests.length} calls.`);
   }

@@ -9,7 +9,7 @@ const agents = [
   lineAgent('quick', { work: () => ({ n: 1 }) }),
   lineAgent('asker', { work: async (_state, ctx) => ({ log: [await ctx.interrupt('?')] }) }),
   lineAgent('parent', { work: async (_state, ctx) => ({ log: [await ctx.startRun({ agent: 'asker', input: {} })] }) }),
-  lineAgent('helpless', { work: async (_state, ctx) => void (await ctx.handOff({ reason: 'r', summary: 's' })) }),
+  lineAgent('helpless', { work: async (_state, ctx) => ({ log: [await ctx.handOff({ reason: 'r', summary: 's' })] }) }),
 ];
 const isKept = async (stack: Stack, { id }: { id: string }) =>
   (await stack.send('GET', `/v1/runs/${id}`)).status === 200;
