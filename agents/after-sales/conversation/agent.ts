@@ -7,7 +7,7 @@ import { apologise, fallback, fileHandoffTicket, handOff, reply } from './ending
 import { findOrder, tellOrderStatus } from './orders.ts';
 import { requestRefund, tellRefundStatus, withdrawRefund } from './refunds.ts';
 import { needsRepair, offerRemedy, requestExchange, requestRepair } from './remedies.ts';
-import { ask, done, fields, NEW_TURN, replies, type State, Task } from './state.ts';
+import { ask, done, fields, replies, type State, Task } from './state.ts';
 import { understand } from './understand.ts';
 
 const MAX_QUESTIONS_IN_A_ROW = 2;
@@ -63,6 +63,6 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     limits: { workMs: 20_000 },
     breaker: { failures: 20, windowMs: 60_000, cooldownMs: 60_000 },
     fallback,
-    whenHandedOff: { ...NEW_TURN, handoffTicket: null, outcome: 'handed_off' },
+    whenHandedOff: { handoffTicket: null, outcome: 'handed_off' },
   });
 }

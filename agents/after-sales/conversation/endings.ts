@@ -2,7 +2,7 @@
 import { textOf } from 'holdpoint';
 import { shorten } from '../text.ts';
 import type { ShopTools } from '../tools.ts';
-import { NEW_TURN, type Node, replies, type State, type Update } from './state.ts';
+import { type Node, replies, type State, type Update } from './state.ts';
 
 const MAX_FAILURES_IN_A_ROW = 2;
 const SUMMARY_MESSAGES = 8;
@@ -59,7 +59,7 @@ export const fileHandoffTicket =
   ({ openTicket }: ShopTools): Node =>
   async ({ handoffTicket }, ctx) => {
     if (handoffTicket) await ctx.call(openTicket, { kind: 'handoff', ...handoffTicket });
-    return { ...NEW_TURN, handoffTicket: null, outcome: 'ticket_opened' };
+    return { handoffTicket: null, outcome: 'ticket_opened' };
   };
 
 /** For a run that fails. It still says what had been done. */

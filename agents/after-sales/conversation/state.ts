@@ -1,4 +1,4 @@
-import { type Context, messages, type StateOf, textOf, type UpdateOf, z } from 'holdpoint';
+import { type Context, messages, perRun, type StateOf, textOf, type UpdateOf, z } from 'holdpoint';
 import { Intent, Language } from '../reader/reading.ts';
 import { type Replies, repliesIn } from '../replies/index.ts';
 import { Order, OrderId } from '../shop/shop.ts';
@@ -63,14 +63,15 @@ export const fields = {
   hasRequestedRefund: z.boolean().default(false),
   /** Ticket ids by kind and order, so that asking twice opens one. */
   tickets: z.record(z.string(), z.string()).default({}),
+  /** The next message is read in its light, and then clears it. */
+  outcome: Outcome.nullable().default(null),
 
   // Set afresh for each message.
-  intents: z.array(Intent).default([]),
-  order: Order.nullable().default(null),
-  sentences: z.array(z.string()).default([]),
-  trouble: z.object({ reason: z.string(), detail: z.string() }).nullable().default(null),
-  outcome: Outcome.nullable().default(null),
-  refundRunId: z.string().nullable().default(null),
+  intents: perRun(z.array(Intent).default([])),
+  order: perRun(Order.nullable().default(null)),
+  sentences: perRun(z.array(z.string()).default([])),
+  trouble: perRun(z.object({ reason: z.string(), detail: z.string() }).nullable().default(null)),
+  refundRunId: perRun(z.string().nullable().default(null)),
 
   /** The input of a run that only files a handoff's ticket with the shop. */
   handoffTicket: z.object({ orderId: OrderId.optional(), summary: z.string() }).nullable().default(null),
@@ -79,15 +80,6 @@ export const fields = {
 export type State = StateOf<typeof fields>;
 export type Update = UpdateOf<typeof fields>;
 export type Node = (state: State, ctx: Context) => Update | Promise<Update>;
-
-export const NEW_TURN: Update = {
-  intents: [],
-  order: null,
-  sentences: [],
-  trouble: null,
-  outcome: null,
-  refundRunId: null,
-};
 
 export const replies = (state: State): Replies => repliesIn(state.language);
 

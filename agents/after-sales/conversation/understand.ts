@@ -5,7 +5,7 @@ import type { Intent, Reading } from '../reader/reading.ts';
 import { sameId } from '../refund-history.ts';
 import { repliesIn } from '../replies/index.ts';
 import { shorten } from '../text.ts';
-import { NEW_TURN, NO_REQUEST, type Node, type Request, type State, type Task, type Update } from './state.ts';
+import { NO_REQUEST, type Node, type Request, type State, type Task, type Update } from './state.ts';
 
 /** Enough of the customer's words for an approver or a ticket. */
 const WORDS_LENGTH = 1000;
@@ -20,7 +20,7 @@ export const understand =
     const reading = await readMessage(ctx, { messages, prompt, situation });
     const language = reading.language ?? state.language;
     return {
-      ...NEW_TURN,
+      outcome: null,
       intents: reading.intents,
       language,
       question: null,
