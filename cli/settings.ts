@@ -67,6 +67,7 @@ const settingsSchema = z
     OPENAI_API_KEY: z.string().optional(),
     OPENAI_BASE_URL: webUrl.optional(),
     OPENAI_MODEL: z.string().optional(),
+    OPENAI_EMBEDDING_MODEL: z.string().optional(),
     SHOP_URL: z
       .string()
       .refine((value) => value === 'demo' || webUrl.safeParse(value).success, 'must be an http(s) URL, or "demo"')

@@ -11,6 +11,7 @@ import type { LoadedConfig } from './load-config.ts';
 import { modelsOf } from './models.ts';
 import { servingOf } from './serving.ts';
 import { openBackend } from './open-backend.ts';
+import { openRecall } from './open-recall.ts';
 import type { Settings } from './settings.ts';
 
 const DEFAULT_PORT = 3000;
@@ -59,11 +60,13 @@ export async function start(
     const crm = !own && settings.CRM_URL === 'demo' ? keep(await startDemoCrm(storedLedger(backend.db))) : undefined;
     const { config, revision } = own ?? bundledConfig(settings, { shop: demo?.url, crm: crm?.url });
     const models = modelsOf(config.models, settings);
+    const recall = await openRecall(backend, config, settings, log);
     const runtime = keep(
       createRuntime({
         backend,
         agents: config.agents,
         models,
+        recall,
         leaseMs: settings.HOLDPOINT_LEASE_MS,
         capturesContent: settings.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT,
         auditSecret: settings.HOLDPOINT_AUDIT_SECRET,

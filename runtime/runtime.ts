@@ -7,6 +7,7 @@ import { Bus } from './bus.ts';
 import { Catalog } from './catalog.ts';
 import { Metrics } from './metrics.ts';
 import { StepQueues } from './queues.ts';
+import { WITHOUT_EMBEDDINGS, type Recalling } from './recall-mode.ts';
 import { States } from './states.ts';
 import type { RunSignal, Sql } from './store/database.ts';
 import { insertRuns, type NewRun, type Turn } from './store/insert-run.ts';
@@ -17,6 +18,7 @@ export interface RuntimeParts {
   backend: Backend;
   agents: readonly Agent[];
   models: Models;
+  recall?: Recalling;
   leaseMs: number;
   auditSecret?: string | undefined;
   allowsPrivateWebhooks?: boolean;
@@ -30,6 +32,7 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   /** For reading. Writes go through `writer`. */
   db: Sql;
   writer: Writer;
+  recall: Recalling;
   agents: Catalog;
   queues: StepQueues;
   states: States;
@@ -56,6 +59,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
   const writer = new Writer({ db, leaseMs, queues, signals, stops, metrics, log });
   return {
     ...parts,
+    recall: parts.recall ?? WITHOUT_EMBEDDINGS,
     db,
     writer,
     queues,

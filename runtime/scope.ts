@@ -54,7 +54,7 @@ export function agentOfThread({ agent }: Pick<Thread, 'agent'>): string {
   return agent;
 }
 
-type Owned = 'runs' | 'threads' | 'approvals' | 'calls' | 'handoffs' | 'schedules' | 'audit_records';
+type Owned = 'runs' | 'threads' | 'approvals' | 'calls' | 'handoffs' | 'memories' | 'schedules' | 'audit_records';
 
 /** A filter or a cursor that names someone else's row is refused. One whose row has been erased still marks a place. */
 export async function refuseForeign(

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
 import { schemaSql } from './schema-sql.js';
 
-// CHECK constraints and expression indexes are left out: a Prisma schema cannot hold them.
+// CHECK constraints, expression indexes and storage parameters are left out: a Prisma schema cannot hold them.
 const CATALOG = `
   SELECT format('column %s.%s %s', relname, attname, concat_ws(' ', format_type(atttypid, atttypmod),
            CASE WHEN attnotnull THEN 'NOT NULL' END, 'DEFAULT ' || pg_get_expr(adbin, adrelid))) AS fact
@@ -14,7 +14,7 @@ const CATALOG = `
     LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
    WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p') AND attnum > 0 AND NOT attisdropped
   UNION ALL
-  SELECT pg_get_indexdef(indexrelid)
+  SELECT regexp_replace(pg_get_indexdef(indexrelid), ' WITH [(][^)]*[)]', '')
     FROM pg_index JOIN pg_class ON pg_class.oid = indrelid
    WHERE relnamespace = 'public'::regnamespace AND indexprs IS NULL
   UNION ALL

@@ -9,7 +9,15 @@ export interface CachePolicy {
   shared?: boolean;
 }
 
-export const cacheShape = { ttlMs: duration.positive(), shared: z.boolean().optional() };
+export interface ModelCachePolicy extends CachePolicy {
+  /** Also answers a question that is worded differently. `similarity` is the least cosine, and 0.95 by default. */
+  semantic?: boolean | { similarity: number };
+}
+
+export const cacheSchema = z.strictObject({ ttlMs: duration.positive(), shared: z.boolean().optional() });
+export const modelCacheSchema = cacheSchema.extend({
+  semantic: z.union([z.boolean(), z.strictObject({ similarity: z.number().positive().max(1) })]).optional(),
+});
 
 export interface Cached {
   value: Json;
@@ -17,8 +25,21 @@ export interface Cached {
   tokens: number;
 }
 
-/** One tenant's entries. A key says who may read its entry. Any rejection abandons the step. */
+/** A question's vector. Only those of one `family` are compared. */
+export interface Meaning {
+  family: string;
+  vector: number[];
+}
+
+export interface NewEntry extends Cached {
+  key: string;
+  ttlMs: number;
+  meaning?: Meaning | undefined;
+}
+
+/** One tenant's entries. A key or a family says who may read them. Any rejection abandons the step. */
 export interface Cache {
   find(key: string): Promise<Cached | undefined>;
-  keep(key: string, entry: Cached, ttlMs: number): Promise<void>;
+  findSimilar(meaning: Meaning, leastSimilarity: number): Promise<Cached | undefined>;
+  keep(entry: NewEntry): Promise<void>;
 }

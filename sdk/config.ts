@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Agent } from './agent.ts';
 import { checkDefinition, invalidDefinition } from './errors.ts';
+import { embeddingSettingsSchema, type EmbeddingSettings } from './models/embedder.ts';
 import { modelSettingsSchema, type ModelSettings } from './models/model.ts';
 import { identifier } from './policies.ts';
 
@@ -9,11 +10,14 @@ export interface Config {
   agents: readonly Agent[];
   /** By the name that `ctx.model` takes. `default` starts from the `OPENAI_*` settings. */
   models?: Record<string, ModelSettings>;
+  /** For recall and semantic caches. It starts from the `OPENAI_*` settings. */
+  embeddings?: EmbeddingSettings;
 }
 
 const configSchema = z.strictObject({
   agents: z.array(z.looseObject({ definition: z.looseObject({}, 'expected an agent made by defineAgent') })).min(1),
   models: z.record(identifier, modelSettingsSchema).optional(),
+  embeddings: embeddingSettingsSchema.optional(),
 });
 
 export function defineConfig(config: Config): Config {

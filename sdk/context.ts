@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { Failure } from '../graph/errors.ts';
 import type { Message, NewMessage } from '../graph/messages.ts';
+import type { ModelCachePolicy } from './cache.ts';
 import type { Facts, HandoffRequest, RunFilter, RunSummary, StartRunRequest } from './journal.ts';
 import type { Tool } from './tool.ts';
 
@@ -36,6 +37,8 @@ export interface ModelOptions extends Keyed {
   stream?: boolean;
   /** For one attempt, in place of the model's own. */
   timeoutMs?: number;
+  /** Answers a repeated request from the last answer. One that calls tools is never kept. */
+  cache?: ModelCachePolicy;
 }
 
 export interface InterruptOptions extends Keyed {

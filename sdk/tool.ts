@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../graph/errors.ts';
 import { toJson, type Json } from '../graph/json.ts';
-import { cacheShape, type CachePolicy } from './cache.ts';
+import { cacheSchema, type CachePolicy } from './cache.ts';
 import type { RunIdentity } from './context.ts';
 import { checkDefinition, invalidDefinition, ToolError } from './errors.ts';
 import type { ApprovalTerms, Effect, Facts } from './journal.ts';
@@ -79,7 +79,7 @@ export interface Tool<Input extends z.ZodType = z.ZodType, Result = unknown> {
 
 const MAX_RESULT_SIZE = 4 * 2 ** 20;
 
-const zodSchema = z.custom<z.ZodType>((value) => value instanceof z.ZodType, 'expected a zod schema');
+export const zodSchema = z.custom<z.ZodType>((value) => value instanceof z.ZodType, 'expected a zod schema');
 const approvalPolicy = z
   .strictObject({
     approvers: count,
@@ -111,7 +111,7 @@ const definitionSchema = z.strictObject({
   check: callback.optional(),
   backup: z.looseObject({ definition: z.looseObject({}) }).optional(),
   fallback: callback.optional(),
-  cache: z.strictObject(cacheShape).optional(),
+  cache: cacheSchema.optional(),
   forModel: callback.optional(),
   run: callback,
 });

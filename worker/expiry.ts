@@ -1,5 +1,6 @@
 import type { Runtime } from '../runtime/runtime.ts';
 import { dropExpiredCache } from '../runtime/store/cache.ts';
+import { dropExpiredMemories } from '../runtime/store/memories.ts';
 import { sweepPause, type Chore } from './repeat.ts';
 
 const BATCH = 500;
@@ -11,6 +12,10 @@ export function expiryChore(runtime: Runtime): Chore {
   return {
     name: 'delete what has expired',
     everyMs: SWEEPS_BETWEEN * sweepPause(runtime),
-    run: async () => (await writer.statement('upkeep', (write) => dropExpiredCache(write, BATCH))) === BATCH,
+    async run() {
+      const cached = await writer.statement('upkeep', (write) => dropExpiredCache(write, BATCH));
+      const remembered = await writer.statement('upkeep', (write) => dropExpiredMemories(write, BATCH));
+      return cached === BATCH || remembered === BATCH;
+    },
   };
 }

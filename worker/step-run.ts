@@ -23,6 +23,7 @@ import { persist } from './persist.ts';
 import { platformFor } from './platform.ts';
 import { StoreCache } from './store-cache.ts';
 import { StoreJournal } from './store-journal.ts';
+import { storeMemory } from './store-memory.ts';
 
 /** How an execution left its step, for the log and the trace. */
 export type Verdict =
@@ -76,7 +77,9 @@ export class StepRun {
       journal: new StoreJournal(crew, claim),
       platform: platformFor(crew, claim),
       cache: new StoreCache(crew, step),
+      memoryOf: (user) => storeMemory(crew, claim, user),
       models: crew.models,
+      embedder: crew.recall.embedder,
       tracing: { traceparent: step.traceparent, capturesContent: crew.capturesContent ?? false },
       signal: claim.signal,
     };

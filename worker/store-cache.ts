@@ -1,6 +1,6 @@
 import type { Runtime } from '../runtime/runtime.ts';
-import { findCached, keepCached } from '../runtime/store/cache.ts';
-import type { Cache, Cached } from '../sdk/cache.ts';
+import { findCached, findSimilarCached, keepCached } from '../runtime/store/cache.ts';
+import type { Cache, Cached, Meaning, NewEntry } from '../sdk/cache.ts';
 import { persist } from './persist.ts';
 
 /** The cache in PostgreSQL, as one thread's steps use it. */
@@ -14,10 +14,15 @@ export class StoreCache implements Cache {
     return persist(this.runtime, () => findCached(this.runtime.db, this.thread.tenant, key));
   }
 
-  keep(key: string, entry: Cached, ttlMs: number): Promise<void> {
+  findSimilar(meaning: Meaning, leastSimilarity: number): Promise<Cached | undefined> {
+    const { runtime, thread } = this;
+    return persist(runtime, () => findSimilarCached(runtime.db, thread.tenant, meaning, leastSimilarity));
+  }
+
+  keep(entry: NewEntry): Promise<void> {
     const { runtime, thread } = this;
     return persist(runtime, () =>
-      runtime.writer.statement('upkeep', (write) => keepCached(write, thread.threadId, { ...entry, key, ttlMs })),
+      runtime.writer.statement('upkeep', (write) => keepCached(write, thread.threadId, entry)),
     );
   }
 }

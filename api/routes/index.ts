@@ -8,6 +8,7 @@ import { eventsRoute } from './events.ts';
 import { handoffRoutes } from './handoffs.ts';
 import { keyRoutes } from './keys.ts';
 import { meRoute, type Installation } from './me.ts';
+import { memoryRoutes } from './memories.ts';
 import { metricsRoute } from './metrics.ts';
 import { overviewRoutes } from './overview.ts';
 import { runRoutes } from './runs.ts';
@@ -20,6 +21,7 @@ export function allRoutes(installation: Installation): Route[] {
     ...runRoutes,
     eventsRoute,
     ...threadRoutes,
+    ...memoryRoutes,
     ...approvalRoutes,
     ...callRoutes,
     ...handoffRoutes,

@@ -3,6 +3,7 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { PGlite, type QueryOptions, type Results } from '@electric-sql/pglite';
+import { vector } from '@electric-sql/pglite-pgvector';
 import { createPostgresBackend, Queue, runMigrations, Worker } from 'bullmq';
 import { PrismaPGlite } from 'pglite-prisma-adapter';
 import type { Logger } from 'pino';
@@ -68,6 +69,7 @@ async function openDatabase(path: string, cacheMb: number): Promise<PGlite> {
     await rename(draft, path);
   }
   const pglite = new YieldingPGlite(path, {
+    extensions: { vector },
     startParams: [...PGlite.defaultStartParams, '-c', `shared_buffers=${cacheMb}MB`],
   });
   await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'`);

@@ -66,10 +66,11 @@ export async function toolCallsByKey(sql: Sql, threadId: string, keys: string[])
   return (await sql.call.findMany({ where, include: WITH_APPROVAL, orderBy: { id: 'asc' } })).map(callOf);
 }
 
-/** A `Usage`, summed over rows of calls. One call of unknown price makes the whole cost unknown. */
+/** A `Usage`, summed over rows of calls. One of unknown price, or an answer with no usage, makes the cost unknown. */
 export const USAGE = Prisma.sql`json_build_object(
   'inputTokens', coalesce(sum(input_tokens), 0), 'outputTokens', coalesce(sum(output_tokens), 0),
-  'costUsd', CASE WHEN count(input_tokens) = count(cost_usd) THEN coalesce(sum(cost_usd), 0) END)`;
+  'costUsd', CASE WHEN count(*) FILTER (WHERE input_tokens IS NOT NULL OR (kind = 'model' AND status = 'succeeded')) = count(cost_usd)
+                  THEN coalesce(sum(cost_usd), 0) END)`;
 
 export async function usageOfRun(sql: Sql, runId: string): Promise<Usage> {
   const [row] = await sql.$queryRaw<

@@ -85,6 +85,10 @@ async function parseOrRepair(
   throw new ModelError('INVALID_OUTPUT', `The model's answer did not fit the schema, twice. ${second.fault}`);
 }
 
+export function fitsSchema(schema: z.ZodType, answer: Message): boolean {
+  return 'value' in parse(schema, answer);
+}
+
 function parse(schema: z.ZodType, answer: Message): { value: unknown } | { fault: string } {
   let json: unknown;
   try {

@@ -11,7 +11,7 @@ import type { Quirk } from './protocol.ts';
 import { responses } from './responses.ts';
 
 /** The `OPENAI_*` settings. */
-type Defaults = Pick<ModelSettings, 'apiKey' | 'baseUrl' | 'model'>;
+export type Defaults = Pick<ModelSettings, 'apiKey' | 'baseUrl' | 'model'>;
 type Resolved = ModelSettings & Required<Pick<ModelSettings, 'model' | 'baseUrl' | 'protocol'>>;
 
 const OPENAI_URL = 'https://api.openai.com/v1';
@@ -33,14 +33,13 @@ export function createModels(settings: Record<string, ModelSettings> | undefined
   );
 }
 
-function resolve(name: string, own: ModelSettings, defaults: Defaults): Resolved {
+export function resolve(name: string, own: ModelSettings, defaults: Defaults, setting = 'OPENAI_MODEL'): Resolved {
   const model = own.model ?? defaults.model;
   const givenUrl = own.baseUrl ?? (defaults.baseUrl || undefined);
   const baseUrl = normalUrl(givenUrl);
   // The default key belongs to the default server, and no other may see it.
   const apiKey = own.apiKey ?? (baseUrl === normalUrl(defaults.baseUrl) ? defaults.apiKey : undefined);
-  if (!model)
-    throw invalidDefinition(`Model "${name}" names no model. Set OPENAI_MODEL, or its "model" in the config.`);
+  if (!model) throw invalidDefinition(`Model "${name}" names no model. Set ${setting}, or its "model" in the config.`);
   if (!apiKey && baseUrl === OPENAI_URL) {
     throw invalidDefinition(`Model "${name}" has no API key. Set OPENAI_API_KEY, or its "apiKey" in the config.`);
   }
@@ -94,7 +93,7 @@ function openAiModel(name: string, { apiKey, ...settings }: Resolved): Model {
   };
 }
 
-async function connect(baseURL: string, apiKey: string | undefined): Promise<OpenAI> {
+export async function connect(baseURL: string, apiKey: string | undefined): Promise<OpenAI> {
   const { OpenAI } = await import('openai');
   class Client extends OpenAI {
     /** The client reads only `{ error }`, and drops the bodies that Gemini, Mistral and vLLM send. */

@@ -177,7 +177,7 @@ function isWithinWindow({ call, operation }: Attempt, at: number): boolean {
   return at <= (call.firstAttemptAt ?? at) + (operation.retry.forMs ?? EFFECT_RETRY_MS);
 }
 
-function addUsage(call: Call, more: Usage | null | undefined): void {
+export function addUsage(call: Call, more: Usage | null | undefined): void {
   if (!more) return;
   const { inputTokens, outputTokens, costUsd } = call.usage ?? { inputTokens: 0, outputTokens: 0, costUsd: 0 };
   call.usage = {

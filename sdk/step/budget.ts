@@ -60,7 +60,8 @@ export class Budget {
     if (costUsd === null && maxCost < Infinity) {
       return {
         code: 'COST_LIMIT',
-        message: 'The run has a cost limit, but used a model of unknown price. Set its "price".',
+        message:
+          'The run has a cost limit, but used a model of unknown price. Set its "price", and see that it reports its usage.',
       };
     }
     if ((costUsd ?? 0) >= maxCost) {

@@ -4,6 +4,8 @@ import type { Agent } from '../agent.ts';
 import type { Cache } from '../cache.ts';
 import type { Context, RunIdentity } from '../context.ts';
 import { isFinished, type Ask, type AttemptReport, type Call, type Journal, type Platform } from '../journal.ts';
+import type { MemoryStore } from '../memory/store.ts';
+import type { Embedder } from '../models/embedder.ts';
 import type { Models } from '../models/model.ts';
 import { Budget } from './budget.ts';
 import { Ledger, type Request } from './ledger.ts';
@@ -29,7 +31,10 @@ export interface Host {
   journal: Journal;
   platform: Platform;
   cache: Cache;
+  memoryOf: (userId: string) => MemoryStore;
   models: Models;
+  /** Absent where there is none, or its vectors could not be compared. */
+  embedder?: Embedder | undefined;
   /** The test kit has none. */
   tracing?: Tracing;
   /** Fires when the step is no longer this execution's to finish. */

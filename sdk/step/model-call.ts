@@ -1,17 +1,20 @@
 import type { z } from 'zod';
 import { messageOf } from '../../graph/errors.ts';
 import { toJson } from '../../graph/json.ts';
-import { messageSchema, type Message } from '../../graph/messages.ts';
+import { messageSchema, textOf, type Message } from '../../graph/messages.ts';
+import { modelCacheSchema } from '../cache.ts';
 import type { ModelOptions } from '../context.ts';
-import { ModelError } from '../errors.ts';
+import { checkDefinition, ModelError } from '../errors.ts';
 import { TokenScreen } from '../guardrails/token-screen.ts';
 import { isFinished, type Call } from '../journal.ts';
 import { askModel } from '../models/ask.ts';
 import type { Model, ModelRequest } from '../models/model.ts';
 import { guardsOf } from '../policies.ts';
 import { attemptCall, errorOf, type Operation } from './attempts.ts';
+import { attemptCached } from './cached-call.ts';
 import type { Execution, Host } from './execution.ts';
 import { digestOf } from './ledger.ts';
+import { modelCaching } from './model-caching.ts';
 import type { Scope } from './scope.ts';
 import { traceModel } from './spans.ts';
 import { packRequest } from './stored-request.ts';
@@ -19,12 +22,14 @@ import { packRequest } from './stored-request.ts';
 /** Reasoning models can think for over a minute before their first token. */
 const DEFAULT_TIMEOUT_MS = 120_000;
 
-export function callModel(
+export async function callModel(
   execution: Execution,
   scope: Scope,
   options: ModelOptions & { schema?: z.ZodType },
 ): Promise<unknown> {
   const { host } = execution;
+  const { cache, schema } = options;
+  if (cache) checkDefinition(modelCacheSchema, cache, 'The cache of ctx.model');
   return askModel(options, host.models, async (model, request, key) => {
     const args = packRequest(request, host.state, host.agent.graph.schema.messageFields);
     const asked = { digest: digestOf(args), args };
@@ -33,11 +38,21 @@ export function callModel(
     if (!isFinished(call)) {
       Object.assign(call, asked);
       const operation = modelOperation(host, model, request, call, options);
-      await attemptCall({ execution, ledger, call, operation, signal: scope.signal });
+      const attempt = { execution, ledger, call, operation, signal: scope.signal };
+      await (cache ? attemptCached(attempt, modelCaching(cache, model, request, schema)) : attemptCall(attempt));
+      if (call.cacheHit && !schema && options.stream !== false) streamWhole(host, call);
     }
     if (call.status === 'failed') throw errorOf(call);
     return { ...(call.result as Message), id: call.id };
   });
+}
+
+/** Readers of the run get a cached answer as they would any other, through the guardrails. */
+function streamWhole({ agent, journal }: Host, { id: callId, result }: Call): void {
+  const guardrails = agent.definition.guardrails?.output ?? [];
+  const screen = new TokenScreen(guardrails, (text) => journal.emit({ type: 'token', callId, text }));
+  screen.push(textOf(result as Message));
+  screen.end();
 }
 
 function modelOperation(
@@ -69,7 +84,9 @@ function modelOperation(
           model.complete(request, { signal, onToken }),
         );
         screen.end();
-        return { result: toJson(messageSchema.parse(message), 'answer'), usage };
+        // An answer that reports no usage has an unknown price, whatever else the call has been charged for.
+        const unreported = call.usage && { inputTokens: 0, outputTokens: 0, costUsd: null };
+        return { result: toJson(messageSchema.parse(message), 'answer'), usage: usage ?? unreported };
       } catch (error) {
         if (hasStreamed) dropPartialText();
         throw error;

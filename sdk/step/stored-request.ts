@@ -13,13 +13,18 @@ function asSent({ role, content, name, tool_calls, tool_call_id, provider }: Sen
 }
 
 const fingerprint = (message: Sent): string => JSON.stringify(asSent(message));
+const gistOf = ({ content, tool_calls }: Sent): string | undefined =>
+  (typeof content === 'string' && content) || tool_calls?.[0]?.function.arguments;
 const messagesIn = (state: State, field: string): Message[] => listIn(state[field]) as Message[];
 
 export function packRequest(request: ModelRequest, state: State, fields: string[]): JsonObject {
-  const prints = new Map(fields.map((field) => [field, messagesIn(state, field).map(fingerprint)]));
+  // A request may be a short window on a long history, of which only the likely messages are worth a fingerprint.
+  const gists = new Set(request.messages.map(gistOf));
+  const likely = (message: Sent): string | undefined => (gists.has(gistOf(message)) ? fingerprint(message) : undefined);
+  const prints = new Map(fields.map((field) => [field, messagesIn(state, field).map(likely)]));
   const places = new Map<string, Range>();
   for (const [field, list] of prints) {
-    list.forEach((print, from) => places.has(print) || places.set(print, { field, from, to: from + 1 }));
+    list.forEach((print, from) => !print || places.has(print) || places.set(print, { field, from, to: from + 1 }));
   }
   const messages: StoredRequest['messages'] = [];
   for (const message of request.messages) {

@@ -2,6 +2,7 @@ import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { ToolError } from '../errors.ts';
 import type { Call } from '../journal.ts';
+import { INTERNALS } from '../memory/access.ts';
 import { guardsOf } from '../policies.ts';
 import { parseResult, type Tool, type ToolContext } from '../tool.ts';
 import { UnusableResult, type Operation } from './attempts.ts';
@@ -15,7 +16,8 @@ export function sentArguments({ approval, args }: Pick<Call, 'approval' | 'args'
   return approval?.status === 'approved' ? approval.args : args;
 }
 
-export function toolOperation(tool: Tool, call: Call, { identity, tracing }: Host): Operation {
+export function toolOperation(tool: Tool, call: Call, host: Host): Operation {
+  const { identity, tracing } = host;
   const { lock, check, run, timeoutMs = DEFAULT_TIMEOUT_MS, retry = {} } = tool.definition;
   const label = `Tool "${tool.name}"`;
   // Each use gets a copy, so that nothing the tool does can change what was approved and recorded.
@@ -28,7 +30,7 @@ export function toolOperation(tool: Tool, call: Call, { identity, tracing }: Hos
     traceparent: traceparentOf() ?? tracing?.traceparent,
   });
   async function runTool(signal: AbortSignal): Promise<Json> {
-    const returned = await run(args(), context(signal));
+    const returned = await run(args(), Object.defineProperty(context(signal), INTERNALS, { value: { host, call } }));
     try {
       return parseResult(tool, returned);
     } catch (error) {

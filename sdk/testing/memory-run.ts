@@ -42,7 +42,7 @@ interface MemoryStep {
   outcome?: Outcome;
 }
 
-export interface Surroundings extends Pick<Host, 'models' | 'platform' | 'cache'> {
+export interface Surroundings extends Pick<Host, 'models' | 'platform' | 'cache' | 'memoryOf' | 'embedder'> {
   now: () => number;
 }
 

@@ -3,8 +3,10 @@ import { HoldpointError } from '../../graph/errors.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { parseInput, postedMessage, type Agent } from '../agent.ts';
 import type { Platform } from '../journal.ts';
+import type { Embedder } from '../models/embedder.ts';
 import type { Models } from '../models/model.ts';
-import { MemoryCache } from './memory-cache.ts';
+import { KitCache } from './kit-cache.ts';
+import { KitMemory } from './kit-memory.ts';
 import { MemoryRun, type MemoryThread } from './memory-run.ts';
 
 interface Address {
@@ -23,10 +25,18 @@ export class MemoryWorld {
   constructor(
     private readonly agents: Agent[],
     private readonly models: Models,
+    private readonly embedder?: Embedder,
   ) {}
 
   readonly now = (): number => Date.now() + this.#skippedMs;
-  readonly #cache = new MemoryCache(this.now);
+  readonly #cache = new KitCache(this.now);
+  readonly #memories = new Map<string, KitMemory>();
+
+  readonly #memoryOf = (userId: string): KitMemory => {
+    const memory = this.#memories.get(userId) ?? new KitMemory(this.now);
+    this.#memories.set(userId, memory);
+    return memory;
+  };
 
   threadAt({ agent: name, userId, threadKey: key, threadId }: Address): MemoryThread {
     const agent = this.agents.find((each) => each.name === name);
@@ -60,7 +70,8 @@ export class MemoryWorld {
   }
 
   async #advance(): Promise<boolean> {
-    const shared = { now: this.now, models: this.models, cache: this.#cache };
+    const { now, models, embedder } = this;
+    const shared = { now, models, embedder, cache: this.#cache, memoryOf: this.#memoryOf };
     let hasMoved = false;
     for (const thread of this.threads) {
       const run = thread.runs.find((each) => !each.ended);

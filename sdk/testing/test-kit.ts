@@ -1,5 +1,6 @@
 import { parseInput, type Agent } from '../agent.ts';
 import { invalidDefinition } from '../errors.ts';
+import type { Embedder } from '../models/embedder.ts';
 import type { Model } from '../models/model.ts';
 import type { Tool, ToolContext } from '../tool.ts';
 import { MemoryWorld } from './memory-world.ts';
@@ -11,6 +12,8 @@ export interface TestKitOptions {
   /** The `default` model. */
   model?: Model;
   models?: Record<string, Model>;
+  /** Stands in for an embedding model. Without it, recall searches by text and a semantic cache matches exactly. */
+  embed?: (text: string) => number[];
   /** Stand-ins by tool name. A fake replaces `run` and `check`; validation and the approval gate stay. */
   tools?: Record<string, Fake>;
 }
@@ -44,6 +47,7 @@ export function testKit(agents: Agent | readonly Agent[], options: TestKitOption
   const world = new MemoryWorld(
     given.map((agent) => withFakes(agent, fakes)),
     models,
+    options.embed && embedderOf(options.embed),
   );
 
   return {
@@ -70,6 +74,11 @@ export async function submitTo(
   const run = world.add(thread, parseInput(thread.agent, submitted), { parent: null, isPost: false });
   await world.settle();
   return new TestRun(world, run);
+}
+
+function embedderOf(embed: (text: string) => number[]): Embedder {
+  const usage = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  return { name: 'test', embed: async (texts) => ({ vectors: texts.map((text) => embed(text)), usage }) };
 }
 
 export function withFakes(agent: Agent, fakes: Record<string, Fake>): Agent {

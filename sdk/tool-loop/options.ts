@@ -1,22 +1,28 @@
 import { z } from 'zod';
 import type { Message } from '../../graph/messages.ts';
+import { modelCacheSchema } from '../cache.ts';
 import type { Context, ModelOptions } from '../context.ts';
 import { checkDefinition } from '../errors.ts';
+import { windowOptionsSchema, type WindowOptions } from '../memory/window.ts';
 import { parametersOf } from '../models/json-schema.ts';
 import { callback, count, identifier, timeout } from '../policies.ts';
 import type { Tool } from '../tool.ts';
 
 export interface Conversation {
   readonly messages: Message[];
+  /** Only with `memory`. */
+  readonly summary?: unknown;
 }
 
 export interface ToolLoopOptions<State extends Conversation = Conversation> extends Pick<
   ModelOptions,
-  'model' | 'temperature' | 'maxTokens' | 'timeoutMs'
+  'model' | 'temperature' | 'maxTokens' | 'timeoutMs' | 'cache'
 > {
   /** Sent first on every turn, and not stored in the thread. */
   system?: string | ((state: State, ctx: Context) => string | Promise<string>);
   tools?: readonly Tool[];
+  /** Sends a running summary and the recent turns, in place of the whole conversation. */
+  memory?: boolean | WindowOptions;
   /** How often the model may be asked in one run. The default is 25. */
   maxTurns?: number;
   /** The rounds that the loop may take. The default is 50, or twice `maxTurns` if that is more. */
@@ -39,6 +45,7 @@ export type LoopSettings<State extends Conversation> = Pick<ToolLoopOptions<Stat
   Required<Pick<ToolLoopOptions, 'maxTurns' | 'rounds' | 'limitReply'>> & {
     asking: Omit<ModelOptions, 'messages'>;
     tools: ReadonlyMap<string, Tool>;
+    window: WindowOptions | undefined;
     handOff: { invalidTurns: number; outages: number; reply: string } | undefined;
   };
 
@@ -59,6 +66,8 @@ const optionsSchema = z
     temperature: z.number().nonnegative(),
     maxTokens: count,
     timeoutMs: timeout,
+    cache: modelCacheSchema,
+    memory: z.union([z.boolean(), windowOptionsSchema]),
     maxTurns: count,
     rounds: count,
     limitReply: z.string().min(1),
@@ -71,7 +80,15 @@ const optionsSchema = z
 
 export function settingsOf<State extends Conversation>(options: ToolLoopOptions<State>): LoopSettings<State> {
   checkDefinition(optionsSchema, options, 'The tool loop');
-  const { system, maxTurns = DEFAULT_TURNS, rounds, limitReply = LIMIT_REPLY, handOff = {}, ...asking } = options;
+  const {
+    system,
+    maxTurns = DEFAULT_TURNS,
+    rounds,
+    limitReply = LIMIT_REPLY,
+    handOff = {},
+    memory,
+    ...asking
+  } = options;
   const tools = [...new Set(options.tools)];
   // A tool that no model could call is refused now, and not in the first run.
   for (const tool of tools) parametersOf(tool);
@@ -82,6 +99,7 @@ export function settingsOf<State extends Conversation>(options: ToolLoopOptions<
     limitReply,
     rounds: rounds ?? Math.max(DEFAULT_ROUNDS, 2 * maxTurns),
     asking: { ...asking, tools },
+    window: memory ? { model: asking.model, ...(memory !== true && memory) } : undefined,
     tools: new Map(tools.map((tool) => [tool.name, tool])),
     handOff: handOff ? { invalidTurns, outages, reply } : undefined,
   };

@@ -55,6 +55,6 @@ export function reportOf(messages: readonly Message[], trouble: string): string 
   ].join('\n');
 }
 
-function clip(text: string, length: number): string {
+export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '')}…` : text;
 }

@@ -12,10 +12,11 @@ const OVER_LIMIT = toldFailure({
   message: 'This call was not run: the limit of steps was reached.',
 });
 
-/** Asks the model what to do next, unless the run is stuck. Returns the messages to add. */
+/** Asks the model what to do next, unless the run is stuck. `sent` is what it sees. Returns the messages to add. */
 export async function takeTurn<State extends Conversation>(
   loop: LoopSettings<State>,
   state: State,
+  sent: NewMessage[],
   ctx: Context,
 ): Promise<NewMessage[]> {
   const { handOff, system } = loop;
@@ -32,7 +33,7 @@ export async function takeTurn<State extends Conversation>(
   }
 
   const content = typeof system === 'function' ? await system(state, ctx) : system;
-  const history: NewMessage[] = content ? [{ role: 'system', content }, ...state.messages] : state.messages;
+  const history: NewMessage[] = content ? [{ role: 'system', content }, ...sent] : sent;
   const invalidBefore = invalidTurnsInARow(turns);
   // Some providers check a call themselves, and answer a bad one with an error in place of a message.
   const rejections: string[] = [];

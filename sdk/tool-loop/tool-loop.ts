@@ -1,6 +1,7 @@
 import { messages, type NewMessage } from '../../graph/messages.ts';
 import { END, Send, START, type Destinations } from '../../graph/routing.ts';
 import type { Context } from '../context.ts';
+import { conversationSummary, conversationWindow, type Windowed } from '../memory/window.ts';
 import { callsTools } from '../models/history.ts';
 import { StateGraph, type Graph } from '../state-graph.ts';
 import type { Tool } from '../tool.ts';
@@ -24,7 +25,8 @@ export interface ToolLoopNodes<State extends Conversation> {
 /** An agent that asks a model, makes the calls that it asks for, and asks again until it replies. */
 export function toolLoop(options: ToolLoopOptions = {}): Graph<{ messages: ReturnType<typeof messages> }> {
   const { model, tool, route, tools, rounds } = toolLoopNodes(options);
-  return new StateGraph({ messages: messages() })
+  const fields = { messages: messages() };
+  return new StateGraph<typeof fields>({ ...fields, ...(options.memory && { summary: conversationSummary() }) })
     .addNode('model', model)
     .addNode('tool', tool, { tools })
     .addEdge(START, 'model')
@@ -51,7 +53,10 @@ export function toolLoopNodes<State extends Conversation = Conversation>(
   }
 
   return {
-    model: async (state, ctx) => ({ messages: await takeTurn(loop, state, ctx) }),
+    async model(state, ctx) {
+      const window = loop.window && (await conversationWindow(state as State & Windowed, ctx, loop.window));
+      return { ...window?.update, messages: await takeTurn(loop, state, window?.messages ?? state.messages, ctx) };
+    },
     tool: async (call, ctx) => ({ messages: [await runTool(call, loop.tools, ctx)] }),
     route,
     tools: loop.asking.tools ?? [],

@@ -59,6 +59,7 @@ function rightParts(things: Furniture) {
     keys: key,
     webhooks: webhook,
     deliveries: delivery,
+    memories: things.memory,
     users: 'owner',
     breakers: 'tool:pay',
     steps: step,

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { afterAll } from '@jest/globals';
-import { defineTool, z } from 'holdpoint';
+import { defineTool, remember, z } from 'holdpoint';
 import { JWT_SECRET, personWith } from './people.ts';
 import { lineAgent } from './small-agents.ts';
 import { useStack } from './stack.ts';
@@ -19,6 +19,11 @@ const pay = defineTool({
 });
 
 const agents = [
+  lineAgent(
+    'noting',
+    { work: async (_state, ctx) => void (await ctx.call(remember, { text: 'A note.' })) },
+    { tools: [remember] },
+  ),
   lineAgent('quick', { work: () => ({ n: 1 }) }),
   lineAgent(
     'desk',
@@ -56,6 +61,7 @@ export function useFurnishedStack() {
     const webhook = await stack.post('/v1/webhooks', { url, events: ['approval.requested'] });
     const run = await stack.run({ agent: 'desk', userId: 'owner' });
     const ended = await stack.run({ agent: 'quick', userId: 'owner' });
+    await stack.run({ agent: 'noting', userId: 'owner' });
     const [step] = await stack.steps(run.id);
     const delivery = await until(
       async () => (await stack.list<{ id: string }>(`/v1/webhooks/${webhook.id}/deliveries`))[0],
@@ -72,6 +78,7 @@ export function useFurnishedStack() {
       handoff: run.handoffId!,
       key: (await personWith(stack, 'viewer', 'spare')).keyId,
       schedule: (await stack.post('/v1/schedules', { cron: '0 0 29 2 *', run: { agent: 'quick' } })).id,
+      memory: (await stack.list<{ id: string }>('/v1/memories'))[0]!.id,
       webhook: webhook.id,
       delivery: delivery.id,
     };

@@ -232,6 +232,27 @@ CREATE TABLE "cache_entries" (
 );
 
 -- CreateTable
+CREATE TABLE "memories" (
+    "id" UUID NOT NULL,
+    "tenant" TEXT NOT NULL,
+    "user_id" TEXT NOT NULL,
+    "owner" UUID NOT NULL,
+    "key" UUID NOT NULL,
+    "thread_id" UUID NOT NULL,
+    "run_id" UUID NOT NULL,
+    "name" TEXT,
+    "content" JSON NOT NULL,
+    "terms" BIGINT[],
+    "embedded_by" TEXT,
+    "embedding" REAL[],
+    "sketch" BIT(1024),
+    "written_at" TIMESTAMPTZ(3) NOT NULL DEFAULT now(),
+    "expires_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "memories_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "slots" (
     "holder_id" UUID NOT NULL,
     "name" TEXT NOT NULL,
@@ -474,6 +495,30 @@ CREATE INDEX "cache_entries_thread_id_idx" ON "cache_entries"("thread_id");
 CREATE INDEX "cache_entries_expires_at_idx" ON "cache_entries"("expires_at");
 
 -- CreateIndex
+CREATE UNIQUE INDEX "memories_key_key" ON "memories"("key");
+
+-- CreateIndex
+CREATE INDEX "memories_tenant_id_idx" ON "memories"("tenant", "id");
+
+-- CreateIndex
+CREATE INDEX "memories_tenant_user_id_id_idx" ON "memories"("tenant", "user_id", "id");
+
+-- CreateIndex
+CREATE INDEX "memories_facts" ON "memories"("owner", "name") WHERE (name IS NOT NULL);
+
+-- CreateIndex
+CREATE INDEX "memories_sketches" ON "memories"("owner", "embedded_by", "id", "sketch", "expires_at");
+
+-- CreateIndex
+CREATE INDEX "memories_terms" ON "memories" USING GIN ("terms");
+
+-- CreateIndex
+CREATE INDEX "memories_thread_id_idx" ON "memories"("thread_id");
+
+-- CreateIndex
+CREATE INDEX "memories_expires_at_idx" ON "memories"("expires_at") WHERE (expires_at IS NOT NULL);
+
+-- CreateIndex
 CREATE INDEX "slots_name_state_ticket_idx" ON "slots"("name", "state", "ticket");
 
 -- CreateIndex
@@ -552,6 +597,9 @@ ALTER TABLE "handoffs" ADD CONSTRAINT "handoffs_thread_id_fkey" FOREIGN KEY ("th
 ALTER TABLE "cache_entries" ADD CONSTRAINT "cache_entries_thread_id_fkey" FOREIGN KEY ("thread_id") REFERENCES "threads"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
+ALTER TABLE "memories" ADD CONSTRAINT "memories_thread_id_fkey" FOREIGN KEY ("thread_id") REFERENCES "threads"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
 ALTER TABLE "slots" ADD CONSTRAINT "slots_step_id_fkey" FOREIGN KEY ("step_id") REFERENCES "steps"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
@@ -566,3 +614,8 @@ ALTER TABLE "steps" ADD CONSTRAINT "steps_claimed_are_ready" CHECK (NOT "is_clai
 ALTER TABLE "calls" ADD CONSTRAINT "calls_unknown_are_effects" CHECK ("status" <> 'unknown' OR "effect" IS NOT NULL);
 ALTER TABLE "approvals" ADD CONSTRAINT "approvals_settled_once" CHECK (("settled_at" IS NULL) = ("status" = 'pending'));
 ALTER TABLE "deliveries" ADD CONSTRAINT "deliveries_pending_are_due" CHECK (("due_at" IS NOT NULL) = ("status" = 'pending'));
+-- Vectors do not compress, and are kept out of the rows that a text search reads. ANALYZE would count their every value.
+ALTER TABLE "memories" ALTER COLUMN "embedding" SET STORAGE EXTERNAL, ALTER COLUMN "embedding" SET STATISTICS 0;
+ALTER TABLE "cache_entries" ALTER COLUMN "embedding" SET STORAGE EXTERNAL, ALTER COLUMN "embedding" SET STATISTICS 0;
+-- Else every term of every search reads through all the entries that wait to be merged in.
+ALTER INDEX "memories_terms" SET (fastupdate = off);

@@ -39,6 +39,8 @@ const TABLE: Row[] = [
   ['GET /v1/runs/{id}/steps/{stepId}/state', KEYS, 404, ['run', 'step']],
   ['GET /v1/calls/{id}', KEYS, 404, ['call']],
   ['GET /v1/threads/{id}', ALL, 404, ['thread']],
+  ['GET /v1/memories', ALL, 'own'],
+  ['GET /v1/recall-mode', KEYS, 'own'],
   ['GET /v1/approvals', STAFF, 'own'],
   ['GET /v1/approvals/{id}', STAFF, 404, ['approval']],
   ['GET /v1/effects', STAFF, 'own'],
@@ -83,6 +85,7 @@ const TABLE: Row[] = [
   ['GET /v1/webhooks/{id}/deliveries', ADMIN, 404, ['webhook']],
   ['POST /v1/deliveries/{id}/resend', ADMIN, 404, ['delivery']],
   ['DELETE /v1/webhooks/{id}', ADMIN, 404, ['webhook']],
+  ['DELETE /v1/memories/{id}', ['owner', 'client', 'admin'], 404, ['memory']],
   ['DELETE /v1/threads/{id}', ADMIN, 404, ['thread']],
   ['DELETE /v1/users/{id}', ADMIN, 404],
 ];
@@ -120,6 +123,7 @@ test("another tenant's id in a filter or a cursor is not found", async () => {
     `effects?cursor=${call}`,
     `handoffs?cursor=${handoff}`,
     `schedules?cursor=${things.schedule}`,
+    `memories?cursor=${things.memory}`,
     `audit?runId=${run}`,
     `audit?cursor=${record?.id}`,
   ];
@@ -159,7 +163,10 @@ test.each([...UNDECLARED, ...TABLE].map((row) => [row[0], row] as const))(
     }
     expect(await changesByPeople()).toBe(before);
 
-    // A conflict is an answer too: the one before may have settled it.
-    for (const who of allowed) expect(`${who} ${(await ask(who)).status}`).toMatch(/ (20\d|409)$/);
+    // A conflict is an answer too: the one before may have settled it, or deleted it.
+    for (const who of allowed) {
+      const isGone = method === 'DELETE' && who !== allowed[0];
+      expect(`${who} ${(await ask(who)).status}`).toMatch(isGone ? / 404$/ : / (20\d|409)$/);
+    }
   },
 );

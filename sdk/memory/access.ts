@@ -1,0 +1,39 @@
+/** Memory is reached through tools, which gives it the gate, the record and the replay of every other call. */
+import { ToolError } from '../errors.ts';
+import type { Call } from '../journal.ts';
+import type { Host } from '../step/execution.ts';
+import { addUsage } from '../step/attempts.ts';
+import type { ToolContext } from '../tool.ts';
+import type { Embedding, MemoryStore } from './store.ts';
+
+/** The key under which a tool's context carries what only Holdpoint's own tools use. */
+export const INTERNALS = Symbol.for('holdpoint.internals');
+
+export interface Internals {
+  host: Pick<Host, 'memoryOf' | 'embedder'>;
+  call: Call;
+}
+
+export function internalsOf(ctx: ToolContext): Internals {
+  return (ctx as ToolContext & { [INTERNALS]: Internals })[INTERNALS];
+}
+
+/** A run with no user has no memory. */
+export function memoryOf(ctx: ToolContext): MemoryStore | undefined {
+  return ctx.userId === null ? undefined : internalsOf(ctx).host.memoryOf(ctx.userId);
+}
+
+export function memoryToWrite(ctx: ToolContext): MemoryStore {
+  const memory = memoryOf(ctx);
+  if (memory) return memory;
+  throw new ToolError('NO_USER', 'Memory belongs to a user, and this run has none. Submit it with a "userId".');
+}
+
+/** Charges the call for it. The list is empty where there is no embedding model, or it is down. */
+export async function embed({ host, call }: Internals, texts: string[], signal: AbortSignal): Promise<Embedding[]> {
+  const { embedder } = host;
+  const answer = await embedder?.embed(texts, signal);
+  if (!embedder || !answer) return [];
+  addUsage(call, answer.usage);
+  return answer.vectors.map((vector) => ({ model: embedder.name, vector }));
+}
