@@ -14,7 +14,10 @@ import { Status } from '../ui/status.tsx';
 import { Facts, Json, type Fact } from '../ui/values.tsx';
 
 export function usageFacts(usage: CallView['usage']): Fact[] {
-  if (!usage || usage.inputTokens + usage.outputTokens === 0) return [];
+  if (!usage) return [];
+  // A model that reports no usage has still been paid for.
+  if (usage.inputTokens + usage.outputTokens === 0)
+    return [[t('common.cost'), usage.costUsd === null && formatCost(null)]];
   return [
     [
       t('common.tokens'),
@@ -22,6 +25,10 @@ export function usageFacts(usage: CallView['usage']): Fact[] {
     ],
     [t('common.cost'), formatCost(usage.costUsd)],
   ];
+}
+
+export function cacheFact(hits: string, savedTokens: number): Fact {
+  return [t('run.cache'), savedTokens > 0 ? t('run.saved', { hits, tokens: formatNumber(savedTokens) }) : hits];
 }
 
 export function Fault({ error }: { error: CallView['error'] }): ReactNode {
@@ -36,6 +43,7 @@ export function Fault({ error }: { error: CallView['error'] }): ReactNode {
 
 export function Call({ call }: { call: CallView }): ReactNode {
   const mayInspect = useMay('inspect');
+  const { cacheHit } = call;
   const isModel = call.kind === 'model';
   return (
     <Paper p="sm">
@@ -56,6 +64,7 @@ export function Call({ call }: { call: CallView }): ReactNode {
           of={[
             [t('run.attempts'), call.attempts > 0 && call.attempts],
             ...usageFacts(call.usage),
+            ...(cacheHit ? [cacheFact(t(`run.match.${cacheHit.match}`), cacheHit.savedTokens)] : []),
             [t('run.key'), call.effect && <Copyable key="key" text={call.id} />],
             [
               t('run.approval'),

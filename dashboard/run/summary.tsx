@@ -11,11 +11,11 @@ import { Reveal } from '../ui/reveal.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts, Json } from '../ui/values.tsx';
-import { usageFacts } from './call.tsx';
+import { cacheFact, usageFacts } from './call.tsx';
 
 export function Summary({ run }: { run: RunView }): ReactNode {
   const { t } = useTranslation();
-  const { id, createdAt, finishedAt, parentRunId } = run;
+  const { id, createdAt, finishedAt, parentRunId, cache } = run;
   const children = useResource<Page<ListedRun>>(`/v1/runs?parentRunId=${id}`, {
     isLive: ({ data }) => [run, ...data].some((each) => !each.finishedAt),
   }).data?.data;
@@ -31,6 +31,7 @@ export function Summary({ run }: { run: RunView }): ReactNode {
             [t('runs.started'), formatTime(createdAt)],
             [t('runs.duration'), finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(createdAt))],
             ...usageFacts(run.usage),
+            ...(cache.hits > 0 ? [cacheFact(t('run.hits', { count: cache.hits }), cache.savedTokens)] : []),
             [t('run.reply'), run.reply],
             [
               t('run.thread'),

@@ -1,5 +1,6 @@
 import {
   Activity,
+  Brain,
   ChartColumn,
   Inbox,
   KeyRound,
@@ -56,6 +57,12 @@ export const SECTIONS: Section[] = [
     icon: Workflow,
     needs: 'read',
     pages: [{ index: true, lazy: () => import('../catalog/page.tsx') }],
+  },
+  {
+    name: 'memory',
+    icon: Brain,
+    needs: 'read',
+    pages: [{ index: true, lazy: () => import('../memory/page.tsx') }],
   },
   {
     name: 'audit',

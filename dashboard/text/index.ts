@@ -4,11 +4,28 @@ import * as administration from './administration.ts';
 import * as agents from './agents.ts';
 import * as approvals from './approvals.ts';
 import * as common from './common.ts';
+import * as memory from './memory.ts';
 import * as overview from './overview.ts';
 import * as runs from './runs.ts';
 
-const en = { ...common.en, ...approvals.en, ...runs.en, ...agents.en, ...overview.en, ...administration.en };
-const zh = { ...common.zh, ...approvals.zh, ...runs.zh, ...agents.zh, ...overview.zh, ...administration.zh };
+const en = {
+  ...common.en,
+  ...approvals.en,
+  ...runs.en,
+  ...agents.en,
+  ...memory.en,
+  ...overview.en,
+  ...administration.en,
+};
+const zh = {
+  ...common.zh,
+  ...approvals.zh,
+  ...runs.zh,
+  ...agents.zh,
+  ...memory.zh,
+  ...overview.zh,
+  ...administration.zh,
+};
 
 export type Text = typeof en;
 

@@ -1,0 +1,88 @@
+import { Button, Text } from '@mantine/core';
+import { Brain } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { MemoryView, RecallMode } from '../../api/types.ts';
+import { remove } from '../http/request.ts';
+import { useList } from '../http/use-list.ts';
+import { useResource } from '../http/use-resource.ts';
+import { useMay } from '../shell/session.ts';
+import { DataTable, type Column } from '../ui/data-table.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { Empty } from '../ui/empty.tsx';
+import { ChoiceFilter, Filters, TextFilter, useFilters } from '../ui/filters.tsx';
+import { Page } from '../ui/page.tsx';
+import { Paged } from '../ui/paged.tsx';
+import { RunLink } from '../ui/run-link.tsx';
+import { Time } from '../ui/time.tsx';
+import { Plain } from '../ui/values.tsx';
+
+const KINDS = ['fact', 'note'] as const;
+
+export function Component(): ReactNode {
+  const { t } = useTranslation();
+  const mayDelete = useMay('submit');
+  const filters = useFilters('userId', 'kind');
+  const list = useList<MemoryView>('/v1/memories', filters, { isLive: false });
+  const mode = useResource<RecallMode>('/v1/recall-mode').data;
+  const [doomed, setDoomed] = useState<MemoryView>();
+  const columns: (Column<MemoryView> | false)[] = [
+    { title: t('memory.content'), width: '40%', cell: (memory) => <Content of={memory} /> },
+    { title: t('common.user'), cell: ({ userId }) => userId },
+    { title: t('memory.kind'), cell: ({ kind }) => t(`memory.${kind}`) },
+    { title: t('common.run'), cell: ({ runId }) => <RunLink id={runId} /> },
+    { title: t('memory.written'), cell: ({ writtenAt }) => <Time at={writtenAt} /> },
+    { title: t('memory.expires'), cell: ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : t('memory.never')) },
+    mayDelete && {
+      title: t('common.actions'),
+      head: null,
+      cell: (memory) => (
+        <Button variant="default" size="xs" onClick={() => setDoomed(memory)}>
+          {t('memory.delete')}
+        </Button>
+      ),
+    },
+  ];
+  const empty =
+    Object.keys(filters).length > 0 ? (
+      <Empty icon={Brain} title={t('common.noMatch')} />
+    ) : (
+      <Empty icon={Brain} title={t('memory.none')} hint={t('memory.noneHint')} />
+    );
+
+  return (
+    <Page title={t('section.memory')} hint={mode && t(`memory.${mode.reason ?? 'vector'}`, { model: mode.model })}>
+      <Filters>
+        <TextFilter name="userId" label={t('common.user')} />
+        <ChoiceFilter
+          name="kind"
+          label={t('memory.kind')}
+          options={KINDS.map((value) => ({ value, label: t(`memory.${value}`) }))}
+        />
+      </Filters>
+      <Paged list={list} empty={empty}>
+        {(memories) => <DataTable items={memories} keyOf={({ id }) => id} columns={columns} />}
+      </Paged>
+      {doomed && (
+        <Dialog
+          title={t('memory.deleteTitle', { user: doomed.userId })}
+          verb={t('memory.delete')}
+          action={() => remove(`/v1/memories/${doomed.id}`)}
+          onClose={() => setDoomed(undefined)}
+          isDestructive
+        >
+          <Content of={doomed} />
+          <Text c="dimmed">{t('memory.deleteHint')}</Text>
+        </Dialog>
+      )}
+    </Page>
+  );
+}
+
+function Content({ of: { name, content } }: { of: MemoryView }): ReactNode {
+  return (
+    <div className="prose">
+      <Plain value={name === null ? content : { [name]: content }} />
+    </div>
+  );
+}
