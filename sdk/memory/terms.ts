@@ -4,9 +4,10 @@
  */
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+/gu;
+const HAN = /\p{sc=Han}/gu;
 const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 /** Alone, these are in nearly every sentence. */
-const EMPTY_WORDS = '的了是我你他她它们在有和与吗呢吧啊不也都就这那个要会把被给用のはがをにでともかへ';
+const EMPTY_WORDS = '的了是我你他她它们在有和与吗呢吧啊不也都就这那个要会把被给用什么怎哪';
 /** Of each kind. Every term costs a look-up. */
 const MOST_QUERY_TERMS = 48;
 
@@ -21,13 +22,11 @@ export function termsOfNote(text: string): Terms {
   return termsOf(text, (run) => Array.from(run));
 }
 
-/** A single character counts only where it is a word, as 猫 is in 我的猫叫什么, and 么 is not. */
+/** One Han character can be a word, as 猫 is in 我的猫叫什么. One of the other scripts is, only where it stands alone. */
 export function termsOfQuery(text: string): Terms {
-  const { words, pieces } = termsOf(text, (run) => {
-    const segments = Array.from(new Intl.Segmenter('zh', { granularity: 'word' }).segment(run), (each) => each.segment);
-    const alone = segments.map((word) => Array.from(word).filter((character) => !EMPTY_WORDS.includes(character)));
-    return alone.filter((characters) => characters.length === 1).flat();
-  });
+  const { words, pieces } = termsOf(text, (run) =>
+    run.length === 1 ? [run] : (run.match(HAN) ?? []).filter((character) => !EMPTY_WORDS.includes(character)),
+  );
   return { words: words.slice(0, MOST_QUERY_TERMS), pieces: pieces.slice(0, MOST_QUERY_TERMS) };
 }
 
