@@ -4,7 +4,8 @@ import { ToolError, type Agent } from 'holdpoint';
 import type { Platform } from '../../../sdk/journal.ts';
 import { executeStep, settleEffects } from '../../../sdk/step/execute-step.ts';
 import type { Host } from '../../../sdk/step/execution.ts';
-import { MemoryCache } from '../../../sdk/testing/memory-cache.ts';
+import { KitCache } from '../../../sdk/testing/kit-cache.ts';
+import { KitMemory } from '../../../sdk/testing/kit-memory.ts';
 import { MemoryJournal } from '../../../sdk/testing/memory-journal.ts';
 import { agentOf, anEffect, aTool, codeOf, down } from './one-node.ts';
 
@@ -25,7 +26,8 @@ function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
     workedMs: 0,
     platform: {} as Platform,
     models: new Map(),
-    cache: new MemoryCache(() => clock.now),
+    cache: new KitCache(() => clock.now),
+    memoryOf: () => new KitMemory(() => clock.now),
     signal: new AbortController().signal,
     ...overrides,
   };
