@@ -21,7 +21,7 @@ const pay = defineTool({
 const agents = [
   lineAgent(
     'noting',
-    { work: async (_state, ctx) => void (await ctx.call(remember, { text: 'A note.' })) },
+    { work: (_state, ctx) => ctx.call(remember, { text: 'A note.' }).then(() => ({ n: 1 })) },
     { tools: [remember] },
   ),
   lineAgent('quick', { work: () => ({ n: 1 }) }),

@@ -134,6 +134,10 @@ test("a graph of one's own keeps a late result with its call, and its opening in
   expect(model.requests[1]?.messages.map(({ content }) => content)).toEqual([
     'Rules.',
     expect.stringContaining('The notes.'),
-    ...['Two.', null, 'Late.', 'Hello?', 'Three.'],
+    'Two.',
+    null,
+    'Late.',
+    'Hello?',
+    'Three.',
   ]);
 });
