@@ -59,14 +59,20 @@ export async function sample(site: Site, contender: Contender, load: Load): Prom
   const before = await bytesStored(plot);
   const measured = await site.cost(plot, { node: pid }, () => contender.drive(load));
   await contender.settle();
-  return { ...measured, bytes: (await bytesStored(plot)) - before };
+  const bytes = (await bytesStored(plot)) - before;
+  // Or autovacuum could do it in the time of the next contender.
+  await plot.sql.query('VACUUM ANALYZE');
+  return { ...measured, bytes };
 }
 
-/** Gives each contender the load in turn, once to warm up and then `rounds` times. */
+/** Gives each contender the load in turn, back and forth, once to warm up and then `rounds` times. */
 export async function interleave(site: Site, contenders: Contender[], load: Load, rounds: number): Promise<Sample[][]> {
   const samples = contenders.map((): Sample[] => []);
   for (let round = 0; round <= rounds; round++) {
-    for (const [index, contender] of contenders.entries()) samples[index]?.push(await sample(site, contender, load));
+    const order = [...contenders.entries()];
+    for (const [index, contender] of round % 2 ? order.toReversed() : order)
+      samples[index]?.push(await sample(site, contender, load));
   }
-  return samples.map((each) => each.slice(1));
+  // Only the warm-up says what is stored, since later rounds fill the gaps that a vacuum has left.
+  return samples.map(([first, ...rest]) => rest.map((each) => ({ ...each, bytes: first?.bytes ?? NaN })));
 }

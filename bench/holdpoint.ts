@@ -1,4 +1,5 @@
 /** Holdpoint as users meet it: the built command, with default settings, over REST with a key. */
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent, request, type IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
@@ -32,10 +33,14 @@ export async function launch(
 export async function newCaller({ url, post }: HoldpointProcess, tenant = 'default'): Promise<Caller> {
   const { key } = await post<{ key: string }>('/v1/keys', { name: 'bench', role: 'client', tenant });
   // Not fetch, which would take several times the CPU from a machine that the servers share.
-  const options = { agent: new Agent({ keepAlive: true }), headers: { authorization: `Bearer ${key}` } };
+  const agent = new Agent({ keepAlive: true });
 
   async function send(path: string, body?: Submission): Promise<RunView> {
-    const sent = request(url + path, { ...options, method: body ? 'POST' : 'GET' }).end(body && JSON.stringify(body));
+    // Every submission has an idempotency key, as those of `holdpoint/client` do.
+    const headers = { authorization: `Bearer ${key}`, 'idempotency-key': randomUUID() };
+    const sent = request(url + path, { agent, headers, method: body ? 'POST' : 'GET' }).end(
+      body && JSON.stringify(body),
+    );
     const [response] = (await once(sent, 'response')) as [IncomingMessage];
     const run = (await json(response)) as RunView;
     if (run.error !== null) throw new Error(`${path} answered ${response.statusCode}: ${JSON.stringify(run)}`);

@@ -42,7 +42,7 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   /** By run id: it is ending, so its steps in flight should stop. */
   stops: Bus<null>;
   /** Stores a run on a thread of its own. Calls that come together share a statement, as do those of `selectRun`. */
-  insertLoneRun(run: NewRun): Promise<Turn>;
+  insertLoneRun(run: NewRun): Promise<Turn | undefined>;
   /** Of any tenant. */
   selectRun(id: string): Promise<StoredRun | undefined>;
   /** Leaves the backend open. */

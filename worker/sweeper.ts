@@ -72,13 +72,17 @@ export async function recoverSteps(
   for (const step of unclaimed.filter((each) => !canRun(each)))
     await writer.transaction('step.strand', (write) => strandStep(write, step));
 
-  const checked = unclaimed.filter(canRun).map(async (step) => {
-    const job = await queues.find(step);
+  const found = await Promise.all(
+    unclaimed.filter(canRun).map(async (step) => ({ step, job: await queues.find(step) })),
+  );
+  const lost = found.flatMap(({ step, job }) => {
     const isDead = isAlone && job?.processedOn !== undefined;
     return job && !job.finishedOn && !isDead ? [] : [{ ...step, hasCrashed: isDead || Boolean(job?.failedReason) }];
   });
-  const lost = (await Promise.all(checked)).flat();
   if (lost.length > 0) await writer.statement('step.recover', (write) => redispatch(write, lost));
+  // A queue that never empties would never get to its backlog. One at a time, so that no flood gets out this way.
+  const passedOver = found.find(({ job }) => job?.priority && !job.processedOn)?.job;
+  await passedOver?.changePriority({ priority: 0 });
   return count === BATCH;
 }
 

@@ -65,7 +65,7 @@ export async function latency(site: Site, rounds: number): Promise<Report> {
 
 export async function longRun(site: Site, rounds: number): Promise<Report> {
   const names: Name[] = ['Holdpoint', 'DBOS', 'LangGraph.js, DeltaValue', 'Floor'];
-  const rows = await compare(site, names, [LONG_RUN, { ...LONG_RUN, steps: 100 }], rounds);
+  const rows = await compare(site, names, [{ ...LONG_RUN, steps: 100 }, LONG_RUN], rounds);
   const [ms, bytes] = [column(rows, 'p50 ms'), column(rows, 'bytes/step')];
   const own = 'Holdpoint, 1000 steps';
   return {

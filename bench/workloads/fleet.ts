@@ -62,9 +62,11 @@ export async function threeWorkers(site: Site): Promise<Report> {
   await driver.check();
   const moves = `SELECT count(*) FROM steps s JOIN steps next ON next.run_id = s.run_id AND next.round = s.round + 1
     WHERE next.revision <> s.revision`;
+  const moved = (await scalar(plot.sql, moves)) / steps;
+  if (moved === 0 || readPerStep === 0) throw new Error('No step changed worker, or the reads were not counted.');
   const row = {
     'steps/s': (steps * 1000) / ms,
-    'share of steps that changed worker': (await scalar(plot.sql, moves)) / steps,
+    'share of steps that changed worker': moved,
     'checkpoints read per step': readPerStep,
   };
   // Each checkpoint is read once by each other worker, and once by the API.

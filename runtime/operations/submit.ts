@@ -12,7 +12,7 @@ import { findRun, findThread, type Caller } from '../scope.ts';
 import { questionsToUser } from '../store/answers.ts';
 import type { Write } from '../store/database.ts';
 import { cancelRun } from '../store/end-run.ts';
-import { once } from '../store/idempotency.ts';
+import { keyUse, once } from '../store/idempotency.ts';
 import { insertRun, threadKeyDigest, type NewRun } from '../store/insert-run.ts';
 import { MAX_PRIORITY } from '../store/lines.ts';
 import { liveRunsBefore } from '../store/turns.ts';
@@ -91,10 +91,14 @@ export async function submitRun(
     priority,
   };
   const { idempotencyKey: key } = origin;
-  // Such a run depends on no row, so it can share a statement and hold up nobody.
-  if ((key ?? threadId ?? threadKey ?? origin.parent) === undefined) {
-    span.accepted((await runtime.insertLoneRun(run)).threadId);
-    return id;
+  const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
+  // Such a run locks no row, so it can share a statement. If its key has been used, the longer way below says for what.
+  if ((threadId ?? threadKey ?? origin.parent ?? origin.fence) === undefined) {
+    const stored = await runtime.insertLoneRun({ ...run, once: scopedKey && keyUse(scopedKey, submission) });
+    if (stored) {
+      span.accepted(stored.threadId);
+      return id;
+    }
   }
 
   const intake = {
@@ -104,7 +108,6 @@ export async function submitRun(
     said: origin.parent || origin.isScheduled || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
   };
   const isPlain = key === undefined && onBusy !== 'reject' && intake.said === undefined;
-  const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
   let storedOn: string | undefined;
   const store = (write: Write): Promise<string> =>
     once(write, scopedKey, submission, async () => {

@@ -6,7 +6,7 @@ import type { RunStatus } from '../../sdk/journal.ts';
 import { isHeldBy } from './claims.ts';
 import { jobCheckTime, jsonText, rowsOf, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
-import { holdsRuns } from './lines.ts';
+import { firstHeld } from './lines.ts';
 import type { ReadyStep } from './load-steps.ts';
 import { END_TURN } from './turns.ts';
 
@@ -110,7 +110,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
       UNION ALL SELECT tenant, run_id, NULL, 'system', 'run.' || status FROM done WHERE status <> 'running'
     )
     SELECT n, is_between AS "isBetween",
-      CASE WHEN line IS NOT NULL AND ${holdsRuns(Prisma.sql`done.line`)} THEN line END AS "heldLine"
+      CASE WHEN line IS NOT NULL AND ${firstHeld(Prisma.sql`done.line`)} IS NOT NULL THEN line END AS "heldLine"
     FROM done LEFT JOIN freed ON freed.id = thread_id`;
 
   const committed = new Map(rows.map((row) => [row.n, row]));

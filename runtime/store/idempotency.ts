@@ -2,6 +2,15 @@ import { digestOf } from '../../sdk/step/ledger.ts';
 import { conflict } from '../refusal.ts';
 import type { Write } from './database.ts';
 
+export interface KeyUse {
+  keyDigest: string;
+  bodyDigest: string;
+}
+
+export function keyUse(key: unknown[], body: unknown): KeyUse {
+  return { keyDigest: digestOf(key), bodyDigest: digestOf(body) };
+}
+
 /** Makes a run at most once for each key. */
 export async function once(
   write: Write,
@@ -10,7 +19,7 @@ export async function once(
   make: () => Promise<string>,
 ): Promise<string> {
   if (!key) return make();
-  const [keyDigest, bodyDigest] = [digestOf(key), digestOf(body)];
+  const { keyDigest, bodyDigest } = keyUse(key, body);
   const first = await takeIdempotencyKey(write, keyDigest, bodyDigest);
   if (first?.bodyDigest === null) {
     throw conflict('RUN_ERASED', 'This Idempotency-Key was used for a run that has since been erased.');

@@ -7,7 +7,8 @@ import { notFound } from '../refusal.ts';
 import type { Actor } from './audit.ts';
 import { jobCheckTime, jsonText, rowsOf, type StepJob, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
-import { aheadIn, LINE_WINDOW, placeInQueue } from './lines.ts';
+import type { KeyUse } from './idempotency.ts';
+import { aheadIn, LINE_WINDOW, placeInQueue, WAITS_IN_LINE } from './lines.ts';
 import { keepFromErasure } from './runs.ts';
 
 export interface NewRun {
@@ -32,6 +33,8 @@ export interface NewRun {
   metadata: JsonObject;
   traceparent: string;
   priority?: number | undefined;
+  /** An idempotency key to take with it. If that has been used, the run is not stored. */
+  once?: KeyUse | undefined;
 }
 
 export function threadKeyDigest({
@@ -53,7 +56,7 @@ type Stored = Turn &
 
 const COLUMNS = `id uuid, step_id uuid, thread_id uuid, tenant text, agent text, version int, user_id text, key text, key_digest text,
   requested_by text, parent_run_id uuid, parent_thread_id uuid, is_post boolean, is_fork boolean, input text, metadata text,
-  traceparent text, task text, priority int, action text, detail text`;
+  traceparent text, task text, priority int, action text, detail text, once_key text, once_body text`;
 
 function rowOf(run: NewRun): object {
   return {
@@ -78,6 +81,8 @@ function rowOf(run: NewRun): object {
     priority: run.priority ?? 0,
     action: run.action ?? 'run.submitted',
     detail: jsonText(run.detail),
+    once_key: run.once?.keyDigest,
+    once_body: run.once?.bodyDigest,
   };
 }
 
@@ -106,10 +111,15 @@ export async function insertRun(write: Write, run: NewRun): Promise<Turn> {
  * next turn on its thread, and joins its tenant's line if the thread was idle. That is decided on the locked thread row, so
  * it cannot miss a run that is just ending.
  */
-export async function insertRuns(write: Write, runs: NewRun[]): Promise<Turn[]> {
+export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | undefined)[]> {
   const rows = await write.sql.$queryRaw<Stored[]>`
-    WITH b AS (
+    WITH sent AS (
       SELECT * FROM ${rowsOf(runs.map(rowOf), COLUMNS)}
+    ), keyed AS (
+      INSERT INTO submissions (key_digest, body_digest, run_id)
+      SELECT once_key, once_body, id FROM sent WHERE once_key IS NOT NULL ORDER BY once_key ON CONFLICT DO NOTHING RETURNING run_id
+    ), b AS (
+      SELECT * FROM sent WHERE once_key IS NULL OR id IN (SELECT run_id FROM keyed)
     ), thread AS (
       ${runs[0]?.threadId ? ON_NAMED_THREAD : ON_NEW_OR_KEYED_THREAD}
       RETURNING t.id, t.key_digest, turns, t.version, active_turn = turns AS is_active
@@ -118,10 +128,11 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<Turn[]> 
              CASE WHEN is_active AND NOT is_post THEN concat_ws('/', tenant, agent, t.version) END AS line
       FROM b JOIN thread t ON t.id = b.thread_id OR t.key_digest = b.key_digest
     ), lines AS MATERIALIZED (
-      SELECT name, ${aheadIn(Prisma.sql`name`)} AS length FROM (SELECT DISTINCT line AS name FROM turned WHERE line IS NOT NULL) AS named
+      SELECT name, level, ${aheadIn(Prisma.sql`name`, Prisma.sql`level`)} AS length
+      FROM (SELECT DISTINCT line AS name, priority AS level FROM turned WHERE line IS NOT NULL) AS named
     ), placed AS (
-      SELECT turned.*, coalesce(length + row_number() OVER (PARTITION BY line ORDER BY id) - 1, 0)::int AS ahead
-      FROM turned LEFT JOIN lines ON name = line
+      SELECT turned.*, coalesce(length + row_number() OVER (PARTITION BY line ORDER BY priority DESC, id) - 1, 0)::int AS ahead
+      FROM turned LEFT JOIN lines ON name = line AND level = priority
     ), r AS (
       INSERT INTO runs (id, thread_id, turn, tenant, agent, version, user_id, requested_by, parent_run_id, parent_thread_id,
                         is_post, is_fork, input, metadata, traceparent, priority)
@@ -135,14 +146,14 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<Turn[]> 
              CASE WHEN waits IS NULL THEN ${jobCheckTime(write)} END, waits
       FROM placed, LATERAL (SELECT CASE
         WHEN NOT is_active THEN json_build_array(json_build_object('kind', 'thread', 'id', on_thread))
-        WHEN ahead >= ${LINE_WINDOW}::int THEN '[{"kind":"slot"}]' END AS waits) AS held
+        WHEN ahead >= ${LINE_WINDOW}::int THEN ${WAITS_IN_LINE} END AS waits) AS held
     ), recorded AS (
       INSERT INTO audit_records (tenant, run_id, actor, action, detail)
       SELECT tenant, id, requested_by, action, detail::json FROM placed
     )
     SELECT id AS "runId", step_id AS "stepId", agent, on_version AS version, on_thread AS "threadId", turns AS turn,
            is_active AS "isActive", line, ahead, priority
-    FROM placed ORDER BY id`;
+    FROM placed ORDER BY ahead`;
 
   const turns = new Map<string, Turn>();
   for (const { threadId, turn, isActive, line, ahead, priority, ...job } of rows) {
@@ -152,5 +163,5 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<Turn[]> 
     else if (isActive)
       write.after.jobs.push({ ...job, dispatch: 1, node: START, place: placeInQueue(priority, ahead) });
   }
-  return runs.flatMap(({ id }) => turns.get(id) ?? []);
+  return runs.map(({ id }) => turns.get(id));
 }

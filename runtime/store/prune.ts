@@ -2,13 +2,19 @@ import { fromNow, instant, type Sql, type Write } from './database.ts';
 import { deleteThreads } from './erase.ts';
 import { Prisma } from './generated/client.ts';
 
-/** Of a row `t` of threads: its last run ended long enough ago, and nothing waits on it or will write to it. */
+/**
+ * Of a row `t` of threads: its last run ended long enough ago, and nothing waits on it or will write to it. Its forks and the
+ * threads that it opened go before it, since an erasure finds them only through it.
+ */
 function isDone(retentionMs: number): Prisma.Sql {
   return Prisma.sql`t.active_turn IS NULL AND coalesce(t.labelled_at, t.created_at) <= ${fromNow(-retentionMs)}
     AND NOT EXISTS (SELECT FROM handoffs WHERE thread_id = t.id AND coalesce(released_at, now()) > ${fromNow(-retentionMs)})
-    AND NOT EXISTS (SELECT FROM runs WHERE parent_thread_id = t.id AND coalesce(finished_at, now()) > ${fromNow(-retentionMs)})
+    AND NOT EXISTS (SELECT FROM threads WHERE forked_from = t.id)
+    AND NOT EXISTS (
+      SELECT FROM runs WHERE parent_thread_id = t.id AND (turn = 1 OR coalesce(finished_at, now()) > ${fromNow(-retentionMs)}))
     AND NOT EXISTS (
       SELECT FROM runs r WHERE thread_id = t.id AND (coalesce(finished_at, now()) > ${fromNow(-retentionMs)}
+        OR (SELECT finished_at IS NULL FROM runs WHERE id = r.parent_run_id)
         OR (SELECT true FROM deliveries WHERE run_id = r.id AND status = 'pending' LIMIT 1)))`;
 }
 

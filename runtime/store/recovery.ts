@@ -1,6 +1,7 @@
 /** The sweeper's statements for steps that are ready, and may have lost their worker or their job. */
 import { JOB_COLUMNS, jobCheckTime, json, rowsOf, type Sql, type StepJob, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
+import { WAITS_IN_LINE } from './lines.ts';
 import { lockRun, refreshStatus } from './runs.ts';
 import { releaseSlots } from './slots.ts';
 import { wakeSteps } from './wake-steps.ts';
@@ -88,9 +89,12 @@ export function rescuableSteps(sql: Sql, nodes: string[], limit: number): Promis
 
 export async function rescueStep(write: Write, { stepId, runId }: { stepId: string; runId: string }): Promise<void> {
   await lockRun(write, runId);
-  const rescued = await write.sql
-    .$executeRaw`UPDATE steps SET status = 'delayed' WHERE id = ${stepId}::uuid AND status = 'stranded'`;
-  if (rescued === 1) await wakeSteps(write, [stepId]);
+  const [rescued] = await write.sql.$queryRaw<{ line: string | null }[]>`
+    UPDATE steps SET status = 'delayed', waits = ${WAITS_IN_LINE} WHERE id = ${stepId}::uuid AND status = 'stranded' RETURNING line`;
+  if (!rescued?.line) return wakeSteps(write, rescued ? [stepId] : []);
+  // A whole flood may have been stranded, so a run that has yet to begin goes back to its line.
+  write.after.lines.add(rescued.line);
+  await refreshStatus(write, runId);
 }
 
 export function nodeLabel(agent: string, version: number, node: string): string {

@@ -16,7 +16,7 @@ const agent = lineAgent('work', {
 });
 const stack = useStack({
   config: { agents: [agent] },
-  env: { HOLDPOINT_CONCURRENCY: '1', HOLDPOINT_JWT_SECRET: JWT_SECRET },
+  env: { HOLDPOINT_CONCURRENCY: '1', HOLDPOINT_LEASE_MS: '600000', HOLDPOINT_JWT_SECRET: JWT_SECRET },
 });
 
 const named = (key: string, priority?: number) => ({ agent: 'work', input: { key }, priority });
@@ -29,34 +29,46 @@ async function occupyTheWorker() {
 
 test('begins the runs of a short line by their priority', async () => {
   await occupyTheWorker();
-  for (const priority of [-5, 0, -1, 7]) await stack.submit(named(String(priority), priority));
+  for (const priority of [-5, -1, 7, 1, 1, 0]) await stack.submit(named(String(priority), priority));
   gate.open();
-  await until(() => begun.length === 4);
-  expect(begun).toEqual(['7', '0', '-1', '-5']);
+  await until(() => begun.length === 6);
+  expect(begun).toEqual(['7', '1', '1', '0', '-1', '-5']);
 });
 
 test("keeps a flood in the database, lets another tenant's run and an urgent one pass, and runs it all", async () => {
   const other = await personWith(stack, 'client', 'other', 'other');
   await occupyTheWorker();
-  const flood = await times(LINE_WINDOW + 20, () => stack.submit(named('flood')));
+  const flood = await times(LINE_WINDOW + 60, () => stack.submit(named('flood', 1)));
   const held = flood.filter(({ waitingFor }) => waitingFor.length > 0);
   expect(held.map(({ status, waitingFor }) => [status, waitingFor])).toEqual(
-    Array(20).fill(['queued', [{ kind: 'slot' }]]),
+    Array(60).fill(['queued', [{ kind: 'slot' }]]),
   );
   expect(await stack.runtime.queues.depth({ agent: 'work', version: 1 })).toMatchObject({ waiting: LINE_WINDOW });
 
   expect(await stack.post(`/v1/runs/${held[0]!.id}/cancel`)).toMatchObject({ status: 'cancelled' });
-  expect(await stack.submit(named('urgent', 100))).toMatchObject({ priority: 100 });
-  await other.submit(named('other'));
+  expect(await stack.submit(named('urgent', 10))).toMatchObject({ priority: 10, waitingFor: [] });
+  await times(20, () => other.submit(named('other')));
   gate.open();
 
-  await until(() => begun.length === flood.length + 1, 'the flood to end', 55_000);
-  expect(begun.indexOf('other')).toBeLessThanOrEqual(16);
-  expect(begun.indexOf('urgent')).toBeLessThan(32);
+  await until(() => begun.length === flood.length + 20, 'the flood to end', 55_000);
+  expect([begun.indexOf('urgent'), begun.indexOf('other')]).toEqual([0, 17]);
+  // The other tenant's own backlog waits for the flood's window, and not for the flood.
+  expect(begun.lastIndexOf('other')).toBe(LINE_WINDOW + 20);
+});
+
+test('moves a run that has long been passed over into the ordinary queue', async () => {
+  await occupyTheWorker();
+  const { id } = await stack.submit(named('patient', -1));
+  await stack.runtime.db.$executeRaw`UPDATE steps SET due_at = now() WHERE run_id = ${id}::uuid`;
+  await until(async () => (await stack.runtime.queues.of({ agent: 'work', version: 1 }).getWaitingCount()) === 1);
+  await stack.submit(named('later'));
+  gate.open();
+  await until(() => begun.length === 2);
+  expect(begun).toEqual(['patient', 'later']);
 });
 
 test('refuses a priority out of range, and any from an end user', async () => {
-  expect((await stack.send('POST', '/v1/runs', named('x', 101))).body.detail).toMatch(/priority/);
+  expect((await stack.send('POST', '/v1/runs', named('x', 11))).body.detail).toMatch(/priority/);
   const user = await endUser(stack, 'ann');
   expect((await user.send('POST', '/v1/runs', { agent: 'work', message: 'Hi', priority: 1 })).status).toBe(403);
 });

@@ -9,6 +9,11 @@ const agents = [
   lineAgent('quick', { work: () => ({ n: 1 }) }),
   lineAgent('asker', { work: async (_state, ctx) => ({ log: [await ctx.interrupt('?')] }) }),
   lineAgent('parent', { work: async (_state, ctx) => ({ log: [await ctx.startRun({ agent: 'asker', input: {} })] }) }),
+  lineAgent('watcher', {
+    work: async (_state, ctx) => ({
+      log: [await ctx.startRun({ agent: 'quick', input: {} }), await ctx.interrupt('?')],
+    }),
+  }),
   lineAgent('helpless', { work: async (_state, ctx) => ({ log: [await ctx.handOff({ reason: 'r', summary: 's' })] }) }),
 ];
 const isKept = async (stack: Stack, { id }: { id: string }) =>
@@ -23,19 +28,22 @@ async function age({ runtime: { db } }: Stack, days: number) {
 test('prunes threads that ended long ago, spares what waits or was used since, and keeps the trail valid', async () => {
   const storage = await newStorage();
   let stack = await startStack({ config: { agents }, storage });
-  const spared = await Promise.all(['asker', 'parent', 'helpless'].map((agent) => stack.run({ agent })));
+  const spared = await Promise.all(['asker', 'parent', 'watcher', 'helpless'].map((agent) => stack.run({ agent })));
   spared.push(await stack.run({ agent: 'quick', threadKey: 'used again' }));
+  const forked = await stack.run({ agent: 'quick' });
   const keyed = await stack.run({ agent: 'quick' }, { 'idempotency-key': 'old' });
   const old = [keyed, ...(await times(105, () => stack.run({ agent: 'quick' })))];
   await age(stack, 31);
   spared.push(await stack.run({ agent: 'quick', threadKey: 'used again' }), await stack.run({ agent: 'quick' }));
+  const [step] = await stack.steps(forked.id);
+  spared.push(forked, await stack.post(`/v1/runs/${forked.id}/fork?wait=30`, { stepId: step!.id }));
   await age(stack, 29);
   await stack.stop();
 
   stack = await startStack({ config: { agents }, storage, env: { HOLDPOINT_RETENTION_DAYS: '30' } });
   try {
-    // The spared runs, and the one that `parent` started.
-    await until(async () => (await stack.list('/v1/runs')).length === spared.length + 1);
+    // The spared runs, and those that `parent` and `watcher` started.
+    await until(async () => (await stack.list('/v1/runs')).length === spared.length + 2);
     for (const run of spared) expect(await isKept(stack, run)).toBe(true);
     expect(await isKept(stack, old.at(-1)!)).toBe(false);
     expect((await stack.audit(keyed.id)).at(-1)).toMatchObject({ action: 'run.erased', actor: 'system' });
