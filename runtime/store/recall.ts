@@ -11,6 +11,7 @@ import { similarityTo, sketchOf } from './vectors.ts';
 
 /** How many notes a rough first pass hands to the exact second. */
 const CANDIDATES = 200;
+const SAMPLE = 20 * CANDIDATES;
 
 type Row = Omit<Recalled, 'rememberedAt'> & { writtenAt: Date };
 
@@ -21,12 +22,18 @@ export async function findByMeaning(
   { model, vector }: Embedding,
   limit: number,
 ): Promise<Recalled[]> {
+  const distances = Prisma.sql`
+    SELECT id, sketch <~> (SELECT ${sketchOf(vector)}) AS distance FROM memories
+    WHERE owner = ${ownerKey(owner)} AND embedded_by = ${model} AND ${IS_LIVE}`;
+  // The closest of all are no further off than the closest of a sample, so most notes need never reach the sort.
+  const furthest = Prisma.sql`
+    SELECT max(distance) FROM (
+      SELECT distance FROM (${distances} LIMIT ${SAMPLE}::int) AS sample ORDER BY distance LIMIT ${CANDIDATES}::int) AS closest`;
   const query = Prisma.sql`
     SELECT id, content AS text, written_at AS "writtenAt", ${similarityTo(vector)} AS similarity
     FROM memories
     WHERE ${isOwnedBy(owner)} AND cardinality(embedding) = ${vector.length}::int AND id = ANY(ARRAY(
-      SELECT id FROM memories WHERE owner = ${ownerKey(owner)} AND embedded_by = ${model} AND ${IS_LIVE}
-      ORDER BY sketch <~> (SELECT ${sketchOf(vector)}) LIMIT ${CANDIDATES}::int))
+      SELECT id FROM (${distances}) AS notes WHERE distance <= (${furthest}) ORDER BY distance LIMIT ${CANDIDATES}::int))
     ORDER BY similarity DESC, id DESC LIMIT ${limit}::int`;
   return (await byIndex<Row>(db, query)).map(recalled);
 }
@@ -72,7 +79,9 @@ export function unembeddedNotes(
 /** The planner cannot know how many notes a term or an owner has, and under a limit it would bet on reading the table. */
 function byIndex<Found>(db: PrismaClient, query: Prisma.Sql): Promise<Found[]> {
   return db.$transaction(async (sql) => {
-    await sql.$executeRaw`SET LOCAL enable_seqscan = off`;
+    // Parallel workers take longer to start than they save.
+    await sql.$executeRaw`
+      SELECT FROM set_config('enable_seqscan', 'off', true) a, set_config('max_parallel_workers_per_gather', '0', true) b`;
     return sql.$queryRaw<Found[]>(query);
   }, TRANSACTION);
 }
