@@ -4,9 +4,16 @@
  */
 import { messageOf } from '../graph/errors.ts';
 import { submitRun, type Submission } from '../runtime/operations/submit.ts';
-import { Refusal } from '../runtime/refusal.ts';
+import { conflict, Refusal } from '../runtime/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { dueTicks, holdTick, settleTick, type Tick, type TickOutcome } from '../runtime/store/schedules.ts';
+import {
+  dueTicks,
+  holdTick,
+  queuedRunOf,
+  settleTick,
+  type Tick,
+  type TickOutcome,
+} from '../runtime/store/schedules.ts';
 import type { Chore } from './repeat.ts';
 
 const BATCH = 100;
@@ -52,6 +59,9 @@ function submitTick(runtime: Runtime, tick: Tick): Promise<string> {
     isScheduled: true,
     async fence(write) {
       if (!(await holdTick(write, tick))) throw new NoLongerDue();
+      // Runs would otherwise pile up for as long as none can begin. One that replaces the last adds nothing to the pile.
+      const queued = run.threadKey && run.onBusy === 'replace' ? undefined : await queuedRunOf(write, tick);
+      if (queued) throw conflict('RUN_QUEUED', `Run ${queued}, of an earlier tick, has yet to begin.`);
     },
   });
 }

@@ -79,16 +79,23 @@ export async function deleteSchedules(
 
 /**
  * The due ticks of these agents, with retries last so that they hold up no other. A tick of any other agent is given
- * once, when no worker has taken it for a lease, so that its schedule can say why.
+ * once, when no worker has taken it for a lease, so that its schedule can say why. Tenants take turns, each with its oldest
+ * first. Ties fall at random, so that workers that look together do not all wait on the same rows.
  */
 export async function dueTicks(sql: Sql, agents: string[], leaseMs: number, limit: number): Promise<Tick[]> {
   const rows = await sql.$queryRaw<(Omit<Tick, 'at' | 'submission'> & { at: number; submission: string })[]>`
+    WITH taken AS (
+      SELECT id, is_retry, row_number() OVER (PARTITION BY is_retry, tenant ORDER BY due_at, lot) AS turn, lot
+      FROM (
+        SELECT id, tenant, due_at, last_tick_at IS NOT DISTINCT FROM due_at AS is_retry, random() AS lot FROM schedules
+        WHERE due_at <= now()
+          AND (agent = ANY(${agents}::text[]) OR (due_at <= ${fromNow(-leaseMs)} AND last_tick_at IS DISTINCT FROM due_at))
+      ) AS due
+      ORDER BY is_retry, turn, lot LIMIT ${limit}
+    )
     SELECT id AS "scheduleId", tenant, created_by AS actor, cron, time_zone AS "timeZone", submission::text,
-      extract(epoch FROM due_at)::float8 * 1000 AS at, last_tick_at IS NOT DISTINCT FROM due_at AS "isRetry"
-    FROM schedules
-    WHERE due_at <= now()
-      AND (agent = ANY(${agents}::text[]) OR (due_at <= ${fromNow(-leaseMs)} AND last_tick_at IS DISTINCT FROM due_at))
-    ORDER BY "isRetry", due_at LIMIT ${limit}`;
+      extract(epoch FROM due_at)::float8 * 1000 AS at, is_retry AS "isRetry"
+    FROM taken JOIN schedules USING (id) ORDER BY is_retry, turn, lot`;
   return rows.map((row) => ({
     ...row,
     at: new Date(Math.round(row.at)),
@@ -103,14 +110,21 @@ export async function holdTick({ sql }: Write, { scheduleId, at }: Tick): Promis
   return rows.length === 1;
 }
 
+/** The schedule's latest run, if that has yet to begin. */
+export async function queuedRunOf({ sql }: Write, { scheduleId }: Tick): Promise<string | undefined> {
+  const [run] = await sql.$queryRaw<{ id: string }[]>`
+    SELECT r.id FROM schedules s JOIN runs r ON r.id = s.last_run_id WHERE s.id = ${scheduleId}::uuid AND r.status = 'queued'`;
+  return run?.id;
+}
+
 export type TickOutcome = { runId: string } | { error: Failure; staysDue: boolean };
 
-/** The first outcome of a tick stands, except that a run replaces an error. */
+/** The first outcome of a tick stands, except that a run replaces an error. A tick with no run leaves the latest run noted. */
 export async function settleTick({ sql }: Write, tick: Tick, outcome: TickOutcome): Promise<void> {
   const { runId = null, error, staysDue }: { runId?: string | null; error?: Failure; staysDue?: boolean } = outcome;
   const at = instant(tick.at.getTime());
   await sql.$executeRaw`
-    UPDATE schedules SET last_tick_at = ${at}, last_run_id = ${runId}::uuid, last_error = ${json(error)},
+    UPDATE schedules SET last_tick_at = ${at}, last_run_id = coalesce(${runId}::uuid, last_run_id), last_error = ${json(error)},
       due_at = CASE WHEN due_at = ${at} THEN ${staysDue ? at : await nextFromNow(sql, tick)} ELSE due_at END
     WHERE id = ${tick.scheduleId}::uuid
       AND (due_at = ${at} OR (${runId}::uuid IS NOT NULL AND (last_tick_at IS NULL OR last_tick_at <= ${at})))`;

@@ -39,7 +39,7 @@ function scheduleView({ id, description, cron, timeZone, lastRunId, createdBy, .
     status: row.dueAt ? 'active' : 'paused',
     nextTickAt: timeOf(row.dueAt),
     lastTickAt: timeOf(row.lastTickAt),
-    lastRunId,
+    lastRunId: row.lastError ? null : lastRunId,
     lastError: row.lastError as ScheduleView['lastError'],
     createdBy,
     createdAt: row.createdAt.toISOString(),

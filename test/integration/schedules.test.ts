@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { cardNumbers } from 'holdpoint';
 import { Redis } from 'ioredis';
@@ -126,6 +127,44 @@ test('a busy thread skips the tick and says so, and the message does not answer 
   expect((await stack.read(first.id)).status).toBe('waiting');
   await stack.post<RunView>(`/v1/runs/${first.id}/cancel?wait=30`);
   expect(await tick(id)).toMatchObject({ lastError: null, lastRunId: expect.any(String) });
+});
+
+test('ticks are dropped for as long as the run of an earlier one has yet to begin', async () => {
+  const { id, nextTickAt } = await make({ agent: 'ask', threadKey: 'pile' });
+  const first = await stack.rest((await tick(id, new Date('2008-02-29T09:00:00Z'))).lastRunId!);
+  const { lastRunId: queued } = await tick(id, new Date('2012-02-29T09:00:00Z'));
+  const lastError = { code: 'RUN_QUEUED', message: expect.stringContaining(queued!) };
+  for (const year of [2016, 2020])
+    expect(await tick(id, new Date(`${year}-02-29T09:00:00Z`))).toMatchObject({
+      lastError,
+      lastRunId: null,
+      nextTickAt,
+    });
+  expect(await runsOf(id)).toHaveLength(2);
+
+  await stack.post(`/v1/runs/${first.id}/cancel?wait=30`);
+  await until(async () => (await stack.read(queued!)).status === 'waiting');
+  expect(await tick(id)).toMatchObject({ lastError: null, lastRunId: expect.any(String) });
+});
+
+test('tenants take turns at due ticks, and workers get different ones', async () => {
+  const { db } = stack.runtime;
+  const agent = 'reserved';
+  const row = (tenant: string, dueAt: Date) => {
+    const timing = { cron: LEAP_DAY, timeZone: 'UTC', dueAt, lastTickAt: dueAt };
+    return { id: randomUUID(), tenant, agent, submission: { agent }, createdBy: 'person:admin', ...timing };
+  };
+  const crowd = Array.from({ length: 200 }, () => row('large', new Date('2020-02-29T09:00:00Z')));
+  await db.schedule.createMany({ data: [...crowd, row('small', PAST)] });
+  const [one, other] = await times(2, () => dueTicks(db, [agent], 1200, 10));
+  await db.schedule.deleteMany({ where: { agent } });
+  expect(
+    one!
+      .slice(0, 2)
+      .map(({ tenant }) => tenant)
+      .toSorted(),
+  ).toEqual(['large', 'small']);
+  expect(new Set([...one!, ...other!].map(({ scheduleId }) => scheduleId)).size).toBeGreaterThan(10);
 });
 
 test('a tick whose agent no worker has says so, and waits for one that has it', async () => {
