@@ -103,12 +103,13 @@ export class Framer {
   async *#step(ordinal: number, step: StepView): AsyncGenerator<Frame> {
     const { viewer, run, modes, from } = this;
     const update = viewer.values(run, step.update ?? {});
-    const fields = viewer.agentOf(run)?.graph.schema.messageFields ?? [];
+    const fields = viewer.messageFields(run);
     const messages = fields.flatMap((field) => listIn(update[field] as Json) as unknown as LangChainMessage[]);
+    const shows = modes.includes('messages-tuple') && messages.length > 0 && (await viewer.showsFrom(run, step.id));
     const seq = modes.includes('values') && (await checkpointWrittenBy(viewer.runtime.db, step.id));
     // A frame that is not wanted keeps its place, so that ids mean the same whichever modes a reader comes back with.
     const frames: (Frame | false | 0 | undefined)[] = [
-      ...messages.map((message) => modes.includes('messages-tuple') && this.#message(this.#unsent(message), step.node)),
+      ...messages.map((message) => shows && shows(message) && this.#message(this.#unsent(message), step.node)),
       modes.includes('updates') && { type: 'updates', data: { [step.node]: viewer.isEndUser ? null : update } },
       seq && { type: 'values', data: await this.#valuesAt(seq) },
     ];

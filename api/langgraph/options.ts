@@ -37,3 +37,6 @@ export function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<I
 export function selected<Item extends object>(item: Item, fields: (keyof Item)[] | undefined): Partial<Item> {
   return fields ? (Object.fromEntries(fields.map((field) => [field, item[field]])) as Partial<Item>) : item;
 }
+
+export const RETENTION = 'A thread is kept until it is deleted, or for HOLDPOINT_RETENTION_DAYS if that is set.';
+export const USER_FIRST = 'send the values as the input of a first run, with "config.configurable.user_id".';

@@ -11,7 +11,7 @@ import { endpoint } from './endpoint.ts';
 import { awaitRun, pathOf, streamRun } from './follow.ts';
 import { lastEventId, MODES, modesOption } from './frames.ts';
 import { flag, limit, listOf, offset, options, selected } from './options.ts';
-import { demandToSubmit, runRequest, startRun, type RunExchange, type Started } from './start-run.ts';
+import { demandToSubmit, runHeaders, runRequest, startRun, type RunExchange, type Started } from './start-run.ts';
 import { RUN_STATUSES, Viewer, type LangGraphRun } from './viewer.ts';
 
 const FIELDS: (keyof LangGraphRun)[] = [
@@ -35,7 +35,13 @@ async function runOnThread({ runtime, caller, params }: Exchange<'id', unknown, 
 /** `base` is a thread's path, or nothing for a run that gets a thread of its own. */
 function startingRoutes(base: '' | '/threads/:threadId'): Route[] {
   // It is `startRun` that asks for more than an answer needs.
-  const starting = { method: 'post', needs: 'answer', isForUsers: true, body: runRequest } as const;
+  const starting = {
+    method: 'post',
+    needs: 'answer',
+    isForUsers: true,
+    body: runRequest,
+    headers: runHeaders,
+  } as const;
   async function start(exchange: RunExchange): Promise<Started & { cancelsOnDisconnect: boolean }> {
     const started = await startRun(exchange, (exchange.params as { threadId?: string }).threadId);
     exchange.response.set('content-location', pathOf(started.run));

@@ -2,9 +2,11 @@
 import { z } from 'zod';
 import { isPlainObject } from '../../graph/json.ts';
 import { answer } from '../../runtime/operations/answer.ts';
-import { submitRun } from '../../runtime/operations/submit.ts';
+import { cancelEarlierRuns, submitRun } from '../../runtime/operations/submit.ts';
 import { conflict, invalid, notFound, parseRequest } from '../../runtime/refusal.ts';
 import { findRun, type RunRow } from '../../runtime/scope.ts';
+import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
+import { runOfKey } from '../../runtime/store/idempotency.ts';
 import type { Progress } from '../../runtime/store/progress.ts';
 import type { ThreadRow } from '../../runtime/store/threads.ts';
 import { sentObject, userIdText } from '../../runtime/text.ts';
@@ -14,7 +16,7 @@ import { demandUserMessages, listedRunForUser } from '../end-user-views.ts';
 import type { Exchange } from '../route.ts';
 import { checkpointOption } from './checkpoint-ids.ts';
 import { modesOption } from './frames.ts';
-import { isBlank, options, unsupported } from './options.ts';
+import { isBlank, options, RETENTION, unsupported, USER_FIRST } from './options.ts';
 import { demandLastCheckpoint, readThreadRow, writtenValues } from './thread-state.ts';
 import { createThread } from './threads.ts';
 import { interruptId, Viewer } from './viewer.ts';
@@ -44,7 +46,7 @@ export const runRequest = options({
     .default('enqueue'),
   if_not_exists: z.enum(['create', 'reject']).default('reject'),
   on_disconnect: z.enum(['cancel', 'continue']).default('continue'),
-  on_completion: z.literal('keep', 'must be "keep". A thread is kept until it is deleted.').optional(),
+  on_completion: z.literal('keep', `must be "keep". ${RETENTION}`).optional(),
   stream_mode: modesOption.optional(),
   stream_subgraphs: z.boolean().optional(),
   checkpoint: checkpointOption.optional(),
@@ -63,7 +65,9 @@ export const runRequest = options({
   langsmith_tracer: unsupported(LANGSMITH),
 });
 
-export type RunExchange = Exchange<never, unknown, z.infer<typeof runRequest>, unknown>;
+export const runHeaders = z.object({ 'idempotency-key': z.string().min(1).optional() });
+
+export type RunExchange = Exchange<never, unknown, z.infer<typeof runRequest>, z.infer<typeof runHeaders>>;
 
 export interface Started {
   run: RunRow;
@@ -81,6 +85,13 @@ export async function startRun(exchange: RunExchange, threadId: string | undefin
     await createThread(runtime, caller, { id, agent: undefined, metadata: {} });
   }
   const thread = threadId === undefined ? undefined : await readThreadRow(runtime, caller, threadId);
+  // A repeat is known first, since the thread has moved on, and the checks below would refuse it.
+  const { key, sent } = repeatableOf(exchange, thread);
+  const firstId = key && (await runOfKey(runtime.db, key, sent));
+  if (firstId) {
+    if (!isResume && body.multitask_strategy === 'interrupt') await cancelEarlierRuns(runtime, caller, firstId);
+    return { run: await findRun(runtime.db, caller, firstId) };
+  }
   await demandLastCheckpoint(runtime, thread?.id, body);
   if (body.stream_subgraphs) refuseNestedGraphs(exchange);
 
@@ -88,6 +99,16 @@ export async function startRun(exchange: RunExchange, threadId: string | undefin
   const id = await (isResume ? resume(exchange, thread) : submit(exchange, thread));
   if (id !== before?.id) return { run: await findRun(runtime.db, caller, id) };
   return { run: before, from: { ordinal: before.finishedSteps, checkpoint: before.checkpoint } };
+}
+
+/** Keys are scoped as `submitRun` does it. They stand for the request, since what that adds depends on the thread's state. */
+function repeatableOf(
+  { caller, headers, body }: RunExchange,
+  thread: ThreadRow | undefined,
+): { key: unknown[] | undefined; sent: unknown } {
+  const key = headers['idempotency-key'];
+  const userId = caller.userId ?? thread?.userId ?? body.config?.configurable?.user_id ?? null;
+  return { key: key === undefined ? undefined : [caller.tenant, userId, key], sent: [thread?.id, body] };
 }
 
 /** An approver may answer a run's question, but neither start a run nor cancel one. */
@@ -101,7 +122,14 @@ function refuseNestedGraphs({ runtime, body }: RunExchange): void {
     throw invalid('stream_subgraphs: is not supported. A nested graph runs within one step, and is streamed as one.');
 }
 
-async function submit({ runtime, limits, caller, body }: RunExchange, thread: ThreadRow | undefined): Promise<string> {
+async function submit(exchange: RunExchange, thread: ThreadRow | undefined): Promise<string> {
+  const { runtime, limits, caller, headers, body } = exchange;
+  const userId = body.config?.configurable?.user_id;
+  if (userId !== undefined && thread?.userId === null && (await lastCheckpoint(runtime.db, thread.id)) > 0) {
+    throw invalid(
+      `user_id: the thread's state was written with no user, so it cannot be given one. On a new thread, ${USER_FIRST}`,
+    );
+  }
   if (!body.input && (thread?.status === 'interrupted' || thread?.status === 'error')) {
     throw invalid(
       'With no input, LangGraph would take the last run on. Send "command.resume" to answer it, or use POST /v1/runs/:id/retry if it failed.',
@@ -111,17 +139,19 @@ async function submit({ runtime, limits, caller, body }: RunExchange, thread: Th
   const submission = {
     ...target,
     input: await writtenValues(new Viewer(runtime, caller), target, body.input ?? {}),
-    userId: body.config?.configurable?.user_id,
+    userId,
     metadata: body.metadata,
     onBusy: ON_BUSY[body.multitask_strategy],
   };
   if (caller.role === 'user') demandUserMessages(runtime, submission);
   await limits.admitRun(caller);
-  return submitRun(runtime, caller, submission);
+  const { sent } = repeatableOf(exchange, thread);
+  return submitRun(runtime, caller, submission, { idempotencyKey: headers['idempotency-key'], sent });
 }
 
 /** Only `ctx.interrupt` can be answered, through the operation that /v1 uses. */
-async function resume({ runtime, caller, body }: RunExchange, thread: ThreadRow | undefined): Promise<string> {
+async function resume(exchange: RunExchange, thread: ThreadRow | undefined): Promise<string> {
+  const { runtime, caller, body } = exchange;
   if (!isBlank(body.input) || !isBlank(body.metadata))
     throw invalid('"command.resume" takes a run on that has its input and metadata already. Send neither.');
   if (!thread?.runId) throw conflict('INTERRUPT_CLOSED', 'No run on this thread waits for an answer.');
@@ -139,7 +169,11 @@ async function resume({ runtime, caller, body }: RunExchange, thread: ThreadRow 
     }
     throw conflict('INTERRUPT_CLOSED', 'The run has no such question open for you.');
   }
-  for (const [id, value] of answers) await answer(runtime, caller, run.id, { interruptId: questions.get(id)!, value });
+  for (const [index, [id, value]] of answers.entries()) {
+    // The key goes with the last answer, so that it never vouches for a request that was carried out in part.
+    const repeatable = index === answers.length - 1 ? repeatableOf(exchange, thread) : undefined;
+    await answer(runtime, caller, run.id, { interruptId: questions.get(id)!, value }, repeatable);
+  }
   return run.id;
 }
 

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { updateState } from '../../runtime/operations/update-state.ts';
+import { invalid } from '../../runtime/refusal.ts';
 import { agentOfThread, found } from '../../runtime/scope.ts';
 import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
 import { sentObject } from '../../runtime/text.ts';
 import type { Exchange } from '../route.ts';
 import { checkpointOption, checkpointRef, seqOf, subgraphsOption } from './checkpoint-ids.ts';
 import { endpoint } from './endpoint.ts';
-import { limit, options, unsupported } from './options.ts';
+import { limit, options, unsupported, USER_FIRST } from './options.ts';
 import { demandLastCheckpoint, readThreadRow, stateAt, writtenValues } from './thread-state.ts';
 import { boundedPage, Viewer, type Values } from './viewer.ts';
 
@@ -108,6 +109,9 @@ export const stateRoutes = [
       const threadId = thread.id;
       await demandLastCheckpoint(runtime, threadId, body);
       const target = { agent: agentOfThread(thread), threadId };
+      // The update would settle that the thread has no user, and the agent could then never run on it.
+      if (thread.userId === null && runtime.agents.latest(target.agent).definition.requiresUser)
+        throw invalid(`Agent "${target.agent}" needs a user, and the thread has none. Instead, ${USER_FIRST}`);
       const values = await writtenValues(new Viewer(runtime, caller), target, body.values);
       await limits.admitRun(caller);
       const checkpoint = checkpointRef(threadId, await updateState(runtime, caller, { threadId, values }, signal));

@@ -15,7 +15,7 @@ import {
 import { columnText, sentObject } from '../../runtime/text.ts';
 import { MAX_PAGE } from '../../runtime/views/page.ts';
 import { endpoint } from './endpoint.ts';
-import { limit, offset, options, selected, unsupported } from './options.ts';
+import { limit, offset, options, RETENTION, selected, unsupported } from './options.ts';
 import { readThreadRow, tasksOf } from './thread-state.ts';
 import { boundedPage, Viewer, type Values } from './viewer.ts';
 
@@ -36,7 +36,7 @@ const metadataOption = sentObject
   .transform(({ graph_id, assistant_id, ...metadata }) => ({ agent: graph_id ?? assistant_id ?? undefined, metadata }))
   .prefault({});
 
-const ttl = unsupported('A thread is kept until it is deleted.');
+const ttl = unsupported(RETENTION);
 
 const ORDERS = {
   thread_id: 'id',
@@ -98,7 +98,7 @@ export const threadRoutes = [
       thread_id: z.guid().optional(),
       metadata: metadataOption,
       if_exists: z.enum(['raise', 'do_nothing']).default('raise'),
-      supersteps: unsupported('Create the thread with a graph id, and then update its state.'),
+      supersteps: unsupported('Send the values as the input of the first run.'),
       ttl,
     }),
     async handle({ runtime, caller, body: { thread_id: id = uuid(), metadata, if_exists } }) {

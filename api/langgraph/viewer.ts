@@ -4,13 +4,15 @@ import type { Message } from '../../graph/messages.ts';
 import { invalid } from '../../runtime/refusal.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { MAX_STATE_SIZE } from '../../runtime/states.ts';
+import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
 import { WAITS_FOR_PEOPLE } from '../../runtime/store/threads.ts';
 import type { ListedRun } from '../../runtime/views/runs.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import { digestOf } from '../../sdk/step/ledger.ts';
 import type { Principal } from '../auth/principal.ts';
 import { listedRunForUser, threadStateForUser } from '../end-user-views.ts';
-import { toLangChain } from './messages.ts';
+import { toLangChain, type LangChainMessage } from './messages.ts';
+import { standing, standsIn } from './standing.ts';
 
 export type Values = Record<string, unknown>;
 
@@ -57,7 +59,7 @@ export function interruptId(waitId: string): string {
   return Buffer.from(digestOf(waitId), 'base64url').toString('hex').slice(0, 32);
 }
 
-/** Shows one caller what is stored, in LangGraph's shapes. An end user sees no more of it than on /v1. */
+/** Shows one caller what is stored, in LangGraph's shapes. An end user sees what /v1 shows, and of the past what still stands. */
 export class Viewer {
   readonly isEndUser: boolean;
 
@@ -83,7 +85,34 @@ export class Viewer {
   }
 
   async valuesAt(subject: Subject, threadId: string, seq: number | null): Promise<Values> {
-    return seq ? this.values(subject, (await this.runtime.states.at(threadId, seq)).state) : {};
+    const { db } = this.runtime;
+    const values = await this.#storedAt(subject, threadId, seq);
+    if (!this.isEndUser || !seq) return values;
+    const last = await lastCheckpoint(db, threadId);
+    if (seq === last) return values;
+    const ended = await db.run.count({ where: { threadId, checkpoint: seq, isPost: false } });
+    return standing(values, await this.#storedAt(subject, threadId, last), this.messageFields(subject), ended > 0);
+  }
+
+  messageFields(subject: Subject): readonly string[] {
+    return this.agentOf(subject)?.graph.schema.messageFields ?? [];
+  }
+
+  /** Which of the messages that a step wrote may still be shown. */
+  async showsFrom(
+    run: Subject & { threadId: string },
+    stepId: string,
+  ): Promise<(message: LangChainMessage) => boolean> {
+    if (!this.isEndUser) return () => true;
+    const { db } = this.runtime;
+    const live = await db.step.findFirst({
+      where: { id: stepId, run: { finishedAt: null } },
+      select: { checkpoint: true },
+    });
+    const last = await lastCheckpoint(db, run.threadId);
+    // Its round is still open, so its messages are in no state yet, and nobody can have removed them.
+    if (live?.checkpoint === last) return () => true;
+    return standsIn(await this.#storedAt(run, run.threadId, last), this.messageFields(run));
   }
 
   run(run: ListedRun): LangGraphRun {
@@ -114,6 +143,10 @@ export class Viewer {
     const cancelled: Failure = { code: 'CANCELLED', message: 'The run was cancelled.' };
     const failure = run.status === 'cancelled' ? cancelled : run.status === 'failed' && this.#shown(run).error;
     return failure ? { error: failure.code, message: failure.message } : undefined;
+  }
+
+  async #storedAt(subject: Subject, threadId: string, seq: number | null): Promise<Values> {
+    return seq ? this.values(subject, (await this.runtime.states.at(threadId, seq)).state) : {};
   }
 
   #shown(run: ListedRun): ListedRun {

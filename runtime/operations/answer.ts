@@ -4,6 +4,7 @@ import { Screen } from '../../sdk/guardrails/screen.ts';
 import { conflict } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, findRun, found, type Caller } from '../scope.ts';
+import { once } from '../store/idempotency.ts';
 import { answerScreened, recordingBlocks } from './screened-answer.ts';
 
 export const answerSchema = z.strictObject({ interruptId: z.string(), value: z.unknown() });
@@ -14,6 +15,7 @@ export async function answer(
   caller: Caller,
   runId: string,
   body: z.infer<typeof answerSchema>,
+  repeatable?: { key: unknown[] | undefined; sent: unknown },
 ): Promise<void> {
   const run = await findRun(db, caller, runId);
   const where = { id: checkedId(body.interruptId, 'interrupt'), runId: run.id, kind: 'interrupt' };
@@ -32,10 +34,11 @@ export async function answer(
     value,
     hits: screen?.hits ?? [],
   };
-  const isAnswered = await recordingBlocks(
-    writer,
-    writer.transaction('interrupt.answer', (write) => answerScreened(write, given)),
+  const answering = writer.transaction('interrupt.answer', (write) =>
+    once(write, repeatable?.key, repeatable?.sent, async () => {
+      if (await answerScreened(write, given)) return run.id;
+      throw conflict('INTERRUPT_CLOSED', 'This question has been answered, has timed out, or is no longer asked.');
+    }),
   );
-  if (!isAnswered)
-    throw conflict('INTERRUPT_CLOSED', 'This question has been answered, has timed out, or is no longer asked.');
+  await recordingBlocks(writer, answering);
 }

@@ -46,6 +46,8 @@ export interface Origin extends Pick<NewRun, 'parent' | 'isFork'> {
   /** With a key, runs first in the same transaction, and throws if the sender may no longer send. */
   fence?: (write: Write) => Promise<void>;
   idempotencyKey?: string | undefined;
+  /** What a repeat must match, where the submission is not what its sender wrote. */
+  sent?: unknown;
   /** Its message was written beforehand, so it answers no question. */
   isScheduled?: boolean;
 }
@@ -90,11 +92,11 @@ export async function submitRun(
     traceparent: span.traceparent,
     priority,
   };
-  const { idempotencyKey: key } = origin;
+  const { idempotencyKey: key, sent = submission } = origin;
   const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
   // Such a run locks no row, so it can share a statement. If its key has been used, the longer way below says for what.
   if ((threadId ?? threadKey ?? origin.parent ?? origin.fence) === undefined) {
-    const stored = await runtime.insertLoneRun({ ...run, once: scopedKey && keyUse(scopedKey, submission) });
+    const stored = await runtime.insertLoneRun({ ...run, once: scopedKey && keyUse(scopedKey, sent) });
     if (stored) {
       span.accepted(stored.threadId);
       return id;
@@ -110,7 +112,7 @@ export async function submitRun(
   const isPlain = key === undefined && onBusy !== 'reject' && intake.said === undefined;
   let storedOn: string | undefined;
   const store = (write: Write): Promise<string> =>
-    once(write, scopedKey, submission, async () => {
+    once(write, scopedKey, sent, async () => {
       await origin.fence?.(write);
       const accepted = await accept(write, intake);
       storedOn = accepted.storedOn;
@@ -180,7 +182,7 @@ async function answerWith(write: Write, { agent, run }: Intake, text: string): P
 }
 
 /** The latest goes first, so that no run starts only to be cancelled. */
-async function cancelEarlierRuns({ db, writer }: Runtime, caller: Caller, runId: string): Promise<void> {
+export async function cancelEarlierRuns({ db, writer }: Runtime, caller: Caller, runId: string): Promise<void> {
   const { threadId, turn } = await findRun(db, caller, runId);
   for (const id of await liveRunsBefore(db, threadId, turn)) {
     await writer.transaction('run.cancel', (write) => cancelRun(write, id, caller.actor));

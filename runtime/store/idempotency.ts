@@ -1,10 +1,15 @@
 import { digestOf } from '../../sdk/step/ledger.ts';
 import { conflict } from '../refusal.ts';
-import type { Write } from './database.ts';
+import type { Sql, Write } from './database.ts';
 
 export interface KeyUse {
   keyDigest: string;
   bodyDigest: string;
+}
+
+interface FirstUse {
+  bodyDigest: string | null;
+  runId: string | null;
 }
 
 export function keyUse(key: unknown[], body: unknown): KeyUse {
@@ -21,16 +26,27 @@ export async function once(
   if (!key) return make();
   const { keyDigest, bodyDigest } = keyUse(key, body);
   const first = await takeIdempotencyKey(write, keyDigest, bodyDigest);
+  const known = runOf(first, bodyDigest);
+  if (known) return known;
+  const runId = await make();
+  await bindIdempotencyKey(write, keyDigest, runId);
+  return runId;
+}
+
+/** The run that `once` would give without making one, for a caller whose checks would refuse a repeat. */
+export async function runOfKey(sql: Sql, key: unknown[], body: unknown): Promise<string | undefined> {
+  const { keyDigest, bodyDigest } = keyUse(key, body);
+  return runOf((await sql.submission.findUnique({ where: { keyDigest } })) ?? undefined, bodyDigest);
+}
+
+function runOf(first: FirstUse | undefined, bodyDigest: string): string | undefined {
   if (first?.bodyDigest === null) {
     throw conflict('RUN_ERASED', 'This Idempotency-Key was used for a run that has since been erased.');
   }
   if (first && first.bodyDigest !== bodyDigest) {
     throw conflict('IDEMPOTENCY_KEY_REUSED', 'This Idempotency-Key was first sent with another body. Use a new key.');
   }
-  if (first?.runId) return first.runId;
-  const runId = await make();
-  await bindIdempotencyKey(write, keyDigest, runId);
-  return runId;
+  return first?.runId ?? undefined;
 }
 
 /** Takes an idempotency key, or returns what it was first used for. It waits for a first use that is still in flight. */
@@ -38,7 +54,7 @@ async function takeIdempotencyKey(
   { sql }: Write,
   keyDigest: string,
   bodyDigest: string,
-): Promise<{ bodyDigest: string | null; runId: string | null } | undefined> {
+): Promise<FirstUse | undefined> {
   const { count } = await sql.submission.createMany({ data: { keyDigest, bodyDigest }, skipDuplicates: true });
   return count === 1 ? undefined : sql.submission.findUniqueOrThrow({ where: { keyDigest } });
 }

@@ -12,6 +12,7 @@ type Metadata = Record<string, unknown>;
 export interface ThreadRow {
   id: string;
   agent: string | null;
+  userId: string | null;
   version: number;
   metadata: Metadata | null;
   status: (typeof THREAD_STATUSES)[number];
@@ -72,7 +73,7 @@ export function selectThreads(sql: Sql, { tenant, userId }: Scope, filter: Threa
   ]);
   return sql.$queryRaw`
     SELECT * FROM (
-      SELECT t.id, t.agent, t.version, t.metadata, r.id AS "runId", t.created_at AS "createdAt",
+      SELECT t.id, t.agent, t.user_id AS "userId", t.version, t.metadata, r.id AS "runId", t.created_at AS "createdAt",
         greatest(t.created_at, latest.at) AS "stateUpdatedAt", greatest(t.created_at, latest.at, t.labelled_at) AS "updatedAt",
         CASE WHEN r.status = 'failed' THEN 'error'
              WHEN r.id IS NULL OR r.finished_at IS NOT NULL THEN 'idle'

@@ -84,6 +84,26 @@ const agents = [
       log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]),
     }),
   }),
+  lineAgent('asks-twice', {
+    first: async (_state, ctx) => ({ log: [await ctx.interrupt('First?')] }),
+    second: async (_state, ctx) => ({ log: [await ctx.interrupt('Second?')] }),
+  }),
+  lineAgent('personal', { work: () => {} }, { requiresUser: true }),
+  lineAgent(
+    'drafts',
+    {
+      draft: () => ({
+        key: 'INTERNAL draft',
+        messages: [{ id: 'reply', role: 'assistant', content: 'INTERNAL reply' }],
+      }),
+      finish: ({ n }) => ({
+        n: n + 1,
+        key: `final ${n + 1}`,
+        messages: [{ id: 'reply', role: 'assistant', content: 'Done.' }],
+      }),
+    },
+    { output: ['key'] },
+  ),
   lineAgent('sleeps', { sleep: (_state, ctx) => ctx.sleep(3_600_000) }),
   lineAgent('fails', { fail: () => Promise.reject(new Error('INTERNAL error')) }),
 ];
@@ -220,6 +240,42 @@ describe('threads', () => {
 });
 
 describe('runs', () => {
+  test('that name a user are not locked out, unawares, by an earlier update of the state', async () => {
+    const asAnn = { config: { configurable: { user_id: 'ann' } } };
+    const values = { n: 1 };
+    const { thread_id: personal } = await sdk.threads.create({ graphId: 'personal' });
+    expect(await refusalOf(sdk.threads.updateState(personal, { values }))).toMatch(/^400 .*first run.*user_id/);
+    expect(await wait(personal, 'personal', { input: values, ...asAnn })).toMatchObject(values);
+    await sdk.threads.updateState(personal, { values: { n: 2 } });
+
+    const { thread_id: shared } = await sdk.threads.create({ graphId: 'counts' });
+    await sdk.threads.updateState(shared, { values });
+    expect(await refusalOf(wait(shared, 'counts', asAnn))).toMatch(/^400 .*written with no user/);
+  });
+
+  test('are made once for an Idempotency-Key, though the thread has moved on', async () => {
+    const keyed = sdkOf(stack, { 'Idempotency-Key': randomUUID() });
+    const thread = await newThread();
+    const request = { input: { messages: [{ type: 'human', id: 'mine', content: 'Hi' }] } };
+    const send = () => keyed.runs.wait(thread, 'counts', request);
+    expect([...(await Promise.all([send(), send()])), await send()]).toMatchObject([{ n: 10 }, { n: 10 }, { n: 10 }]);
+    expect(await sdk.runs.list(thread)).toHaveLength(1);
+    expect(await refusalOf(keyed.runs.wait(thread, 'counts', says('Other')))).toMatch(/^409 IDEMPOTENCY_KEY_REUSED/);
+
+    const lone = sdkOf(stack, { 'Idempotency-Key': randomUUID() });
+    const { run_id } = await lone.runs.create(null, 'counts');
+    expect(await lone.runs.create(null, 'counts')).toMatchObject({ run_id });
+  });
+
+  test('do not take a repeated answer with an Idempotency-Key for that to the next question', async () => {
+    const keyed = sdkOf(stack, { 'Idempotency-Key': randomUUID() });
+    const thread = await newThread();
+    await wait(thread, 'asks-twice');
+    const send = () => keyed.runs.wait(thread, 'asks-twice', { command: { resume: 'yes' } });
+    const paused = { log: ['yes'], __interrupt__: [{ value: 'Second?' }] };
+    expect([await send(), await send()]).toMatchObject([paused, paused]);
+  });
+
   test('are created, listed, read and joined', async () => {
     gate = latch();
     const thread = await newThread();
@@ -503,6 +559,23 @@ describe('an end user', () => {
     expect(seen).not.toMatch(new RegExp(`INTERNAL|${approval.id}`));
   });
 
+  test('sees of the past only the messages that still stand, and the outputs that runs ended with', async () => {
+    const user = sdkOf(await endUser(stack, 'u4'));
+    const thread = await newThread(user);
+    const { messages } = (await user.runs.wait(thread, 'drafts', says('INTERNAL card'))) as unknown as Values;
+    const run = await lastRun(thread);
+    await sdk.threads.updateState(thread, { values: { messages: [{ type: 'remove', id: messages[0]?.id }] } });
+    await user.runs.wait(thread, 'drafts', says('Again'));
+
+    const history = await user.threads.getHistory(thread);
+    const states = await Promise.all(history.map(({ checkpoint }) => user.threads.getState(thread, checkpoint)));
+    const [parts, result] = [await all(user.runs.joinStream(thread, run)), await user.runs.join(thread, run)];
+    expect(JSON.stringify([history, states, parts, result])).not.toContain('INTERNAL');
+    expect(result).toMatchObject({ key: 'final 1', messages: [{ content: 'Done.' }] });
+    expect(dataOf(parts, 'messages')).toMatchObject([[{ content: 'Done.' }, { langgraph_node: 'finish' }]]);
+    expect(JSON.stringify(await sdk.threads.getHistory(thread))).toMatch(/INTERNAL card/);
+  });
+
   test('sends only user messages, and answers only the questions that are put to them', async () => {
     const user = sdkOf(await endUser(stack, 'u2'));
     const thread = await newThread(user);
@@ -597,12 +670,17 @@ describe('access', () => {
       const outside = /:threadId|:id/.test(route) ? 404 : 'ok';
       const otherUsers = allowed.includes('owner') ? outside : 403;
       const outsiders = { nobody: 401, foreigner: outside, stranger: otherUsers, namesake: otherUsers };
-      for (const [who, expected] of Object.entries(outsiders)) {
-        const { status, text } = await ask(who);
-        expect([route, who, status, text.includes(threadId)]).toEqual([route, who, expected, false]);
-      }
-      for (const who of ALL)
-        expect([route, who, (await ask(who)).status]).toEqual([route, who, allowed.includes(who) ? 'ok' : 403]);
+      await Promise.all(
+        Object.entries(outsiders).map(async ([who, expected]) => {
+          const { status, text } = await ask(who);
+          expect([route, who, status, text.includes(threadId)]).toEqual([route, who, expected, false]);
+        }),
+      );
+      await Promise.all(
+        ALL.map(async (who) => {
+          expect([route, who, (await ask(who)).status]).toEqual([route, who, allowed.includes(who) ? 'ok' : 403]);
+        }),
+      );
     }
   });
 

@@ -14,8 +14,13 @@ export interface Part {
 }
 
 /** LangGraph's own client, as a team that has one would point it at Holdpoint. */
-export function sdkOf({ url, key }: { url: string; key: string }) {
-  return new Client<Values>({ apiUrl: `${url}/langgraph`, apiKey: key, callerOptions: { maxRetries: 0 } });
+export function sdkOf({ url, key }: { url: string; key: string }, defaultHeaders = {}) {
+  return new Client<Values>({
+    apiUrl: `${url}/langgraph`,
+    apiKey: key,
+    defaultHeaders,
+    callerOptions: { maxRetries: 0 },
+  });
 }
 
 export const says = (content: string) => ({ input: { messages: [{ type: 'human', content }] } });
