@@ -1,10 +1,10 @@
 import { setImmediate as restOfThisTurn } from 'node:timers/promises';
-import pTimeout from 'p-timeout';
+import { within } from './within.ts';
 
 /** Bounds a statement's size, and the time for which its first item waits for the rest. */
 const MAX_BATCH = 200;
 /** A flush that hangs on a dead connection or a lock holds up the next for only this long. */
-const PATIENCE = { milliseconds: 1000, message: false } as const;
+const PATIENCE_MS = 1000;
 
 interface Waiter<Item, Result> {
   item: Item;
@@ -34,7 +34,7 @@ export function batched<Item, Result>(flush: (items: Item[]) => Promise<Result[]
     isFlushing = true;
     while (waiting.length > 0) {
       await restOfThisTurn();
-      await pTimeout(settle(waiting.splice(0, MAX_BATCH)), PATIENCE);
+      await within(PATIENCE_MS, settle(waiting.splice(0, MAX_BATCH)), () => {});
     }
     isFlushing = false;
   }

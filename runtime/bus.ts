@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import { v7 as uuid } from 'uuid';
 import type { Relay } from './backends/backend.ts';
 
+const MOMENT_MS = 50;
 const ALL = Symbol('every topic');
 
 type Envelope<Message> = [sender: string, messages: [topic: string, message: Message][]];
@@ -14,6 +15,7 @@ export class Bus<Message> {
   readonly #id = uuid();
   readonly #listeners = new EventEmitter().setMaxListeners(0);
   readonly #outbox: Envelope<Message>[1] = [];
+  #sending: NodeJS.Immediate | undefined;
   #isSubscribed = false;
 
   constructor(
@@ -21,10 +23,12 @@ export class Bus<Message> {
     private readonly channel: string,
   ) {}
 
-  publish(topic: string, message: Message): void {
+  /** A message that `canWait` leaves with the next one that cannot, or after a moment. */
+  publish(topic: string, message: Message, { canWait = false } = {}): void {
     this.#deliver(topic, message);
-    if (!this.relay || this.#outbox.push([topic, message]) > 1) return;
-    setImmediate(() => this.relay?.publish(this.channel, JSON.stringify([this.#id, this.#outbox.splice(0)])));
+    if (!this.relay) return;
+    if (this.#outbox.push([topic, message]) === 1 && canWait) setTimeout(() => this.#send(), MOMENT_MS).unref();
+    else if (!canWait) this.#sending ??= setImmediate(() => this.#send());
   }
 
   /** Starts hearing from other processes. One that only publishes is spared their traffic. */
@@ -45,6 +49,11 @@ export class Bus<Message> {
 
   listenToAll(listener: (topic: string) => void): void {
     this.#listeners.on(ALL, listener);
+  }
+
+  #send(): void {
+    this.#sending = undefined;
+    if (this.#outbox.length > 0) this.relay?.publish(this.channel, JSON.stringify([this.#id, this.#outbox.splice(0)]));
   }
 
   #deliver(topic: string, message: Message): void {

@@ -1,10 +1,10 @@
 import type { Job, Queue } from 'bullmq';
-import pTimeout from 'p-timeout';
 import type { Backend } from './backends/backend.ts';
 import type { StepJob } from './store/database.ts';
+import { within } from './within.ts';
 
 /** A queue that is slower than this counts as down. */
-const TIMEOUT = { milliseconds: 2000, message: 'The queue did not answer in time.' };
+const TIMEOUT_MS = 2000;
 
 export type JobData = Pick<StepJob, 'stepId' | 'runId' | 'dispatch'>;
 type Versioned = Pick<StepJob, 'agent' | 'version'>;
@@ -39,24 +39,24 @@ export class StepQueues {
       steps.push(job);
       byQueue.set(queue, steps);
     }
-    await pTimeout(Promise.all([...byQueue].map(([queue, steps]) => add(queue, steps))), TIMEOUT);
+    await inTime(Promise.all([...byQueue].map(([queue, steps]) => add(queue, steps))));
   }
 
   find(job: StepJob): Promise<Job | undefined> {
-    return pTimeout(this.of(job).getJob(jobId(job)), TIMEOUT);
+    return inTime(this.of(job).getJob(jobId(job)));
   }
 
   async depth(versioned: Versioned): Promise<{ waiting: number; active: number; oldestAt: number | null }> {
     const queue = this.of(versioned);
     const counts = queue.getJobCounts('waiting', 'prioritized', 'active');
     const asked = Promise.all([counts, queue.getWaiting(0, 0), queue.getPrioritized(0, 0)]);
-    const [{ waiting = 0, prioritized = 0, active = 0 }, ...heads] = await pTimeout(asked, TIMEOUT);
+    const [{ waiting = 0, prioritized = 0, active = 0 }, ...heads] = await inTime(asked);
     const times = heads.flat().map(({ timestamp }) => timestamp);
     return { waiting: waiting + prioritized, active, oldestAt: times.length > 0 ? Math.min(...times) : null };
   }
 
   async ping(): Promise<void> {
-    await pTimeout(this.backend.pingQueue(), TIMEOUT);
+    await inTime(this.backend.pingQueue());
   }
 
   async close(): Promise<void> {
@@ -73,4 +73,10 @@ function add(queue: Queue, steps: StepJob[]): Promise<unknown> {
   const [first] = jobs;
   // On the embedded stack, a bulk of one is much slower.
   return first && jobs.length === 1 ? queue.add(first.name, first.data, first.opts) : queue.addBulk(jobs);
+}
+
+function inTime<Value>(answer: Promise<Value>): Promise<Value> {
+  return within(TIMEOUT_MS, answer, () => {
+    throw new Error('The queue did not answer in time.');
+  });
 }

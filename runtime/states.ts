@@ -84,10 +84,10 @@ export function nextCheckpoint(
 ): Checkpoint & { isSnapshot: boolean } {
   const added = JSON.stringify(changes).length;
   const state = applyChanges(base, [changes]);
-  const next = { ...last, seq: last.seq + 1, version, state, size: last.size + added, trail: last.trail + added };
+  const { measured } = last;
+  const next = { seq: last.seq + 1, version, state, size: last.size + added, trail: last.trail + added, measured, isSnapshot: false };
   const isRebased = base !== last.state;
-  if (!isRebased && next.trail <= snapshotThreshold(last.measured) && next.size <= MAX_STATE_SIZE)
-    return { ...next, isSnapshot: false };
+  if (!isRebased && next.trail <= snapshotThreshold(measured) && next.size <= MAX_STATE_SIZE) return next;
 
   const size = JSON.stringify(state).length;
   if (size > MAX_STATE_SIZE) {

@@ -76,7 +76,7 @@ export class Writer {
     reach(`${name}:after-commit`);
     const { signals, stops, metrics } = this.parts;
     for (const run of after.ended) metrics.runsEnded.inc(run);
-    for (const { runId, signal } of after.signals) signals.publish(runId, signal);
+    for (const { runId, signal } of after.signals) signals.publish(runId, signal, { canWait: signal.type === 'step' });
     for (const runId of after.stopped) stops.publish(runId, null);
     for (const { stepId, inMs } of after.timers) if (inMs < MAX_LOCAL_TIMER_MS) this.#wakeLater(stepId, inMs);
     // Not awaited, since the next group of commits would wait for it.

@@ -12,13 +12,14 @@ const RETRIES = 8;
  * length: nobody can take the step meanwhile, and the fence says whether somebody has since.
  */
 export function persist<Value>({ db }: Pick<Runtime, 'db'>, write: () => Promise<Value>): Promise<Value> {
-  return pRetry(write, {
-    ...BACKOFF,
-    retries: RETRIES,
-    async shouldRetry({ error }) {
-      if (error instanceof StepLost || error instanceof HoldpointError) return false;
-      await pRetry(() => db.$queryRaw`SELECT 1 AS up`, { ...BACKOFF, retries: Infinity, unref: true });
-      return true;
-    },
+  async function shouldRetry({ error }: { error: unknown }): Promise<boolean> {
+    if (error instanceof StepLost || error instanceof HoldpointError) return false;
+    await pRetry(() => db.$queryRaw`SELECT 1 AS up`, { ...BACKOFF, retries: Infinity, unref: true });
+    return true;
+  }
+  // The first try is made bare, since setting p-retry up costs more than most of them.
+  return write().catch(async (error: unknown) => {
+    if (!(await shouldRetry({ error }))) throw error;
+    return pRetry(write, { ...BACKOFF, retries: RETRIES, shouldRetry });
   });
 }

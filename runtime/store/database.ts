@@ -85,6 +85,11 @@ export function rowsOf(rows: object[], columns: string): Prisma.Sql {
   return Prisma.sql`json_to_recordset(${JSON.stringify(rows)}::text::json) AS given(${Prisma.raw(columns)})`;
 }
 
+/** An array whose length the planner cannot see. If it could, it would plan the statement again for every call. */
+export function listOf(values: string[], type: 'uuid' | 'text'): Prisma.Sql {
+  return Prisma.sql`ARRAY(SELECT json_array_elements_text(${JSON.stringify(values)}::text::json)::${Prisma.raw(type)})`;
+}
+
 /** Joins the conditions that are given. What is not SQL stands for a filter that was left out. */
 export function allOf(conditions: (Prisma.Sql | '' | false | null | undefined)[]): Prisma.Sql {
   return Prisma.join(conditions.filter(Boolean), ' AND ');

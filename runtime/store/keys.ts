@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { v7 as uuid } from 'uuid';
 import { audit, type Actor } from './audit.ts';
-import type { Sql, Write } from './database.ts';
+import { listOf, type Sql, type Write } from './database.ts';
 import type { ApiKey, Role } from './generated/client.ts';
 
 export function newSecret(): string {
@@ -46,5 +46,5 @@ export async function revokeKey(write: Write, { id, tenant, name }: ApiKey, acto
 
 export function validKeys(sql: Sql, digests: string[]): Promise<(Required<NewKey> & { digest: string })[]> {
   return sql.$queryRaw`
-    SELECT digest, id, tenant, name, role::text FROM api_keys WHERE digest = ANY(${digests}::text[]) AND revoked_at IS NULL`;
+    SELECT digest, id, tenant, name, role::text FROM api_keys WHERE digest = ANY(${listOf(digests, 'text')}) AND revoked_at IS NULL`;
 }

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../graph/json.ts';
 import type { JoinProgress } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
-import type { Sql } from './database.ts';
+import { listOf, type Sql } from './database.ts';
 
 /** A ready step, with what a worker needs of its run. */
 export interface ReadyStep {
@@ -51,5 +51,5 @@ export function loadSteps(sql: Sql, ids: string[]): Promise<ReadyStep[]> {
              'isHandedOff', EXISTS (SELECT FROM handoffs WHERE thread_id = r.thread_id AND released_at IS NULL)
            ) END AS opening
     FROM steps s JOIN runs r ON r.id = s.run_id
-    WHERE s.id = ANY(${ids}::uuid[]) AND s.status = 'ready' AND NOT s.is_claimed`;
+    WHERE s.id = ANY(${listOf(ids, 'uuid')}) AND s.status = 'ready' AND NOT s.is_claimed`;
 }

@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../../graph/json.ts';
 import type { RunStatus, RunSummary, Usage, Wait } from '../../sdk/journal.ts';
 import type { Scope } from '../scope.ts';
 import { USAGE } from './calls.ts';
-import { allOf, instant, OPEN_STEP, openStepsOf, type Sql } from './database.ts';
+import { allOf, instant, listOf, OPEN_STEP, openStepsOf, type Sql } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
 export interface RunFilter {
@@ -55,7 +55,7 @@ export function selectRuns(sql: Sql, scope: Scope, filter: RunFilter & { withInp
 }
 
 export function selectRunsById(sql: Sql, ids: string[]): Promise<StoredRun[]> {
-  return select(sql, Prisma.sql`id = ANY(${ids}::uuid[]) AND NOT is_post`, { withInput: true });
+  return select(sql, Prisma.sql`id = ANY(${listOf(ids, 'uuid')}) AND NOT is_post`, { withInput: true });
 }
 
 /** One statement, so that a run's status agrees with what it is said to wait for. */

@@ -1,0 +1,7 @@
+/** Stops waiting after `ms`, and gives what `late` does. p-timeout captures a stack at every call, which the step path cannot afford. */
+export function within<Value>(ms: number, work: Promise<Value>, late: () => Value): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(Promise.resolve().then(late)), ms);
+    void work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
