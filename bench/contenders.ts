@@ -54,7 +54,7 @@ async function peerOn(site: Site, plot: Plot, name: Peer): Promise<Contender> {
   return { plot, pid: child.pid ?? NaN, drive: (load) => answerTo(load), settle: () => answerTo('check') };
 }
 
-export async function sample(site: Site, contender: Contender, load: Load): Promise<Sample> {
+async function sample(site: Site, contender: Contender, load: Load): Promise<Sample> {
   const { plot, pid } = contender;
   const before = await bytesStored(plot);
   const measured = await site.cost(plot, { node: pid }, () => contender.drive(load));

@@ -85,7 +85,15 @@ export function nextCheckpoint(
   const added = JSON.stringify(changes).length;
   const state = applyChanges(base, [changes]);
   const { measured } = last;
-  const next = { seq: last.seq + 1, version, state, size: last.size + added, trail: last.trail + added, measured, isSnapshot: false };
+  const next = {
+    seq: last.seq + 1,
+    version,
+    state,
+    size: last.size + added,
+    trail: last.trail + added,
+    measured,
+    isSnapshot: false,
+  };
   const isRebased = base !== last.state;
   if (!isRebased && next.trail <= snapshotThreshold(measured) && next.size <= MAX_STATE_SIZE) return next;
 

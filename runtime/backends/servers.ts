@@ -31,9 +31,7 @@ export async function connectServers(
   });
 
   const clients: Redis[] = [];
-  function redis(
-    options: Pick<RedisOptions, 'enableOfflineQueue' | 'maxRetriesPerRequest' | 'lazyConnect'>,
-  ): Redis {
+  function redis(options: Pick<RedisOptions, 'enableOfflineQueue' | 'maxRetriesPerRequest' | 'lazyConnect'>): Redis {
     const retryStrategy = (attempt: number): number => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS);
     // Each outage is logged once, by the producer below.
     const client = new Redis(redisUrl, { ...options, retryStrategy }).on('error', () => {});

@@ -13,6 +13,7 @@ import {
   threadsOfUser,
   threadsWrittenTo,
 } from '../store/erase.ts';
+import { deleteMemoriesOf } from '../store/memories.ts';
 import { deleteSchedules } from '../store/schedules.ts';
 import { userIdText } from '../text.ts';
 
@@ -48,7 +49,8 @@ async function erase(
     const schedules = userId === undefined ? 0 : await deleteSchedules(write, { tenant, actor }, { userId });
     const doomed = await stopThreads(write, find, actor);
     const { threadIds } = doomed;
-    if (threadIds.length + schedules === 0) throw notFound(what);
+    const memories = userId === undefined ? 0 : await deleteMemoriesOf(write, { tenant, userId });
+    if (threadIds.length + schedules + memories === 0) throw notFound(what);
     const keptThreadIds = await threadsWrittenTo(write.sql, threadIds);
     await forgetReadsOf(write, doomed.runIds, tenant);
     await deleteThreads(write, doomed, tenant, actor);

@@ -81,6 +81,10 @@ export async function deleteNote({ sql }: Write, owner: Owner, id: string): Prom
   return deleted > 0;
 }
 
+export function deleteMemoriesOf({ sql }: Write, owner: Owner): Promise<number> {
+  return sql.$executeRaw`DELETE FROM memories WHERE ${isOwnedBy(owner)}`;
+}
+
 export async function setEmbedding({ sql }: Write, owner: Owner, id: string, embedding: Embedding): Promise<void> {
   const { model, vector } = embedding;
   await sql.$executeRaw`

@@ -48,6 +48,9 @@ export async function pruneThreads(write: Write, ids: string[], retentionMs: num
       SELECT tenant, array_agg(id) AS ids FROM threads t WHERE id = ANY(${ids}::uuid[]) AND ${isDone(retentionMs)} GROUP BY tenant
     )
     SELECT tenant, to_json(ids) AS "threadIds", to_json(ARRAY(SELECT id FROM runs WHERE thread_id = ANY(ids))) AS "runIds" FROM done`;
+  const pruned = byTenant.flatMap(({ threadIds }) => threadIds);
+  // What is remembered of a user has a lifetime of its own.
+  await sql.$executeRaw`UPDATE memories SET thread_id = NULL WHERE thread_id = ANY(${pruned}::uuid[])`;
   for (const { tenant, ...doomed } of byTenant) await deleteThreads(write, doomed, tenant, 'system');
-  return byTenant.flatMap(({ threadIds }) => threadIds);
+  return pruned;
 }

@@ -155,7 +155,7 @@ test.each(random)('$name ends as on LangGraph, after the same node executions', 
 });
 
 test('stores about twice the bytes for twice the turns', async () => {
-  const bytes = [];
+  const bytes: number[] = [];
   for (let turn = 1; turn <= 20; turn++) {
     const message = randomBytes(6000).toString('base64');
     const { threadId } = await stack.run({ agent: 'listener', threadKey: 'long', message });

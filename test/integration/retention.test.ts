@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { remember } from 'holdpoint';
 import { sealed } from '../support/audit.ts';
 import { lineAgent, times } from '../support/small-agents.ts';
 import { startStack, type Stack } from '../support/stack.ts';
@@ -14,6 +15,11 @@ const agents = [
       log: [await ctx.startRun({ agent: 'quick', input: {} }), await ctx.interrupt('?')],
     }),
   }),
+  lineAgent(
+    'learner',
+    { work: async (_state, ctx) => ({ log: [await ctx.call(remember, { text: 'Likes tea.' })] }) },
+    { tools: [remember] },
+  ),
   lineAgent('helpless', { work: async (_state, ctx) => ({ log: [await ctx.handOff({ reason: 'r', summary: 's' })] }) }),
 ];
 const isKept = async (stack: Stack, { id }: { id: string }) =>
@@ -31,6 +37,7 @@ test('prunes threads that ended long ago, spares what waits or was used since, a
   const spared = await Promise.all(['asker', 'parent', 'watcher', 'helpless'].map((agent) => stack.run({ agent })));
   spared.push(await stack.run({ agent: 'quick', threadKey: 'used again' }));
   const forked = await stack.run({ agent: 'quick' });
+  await stack.run({ agent: 'learner', userId: 'ann' });
   const keyed = await stack.run({ agent: 'quick' }, { 'idempotency-key': 'old' });
   const old = [keyed, ...(await times(105, () => stack.run({ agent: 'quick' })))];
   await age(stack, 31);
@@ -48,6 +55,10 @@ test('prunes threads that ended long ago, spares what waits or was used since, a
     expect(await isKept(stack, old.at(-1)!)).toBe(false);
     expect((await stack.audit(keyed.id)).at(-1)).toMatchObject({ action: 'run.erased', actor: 'system' });
     expect(await sealed(stack)).toMatchObject({ ok: true });
+
+    expect(await stack.list('/v1/memories')).toHaveLength(1);
+    expect((await stack.send('DELETE', '/v1/users/ann')).body).toMatchObject({ threadIds: [] });
+    expect(await stack.list('/v1/memories')).toEqual([]);
 
     const repeat = await stack.send('POST', '/v1/runs', { agent: 'quick' }, { 'idempotency-key': 'old' });
     expect(repeat.body.code).toBe('RUN_ERASED');

@@ -238,7 +238,7 @@ CREATE TABLE "memories" (
     "user_id" TEXT NOT NULL,
     "owner" UUID NOT NULL,
     "key" UUID NOT NULL,
-    "thread_id" UUID NOT NULL,
+    "thread_id" UUID,
     "run_id" UUID NOT NULL,
     "name" TEXT,
     "content" JSON NOT NULL,
