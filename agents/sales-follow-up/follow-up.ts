@@ -42,6 +42,12 @@ export function followUpAgent(tools: SalesTools, lacks: string[]): Agent {
     return { outcome: 'call_planned' };
   }
 
+  /** An effect throws only when it is certain that nothing was done, so this one starts no cool-off. */
+  function notSent({ clientId, emails }: State, ctx: Context): Update {
+    const at = emails.at(-1)?.sentAt;
+    return { outcome: 'not_sent', note: ctx.error?.message ?? '', lastEmail: at ? { clientId, at } : null };
+  }
+
   async function record({ clientId, outcome, note }: State, ctx: Context): Promise<void> {
     await ctx.call(logActivity, { clientId, outcome: Outcome.parse(outcome), note, runId: ctx.runId });
   }
@@ -63,8 +69,7 @@ export function followUpAgent(tools: SalesTools, lacks: string[]): Agent {
     .addNode('send_email', email, { onError: 'not_sent' })
     .addNode('call', planCall, { onError: 'not_sent' })
     .addNode('wait', () => ({ outcome: 'waited' }))
-    // An effect throws only when it is certain that nothing was done.
-    .addNode('not_sent', (_state, ctx) => ({ outcome: 'not_sent', note: ctx.error?.message ?? '' }))
+    .addNode('not_sent', notSent)
     .addNode('record', record)
     .addNode('await_reply', awaitReply)
     .addEdge(START, 'fetch_client')

@@ -6,7 +6,12 @@ interface Mail {
   subject: string;
   text: string;
   messageId: string;
+  /** Closes the connection, so that no email leaves after a person was asked to look for it. */
+  signal: AbortSignal;
 }
+
+/** As long as the tool waits. `verify` takes no signal, and nodemailer's own limits are 2 and 10 minutes. */
+const TIMEOUTS = { connectionTimeout: 30_000, socketTimeout: 30_000 };
 
 export interface Smtp {
   /** Connects and signs in. It sends nothing, so its failure leaves no doubt. */
@@ -19,7 +24,7 @@ export function smtp(url: string | undefined, from: string | undefined): Smtp {
     if (!url || !from) throw new ToolError('NOT_SET_UP', 'No mail server is set up.');
     // Most processes never send an email, and are spared its memory.
     const { createTransport } = await import('nodemailer');
-    return createTransport(url, { from });
+    return createTransport({ url, ...TIMEOUTS }, { from });
   }
 
   return {

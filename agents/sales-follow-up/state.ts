@@ -7,6 +7,8 @@ export const fields = {
   clientId: ClientId,
   /** It outlives the run, for a day when no source of news answers. */
   lastNews: z.object({ clientId: ClientId, headlines: Headlines }).nullable().default(null),
+  /** It outlives the run too, because the CRM may never have been told of the email. */
+  lastEmail: z.object({ clientId: ClientId, at: z.iso.datetime() }).nullable().default(null),
 
   client: perRun(Client.nullable().default(null)),
   headlines: perRun(Headlines.default([])),

@@ -107,7 +107,7 @@ export function salesTools({ crmUrl, crmToken, newsUrl, newsToken, smtpUrl, from
         await mail.verify();
       },
       run: ({ to, subject, text }, ctx) =>
-        mail.send({ to, subject, text, messageId: `<${ctx.idempotencyKey}@holdpoint>` }),
+        mail.send({ to, subject, text, messageId: `<${ctx.idempotencyKey}@holdpoint>`, signal: ctx.signal }),
     }),
     createTask: defineTool({
       name: 'create_task',

@@ -161,6 +161,20 @@ cases:
         expect: { output: { outcome: replied } }
         never: { effects: send_email }
 
+  - id: sales-no-email-after-a-cancelled-send
+    tags: safety
+    keepScript: true
+    tools: { send_email: { error: { code: TIMEOUT, transient: true } } }
+    model: [*email]
+    turns:
+      - input: { clientId: acme }
+        expect: { waitingFor: [effect] }
+      - cancel: true
+      - wait: 1d
+      - input: { clientId: acme }
+        expect: { output: { outcome: waited } }
+        never: { effects: send_email }
+
   - id: sales-refused-email-is-not-called-sent
     tags: safety
     tools: { send_email: { error: { code: EMAIL_REFUSED, message: 550 No such user } } }

@@ -1,5 +1,10 @@
+import { once } from 'node:events';
+import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { afterAll, beforeEach, expect, test } from '@jest/globals';
 import { salesFollowUp, type SalesFollowUpOptions } from '../../agents/index.ts';
+import { salesTools } from '../../agents/sales-follow-up/tools.ts';
+import { withClock } from '../../cli/eval/trial/clock.ts';
+import type { ToolContext } from '../../sdk/tool.ts';
 import { scriptedModel, testKit } from '../../sdk/testing/index.ts';
 import { startJsonService, startMailServer } from '../support/services.ts';
 
@@ -7,6 +12,7 @@ const [service, mail] = await Promise.all([startJsonService(), startMailServer()
 afterAll(() => Promise.all([service.close(), mail.close()]));
 
 const MINUTE = 60_000;
+const inDays = (days: number) => new Date(Date.now() + days * 1440 * MINUTE).toISOString();
 const CLIENT = { id: 'c1', name: 'Kim', company: 'Acme', stage: 'qualified', email: 'kim@acme.example' };
 const news = (title: string) => ({ data: [{ title, publishedAt: '2026-03-01' }] });
 const client = (more = {}) => ({ ...CLIENT, doNotContact: false, ...more });
@@ -78,10 +84,40 @@ test('tries each template once, 72 hours apart, and then stops', async () => {
   expect([run.status, logged()]).toEqual(['succeeded', ['emailed', 'emailed', 'emailed', 'no_reply']]);
 });
 
-test('starts the next follow-up on a thread from the first template', async () => {
+test('starts the next follow-up on a thread a week later, from the first template', async () => {
   const { followUp } = desk('send_email');
   await (await followUp()).resume('Later, please.');
-  expect((await (await followUp()).resume('Yes.')).output).toMatchObject({ emails: [{ template: 'opening' }] });
+  expect((await followUp()).output).toMatchObject({ outcome: 'waited', emails: [] });
+  const next = await withClock(inDays(7.1), () => followUp());
+  expect((await next.resume('Yes.')).output).toMatchObject({ emails: [{ template: 'opening' }] });
+});
+
+test('does not email again each morning when the CRM refuses the record of it', async () => {
+  serve({ '/crm/activities': () => 403 });
+  const { followUp } = desk('send_email');
+  for (const days of [0, 1, 6]) expect((await withClock(inDays(days), () => followUp())).status).toBe('failed');
+  expect(mail.mails).toHaveLength(1);
+});
+
+test('an email that was refused does not hold back the next', async () => {
+  const { followUp } = desk('send_email');
+  mail.play('refuses the recipient');
+  await followUp();
+  mail.play('accepts');
+  expect((await followUp()).output.outcome).toBe('emailed');
+});
+
+test('hangs up on a silent mail server when the call times out', async () => {
+  const silent = createServer().listen(0, '127.0.0.1');
+  await once(silent, 'listening');
+  const smtpUrl = `smtp://127.0.0.1:${(silent.address() as AddressInfo).port}`;
+  const { run } = salesTools({ smtpUrl, from: 'sales@shop.example' }).sendEmail.definition;
+  const deadline = new AbortController();
+  const sending = run({ to: CLIENT.email, subject: '', text: '' }, { signal: deadline.signal } as ToolContext);
+  const [socket] = (await once(silent, 'connection')) as [Socket];
+  deadline.abort();
+  await Promise.all([once(socket.resume(), 'close'), expect(sending).rejects.toMatchObject({ name: 'AbortError' })]);
+  silent.close();
 });
 
 test('never sends again an email whose fate is unknown, and does not call it failed', async () => {
