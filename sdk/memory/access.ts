@@ -3,7 +3,7 @@ import { ToolError } from '../errors.ts';
 import type { Call } from '../journal.ts';
 import type { Host } from '../step/execution.ts';
 import { addUsage } from '../step/attempts.ts';
-import type { ToolContext } from '../tool.ts';
+import type { Tool, ToolContext } from '../tool.ts';
 import type { Embedding, MemoryStore } from './store.ts';
 
 /** The key under which a tool's context carries what only Holdpoint's own tools use. */
@@ -16,6 +16,15 @@ export interface Internals {
 
 export function internalsOf(ctx: ToolContext): Internals {
   return (ctx as ToolContext & { [INTERNALS]: Internals })[INTERNALS];
+}
+
+/** Marks a tool that writes nothing but memory, so that an eval may let it run. */
+export function memoryTool<Marked extends object>(tool: Marked): Marked {
+  return { ...tool, [INTERNALS]: true };
+}
+
+export function isMemoryTool(tool: Tool): boolean {
+  return INTERNALS in tool;
 }
 
 /** A run with no user has no memory. */

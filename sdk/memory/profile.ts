@@ -3,7 +3,7 @@ import type { JsonObject } from '../../graph/json.ts';
 import { checkDefinition, invalidDefinition } from '../errors.ts';
 import { duration, identifier } from '../policies.ts';
 import { defineTool, zodSchema, type Tool, type ToolDefinition } from '../tool.ts';
-import { memoryOf, memoryToWrite } from './access.ts';
+import { memoryOf, memoryTool, memoryToWrite } from './access.ts';
 
 type Shape = Record<string, z.ZodType>;
 type Facts<S extends Shape> = { [Name in keyof S]?: z.output<S[Name]> };
@@ -68,17 +68,19 @@ export function defineProfile<S extends Shape>(definition: ProfileDefinition<S>)
         return Object.fromEntries(fitting) as Facts<S>;
       },
     }),
-    update: defineTool({
-      name: 'update_profile',
-      description: 'Set or unset lasting facts about this user. Use it only for what the user has said themselves.',
-      input: change as unknown as Change<S>,
-      effect: 'idempotent',
-      approval,
-      describe: ({ set, unset }) => `Change the profile: ${[...Object.keys(set), ...unset].join(', ')}`,
-      async run({ set, unset }, ctx) {
-        await memoryToWrite(ctx).changeFacts(ctx.idempotencyKey, { set: set as JsonObject, unset, ttlMs });
-        return null;
-      },
-    }),
+    update: memoryTool(
+      defineTool({
+        name: 'update_profile',
+        description: 'Set or unset lasting facts about this user. Use it only for what the user has said themselves.',
+        input: change as unknown as Change<S>,
+        effect: 'idempotent',
+        approval,
+        describe: ({ set, unset }) => `Change the profile: ${[...Object.keys(set), ...unset].join(', ')}`,
+        async run({ set, unset }, ctx) {
+          await memoryToWrite(ctx).changeFacts(ctx.idempotencyKey, { set: set as JsonObject, unset, ttlMs });
+          return null;
+        },
+      }),
+    ),
   };
 }
