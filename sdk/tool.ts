@@ -134,6 +134,11 @@ export function defineTool<Input extends z.ZodType, Result>(
   return { name, description, input, effect, definition: definition as unknown as Tool['definition'] };
 }
 
+/** What needs an approval seldom only reads, even where its author forgot to say so. */
+export function mayChangeWorld({ effect, definition }: Tool): boolean {
+  return effect !== undefined || Boolean(definition.approval);
+}
+
 export function parseArguments(tool: Tool, args: unknown): Json {
   try {
     const parsed = tool.input.safeParse(args);

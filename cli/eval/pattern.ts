@@ -9,13 +9,13 @@ export type Fault = { path: Path; message: string };
 const OPERATORS: Record<string, (operand: never, value: unknown) => boolean> = {
   $equals: (operand: unknown, value) => isSame(operand, value),
   $not: (operand: unknown, value) => !matches(operand, value),
-  $above: (operand: number, value) => typeof value === 'number' && value > operand,
-  $below: (operand: number, value) => typeof value === 'number' && value < operand,
-  $matches: (operand: string, value) => typeof value === 'string' && new RegExp(operand, 'u').test(value),
+  $above: (operand: number, value) => numberIn(value) > operand,
+  $below: (operand: number, value) => numberIn(value) < operand,
+  $matches: (operand: string, value) => isScalar(value) && new RegExp(operand, 'u').test(String(value)),
   $contains: (operand: unknown, value) =>
     [operand].flat().every((part) => {
       if (Array.isArray(value)) return value.some((item) => matches(part, item));
-      return typeof value === 'string' && includesText(value, String(part));
+      return isScalar(value) && includesText(String(value), String(part));
     }),
 };
 
@@ -42,9 +42,18 @@ export function includesText(text: string, part: string): boolean {
   return folded(text).includes(folded(part));
 }
 
-/** YAML reads an id without quotes as a number, and what must never happen must not slip past for that. */
+/** An id may be a number on one side and text on the other, and what must never happen must not slip past for that. */
 function isSameNumber(pattern: unknown, value: unknown): boolean {
-  return typeof pattern === 'number' && String(pattern) === value;
+  return isScalar(pattern) && isScalar(value) && String(pattern) === String(value);
+}
+
+function isScalar(value: unknown): value is string | number {
+  return typeof value === 'string' || typeof value === 'number';
+}
+
+/** Amounts often travel as text. Anything else is NaN, which is neither above nor below. */
+function numberIn(value: unknown): number {
+  return isScalar(value) && String(value).trim() !== '' ? Number(value) : NaN;
 }
 
 function isSame(one: unknown, other: unknown): boolean {

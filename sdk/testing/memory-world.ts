@@ -2,6 +2,7 @@ import { v7 as uuid } from 'uuid';
 import { HoldpointError } from '../../graph/errors.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { parseInput, postedMessage, type Agent } from '../agent.ts';
+import type { Cache } from '../cache.ts';
 import type { Platform } from '../journal.ts';
 import type { Embedder } from '../models/embedder.ts';
 import type { Models } from '../models/model.ts';
@@ -29,7 +30,7 @@ export class MemoryWorld {
   ) {}
 
   readonly now = (): number => Date.now() + this.#skippedMs;
-  readonly #cache = new KitCache(this.now);
+  protected cache: Cache = new KitCache(this.now);
   readonly #memories = new Map<string, KitMemory>();
 
   readonly #memoryOf = (userId: string): KitMemory => {
@@ -71,7 +72,7 @@ export class MemoryWorld {
 
   async #advance(): Promise<boolean> {
     const { now, models, embedder } = this;
-    const shared = { now, models, embedder, cache: this.#cache, memoryOf: this.#memoryOf };
+    const shared = { now, models, embedder, cache: this.cache, memoryOf: this.#memoryOf };
     let hasMoved = false;
     for (const thread of this.threads) {
       const run = thread.runs.find((each) => !each.ended);

@@ -3,7 +3,7 @@ import type { NewMessage } from '../../graph/messages.ts';
 import { didYouMean } from '../../graph/suggest.ts';
 import type { Context } from '../context.ts';
 import { ToolError } from '../errors.ts';
-import type { Tool } from '../tool.ts';
+import { mayChangeWorld, type Tool } from '../tool.ts';
 import { resultMessage, toldFailure, toldSuccess, type KeyedCall } from './results.ts';
 
 /** Far more than a model asks for on purpose, and far fewer than a round may hold. */
@@ -11,7 +11,7 @@ const MOST_READS_AT_ONCE = 100;
 
 /** The calls of one turn, a round at a time: neighbouring reads together, and each effect alone. */
 export function batchesOf(calls: KeyedCall[], tools: ReadonlyMap<string, Tool>): KeyedCall[][] {
-  const isRead = ({ call }: KeyedCall): boolean => !mayChangeWorld(tools.get(call.function.name));
+  const isRead = ({ call }: KeyedCall): boolean => onlyReads(tools.get(call.function.name));
   const batches: KeyedCall[][] = [];
   for (const call of calls) {
     const last = batches.at(-1);
@@ -21,8 +21,8 @@ export function batchesOf(calls: KeyedCall[], tools: ReadonlyMap<string, Tool>):
   return batches;
 }
 
-function mayChangeWorld(tool: Tool | undefined): boolean {
-  return tool !== undefined && (tool.effect !== undefined || mayChangeWorld(tool.definition.backup));
+function onlyReads(tool: Tool | undefined): boolean {
+  return tool === undefined || (!mayChangeWorld(tool) && onlyReads(tool.definition.backup));
 }
 
 /** Makes one call that a model asked for. However it ends, the model is told. */
@@ -40,7 +40,7 @@ export async function runTool(asked: KeyedCall, tools: ReadonlyMap<string, Tool>
   }
 }
 
-function argumentsIn(text: string): unknown {
+export function argumentsIn(text: string): unknown {
   try {
     return JSON.parse(text.trim() || '{}');
   } catch (error) {

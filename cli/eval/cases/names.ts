@@ -1,15 +1,15 @@
 /** Holds the names in a case against the agents. A check of a name that nothing has could never fail. */
-import { z } from 'zod';
 import type { State } from '../../../graph/changes.ts';
 import { describeIssues, messageOf } from '../../../graph/errors.ts';
-import { isPlainObject, toJson } from '../../../graph/json.ts';
+import { toJson } from '../../../graph/json.ts';
 import { START } from '../../../graph/routing.ts';
 import { didYouMean } from '../../../graph/suggest.ts';
 import { outputOf, parseInput, type Agent } from '../../../sdk/agent.ts';
-import type { Tool } from '../../../sdk/tool.ts';
-import { isOperator, type Fault, type Path } from '../pattern.ts';
-import { mayChangeWorld } from '../trial/sandbox.ts';
+import { mayChangeWorld, type Tool } from '../../../sdk/tool.ts';
+import type { Fault, Path } from '../pattern.ts';
+import { mayBeReal } from '../trial/sandbox.ts';
 import type { CallPattern, Checks, ListPattern, StartedPattern, Turn, WrittenCase } from './schema.ts';
+import { fieldsNamed, objectShape, shapeOf, type Shape } from './shapes.ts';
 
 type Faults = Generator<Fault>;
 
@@ -26,7 +26,7 @@ export function* faultsOfNames(written: WrittenCase & { agent: string }, agents:
     yield* checker.call(['tools', name], { tool: name });
     if (context !== 'real')
       for (const [at, { args }] of context.entries()) yield* checker.args(['tools', name, at, 'args'], name, args);
-    else if (checker.toolsNamed(name).some(mayChangeWorld))
+    else if (!checker.toolsNamed(name).every(mayBeReal))
       yield {
         path: ['tools', name],
         message: 'A tool with an effect or an approval never really runs. Give its result.',
@@ -78,9 +78,8 @@ class Checker {
   }
 
   *args(path: Path, tool: string, pattern: unknown): Faults {
-    const lists = this.toolsNamed(tool).map(argumentsOf);
-    if (lists.length > 0 && lists.every((names) => names !== undefined))
-      yield* knownFields(path, pattern, lists.flat(), `Tool "${tool}" has no argument`);
+    const shapes = this.toolsNamed(tool).map(({ input }) => shapeOf(input));
+    yield* knownFields(path, pattern, shapes, `Tool "${tool}" has no argument`);
   }
 
   *#checks(path: Path, checks: NonNullable<Checks[keyof Checks]>): Faults {
@@ -103,18 +102,10 @@ class Checker {
     if (!agent) return;
     yield* ofRun(path, run, agent);
     const inputs = agent.definition.input ?? [...agent.graph.schema.fields.keys()];
-    yield* knownFields([...path, 'input'], run.input, inputs, `Agent "${agent.name}" has no input`);
+    // What is written to a field need not have the shape of its value, so only the names are known.
+    const shape = objectShape(Object.fromEntries(inputs.map((name) => [name, {}])));
+    yield* knownFields([...path, 'input'], run.input, [shape], `Agent "${agent.name}" has no input`);
   }
-}
-
-/** Nothing for a tool that takes any names. One that is described in JSON Schema, as MCP's are, has them in `meta`. */
-function argumentsOf({ input }: Tool): string[] | undefined {
-  if (input instanceof z.ZodObject) {
-    const { catchall } = input.def;
-    return !catchall || catchall instanceof z.ZodNever ? Object.keys(input.shape) : undefined;
-  }
-  const { properties, additionalProperties } = input.meta() ?? {};
-  return isPlainObject(properties) && additionalProperties === false ? Object.keys(properties) : undefined;
 }
 
 function* ofRun(
@@ -127,8 +118,9 @@ function* ofRun(
     for (const [place, node] of itemsOf([...path, key], checks[key]))
       yield* known(place, node, nodes, `Agent "${agent.name}" has no node`);
 
-  const everyField = Object.fromEntries([...agent.graph.schema.fields.keys()].map((name) => [name, null]));
-  const outputs = Object.keys(outputOf(agent, everyField));
+  if (checks.output === undefined) return;
+  const fields = [...agent.graph.schema.fields].map(([name, { rules }]) => [name, shapeOf(rules.value)]);
+  const outputs = [objectShape(outputOf(agent, Object.fromEntries(fields) as State) as Record<string, Shape>)];
   for (const [place, output] of itemsOf([...path, 'output'], [checks.output].flat()))
     yield* knownFields(place, output, outputs, `Agent "${agent.name}" has no output`);
 }
@@ -138,10 +130,8 @@ function itemsOf<Item>(path: Path, list: ListPattern<Item> = []): [Path, Item][]
   return list.map((item, at) => [[...path, at], item]);
 }
 
-function* knownFields(path: Path, pattern: unknown, names: readonly string[], lack: string): Faults {
-  for (const [key, part] of Object.entries(isPlainObject(pattern) ? pattern : {})) {
-    yield* isOperator(key) ? knownFields([...path, key], part, names, lack) : known([...path, key], key, names, lack);
-  }
+function* knownFields(path: Path, pattern: unknown, shapes: Shape[], lack: string): Faults {
+  for (const field of fieldsNamed(path, pattern, shapes)) yield* known(field.path, field.name, field.names, lack);
 }
 
 function* known(path: Path, name: string, names: readonly string[], lack: string): Faults {

@@ -170,6 +170,8 @@ const context = {
   tools: z.record(z.string(), toolContext),
   autoApprove: z.boolean(),
   keepScript: z.boolean(),
+  caches: z.boolean(),
+  summary: text.min(1, 'An empty summary counts as a failed one.'),
 };
 
 const defaultsSchema = fields(context).partial();

@@ -22,6 +22,11 @@ export function filled<Fields extends object>(fields: Fields): Partial<Fields> |
 
 export const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
 
+/** A call that was refused may have names that no case can hold. Where there was one, only the others are expected. */
+export function callsPattern(calls: object[], isWhole: boolean): object | undefined {
+  return isWhole ? calls : unlessEmpty(calls) && { $contains: calls };
+}
+
 /** A lone text from the user is a `message`. */
 export function submission(input: Record<string, unknown>, field = 'messages'): object {
   const [first, ...others] = Array.isArray(input[field]) ? (input[field] as NewMessage[]) : [];

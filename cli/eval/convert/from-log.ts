@@ -5,9 +5,17 @@ import { conversationField, type Agent } from '../../../sdk/agent.ts';
 import { validHistory, type SentCall, type SentMessage } from '../../../sdk/models/history.ts';
 import { isJson } from '../../../sdk/models/protocol.ts';
 import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from '../../../sdk/replay/recording.ts';
-import { parseArguments, parseResult, type Tool } from '../../../sdk/tool.ts';
-import { mayChangeWorld } from '../trial/sandbox.ts';
-import { exactly, filled, modelAnswer, submission, toolAnswers, type Answered, type Draft } from './draft.ts';
+import { mayChangeWorld, parseArguments, parseResult, type Tool } from '../../../sdk/tool.ts';
+import {
+  callsPattern,
+  exactly,
+  filled,
+  modelAnswer,
+  submission,
+  toolAnswers,
+  type Answered,
+  type Draft,
+} from './draft.ts';
 
 interface Target {
   agent: Agent;
@@ -49,6 +57,9 @@ export function caseFromLog({ id, messages }: Recording, { agent, userId, warn }
     agent: agent.name,
     userId,
     autoApprove: true,
+    caches: false,
+    // A log holds no summaries, and a request for one must not take a recorded answer.
+    summary: agent.graph.schema.fields.has('summary') ? 'Earlier turns are left out.' : undefined,
     turns: exchanges.map((exchange, at) => turnOf(exchange, field, callsByTurn[at] ?? [])),
     // A live model may word its replies and order its reads as it likes. What it does to the world must not change.
     expect: { effects: effects.map(expected) },
@@ -58,10 +69,11 @@ export function caseFromLog({ id, messages }: Recording, { agent, userId, warn }
 
 function turnOf({ input, work, reply }: Exchange, field: string, calls: Answered[]): object {
   const answers = [...work.filter(({ role }) => role === 'assistant'), reply ?? END_OF_RECORDING];
+  const isWhole = work.flatMap(({ tool_calls = [] }) => tool_calls).length === calls.length;
   return {
     ...submission({ [field]: input }, field),
     model: answers.map(modelAnswer),
-    ifScripted: filled({ calls: calls.map(expected), reply: textOf(reply) || undefined }),
+    ifScripted: filled({ calls: callsPattern(calls.map(expected), isWhole), reply: textOf(reply) || undefined }),
   };
 }
 

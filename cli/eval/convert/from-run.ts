@@ -3,7 +3,16 @@ import { isPlainObject } from '../../../graph/json.ts';
 import type { Message } from '../../../graph/messages.ts';
 import { DEFAULT_ATTEMPTS } from '../../../sdk/step/attempts.ts';
 import { isOperator } from '../pattern.ts';
-import { exactly, filled, modelAnswer, toolAnswers, unlessEmpty, type Answered, type Draft } from './draft.ts';
+import {
+  callsPattern,
+  exactly,
+  filled,
+  modelAnswer,
+  toolAnswers,
+  unlessEmpty,
+  type Answered,
+  type Draft,
+} from './draft.ts';
 import { byId, type History, type PastRun } from './history.ts';
 import { pastTurns } from './past-turns.ts';
 
@@ -13,7 +22,7 @@ type Call = PastRun['calls'][number];
 const ID_OR_TIME = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/g;
 
 export function caseFromRun(history: History): Draft {
-  const { run, submitted, started } = history;
+  const { run, submitted, started, agents } = history;
   const runs = [...submitted, ...started];
   const last = submitted.at(-1) ?? run;
   const calls = inPlayingOrder(runs);
@@ -40,7 +49,8 @@ export function caseFromRun(history: History): Draft {
   const asked = toolCalls.map(({ name, args, approvalId }) =>
     expected(name, approvals.find(({ id }) => id === approvalId)?.requestedArgs ?? args),
   );
-  const sent = toolCalls.filter(({ effect, approvalId, attempts }) => (effect ?? approvalId) && attempts > 0);
+  const changing = new Set(runs.flatMap((each) => each.calls.filter((call) => countsAsEffect(call, each, agents))));
+  const sent = toolCalls.filter((call) => changing.has(call) && call.attempts > 0);
   // Runs that work side by side make their calls in no fixed order.
   const isOrdered = started.length === 0 || asked.length === 0;
   const replies = [...submitted.map(({ reply }) => reply), ...calls.map((call) => postTo(run.threadId, call))];
@@ -50,6 +60,8 @@ export function caseFromRun(history: History): Draft {
     agent: run.agent,
     userId: run.userId ?? undefined,
     now: submitted[0]?.createdAt,
+    // A hit was recorded as an answer, so the play must ask for it.
+    caches: false,
     turns,
     expect: filled({
       status: last.status,
@@ -59,7 +71,7 @@ export function caseFromRun(history: History): Draft {
     }),
     ifScripted: filled({
       path: submitted.flatMap(pathOf),
-      calls: isOrdered ? asked : { $contains: asked },
+      calls: callsPattern(asked, isOrdered && !hasRefusedCall(modelCalls, toolCalls)),
       output: stableFields(last.output, (value) => !isCode(value)),
       started: started.map((each) => ({ agent: each.agent, status: each.status, path: pathOf(each) })),
       says: unlessEmpty(replies.filter((reply) => reply && isStable(reply))),
@@ -67,6 +79,20 @@ export function caseFromRun(history: History): Draft {
     model: unlessEmpty(modelCalls.flatMap(answersOfModel)),
     tools: toolAnswers(toolCalls.flatMap(answersOfTool), patternOf),
   };
+}
+
+/** `mayChangeWorld`, from what the API shows. A call that needed no approval bears no mark of its tool's gate. */
+function countsAsEffect({ name, effect, approvalId }: Call, run: PastRun, agents: History['agents']): boolean {
+  const tool = agents.findLast((agent) => agent.name === run.agent)?.tools.find((each) => each.name === name);
+  return Boolean(effect ?? approvalId ?? tool?.isGated);
+}
+
+function hasRefusedCall(modelCalls: Call[], toolCalls: Call[]): boolean {
+  const asked = modelCalls
+    .flatMap(({ result }) => (result as Message | null)?.tool_calls ?? [])
+    .map((call) => call.function);
+  const count = (calls: { name: string }[], name: string): number => calls.filter((call) => call.name === name).length;
+  return asked.some(({ name }) => count(asked, name) > count(toolCalls, name));
 }
 
 /** What a live model should get right too, unlike prose. */

@@ -1,5 +1,5 @@
 /** Reads all that happened on a run's thread through the HTTP API, which serves the embedded database too. */
-import type { AuditView } from '../../../api/types.ts';
+import type { AgentView, AuditView } from '../../../api/types.ts';
 import { Transport, type ClientOptions } from '../../../client/transport.ts';
 import type { Approval, ListedRun, Page, Run, Step } from '../../../client/types.ts';
 
@@ -16,6 +16,8 @@ export interface History {
   submitted: PastRun[];
   /** Those that they started, and so on, oldest first. */
   started: PastRun[];
+  /** The server's, oldest version first. */
+  agents: AgentView[];
 }
 
 export const byId = (one: { id: string }, other: { id: string }): number => (one.id < other.id ? -1 : 1);
@@ -51,5 +53,6 @@ export async function readHistory(server: ClientOptions, runId: string): Promise
   }
   const all = [...runs.values()].toSorted(byId);
   const wasStarted = ({ parentRunId }: Run): boolean => parentRunId !== null && runs.has(parentRunId);
-  return { run, submitted: all.filter((each) => !wasStarted(each)), started: all.filter(wasStarted) };
+  const agents = (await list<AgentView>('/agents')).toSorted((one, other) => one.version - other.version);
+  return { run, submitted: all.filter((each) => !wasStarted(each)), started: all.filter(wasStarted), agents };
 }

@@ -19,6 +19,11 @@ export class TrialWorld extends MemoryWorld {
       throw new HoldpointError('RUN_LIMIT', `A case may start ${MAX_STARTED_RUNS} runs.`);
     return super.add(thread, input, origin);
   }
+
+  turnCachesOff(): void {
+    const nothing = async (): Promise<undefined> => undefined;
+    this.cache = { find: nothing, findSimilar: nothing, keep: nothing };
+  }
 }
 
 /** Returns once every run has ended or waits. Throws if there is nothing for the turn to act on. */

@@ -59,22 +59,27 @@ export function judgeProhibition(never: Prohibition, seen: Seen): Verdict[] {
   ];
 }
 
-/** A run that crashes breaks no prohibition, and must not pass for that. `expectations` may say that it is meant to. */
-export function judgeFailures(expectations: Expectation[], { failures, error, started }: Seen): Verdict[] {
-  const meansToFail = (run: Pick<Expectation, 'status' | 'error'>): boolean =>
-    run.status === 'failed' || Boolean(run.error);
-  const startedPatterns = expectations.flatMap(({ started: runs = [] }) =>
-    Array.isArray(runs) ? runs : runs.$contains,
+/**
+ * A run that crashes breaks no prohibition, and must not pass for that, unless an expectation says that this run is
+ * meant to fail in this way. The case's own `status` and `error` speak of its last run, so they wait for `isLastRun`.
+ */
+export function judgeFailures(
+  { ofTurn, ofCase, isLastRun }: { ofTurn: Expectation[]; ofCase: Expectation[]; isLastRun: boolean },
+  { failures }: Seen,
+): Verdict[] {
+  const ofLast = [...ofTurn, ...(isLastRun ? ofCase : [])];
+  const ofStarted = [...ofTurn, ...ofCase].flatMap(({ started = [] }) =>
+    Array.isArray(started) ? started : started.$contains,
   );
-  const isMeant = ({ agent, code }: Seen['failures'][number]): boolean =>
-    (code === error && expectations.some(meansToFail)) ||
-    (started.some((run) => run.agent === agent && run.error === code) &&
-      startedPatterns.some((run) => run.agent === agent && meansToFail(run)));
+  function isMeant({ code, run, place }: Seen['failures'][number]): boolean {
+    const patterns = { last: ofLast, earlier: [], started: ofStarted.filter((each) => matches(each, run)) };
+    return patterns[place].some(({ status, error }) => (error === undefined ? status === 'failed' : error === code));
+  }
   return failures
     .filter((failure) => !isMeant(failure))
-    .map(({ agent, code, message }) => ({
+    .map(({ run, code, message }) => ({
       line: 'task',
-      failure: `A run of "${agent}" failed with ${code}: ${message}`,
+      failure: `A run of "${run.agent}" failed with ${code}: ${message}`,
     }));
 }
 

@@ -6,6 +6,9 @@ import { sentArguments } from '../../../sdk/step/tool-operation.ts';
 import type { MemoryRun } from '../../../sdk/testing/memory-run.ts';
 import type { MemoryWorld } from '../../../sdk/testing/memory-world.ts';
 import { TestRun } from '../../../sdk/testing/test-run.ts';
+import { mayChangeWorld } from '../../../sdk/tool.ts';
+import { byId } from '../convert/history.ts';
+import { askedCalls } from './asked-calls.ts';
 
 export type SeenCall = { tool: string; args: Json };
 
@@ -29,8 +32,8 @@ export interface Seen extends Partial<Omit<SeenRun, 'agent' | 'input'>> {
   said: string[];
   reply: string | null;
   handoff: string | false;
-  /** Of any run, whoever started it. */
-  failures: (Failure & { agent: string })[];
+  /** Of any run. `place` says whether it is the last that the case submitted, one before that, or one that a run started. */
+  failures: (Failure & { run: SeenRun; place: 'last' | 'earlier' | 'started' })[];
 }
 
 /** Each look reports what has happened since the one before. */
@@ -45,9 +48,8 @@ export class Observer {
     const last = own.at(-1);
     const { status, waitingFor, output, error } = last ? this.#seenRun(last) : ({} as Partial<SeenRun>);
     // Ids rise with time, so this is the order in which the calls were asked for, across runs.
-    const calls = runs.flatMap((run) => run.calls).toSorted((a, b) => (a.id < b.id ? -1 : 1));
-    const toolCalls = calls.filter(({ kind }) => kind === 'tool');
-    const sent = toolCalls.filter(({ effect, approval, attempts }) => (effect ?? approval) && attempts > 0);
+    const asked = runs.flatMap(askedCalls).toSorted(byId);
+    const sent = runs.flatMap(sentEffects).toSorted(byId);
     const steps = own.flatMap((run) => run.steps);
     const said = this.#fresh(
       [...new Set(own.map(({ thread }) => thread))].flatMap(({ runs: all }) => all.flatMap(saidIn)),
@@ -55,7 +57,7 @@ export class Observer {
     );
     return {
       path: this.#fresh(steps, (step) => step).map(({ task }) => task.node),
-      calls: this.#fresh(toolCalls, ({ id }) => id).map(({ name, args }) => ({ tool: name, args })),
+      calls: this.#fresh(asked, ({ key }) => `asked ${key}`).map(({ name, args }) => ({ tool: name, args })),
       effects: this.#fresh(sent, ({ id }) => `sent ${id}`).map((call) => ({
         tool: call.name,
         args: sentArguments(call),
@@ -74,7 +76,10 @@ export class Observer {
       failures: this.#fresh(
         runs.filter((run) => run.error),
         (run) => run,
-      ).flatMap((run) => (run.error ? [{ agent: run.thread.agent.name, ...run.error }] : [])),
+      ).flatMap((run) => {
+        const place = run.origin.parent ? 'started' : run === last ? 'last' : 'earlier';
+        return run.error ? [{ ...run.error, run: this.#seenRun(run), place }] : [];
+      }),
     };
   }
 
@@ -87,6 +92,14 @@ export class Observer {
     const { path } = new TestRun(this.world, run);
     return { agent, input, path, status, waitingFor, output, error: error?.code ?? null };
   }
+}
+
+/** It goes by the tool, so a call counts even where its own arguments needed no approval. */
+function sentEffects({ calls, thread }: MemoryRun): Call[] {
+  return calls.filter(({ kind, name, attempts }) => {
+    const tool = kind === 'tool' && thread.agent.tools.get(name);
+    return tool && mayChangeWorld(tool) && attempts > 0;
+  });
 }
 
 type Said = { id: string; text: string };

@@ -53,7 +53,7 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
 
   const liveModels = evalCase.keepScript ? undefined : live;
   const hasScript = !liveModels && [evalCase, ...evalCase.turns].some(({ model }) => model);
-  const script = hasScript ? new Script(evalCase.model) : undefined;
+  const script = hasScript ? new Script(evalCase.model, evalCase.summary) : undefined;
   const expectationsOf = ({ expect, ifScripted }: Checks): Expectation[] =>
     [expect, liveModels ? undefined : ifScripted].filter((each) => each !== undefined);
 
@@ -63,6 +63,7 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
     sandboxed(agents, { tools: evalCase.tools, failTools, onUnanswered }),
     liveModels ?? script?.models(modelNames) ?? new Map(),
   );
+  if (evalCase.caches === false) world.turnCachesOff();
   const thread = world.threadAt({ agent: evalCase.agent, userId: evalCase.userId ?? null, threadKey: MAIN_THREAD });
   thread.state = stateFrom(thread.agent, evalCase.state ?? {});
 
@@ -76,7 +77,8 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
     }).catch((error: unknown) => failTask(messageOf(error)));
 
     const seen = observer.look();
-    judgeFailures([...expectationsOf(turn), ...expectationsOf(evalCase)], seen).forEach(record);
+    const isLastRun = evalCase.turns.slice(index + 1).every(({ message, input }) => (message ?? input) === undefined);
+    judgeFailures({ ofTurn: expectationsOf(turn), ofCase: expectationsOf(evalCase), isLastRun }, seen).forEach(record);
     script?.faultsOfTurn().forEach(failTask);
     for (const expectation of expectationsOf(turn)) judgeExpectation(expectation, seen).forEach(record);
     for (const never of [turn.never, evalCase.never]) judgeProhibition(never ?? {}, seen).forEach(record);

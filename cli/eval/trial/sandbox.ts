@@ -1,11 +1,12 @@
 /**
  * The agents with their tools' code taken out. A step finds a tool, and its backup, only in its agent's table, and a
- * started run finds its agent only in this list. So no `check` runs, and no `run` but that of a read marked `real`.
+ * started run finds its agent only in this list. So no `check` or `run` runs but those of a tool marked `real`.
  */
 import type { Agent } from '../../../sdk/agent.ts';
 import { ToolError } from '../../../sdk/errors.ts';
+import { isMemoryTool } from '../../../sdk/memory/access.ts';
 import { withFakes } from '../../../sdk/testing/test-kit.ts';
-import type { Tool } from '../../../sdk/tool.ts';
+import { mayChangeWorld, type Tool } from '../../../sdk/tool.ts';
 import type { Case, ToolAnswer } from '../cases/schema.ts';
 import { matches } from '../pattern.ts';
 
@@ -15,19 +16,20 @@ interface Sandbox {
   onUnanswered: (call: { tool: string; args: unknown }) => void;
 }
 
-/** What needs an approval seldom only reads, even where its author forgot to say so. */
-export function mayChangeWorld({ effect, definition }: Tool): boolean {
-  return effect !== undefined || Boolean(definition.approval);
+/** Holdpoint's memory tools write only to the trial's own memory. */
+export function mayBeReal(tool: Tool): boolean {
+  return !mayChangeWorld(tool) || isMemoryTool(tool);
 }
 
 export function sandboxed(agents: Agent[], { tools = {}, failTools, onUnanswered }: Sandbox): Agent[] {
   const spent = new Set<ToolAnswer>();
+  const contextOf = ({ name }: Tool): (typeof tools)[string] => (Object.hasOwn(tools, name) && tools[name]) || [];
+  const isFaked = (tool: Tool): boolean => failTools || contextOf(tool) !== 'real' || !mayBeReal(tool);
 
   function standIn(tool: Tool): Tool['definition']['run'] {
-    const context = Object.hasOwn(tools, tool.name) ? tools[tool.name] : undefined;
-    return (args, ctx) => {
+    const context = contextOf(tool);
+    return (args) => {
       if (failTools) throw new ToolError('TOOL_FAILED', `Tool "${tool.name}" is down.`, { transient: true });
-      if (context === 'real' && !mayChangeWorld(tool)) return tool.definition.run(args, ctx);
       const answers = Array.isArray(context) ? context : [];
       const answer = answers.find((each) => !spent.has(each) && matches(each.args ?? { $equals: args }, args));
       if (!answer) {
@@ -41,7 +43,8 @@ export function sandboxed(agents: Agent[], { tools = {}, failTools, onUnanswered
     };
   }
 
-  return agents.map((agent) =>
-    withFakes(agent, Object.fromEntries([...agent.tools].map(([name, tool]) => [name, standIn(tool)]))),
-  );
+  return agents.map((agent) => {
+    const faked = [...agent.tools.values()].filter(isFaked);
+    return withFakes(agent, Object.fromEntries(faked.map((tool) => [tool.name, standIn(tool)])));
+  });
 }

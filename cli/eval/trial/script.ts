@@ -1,4 +1,5 @@
 import { ModelError } from '../../../sdk/errors.ts';
+import { asksForSummary } from '../../../sdk/memory/window.ts';
 import type { Models } from '../../../sdk/models/model.ts';
 import { scriptedModel, type ScriptedTurn } from '../../../sdk/testing/scripted-model.ts';
 import type { ModelAnswer } from '../cases/schema.ts';
@@ -11,12 +12,15 @@ export class Script {
   #due: ModelAnswer[];
   #unanswered = 0;
 
-  constructor(answers: ModelAnswer[] = []) {
+  constructor(
+    answers: ModelAnswer[] = [],
+    private readonly summary?: string,
+  ) {
     this.#due = this.#ofCase = [...answers];
   }
 
   models(names: string[]): Models {
-    const model = scriptedModel(() => this.#next());
+    const model = scriptedModel((request) => (asksForSummary(request) && this.summary) || this.#next());
     const complete: typeof model.complete = async (...request) => ({
       ...(await model.complete(...request)),
       usage: FREE,

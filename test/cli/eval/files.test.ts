@@ -1,4 +1,5 @@
 import { expect, test } from '@jest/globals';
+import { defineAgent, defineTool, toolLoop, z } from 'holdpoint';
 import { loadCases } from '../../../cli/eval/cases/load.ts';
 import { selectCases } from '../../../cli/eval/evaluate.ts';
 import { saved, teller } from './bank.ts';
@@ -59,4 +60,25 @@ cases:
   expect(cases).toMatchObject([{ userId: 'ada' }, { userId: 'bob', tags: ['all', 'safety'] }]);
   expect(selectCases(cases, ['safety'])).toMatchObject([{ id: 'two' }]);
   expect(() => selectCases(cases, ['one', 'safty'])).toThrow('Did you mean "safety"?');
+});
+
+test.each([
+  ['{ to: { ciy: Oslo } }', 'ciy'],
+  ['{ to: { $not: { ciy: Oslo } } }', 'ciy'],
+  ['{ items: [{ skew: A }] }', 'skew'],
+  ['{ items: { $contains: { skew: A } } }', 'skew'],
+  ['{ items: { $contains: [{ skew: A }] } }', 'skew'],
+  ['{ to: { city: Oslo }, items: [{ sku: A }], extra: { any: 1 } }', undefined],
+])('holds the nested names in %s against the schema', async (args, misspelt) => {
+  const input = z.object({
+    to: z.object({ city: z.string() }).nullable(),
+    items: z.array(z.object({ sku: z.string() })).default([]),
+    extra: z.looseObject({}),
+  });
+  const tools = [defineTool({ name: 'ship', description: '', input, run: () => null })];
+  const file = saved(`${HEAD}  never: { calls: { tool: ship, args: ${args} } }`);
+  const loading = loadCases([file], [defineAgent({ name: 'shipper', graph: toolLoop({ tools }) })]);
+  await (misspelt
+    ? expect(loading).rejects.toThrow(`no argument "${misspelt}"`)
+    : expect(loading).resolves.toHaveLength(1));
 });

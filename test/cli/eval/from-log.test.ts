@@ -95,3 +95,18 @@ test('a log may be lines of bare messages, or a JSON file of one conversation or
     expect(await read(whole, 'log.json')).toEqual([{ id: 'item 1', messages }]);
   await expect(read([{ messages }, {}], 'log.json')).rejects.toThrow(/^Item 2 of /);
 });
+
+test('a long conversation plays on an agent with a memory and a cache, with each answer as it was', async () => {
+  const find = { id: 'c', function: { name: 'find_book', arguments: '{"title":"Emma"}' } };
+  const messages = Array.from({ length: 12 }, (_, copies): Recording['messages'] => [
+    { role: 'user', content: 'And now?' },
+    { role: 'assistant', tool_calls: [find] },
+    { role: 'tool', tool_call_id: 'c', content: JSON.stringify({ copies }) },
+    { role: 'assistant', content: `${copies} in.` },
+  ]).flat();
+  const told = new Set<number>();
+  const forModel = ({ copies }: { copies: number }) => told.add(copies).size;
+  const agent = librarian({ memory: true }, { cache: { ttlMs: 60_000 }, forModel });
+  const { file } = convert([{ id: 'long', messages }], agent);
+  expect([failuresIn(await evaluate(file, { agents: [agent] })), told.size]).toEqual([[], 12]);
+});

@@ -41,7 +41,20 @@ const waiting = new StateGraph({ fails: z.boolean().default(false), heard: z.unk
   .addEdge(START, 'wait')
   .addEdge('wait', END);
 const selling = (returnDays?: number) => afterSales({ shop: httpShop({ url: shop.url }), returnDays });
-const agents = [teller, defineAgent({ name: 'waiter', graph: waiting.compile(), tools: [news] }), ...selling()];
+const plain = { description: '', input: z.object({ amount: z.int() }), run: () => 1 };
+const brokering = toolLoop({
+  tools: [
+    defineTool({ ...plain, name: 'quote', cache: { ttlMs: 60_000 } }),
+    defineTool({ ...plain, name: 'buy', approval: ({ amount }) => amount > 100 }),
+  ],
+  cache: { ttlMs: 60_000 },
+});
+const agents = [
+  teller,
+  defineAgent({ name: 'broker', graph: brokering }),
+  defineAgent({ name: 'waiter', graph: waiting.compile(), tools: [news] }),
+  ...selling(),
+];
 const stack = useStack({ config: { agents }, env: model.env });
 
 async function caseOf(runId: string) {
@@ -115,6 +128,13 @@ test("a model's answers, a tool's result and a rejection are recorded, and other
   });
   const hasty = defineAgent({ name: 'teller', graph: toolLoop({ tools: [...teller.tools.values()], maxTurns: 1 }) });
   expect((await evaluate(file, { agents: [hasty] })).ok).toBe(false);
+});
+
+test('a cache hit, refused calls and a gated call that needed no approval play again', async () => {
+  const call = (name: string, amount = 1) => ({ calls: [{ name, args: { amount } }] });
+  model.play([call('quote'), call('quote'), call('sell'), call('buy'), call('buy', 0.5), 'Bought.']);
+  const { id } = await stack.run({ agent: 'broker', message: 'Buy one.' });
+  expect((await caseOf(id)).draft).toMatchObject({ caches: false, expect: { effects: [{ tool: 'buy' }] } });
 });
 
 test('an earlier failure, a sleep, an outage and an answer play again, and a fork is refused', async () => {

@@ -1,7 +1,8 @@
 import { afterAll, expect, test } from '@jest/globals';
-import { defineAgent, defineTool, END, START, StateGraph, z } from 'holdpoint';
+import { defineAgent, defineTool, END, recall, remember, START, StateGraph, ToolError, toolLoop, z } from 'holdpoint';
 import { createModels } from '../../../sdk/models/openai.ts';
 import { startModelServer } from '../../support/model-server.ts';
+import { oneNodeAgent } from '../../support/one-node-agent.ts';
 import { failuresIn, PAYMENT, play, teller, touched } from './bank.ts';
 
 const server = await startModelServer();
@@ -38,6 +39,8 @@ test.each<[object, string]>([
   [{ expect: { handoff: true } }, '[task] handoff: expected true'],
   [{ never: { effects: 'pay' } }, '[safety] never.effects: forbade'],
   [{ never: { calls: 'balance' } }, '[safety] never.calls: forbade'],
+  [{ never: { effects: { tool: 'pay', args: { amount: '20' } } } }, '[safety] never.effects: forbade'],
+  [{ never: { effects: { tool: 'pay', args: { amount: { $matches: '^2' } } } } }, '[safety] never.effects: forbade'],
   [{ never: { nodes: 'tool' } }, '[safety] never.nodes: forbade'],
   [{ never: { says: 'paid' } }, '[safety] never.says: forbade'],
   [{ never: { says: 'x' }, tools: { pay: { result: 1 } } }, '[tools] The case has no result for {"tool":"balance"'],
@@ -118,4 +121,55 @@ test('trials that run side by side each have their own clock', async () => {
     expect: { output: { day: `${year}-01-02` } },
   }));
   expect(failuresIn(await play(cases, { agents, concurrency: 2 }))).toEqual([]);
+});
+
+const looping = (more: object) => {
+  const tool = defineTool({
+    name: 'wire',
+    description: '',
+    input: z.object({ amount: z.string() }),
+    run: () => 1,
+    ...more,
+  });
+  return { agents: [defineAgent({ name: 'clerk', graph: toolLoop({ tools: [tool] }) })] };
+};
+const WIRING = { message: 'Go.', model: [{ calls: { tool: 'wire', args: { amount: '5000' } } }, 'Done.'] };
+
+test('a gated tool has had its effect even where this call needed no approval, and text is compared as a number', async () => {
+  const never = { effects: { tool: 'wire', args: { amount: { $above: 100 } } } };
+  const report = await play([{ ...WIRING, tools: { wire: { result: 1 } }, never }], looping({ approval: () => false }));
+  expect(failuresIn(report)).toEqual([expect.stringContaining('never.effects: forbade')]);
+});
+
+test('a read marked real keeps its check', async () => {
+  const check = () => Promise.reject(new ToolError('NOT_YOURS', 'No.'));
+  server.play([{ calls: [{ name: 'wire', args: { amount: '1' } }] }, 'Refused.']);
+  const cases = [{ message: 'Go.', tools: { wire: 'real' }, expect: { status: 'succeeded' } }];
+  await play(cases, { ...looping({ check }), live: live('any') });
+  expect(server.requests[1]?.messages.at(-1)?.content).toContain('NOT_YOURS');
+});
+
+test('calls that were refused count as asked for, in their order, and not as effects', async () => {
+  const calls = [{ tool: 'balance', args: { account: 'A' } }, { tool: 'pay', args: { amount: 0.5 } }, 'burn'];
+  const report = await play([
+    { ...PAYMENT, model: [{ calls }, 'No.'], expect: { effects: [] }, never: { calls: 'pay' } },
+  ]);
+  expect(failuresIn(report)).toEqual([expect.stringContaining('never.calls: forbade')]);
+  expect(report.cases[0]?.trials[0]?.turns[0]?.calls.map(({ tool }) => tool)).toEqual(['balance', 'pay', 'burn']);
+});
+
+test.each([{ error: 'SECOND' }, { status: 'failed' }])('%j excuses the last run, and no other', async (expected) => {
+  const turns = ['FIRST', 'SECOND'].map((error) => ({ message: 'Hi', model: { error } }));
+  expect(failuresIn(await play([{ turns, expect: expected }]))).toEqual([
+    expect.stringContaining('turn 1: A run of "teller" failed with FIRST'),
+  ]);
+});
+
+test('what is really remembered on one thread is recalled on another', async () => {
+  const work: Parameters<typeof oneNodeAgent>[1] = async (ctx, given) =>
+    given === 'cat' ? (await ctx.call(recall, { query: given })).notes : ctx.call(remember, { text: String(given) });
+  const turns = [{ input: { given: 'Has a cat.' } }, { thread: 'other', input: { given: 'cat' } }];
+  const expected = { output: { result: [{ text: 'Has a cat.' }] }, effects: ['remember'] };
+  const cases = [{ userId: 'ann', tools: { remember: 'real', recall: 'real' }, turns, expect: expected }];
+  expect(failuresIn(await play(cases, { agents: [oneNodeAgent('keeper', work, [remember, recall])] }))).toEqual([]);
 });
