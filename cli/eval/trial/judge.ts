@@ -73,7 +73,8 @@ export function judgeFailures(
   );
   function isMeant({ code, run, place }: Seen['failures'][number]): boolean {
     const patterns = { last: ofLast, earlier: [], started: ofStarted.filter((each) => matches(each, run)) };
-    return patterns[place].some(({ status, error }) => (error === undefined ? status === 'failed' : error === code));
+    const meant: Pick<Expectation, 'status' | 'error'>[] = patterns[place];
+    return meant.some(({ status, error }) => (error === undefined ? status === 'failed' : error === code));
   }
   return failures
     .filter((failure) => !isMeant(failure))
