@@ -66,7 +66,7 @@ export class Transport {
       signal: call.signal ? AbortSignal.any([call.signal, cutOff]) : cutOff,
     };
     try {
-      const response = await send(`${url.replace(/\/+$/, '')}/v1${call.path}?${query}`, request);
+      const response = await send(`${url.replace(/\/+$/, '')}/v1${call.path}?${query.toString()}`, request);
       if (response.ok && response.headers.get('content-type')?.startsWith(mediaType)) return response;
       throw await errorIn(response);
     } catch (error) {

@@ -28,7 +28,7 @@ export class Bus<Message> {
     this.#deliver(topic, message);
     if (!this.relay) return;
     if (this.#outbox.push([topic, message]) === 1 && canWait) setTimeout(() => this.#send(), MOMENT_MS).unref();
-    else if (!canWait) this.#sending ??= setImmediate(() => this.#send());
+    else if (!canWait && !this.#sending) this.#sending = setImmediate(() => this.#send());
   }
 
   /** Starts hearing from other processes. One that only publishes is spared their traffic. */
