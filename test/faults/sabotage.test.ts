@@ -8,8 +8,8 @@ const sabotaged = (SABOTAGE: string) => ({
 });
 
 test('catches a broken fence, by what a frozen worker writes when it wakes', async () => {
-  const plan = { seed: 1, runs: 40, faults: 3, patienceMs: 20_000, env: sabotaged('fence') };
-  const { violations } = await runHarness({ ...plan, kinds: ['freeze a worker'] });
+  const plan = { seed: 1, runs: 40, faults: 2, patienceMs: 20_000, env: sabotaged('fence') };
+  const { violations } = await runHarness({ ...plan, kinds: ['freeze a worker until others have done its steps'] });
   expect(violations.fenceCrossed).not.toEqual([]);
 }, 300_000);
 

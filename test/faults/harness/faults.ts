@@ -1,11 +1,12 @@
 // Each fault does its harm, lets it last, and repairs what an operator would. The sleeps here are how long it lasts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
+import { Client } from 'pg';
 import type { Point } from '../../../runtime/points.ts';
 import type { TestServer } from '../../support/servers.ts';
 import type { ShopHook } from '../../support/shop.ts';
 import { until } from '../../support/until.ts';
-import type { Member } from '../rig/member.ts';
+import { askAgain, type Member } from '../rig/member.ts';
 import { type Cluster, LEASE_MS } from './cluster.ts';
 import type { Dice } from './dice.ts';
 
@@ -42,8 +43,12 @@ const API_POINTS: Point[] = [
 export const FAULTS = {
   'kill a worker': ({ workers }, dice) => kill(dice.pick(workers), dice.pick(WORKER_POINTS)),
   'kill an API': ({ apis }, dice) => kill(dice.pick(apis), dice.pick(API_POINTS)),
-  'freeze a worker': ({ workers }, dice) =>
-    freeze(dice.pick(workers), dice.pick(WORKER_POINTS), dice.between(1.5, 3) * LEASE_MS),
+  'freeze a worker': ({ workers }, dice) => {
+    const ms = dice.between(1.5, 3) * LEASE_MS;
+    return freeze(dice.pick(workers), dice.pick(WORKER_POINTS), () => sleep(ms));
+  },
+  'freeze a worker until others have done its steps': ({ workers, postgres }, dice) =>
+    freeze(dice.pick(workers), 'effect.finish:before-commit', () => outlastClaims(postgres.url)),
   'empty Redis': ({ redis }) => ({ target: redis, strike: () => emptyRedis(redis.url) }),
   'restart Redis': ({ redis }, dice) => restart(redis, dice.between(0, 1.5 * LEASE_MS)),
   'restart PostgreSQL': ({ postgres }, dice) => restart(postgres, dice.between(0, 1.5 * LEASE_MS)),
@@ -70,15 +75,30 @@ function kill(member: Member, point: Point): Fault {
   };
 }
 
-function freeze(member: Member, point: Point, ms: number): Fault {
+function freeze(member: Member, point: Point, last: () => Promise<unknown>): Fault {
   return {
     target: member,
     async strike() {
       await signalAt(member, point, 'SIGSTOP');
-      await sleep(ms);
-      member.signal('SIGCONT');
+      await last().finally(() => member.signal('SIGCONT'));
     },
   };
+}
+
+/** Waits until each step that is claimed now has been finished or parked. */
+async function outlastClaims(url: string) {
+  const stepsWhere = (condition: string, ...values: unknown[]) =>
+    askAgain(async () => {
+      const postgres = new Client(url).on('error', () => {});
+      await postgres.connect();
+      const { rows } = await postgres
+        .query(`SELECT id FROM steps WHERE ${condition}`, values)
+        .finally(() => postgres.end());
+      return rows.map(({ id }) => id as string);
+    });
+  const claimed = await stepsWhere('is_claimed');
+  const areDone = async () => (await stepsWhere(`status = 'ready' AND id = ANY($1)`, claimed)).length === 0;
+  await until(areDone, 'the steps of a frozen worker to be done', STRIKE_WITHIN_MS);
 }
 
 function restart(server: TestServer, downMs: number): Fault {
