@@ -6,6 +6,7 @@ export default {
   maxWorkers: '100%',
   // The embedded database is not freed with a test file's context.
   workerIdleMemoryLimit: '1GB',
+  testEnvironment: '<rootDir>/test/support/environment.js',
   testTimeout: 60_000,
   setupFilesAfterEnv: ['<rootDir>/test/support/fail-on-console.ts'],
   extensionsToTreatAsEsm: ['.ts', '.tsx'],

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 
-const POLL_MS = 20;
+/** It polls less often as the wait grows, since polling takes the processor from what it waits for. */
+const pauseAfter = (waitedMs: number): number => Math.min(20 + waitedMs / 4, 250);
 
 type Truthy<T> = Exclude<T, false | 0 | '' | null | undefined>;
 
@@ -14,13 +15,14 @@ export async function until<T>(
   what: string = probe.toString(),
   timeoutMs: number = 30_000,
 ): Promise<Truthy<T>> {
-  const deadline = performance.now() + timeoutMs;
+  const began = performance.now();
   for (;;) {
     const value = await probe();
     if (value) return value as Truthy<T>;
-    if (performance.now() >= deadline) {
+    const waitedMs = performance.now() - began;
+    if (waitedMs >= timeoutMs) {
       throw new Error(`Waited ${timeoutMs} ms in vain for: ${what}. The last value was ${inspect(value)}.`);
     }
-    await sleep(POLL_MS);
+    await sleep(pauseAfter(waitedMs));
   }
 }
