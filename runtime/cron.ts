@@ -41,4 +41,12 @@ export const cronText = z
     if (fault) context.addIssue(fault);
   });
 
-export const timeZoneText = z.string().trim().refine(isTimeZone, 'must be an IANA time zone, such as "Europe/Berlin"');
+export const timeZoneText = z
+  .string()
+  .trim()
+  .refine(isTimeZone, { error: 'must be an IANA time zone, such as "Europe/Berlin"', abort: true })
+  // Node takes "BST" for Bangladesh, "CST" for Chicago, and "EST" for a zone with no summer time.
+  .regex(
+    /^(UTC|GMT|.{4,})$/i,
+    'must name a place, such as "Europe/London", since an abbreviation can mean several zones',
+  );

@@ -202,6 +202,8 @@ test.each([
   [{ cron: '0 9 * * 1\0' }, {}, 'ASCII'],
   [{ timeZone: 'Berlin' }, {}, 'IANA'],
   [{ timeZone: '+02:00' }, {}, 'IANA'],
+  [{ timeZone: 'BST' }, {}, 'abbreviation'],
+  [{ timeZone: 'est' }, {}, 'abbreviation'],
   [{}, { agent: 'cuont' }, 'Did you mean "count"'],
   [{}, { input: { n: 'one' } }, 'expected number'],
   [{}, { agent: 'personal' }, 'needs a "userId"'],
