@@ -17,9 +17,12 @@ export interface AdminKey {
   toShow?: string | undefined;
 }
 
+/** The reader's shell has not read `.env`. Unset, the variable would make an empty key, and a puzzling 401. */
+const variable = (name: string): string => `\${${name}:?export it in this shell first}`;
+
 export async function findAdminKey(settings: Settings, { db, writer }: Runtime): Promise<AdminKey> {
   const { HOLDPOINT_ADMIN_KEY: given, DATABASE_URL, HOLDPOINT_DATA_DIR } = settings;
-  if (given) return { digest: digestOfSecret(given), isStored: false, inShell: '$HOLDPOINT_ADMIN_KEY' };
+  if (given) return { digest: digestOfSecret(given), isStored: false, inShell: variable('HOLDPOINT_ADMIN_KEY') };
 
   if (!DATABASE_URL) {
     const file = join(HOLDPOINT_DATA_DIR, 'admin-key');
@@ -33,5 +36,5 @@ export async function findAdminKey(settings: Settings, { db, writer }: Runtime):
   // With one id for it, processes that start together make one key between them.
   const made = await writer.transaction('upkeep', (write) => createKey(write, ADMIN, 'system'));
   const { digest } = await db.apiKey.findUniqueOrThrow({ where: { id: ADMIN.id } });
-  return { digest, isStored: true, inShell: made?.key ?? '$HOLDPOINT_KEY', toShow: made?.key };
+  return { digest, isStored: true, inShell: made?.key ?? variable('HOLDPOINT_KEY'), toShow: made?.key };
 }

@@ -38,6 +38,21 @@ test('prints a curl line that asks for a refund', async () => {
   expect(approval).toMatchObject({ tool: 'issue_refund', args: { amount: 2000 } });
 });
 
+test('prints a curl line that names the variable of a given key, if the shell lacks it', async () => {
+  const other = await embeddedStorage();
+  const given = await startHoldpoint('start', other.env);
+  try {
+    const [line] = await until(() => /curl .*/.exec(given.output.stdout));
+    await expect(shell(line)).rejects.toMatchObject({ stderr: expect.stringContaining('HOLDPOINT_ADMIN_KEY: export') });
+    expect(JSON.parse(await shell(`HOLDPOINT_ADMIN_KEY=${given.key}; ${line}`))).toMatchObject({
+      agent: 'after-sales',
+    });
+  } finally {
+    await given.kill();
+    await other.remove();
+  }
+}, 120_000);
+
 test('refuses a second process on the same folder, and goes on working', async () => {
   const second = spawnHoldpoint(['start'], env);
   expect((await second.exited).code).toBe(1);
