@@ -22,16 +22,25 @@ program
   .command('start')
   .description('run the API, the dashboard and a worker in one process')
   .option('--watch', 'reload when the config, a file that it imports or .env changes')
+  .addHelpText(
+    'after',
+    '\nIt listens on HOST and PORT (127.0.0.1:3000), and keeps its data in .holdpoint/\nunless DATABASE_URL and REDIS_URL are set.',
+  )
   .action(async ({ watch }: { watch?: boolean }) =>
     watch ? (await import('./watch.ts')).watch(givenEnv) : (await import('./serve.ts')).serve('start'),
   );
 program
   .command('api')
   .description('run the API and the dashboard, on PostgreSQL and Redis')
+  .addHelpText('after', '\nIt needs DATABASE_URL and REDIS_URL, and listens on HOST and PORT\n(127.0.0.1:3000).')
   .action(async () => (await import('./serve.ts')).serve('api'));
 program
   .command('worker')
   .description('run a worker, on PostgreSQL and Redis')
+  .addHelpText(
+    'after',
+    '\nIt needs DATABASE_URL and REDIS_URL. Given a PORT of its own, it serves health\nchecks and metrics there.',
+  )
   .action(async () => (await import('./serve.ts')).serve('worker'));
 program
   .command('doctor')

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { didYouMean } from '../graph/suggest.ts';
 
 const whole = (min: number, max: number): z.ZodCoercedNumber => {
   const error = `must be a whole number from ${min} to ${max}`;
@@ -113,8 +114,21 @@ export type Environment = Record<string, string | undefined>;
 /** An empty value is no value, as Compose and `.env` files leave it. An error never quotes one, since it may be a secret. */
 export function readSettings(env: Environment): Settings {
   const given = Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
-  const { data, error } = settingsSchema.safeParse(Object.fromEntries(given));
+  const values: Environment = Object.fromEntries(given);
+  refuseSlips(Object.keys(values));
+  const { data, error } = settingsSchema.safeParse(values);
   if (data) return data;
   const [{ path, message }] = error.issues as [z.core.$ZodIssue];
   throw new Error(`${[...path, message].join(' ')}.`);
+}
+
+/** A misspelt secret or limit would be off without a word. Other unknown names pass: Kubernetes sets HOLDPOINT_PORT. */
+function refuseSlips(names: string[]): void {
+  const unset = Object.keys(settingsSchema.shape).filter(
+    (name) => name.startsWith('HOLDPOINT_') && !names.includes(name),
+  );
+  for (const name of names.filter((each) => !(each in settingsSchema.shape))) {
+    const hint = didYouMean(name, unset);
+    if (hint) throw new Error(`${name} is not a setting.${hint}`);
+  }
 }
