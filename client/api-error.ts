@@ -28,7 +28,14 @@ export class ApiError extends Error {
 }
 
 export function noAnswer(cause: unknown): ApiError {
-  return new ApiError('NO_ANSWER', `Holdpoint gave no answer (${String(cause)}).`, { cause });
+  return new ApiError('NO_ANSWER', `Holdpoint gave no answer (${String(rootOf(cause))}).`, { cause });
+}
+
+/** Node says only "fetch failed", and has the reason within: one for each address of the host. */
+function rootOf(error: unknown): unknown {
+  const { cause, errors } = Object(error) as Partial<AggregateError>;
+  const inner: unknown = errors?.[0] ?? cause;
+  return inner ? rootOf(inner) : error;
 }
 
 /** For an answer that is not the one asked for. A proxy's error page has no problem in it. */

@@ -33,6 +33,9 @@ export class Transport {
   readonly timeoutMs: number;
 
   constructor(private readonly options: ClientOptions) {
+    // Such a mistake would be retried as a fault of the network. A page may give a path on its own origin.
+    if (!/^(https?:\/\/|\.*\/|$)/i.test(options.url))
+      throw new TypeError('"url" must be such as http://127.0.0.1:3000.');
     this.timeoutMs = options.timeoutMs ?? 30_000;
   }
 

@@ -1,7 +1,11 @@
+import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
+import { promisify } from 'node:util';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { defineTool, z } from 'holdpoint';
 import { ApiError, createClient, type ClientOptions, type RunEvent } from 'holdpoint/client';
 import { readSettings } from '../../cli/settings.ts';
+import starterConfig from '../../template/holdpoint.config.ts';
 import { startFlakyProxy, type FlakyProxy } from '../support/flaky-proxy.ts';
 import { lineAgent } from '../support/small-agents.ts';
 import { useStack } from '../support/stack.ts';
@@ -31,6 +35,7 @@ const agents = [
 ];
 const APP = 'https://app.example.com';
 const stack = useStack({ config: { agents }, env: { HOLDPOINT_CORS_ORIGINS: APP } });
+const starter = useStack({ config: starterConfig });
 
 let proxy: FlakyProxy;
 beforeEach(async () => void (proxy = await startFlakyProxy(stack.url)));
@@ -113,6 +118,21 @@ test('does not sit out a long Retry-After, or take a web page for an answer', as
     retryAfterMs: expect.closeTo(86_400_000, -6),
   });
   await expect(connect().runs.list()).rejects.toMatchObject({ status: 200, code: 'UNEXPECTED_ANSWER' });
+});
+
+test('refuses a url that is none at once, and says why a server gave no answer', async () => {
+  for (const url of ['localhost:3000', '127.0.0.1:3000', undefined]) expect(() => connect({ url })).toThrow('"url"');
+  for (const url of ['', '/holdpoint', 'HTTPS://example.com']) expect(() => connect({ url })).not.toThrow();
+  proxy.mishaps.push('lose');
+  await expect(connect({ retries: 0 }).runs.list()).rejects.toThrow(/other side closed|ECONNRESET/);
+});
+
+test("runs the manual's sample against the agent that init writes", async () => {
+  const [, sample = ''] = /```ts\n(.*?)```/s.exec(await readFile('docs/client.md', 'utf8')) ?? [];
+  const script = sample.replace('http://127.0.0.1:3000', starter.url);
+  const env = { HOLDPOINT_KEY: starter.key };
+  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', script], { env });
+  expect(stdout).toContain("outcome: 'paid'");
 });
 
 test("stops backing off with its signal's reason", async () => {
