@@ -30,8 +30,8 @@ export function stockQuotes({ url, token }: StockQuotesOptions = {}): Agent {
   const getQuote = defineTool({
     name: 'get_quote',
     description: 'The latest price of one stock, by its ticker symbol, such as AAPL or 600519.SS.',
-    // The cache sees the parsed arguments, so "aapl" and "AAPL" share an entry.
-    input: z.object({ symbol: z.string().trim().toUpperCase().min(1).max(32) }),
+    // The cache sees the parsed arguments, so "aapl", "ＡＡＰＬ" and "AAPL" share an entry.
+    input: z.object({ symbol: z.string().normalize('NFKC').trim().toUpperCase().min(1).max(32) }),
     output: Quote.nullable(),
     cache: { ttlMs: 30_000, shared: true },
     timeoutMs: 10_000,

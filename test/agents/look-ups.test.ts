@@ -32,12 +32,13 @@ test('asks for a quote once in 30 seconds, however the symbol is typed', async (
   for (const [ms, symbol] of [
     [0, 'AAPL'],
     [20_000, ' aapl '],
+    [0, 'ＡＡＰＬ'],
     [10_000, 'AAPL'],
   ] as const) {
     await kit.advance(ms);
     prices.push((await lookUp('get_quote', { symbol })).price);
   }
-  expect(prices).toEqual([1, 1, 2]);
+  expect(prices).toEqual([1, 1, 1, 2]);
 });
 
 test.each([
