@@ -1,7 +1,19 @@
 /** Reads case files into plain values that remember their lines. */
 import { readdir, stat } from 'node:fs/promises';
 import { extname, join, normalize } from 'node:path';
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit, type Document } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  parseDocument,
+  visit,
+  type Document,
+  type YAMLError,
+} from 'yaml';
 import { messageOf } from '../../../graph/errors.ts';
 import { isPlainObject } from '../../../graph/json.ts';
 import { linesOf, readText } from '../../../sdk/replay/read-text.ts';
@@ -21,6 +33,7 @@ export interface Written {
 
 export type Complain = (line: number, message: string) => void;
 
+export const isCaseFile = (file: string): boolean => EXTENSIONS.includes(extname(file).toLowerCase());
 export const isJsonLines = (file: string): boolean => JSON_LINES.includes(extname(file).toLowerCase());
 
 export async function caseFilesIn(paths: string[]): Promise<string[]> {
@@ -30,7 +43,7 @@ export async function caseFilesIn(paths: string[]): Promise<string[]> {
       if (!entry) throw new Error(`There is no file or folder ${path}.`);
       if (!entry.isDirectory()) return [normalize(path)];
       const names = (await readdir(path, { recursive: true })).filter(
-        (name) => EXTENSIONS.includes(extname(name).toLowerCase()) && !/(^|[\\/])\./.test(name),
+        (name) => isCaseFile(name) && !/(^|[\\/])\./.test(name),
       );
       if (names.length === 0) throw new Error(`The folder ${path} has no .yaml or .jsonl file.`);
       return names.toSorted().map((name) => join(path, name));
@@ -47,7 +60,12 @@ export async function readDocuments(file: string, complain: Complain): Promise<W
 function fromJsonLines(lines: string[], complain: Complain): Written[] {
   return lines.flatMap((line, index) => {
     try {
-      return line.trim() ? [{ value: JSON.parse(line.trim()) as unknown, lineOf: () => index + 1 }] : [];
+      if (!line.trim()) return [];
+      const value: unknown = JSON.parse(line.trim());
+      // JSON.parse keeps only the last of two equal keys, and so would drop a check.
+      const repeat = parseDocument(line.trim()).errors.find(({ code }) => code === 'DUPLICATE_KEY');
+      if (repeat) complain(index + 1, 'A field is given twice in one object.');
+      return [{ value, lineOf: () => index + 1 }];
     } catch (error) {
       complain(index + 1, `This line is not JSON. Each case must be on one line. ${messageOf(error)}`);
       return [];
@@ -58,11 +76,15 @@ function fromJsonLines(lines: string[], complain: Complain): Written[] {
 function fromYaml(text: string, complain: Complain): Written[] {
   const lineCounter = new LineCounter();
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
+  function adviceOn({ code, pos }: YAMLError): string {
+    if (/^ *\t/.test(linesOf(text)[lineAt(pos[0]) - 1] ?? '')) return ' Indent with spaces, not tabs.';
+    return code === 'BLOCK_AS_IMPLICIT_KEY' ? ' Check the indentation, and put text that has ": " in quotes.' : '';
+  }
   return parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false }).flatMap((document) => {
     // Later errors mostly follow from the first.
     const [error] = [...document.errors, ...document.warnings];
     const slips = error
-      ? [{ offset: error.pos[0], message: `This is not valid YAML. ${error.message}.` }]
+      ? [{ offset: error.pos[0], message: `This is not valid YAML. ${error.message}.${adviceOn(error)}` }]
       : slipsIn(document);
     for (const { offset, message } of slips) complain(lineAt(offset), message);
     if (slips.length > 0) return [];

@@ -7,7 +7,7 @@ import type { Agent } from '../../../sdk/agent.ts';
 import { readRecordings } from '../../../sdk/replay/recording.ts';
 import { readSettings } from '../../settings.ts';
 import { latestAgents, withConfig } from '../agents.ts';
-import { isJsonLines } from '../cases/documents.ts';
+import { isCaseFile, isJsonLines } from '../cases/documents.ts';
 import { exitAfter } from '../exit.ts';
 import { printable } from '../report/terminal.ts';
 import type { Draft } from './draft.ts';
@@ -78,6 +78,7 @@ export function casesText(drafts: Draft[], file = ''): string {
 /** A file that exists may hold cases that someone has edited. */
 async function save(drafts: Draft[], file: string | undefined): Promise<boolean> {
   if (drafts.length === 0) throw new Error('There is nothing to make a case of.');
+  if (file !== undefined && !isCaseFile(file)) throw new Error('--out must name a .yaml or .jsonl file.');
   if (file === undefined) process.stdout.write(casesText(drafts));
   else {
     await mkdir(dirname(file), { recursive: true });

@@ -22,7 +22,7 @@ type Call = PastRun['calls'][number];
 const ID_OR_TIME = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/g;
 
 export function caseFromRun(history: History): Draft {
-  const { run, submitted, started, agents } = history;
+  const { run, submitted, started, agents, hasModel } = history;
   const runs = [...submitted, ...started];
   const last = submitted.at(-1) ?? run;
   const calls = inPlayingOrder(runs);
@@ -76,7 +76,10 @@ export function caseFromRun(history: History): Draft {
       started: started.map((each) => ({ agent: each.agent, status: each.status, path: pathOf(each) })),
       says: unlessEmpty(replies.filter((reply) => reply && isStable(reply))),
     }),
-    model: unlessEmpty(modelCalls.flatMap(answersOfModel)),
+    // An agent may require a model that it did not ask.
+    model:
+      unlessEmpty(modelCalls.flatMap(answersOfModel)) ??
+      (hasModel && last.error?.code !== 'NOT_SET_UP' ? [] : undefined),
     tools: toolAnswers(toolCalls.flatMap(answersOfTool), patternOf),
   };
 }
@@ -110,7 +113,28 @@ function inPlayingOrder(runs: PastRun[]): Call[] {
     const ids = calls.toSorted(byId).map(({ id }) => id);
     return calls.map((call, at) => ({ id: ids[at] ?? call.id, call }));
   });
-  return slots.toSorted(byId).map(({ call }) => call);
+  let ordered = slots.toSorted(byId).map(({ call }) => call);
+  for (const step of runs.flatMap(({ steps }) => steps)) {
+    const abreast = callsAbreast(step, runs);
+    const places = new Set(abreast);
+    ordered = ordered.map((call) => (places.has(call) && abreast.shift()) || call);
+  }
+  return ordered;
+}
+
+/** The runs that one step started raced too. In a case they take a step each in turn, until they first wait. */
+function callsAbreast({ calls }: PastRun['steps'][number], runs: PastRun[]): Call[] {
+  const ids = calls.filter(({ name }) => name === 'startRun').map(({ result }) => isPlainObject(result) && result.id);
+  const siblings = ids.flatMap((id) => runs.filter((run) => run.id === id));
+  return siblings
+    .filter((run) => run === siblings.find(({ threadId }) => threadId === run.threadId))
+    .flatMap(({ steps }) => {
+      const made = steps.flatMap((step, turn) => step.calls.map((call) => ({ turn, call })));
+      const wait = made.findIndex(({ call }) => call.approvalId ?? ['interrupt', 'sleep'].includes(call.kind));
+      return wait < 0 ? made : made.slice(0, wait + 1);
+    })
+    .toSorted((one, other) => one.turn - other.turn)
+    .map(({ call }) => call);
 }
 
 function postTo(threadId: string, { kind, name, args }: Call): string | undefined {

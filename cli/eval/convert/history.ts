@@ -1,5 +1,5 @@
 /** Reads all that happened on a run's thread through the HTTP API, which serves the embedded database too. */
-import type { AgentView, AuditView } from '../../../api/types.ts';
+import type { AgentView, AuditView, Me } from '../../../api/types.ts';
 import { Transport, type ClientOptions } from '../../../client/transport.ts';
 import type { Approval, ListedRun, Page, Run, Step } from '../../../client/types.ts';
 
@@ -18,6 +18,7 @@ export interface History {
   started: PastRun[];
   /** The server's, oldest version first. */
   agents: AgentView[];
+  hasModel: boolean;
 }
 
 export const byId = (one: { id: string }, other: { id: string }): number => (one.id < other.id ? -1 : 1);
@@ -54,5 +55,6 @@ export async function readHistory(server: ClientOptions, runId: string): Promise
   const all = [...runs.values()].toSorted(byId);
   const wasStarted = ({ parentRunId }: Run): boolean => parentRunId !== null && runs.has(parentRunId);
   const agents = (await list<AgentView>('/agents')).toSorted((one, other) => one.version - other.version);
-  return { run, submitted: all.filter((each) => !wasStarted(each)), started: all.filter(wasStarted), agents };
+  const hasModel = (await transport.json<Me>({ method: 'GET', path: '/me' })).server.models.length > 0;
+  return { run, submitted: all.filter((each) => !wasStarted(each)), started: all.filter(wasStarted), agents, hasModel };
 }

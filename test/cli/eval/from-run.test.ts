@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { afterAll, expect, test } from '@jest/globals';
 import { defineAgent, defineTool, END, START, StateGraph, ToolError, toolLoop, z } from 'holdpoint';
 import { afterSales, httpShop } from 'holdpoint/agents';
@@ -49,7 +50,26 @@ const brokering = toolLoop({
   ],
   cache: { ttlMs: 60_000 },
 });
+/** The first to start is the last to ask its model and to send. */
+const racing = new StateGraph({ amount: z.int() })
+  .addNode('dawdle', ({ amount }) => setTimeout(amount === 1 ? 500 : 0, {}))
+  .addNode('send', async ({ amount }, ctx) => {
+    const { content } = await ctx.model({ messages: [{ role: 'user', content: String(amount) }] });
+    await ctx.call(send, { amount: amount * Number(content) });
+  })
+  .addEdge(START, 'dawdle')
+  .addEdge('dawdle', 'send')
+  .addEdge('send', END);
+const send = defineTool({ ...plain, name: 'send', effect: 'idempotent' });
+const starting = new StateGraph({ amounts: z.array(z.int()) })
+  .addNode('start', async ({ amounts }, ctx) => {
+    for (const amount of amounts) await ctx.startRun({ agent: 'racer', input: { amount } });
+  })
+  .addEdge(START, 'start')
+  .addEdge('start', END);
 const agents = [
+  defineAgent({ name: 'racer', graph: racing.compile(), tools: [send] }),
+  defineAgent({ name: 'starter', graph: starting.compile(), requiresModel: true }),
   teller,
   defineAgent({ name: 'broker', graph: brokering }),
   defineAgent({ name: 'waiter', graph: waiting.compile(), tools: [news] }),
@@ -150,6 +170,18 @@ test('an earlier failure, a sleep, an outage and an answer play again, and a for
   await expect(readHistory(stack, fork.id)).rejects.toThrow('Its thread is a fork');
 });
 
+test('a run that requires a model and did not ask it plays again', async () => {
+  const { id } = await stack.run({ agent: 'starter', input: { amounts: [] } });
+  expect((await caseOf(id)).draft).toMatchObject({ model: [], expect: { status: 'succeeded' } });
+});
+
+test('runs that were started together play again, each with its own answers, whichever was first', async () => {
+  model.play(({ messages }) => `${messages[0]?.content as string}0`);
+  const { id } = await stack.run({ agent: 'starter', input: { amounts: [1, 2] } });
+  for (const child of await stack.list<{ id: string }>(`/v1/runs?parentRunId=${id}`)) await stack.ended(child.id);
+  expect((await caseOf(id)).draft).toMatchObject({ model: ['10', '20'] });
+});
+
 test("the command reads with a viewer's key, and overwrites no file", async () => {
   const { id } = await stack.run({ agent: 'waiter', input: { fails: true } });
   const { key } = await stack.post<{ key: string }>('/v1/keys', { name: 'evals', role: 'viewer' });
@@ -159,4 +191,7 @@ test("the command reads with a viewer's key, and overwrites no file", async () =
 
   const again = spawnHoldpoint(args, { HOLDPOINT_KEY: key }, folder);
   expect([(await again.exited).code, again.output.stderr]).toEqual([2, expect.stringContaining('exists')]);
+
+  const unread = spawnHoldpoint(args.with(-1, 'made/run.json'), { HOLDPOINT_KEY: key }, folder);
+  expect([(await unread.exited).code, unread.output.stderr]).toEqual([2, '--out must name a .yaml or .jsonl file.\n']);
 });
