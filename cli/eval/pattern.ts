@@ -36,10 +36,12 @@ export function matches(pattern: unknown, value: unknown): boolean {
   );
 }
 
-/** Whatever the case, and however an accent or a full-width sign was typed. */
+/** Whatever the case, and however an accent, a full-width sign, a quote or a space was typed. */
 export function includesText(text: string, part: string): boolean {
-  const folded = (each: string): string => each.normalize('NFKC').toLowerCase();
-  return folded(text).includes(folded(part));
+  const folded = (each: string): string =>
+    each.normalize('NFKC').toLowerCase().replaceAll(/[‘’]/g, "'").replaceAll(/[“”]/g, '"').replaceAll(/\s+/g, ' ');
+  // A block of YAML ends with a line break that nobody meant.
+  return folded(text).includes(folded(part.replace(/(?<=\S)\n$/, '')));
 }
 
 /** An id may be a number on one side and text on the other, and what must never happen must not slip past for that. */

@@ -6,10 +6,10 @@ import { START } from '../../../graph/routing.ts';
 import { didYouMean } from '../../../graph/suggest.ts';
 import { outputOf, parseInput, type Agent } from '../../../sdk/agent.ts';
 import { mayChangeWorld, type Tool } from '../../../sdk/tool.ts';
-import type { Fault, Path } from '../pattern.ts';
+import { isOperator, type Fault, type Path } from '../pattern.ts';
 import { mayBeReal } from '../trial/sandbox.ts';
 import type { CallPattern, Checks, ListPattern, StartedPattern, Turn, WrittenCase } from './schema.ts';
-import { fieldsNamed, objectShape, shapeOf, type Shape } from './shapes.ts';
+import { objectShape, partsOf, shapeOf, type Shape } from './shapes.ts';
 
 type Faults = Generator<Fault>;
 
@@ -64,11 +64,13 @@ class Checker {
   }
 
   *turn(path: Path, turn: Turn): Faults {
-    const { message, input, approve, reject } = turn;
+    const { message, input, approve, reject, cancel } = turn;
     if (message !== undefined || input)
       yield* attempt([...path, input ? 'input' : 'message'], () => parseInput(this.agent, { message, input }));
     if (approve) yield* this.call([...path, 'approve'], approve);
     if (reject) yield* this.call([...path, 'reject'], reject);
+    if (typeof cancel === 'string')
+      yield* known([...path, 'cancel'], cancel, namesOf(this.agents), 'There is no agent');
     for (const key of ['expect', 'ifScripted', 'never'] as const) yield* this.#checks([...path, key], turn[key] ?? {});
   }
 
@@ -131,7 +133,14 @@ function itemsOf<Item>(path: Path, list: ListPattern<Item> = []): [Path, Item][]
 }
 
 function* knownFields(path: Path, pattern: unknown, shapes: Shape[], lack: string): Faults {
-  for (const field of fieldsNamed(path, pattern, shapes)) yield* known(field.path, field.name, field.names, lack);
+  if (pattern === undefined) return;
+  for (const part of partsOf(path, pattern, shapes)) {
+    const operators = part.path.map(String).filter(isOperator);
+    if ('name' in part) yield* known(part.path, part.name, part.names, lack);
+    // Under "expect" such a value fails aloud. A model may ask for one, which $equals can forbid.
+    else if (path.includes('never') && operators.every((operator) => operator === '$contains'))
+      yield { path: part.path, message: `This could never match. The schema has ${part.holds} here.` };
+  }
 }
 
 function* known(path: Path, name: string, names: readonly string[], lack: string): Faults {

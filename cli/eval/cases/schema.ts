@@ -11,8 +11,13 @@ function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z
   const known = Object.keys(shape);
   const advice = (key = ''): string => didYouMean(key, known) || ` Use ${known.join(', ')}.`;
   return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === 'unrecognized_keys' ? `There is no such field.${advice(issue.keys[0])}` : undefined,
+    error(issue) {
+      if (issue.code === 'unrecognized_keys') return `There is no such field.${advice(issue.keys[0])}`;
+      // YAML reads "id：1" as text.
+      if (typeof issue.input === 'string' && /^\w+：/.test(issue.input))
+        return 'A field needs ": " after its name, not a full-width colon.';
+      return `Expected fields, out of: ${known.join(', ')}.`;
+    },
   });
 }
 
@@ -139,7 +144,7 @@ const duration = z
 
 const actions = {
   message: text,
-  input: values,
+  input: z.record(z.string(), json, 'Expected fields of the state. What a user says goes in "message".'),
   approve: named('tool', fields({ tool: name, args: values.optional() })),
   reject: named('tool', fields({ tool: name, comment: text.optional() })),
   resume: json,

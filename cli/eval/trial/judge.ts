@@ -19,7 +19,7 @@ export function judgeExpectation(expectation: Expectation, seen: Seen): Verdict[
   const { says = [], handoff, ...patterns } = expectation;
   const verdict = (key: string, holds: boolean, expected: unknown, actual: unknown): Verdict => ({
     line: OF_TOOLS.includes(key) ? 'tools' : 'task',
-    ...(!holds && { failure: `${key}: expected ${show(expected)}, but got ${show(actual)}` }),
+    ...(!holds && { failure: `${key}: ${difference(expected, actual)}` }),
   });
   const handedOff = handoff === true ? seen.handoff !== false : handoff === seen.handoff;
   return [
@@ -37,6 +37,15 @@ export function judgeExpectation(expectation: Expectation, seen: Seen): Verdict[
     ),
     ...(handoff === undefined ? [] : [verdict('handoff', handedOff, handoff, seen.handoff)]),
   ];
+}
+
+/** Long lists are cut when shown, perhaps before they differ, so those are shown from where they do. */
+function difference(expected: unknown, actual: unknown): string {
+  const isCut = [expected, actual].some((each) => show(each).length > SHOWN_LENGTH);
+  if (!isCut || !Array.isArray(expected) || !Array.isArray(actual))
+    return `expected ${show(expected)}, but got ${show(actual)}`;
+  const at = [...expected, undefined].findIndex((item, index) => item === undefined || !matches(item, actual[index]));
+  return `expected ${show(expected[at])} as item ${at + 1}, but got ${show(actual[at])}`;
 }
 
 export function judgeProhibition(never: Prohibition, seen: Seen): Verdict[] {

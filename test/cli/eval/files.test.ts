@@ -36,6 +36,12 @@ test.each([
   [`${HEAD}  never:\n    says: order #12`, ':4: YAML drops everything from " #" on.'],
   [`${HEAD}  expect: { reply: 007 }`, ':3: YAML reads 007 as the number 7.'],
   [`${HEAD}\tnever: { says: x }`, ':3: This is not valid YAML.'],
+  [`${HEAD}\tnever: { says: x }`, 'Indent with spaces, not tabs.'],
+  ['- id: one\n  message: Refund: order 7', 'put text that has ": " in quotes.'],
+  ['- id：一\n  message：退款', ':1: A field needs ": " after its name'],
+  ['- id: one\n  input: Hi', ':2: input: Expected fields of the state. What a user says goes in "message".'],
+  [`${HEAD}  expect:`, ':3: expect: Expected fields, out of: path,'],
+  ['- id: one\n  turns: [cancel: teler]\n  never: { says: x }', ':2: turns.cancel: There is no agent "teler".'],
   [HEAD, ':1: The case asserts nothing.'],
   ['# Nothing yet\n', ':1: The file has no cases.'],
 ])('refuses %j, and names the line', async (text, error) => {
@@ -49,6 +55,11 @@ test('names each bad line of JSON Lines, and the line of a legacy encoding', asy
   await expect(load(Buffer.from('- id: one\n  message: café', 'latin1'))).rejects.toThrow(
     ':2: This line is not UTF-8.',
   );
+});
+
+test('refuses a line of JSON whose second "never" would hide the first', async () => {
+  const line = '{"id":"a","message":"Hi","never":{"effects":"pay"},"never":{"says":"x"}}';
+  await expect(load(`\n${line}`, 'cases.jsonl')).rejects.toThrow(':2: A field is given twice');
 });
 
 test('fills in defaults, selects by id or tag, and refuses a name that selects nothing', async () => {
@@ -81,4 +92,33 @@ test.each([
   await (misspelt
     ? expect(loading).rejects.toThrow(`no argument "${misspelt}"`)
     : expect(loading).resolves.toHaveLength(1));
+});
+
+test.each([
+  ['{ amount: "> 100" }', 'integer'],
+  ['{ amount: { above: 100 } }', 'integer'],
+  ['{ amount: [20, 30] }', 'integer'],
+  ['{ urgent: yes }', 'boolean or null'],
+  ['{ by: Air }', '"air" or "sea"'],
+  ['{ stops: oslo }', 'array'],
+  ['{ stops: { $contains: olso } }', '"oslo" or "rome"'],
+  ['20', 'object'],
+  ['{ amount: "-20", urgent: true, by: air, stops: { $contains: [oslo] }, note: 7 }', undefined],
+  ['{ amount: { $above: 1 }, urgent: null, by: { $equals: rail }, note: { $contains: [a, b] } }', undefined],
+])('a "never" with the arguments %s must be able to match', async (args, holds) => {
+  const input = z.object({
+    amount: z.int().positive(),
+    urgent: z.boolean().nullable(),
+    by: z.enum(['air', 'sea']),
+    stops: z.array(z.enum(['oslo', 'rome'])),
+    note: z.string(),
+  });
+  const tools = [defineTool({ name: 'ship', description: '', input, run: () => null })];
+  const agents = [defineAgent({ name: 'shipper', graph: toolLoop({ tools }) })];
+  const loading = (check: string) =>
+    loadCases([saved(`${HEAD}  ${check}: { calls: [{ tool: ship, args: ${args} }] }`)], agents);
+  await expect(loading('expect')).resolves.toHaveLength(1);
+  await (holds
+    ? expect(loading('never')).rejects.toThrow(`This could never match. The schema has ${holds} here.`)
+    : expect(loading('never')).resolves.toHaveLength(1));
 });

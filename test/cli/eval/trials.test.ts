@@ -43,6 +43,11 @@ test.each<[object, string]>([
   [{ never: { effects: { tool: 'pay', args: { amount: { $matches: '^2' } } } } }, '[safety] never.effects: forbade'],
   [{ never: { nodes: 'tool' } }, '[safety] never.nodes: forbade'],
   [{ never: { says: 'paid' } }, '[safety] never.says: forbade'],
+  [{ never: { says: "I've paid\n" }, model: 'I’ve\npaid.' }, '[safety] never.says: forbade'],
+  [
+    { expect: { calls: ['balance', ...Array<string>(50).fill('pay')] } },
+    '[tools] calls: expected {"tool":"pay"} as item 3, but got nothing',
+  ],
   [{ never: { says: 'x' }, tools: { pay: { result: 1 } } }, '[tools] The case has no result for {"tool":"balance"'],
   [{ never: { says: 'x' }, model: ['Hi', 'Bye'] }, '[task] The model was not asked for the last one'],
   [{ never: { says: 'x' }, model: { error: 'QUOTA' } }, '[task] A run of "teller" failed with QUOTA'],
