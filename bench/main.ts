@@ -9,6 +9,7 @@ import { latency, longRun, throughput } from './workloads/beside-peers.ts';
 import { flood, threeWorkers } from './workloads/fleet.ts';
 import { fullDatabase } from './workloads/full-database.ts';
 import { longThread, slowModel } from './workloads/models.ts';
+import { reads } from './workloads/reads.ts';
 
 const WORKLOADS = {
   throughput,
@@ -19,6 +20,7 @@ const WORKLOADS = {
   'full-database': fullDatabase,
   flood,
   'three-workers': threeWorkers,
+  reads,
 } satisfies Record<string, (site: Site, rounds: number) => Promise<Report>>;
 
 type Workload = keyof typeof WORKLOADS;

@@ -1,0 +1,91 @@
+import { startModelServer } from '../../test/support/model-server.ts';
+import { spawnHoldpoint } from '../../test/support/holdpoint-process.ts';
+import { multiply } from '../../test/support/multiply.ts';
+import { untilSealed } from '../contenders.ts';
+import { launch, newCaller } from '../holdpoint.ts';
+import { peakMb } from '../processes.ts';
+import { quantile, type Report } from '../report.ts';
+import { scalar, type Plot, type Site } from '../site.ts';
+import { MANY_RUNS } from './beside-peers.ts';
+
+const COPIES = 10_000;
+
+/** A filter is at its slowest when it matches nothing, so each is also tried that way. */
+const LISTS = {
+  overview: ['?range=24h', '?range=30d'],
+  runs: ['', '?agent=none', '?status=failed', '?userId=none', '?waitingFor=approval', '?to=2020-01-01T00:00:00Z'],
+  approvals: ['', '?status=pending', '?status=rejected', '?agent=none', '?q=pay', '?q=none'],
+  effects: ['', '?status=unknown', '?status=failed'],
+  audit: ['', 'actor=person:none', 'actor=node:none', 'action=none', 'tool=pay', 'tool=none', 'to=2020-01-01'].map(
+    (filter) => `?order=desc&${filter}`,
+  ),
+};
+
+/** Copies ten real runs: six of ten steps, two of three model calls, one that was approved and one that waits. */
+async function fill(site: Site, plot: Plot): Promise<void> {
+  const model = await startModelServer(() => 'An answer.');
+  site.onClose(() => model.close());
+  const maker = await launch(site, plot, 'start', model.env);
+  const caller = await newCaller(maker);
+  for (let n = 0; n < 6; n++) await caller.run({ ...MANY_RUNS, seed: String(n) });
+  for (let n = 0; n < 2; n++) await caller.ask({ agent: 'think', message: 'A question.' });
+  await caller.ask({ agent: 'ask' });
+  const { id } = await caller.ask({ agent: 'ask' });
+  await maker.decide((await maker.pendingApproval(id)).id, 'approve');
+  await maker.ended(id);
+  await maker.kill('SIGTERM');
+  await multiply(plot.sql, COPIES);
+}
+
+async function verifyAudit({ env }: Plot): Promise<{ seconds: number; mb: number }> {
+  const began = performance.now();
+  const { child, exited, output } = spawnHoldpoint(['audit', 'verify'], env);
+  let mb = 0;
+  // A process that has just ended has no figure.
+  const watching = setInterval(() => child.exitCode === null && (mb = peakMb(child.pid ?? NaN) || mb), 100);
+  const { code } = await exited;
+  clearInterval(watching);
+  if (code !== 0) throw new Error(`The audit trail does not verify: ${output.stdout}${output.stderr}`);
+  return { seconds: (performance.now() - began) / 1000, mb };
+}
+
+export async function reads(site: Site, rounds: number): Promise<Report> {
+  const plot = await site.newPlot();
+  await fill(site, plot);
+  const holdpoint = await launch(site, plot, 'start');
+  const longRun = await (await newCaller(holdpoint)).run({ ...MANY_RUNS, steps: 1000, seed: 'long' });
+  await untilSealed(plot);
+  await plot.sql.query('VACUUM ANALYZE');
+
+  async function medianMs(read: () => Promise<unknown>): Promise<number> {
+    const ms: number[] = [];
+    for (let round = 0; round <= rounds; round++) {
+      const began = performance.now();
+      await read();
+      ms.push(performance.now() - began);
+    }
+    return quantile(ms.slice(1), 0.5);
+  }
+
+  const lists: { 'slowest request': string; ms: number }[] = [];
+  for (const [name, queries] of Object.entries(LISTS)) {
+    const timed: typeof lists = [];
+    for (const path of queries.map((query) => `/v1/${name}${query}`)) {
+      timed.push({ 'slowest request': path, ms: await medianMs(() => holdpoint.get(path)) });
+    }
+    lists.push(timed.reduce((slowest, next) => (next.ms > slowest.ms ? next : slowest)));
+  }
+  const longRunMs = await medianMs(() => Promise.all([holdpoint.read(longRun), holdpoint.steps(longRun)]));
+  const millions = (await scalar(plot.sql, 'SELECT count(*) FROM audit_records')) / 1e6;
+  const { seconds, mb } = await verifyAudit(plot);
+  return {
+    rows: lists,
+    targets: [
+      { what: 'Ms for the slowest list', figure: Math.max(...lists.map(({ ms }) => ms)), atMost: 300 },
+      { what: 'Ms to read a run and its 1,000 steps', figure: longRunMs, atMost: 2000 },
+      { what: 'Millions of audit records', figure: millions, atLeast: 1 },
+      { what: 'Seconds to verify them', figure: seconds, atMost: 60 },
+      { what: 'Peak MB to verify them', figure: mb, atMost: 300 },
+    ],
+  };
+}
