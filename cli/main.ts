@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command } from 'commander';
+import { Command, type CommanderError } from 'commander';
 import { VERSION } from '../runtime/package.ts';
 import type { VerifyOptions } from './audit.ts';
 import type { EvalOptions } from './eval/command.ts';
@@ -77,8 +77,12 @@ audit
   .description('sign the chain as it stands with HOLDPOINT_AUDIT_SECRET, in place of any earlier secret')
   .action(async () => (await import('./audit.ts')).rekey());
 
+/** For these two commands 1 means that a case failed, so a mistyped option must not look like it. */
+const exitWithTwo = ({ exitCode }: CommanderError): never => process.exit(exitCode && 2);
+
 program
   .command('eval')
+  .exitOverride(exitWithTwo)
   .description('run cases against the agents, in memory and with no effect sent')
   .argument('[paths...]', 'YAML or JSON Lines files, or folders of them', ['evals'])
   .option('--only <names...>', 'only the cases with one of these ids, tags or agents')
@@ -95,7 +99,7 @@ program
     (await import('./eval/command.ts')).evaluate(paths, options),
   );
 
-const cases = program.command('cases').description('make eval cases of what has happened');
+const cases = program.command('cases').exitOverride(exitWithTwo).description('make eval cases of what has happened');
 const OUT = ['--out <file>', 'a new .yaml or .jsonl file, in place of standard output'] as const;
 cases
   .command('from-run <ids...>')

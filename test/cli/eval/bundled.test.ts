@@ -65,5 +65,6 @@ test('the command shows progress, writes each report, and exits with 1 for a reg
   expect((JSON.parse(read('out/report.json')) as Report).cases).toMatchObject([{ change: 'regressed' }]);
   expect(read('out/report.junit')).toContain('<failure');
   expect(read('out/report.html')).toContain('1 case regressed.');
+  expect(await run('days', '--nope')).toMatchObject({ code: 2, stderr: expect.stringContaining('--nope') });
   expect(await run('[]')).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('cases.yaml:1: ') });
 });
