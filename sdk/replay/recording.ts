@@ -13,7 +13,7 @@ const recordedMessage = z
   .pipe(messageSchema);
 const recordingSchema = z.preprocess(
   (value) => (Array.isArray(value) ? { messages: value } : value),
-  z.object({ id: z.coerce.string().optional(), messages: z.array(recordedMessage) }),
+  z.object({ id: z.coerce.string().nullish(), messages: z.array(recordedMessage) }),
 );
 
 /** What the model says where a recording stops before its reply. */

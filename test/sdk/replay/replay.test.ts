@@ -73,7 +73,7 @@ test('another reply fails, and so does a run that throws or a recording with not
 test('a file of recordings may hold nulls and blank lines, and a bad line is named', async () => {
   const folder = await mkdtemp(join(tmpdir(), 'recordings-'));
   const path = join(folder, 'talks.jsonl');
-  const good = '\uFEFF{"messages":[{"role":"assistant","content":"Hi","tool_calls":null}]}\r\n\r\n';
+  const good = '\uFEFF{"id":null,"messages":[{"role":"assistant","content":"Hi","tool_calls":null}]}\r\n\r\n';
   await writeFile(path, good);
   expect(await readRecordings(path)).toEqual([{ id: 'line 1', messages: [{ role: 'assistant', content: 'Hi' }] }]);
   await writeFile(path, `${good}{"messages":[{"role":"robot"}]}`);
