@@ -37,15 +37,20 @@ test.each([
   ['as it is sent', 1, 'POST /refunds'],
 ])('pays an approved refund unaided when the shop goes down for an hour %s', async (_when, index, route) => {
   const { id } = await askRefund(index);
-  shop.hooks.before = (request) => (request.route === route ? { status: 503 } : undefined);
+  const fail = (headers = {}) =>
+    (shop.hooks.before = (request) => (request.route === route ? { status: 503, headers } : undefined));
+  fail();
   await approve(id);
   const attempts = async () => (await stack.steps(id)).at(-1)!.calls[0]!.attempts;
   await until(async () => (await attempts()) >= 3);
   // The hour passes, as far as anything that is stored can tell.
   const age = () => stack.runtime.db.$executeRaw`
     UPDATE calls c SET first_attempt_at = first_attempt_at - interval '1 hour', created_at = c.created_at - interval '1 hour'
-    FROM steps s WHERE s.id = c.step_id AND c.run_id = ${id}::uuid AND s.status = 'delayed' AND s.due_at > now() + interval '20 ms'`;
+    FROM steps s WHERE s.id = c.step_id AND c.run_id = ${id}::uuid AND s.status = 'delayed' AND s.due_at > now() + interval '200 ms'`;
+  // A running step would write its own times back, so this needs a pause that even a busy machine cannot miss.
+  fail({ 'retry-after': '1' });
   await until(age);
+  fail();
   const before = await attempts();
   await until(async () => (await attempts()) >= before + 3);
 
