@@ -1,4 +1,4 @@
-import { SimpleGrid } from '@mantine/core';
+import { SimpleGrid, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ApprovalView } from '../../api/types.ts';
@@ -25,11 +25,13 @@ export function ApprovalCard({ id }: { id: string }): ReactNode {
           footer={<Decide approval={approval} hasShortcuts />}
         >
           <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg">
-            <Request approval={approval} />
+            <Stack gap="lg">
+              <Request approval={approval} />
+              <Signatures approval={approval} />
+            </Stack>
             <Background approval={approval} />
           </SimpleGrid>
           <ThreadSection id={approval.parentThreadId ?? approval.threadId} />
-          <Signatures approval={approval} />
         </Card>
       )}
     </Loaded>

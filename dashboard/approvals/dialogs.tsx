@@ -48,11 +48,16 @@ export function RejectDialog({ approval, onClose }: Props): ReactNode {
   const { t } = useTranslation();
   const [asOpened] = useState(approval);
   const [comment, setComment] = useInputState('');
+  async function action(): Promise<unknown> {
+    // The browser takes spaces for an answer to a required field.
+    if (!comment.trim()) throw new Error(t('approval.needsReason'));
+    return decide(asOpened, { decision: 'reject', comment });
+  }
   return (
     <Dialog
       title={t('approval.rejectTitle')}
       verb={t('approval.reject')}
-      action={() => decide(asOpened, { decision: 'reject', comment })}
+      action={action}
       onClose={onClose}
       isDestructive
     >

@@ -32,7 +32,7 @@ export function Handoffs(): ReactNode {
   return (
     <Tray
       list={list}
-      row={(handoff) => ({ title: titleOf(handoff), hint: handoff.userId })}
+      row={(handoff) => ({ title: handoff.summary || titleOf(handoff), hint: handoff.userId })}
       empty={<Empty icon={Headset} title={t('handoff.none')} hint={t('handoff.noneHint')} />}
     >
       {(id) => <HandoffCard id={id} />}

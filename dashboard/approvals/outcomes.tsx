@@ -11,6 +11,7 @@ import { useAgent } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
+import { Copyable } from '../ui/copyable.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { formatTime } from '../ui/format.ts';
@@ -56,7 +57,7 @@ function OutcomeCard({ id }: { id: string }): ReactNode {
             <Facts
               of={[
                 [t('outcome.sent'), call.startedAt && formatTime(call.startedAt)],
-                [t('outcome.reference'), call.id],
+                [t('outcome.reference'), <Copyable key="id" text={call.id} />],
                 [t('common.details'), call.error?.message],
                 [t('common.run'), <RunLink key="run" id={call.runId} />],
               ]}

@@ -23,7 +23,7 @@ export function Component(): ReactNode {
   return (
     <Page title={t('section.approvals')}>
       <Tabs value={current} onChange={(tab) => void navigate(`/approvals/${tab}`)}>
-        <Tabs.List mb="md" style={{ flexWrap: 'nowrap', overflowX: 'auto' }}>
+        <Tabs.List mb="md">
           {TABS.map((tab) => (
             <Tabs.Tab
               key={tab}

@@ -119,6 +119,23 @@ test('approves on a phone, in Chinese, and finds the decision again', async () =
   await page.getByRole('link', { name: /Refund \$8\.25.*Approved/ }).waitFor();
 });
 
+test('takes no blank reason for a rejection', async () => {
+  const { page: path, id, runId } = await askRefund('Please refund $3 of order 10086.');
+  const page = await open(path);
+  await button(page, 'Reject').click();
+  await page.getByRole('textbox', { name: 'Reason' }).fill('  ');
+  await button(page.getByRole('dialog'), 'Reject').click();
+  await sees(page, 'Say why you reject it.');
+  expect(await stack.approvals(runId)).toMatchObject([{ status: 'pending' }]);
+  await stack.decide(id, 'reject');
+});
+
+test('shows every tab of the inbox on a phone', async () => {
+  const page = await open('/approvals', PHONE);
+  const { x, width } = (await page.getByRole('tab', { name: 'History' }).boundingBox())!;
+  expect(x + width).toBeLessThan(PHONE.viewport.width);
+});
+
 test('extends an expiry', async () => {
   const { page: path, id, runId, expiresAt } = await askRefund('Please refund $1 of order 10086.');
   const page = await open(path);
