@@ -10,7 +10,7 @@ import { useMay } from '../shell/session.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { notifyFailure } from '../ui/failure.tsx';
-import { Filters, TextFilter, TimeFilter, useFilters } from '../ui/filters.tsx';
+import { Filters, PeriodFilter, TextFilter, useFilters } from '../ui/filters.tsx';
 import { formatTime } from '../ui/format.ts';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
@@ -80,9 +80,8 @@ export function Component(): ReactNode {
         <TextFilter name="action" label={t('audit.action')} example="approval.approved" />
         <TextFilter name="actor" label={t('audit.actor')} example="person:admin" />
         <TextFilter name="tool" label={t('common.tool')} />
-        <TextFilter name="runId" label={t('runs.id')} />
-        <TimeFilter name="from" label={t('common.from')} />
-        <TimeFilter name="to" label={t('common.to')} />
+        <TextFilter name="runId" label={t('runs.id')} isId />
+        <PeriodFilter />
       </Filters>
       <Paged
         list={list}

@@ -9,7 +9,7 @@ import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
-import { ChoiceFilter, Filters, StatusFilter, TextFilter, TimeFilter, useFilters } from '../ui/filters.tsx';
+import { ChoiceFilter, Filters, PeriodFilter, StatusFilter, TextFilter, useFilters } from '../ui/filters.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
@@ -29,10 +29,9 @@ export function Component(): ReactNode {
         <ChoiceFilter name="agent" label={t('common.agent')} options={useAgentNames()} />
         <StatusFilter among={STATUSES} />
         <TextFilter name="userId" label={t('common.user')} />
-        <TextFilter name="threadId" label={t('runs.thread')} />
-        <TextFilter name="runId" label={t('runs.id')} />
-        <TimeFilter name="from" label={t('common.from')} />
-        <TimeFilter name="to" label={t('common.to')} />
+        <TextFilter name="threadId" label={t('runs.thread')} isId />
+        <TextFilter name="runId" label={t('runs.id')} isId />
+        <PeriodFilter />
       </Filters>
       {runId ? <OneRun id={runId.trim()} /> : <ManyRuns key={search} filters={filters} />}
     </Page>
@@ -44,8 +43,7 @@ function OneRun({ id }: { id: string }): ReactNode {
   const query = useResource<RunView>(id && `/v1/runs/${encodeURIComponent(id)}`, {
     isLive: ({ finishedAt }) => !finishedAt,
   });
-  if (!id || hasStatus(query.error, 404))
-    return <Empty icon={Search} title={t('common.noMatch')} hint={t('runs.wholeId')} />;
+  if (!id || hasStatus(query.error, 404)) return <Empty icon={Search} title={t('common.noMatch')} />;
   return <Loaded query={query}>{(run) => <RunTable runs={[run]} />}</Loaded>;
 }
 

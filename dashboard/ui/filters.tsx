@@ -1,9 +1,11 @@
-import { NativeSelect, SimpleGrid, TextInput } from '@mantine/core';
+import { Group, NativeSelect, TextInput } from '@mantine/core';
 import { useDebouncedCallback } from '@mantine/hooks';
 import { useEffect, useState, type ComponentProps, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useSearchParams } from 'react-router';
 import type { Status } from './status.tsx';
+
+const WHOLE_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 interface Props {
   /** Of its parameter in the URL. */
@@ -31,9 +33,9 @@ function useFilter(name: string): [string, (value: string) => void] {
 
 export function Filters({ children }: { children: ReactNode }): ReactNode {
   return (
-    <SimpleGrid role="search" spacing="xs" style={{ gridTemplateColumns: 'repeat(auto-fill, minmax(156px, 1fr))' }}>
+    <Group role="search" gap="xs" align="start" className="filters">
       {children}
-    </SimpleGrid>
+    </Group>
   );
 }
 
@@ -59,15 +61,20 @@ export function StatusFilter({ among }: { among: readonly ComponentProps<typeof 
   return <ChoiceFilter name="status" label={t('common.status')} options={options} />;
 }
 
-export function TextFilter({ name, label, example }: Props & { example?: string }): ReactNode {
+export function TextFilter({ name, label, example, isId }: Props & { example?: string; isId?: boolean }): ReactNode {
+  const { t } = useTranslation();
   const [value, set] = useFilter(name);
   const [typed, setTyped] = useState(value);
   const setSoon = useDebouncedCallback(set, 300);
   useEffect(() => setTyped(value), [value]);
 
-  function type(text: string): void {
+  // Lists show only the end of an id, and the server cannot search by that.
+  const isPartial = (text: string): boolean => Boolean(isId && text) && !WHOLE_ID.test(text);
+
+  function type(given: string): void {
+    const text = isId ? given.trim() : given;
     setTyped(text);
-    setSoon(text);
+    if (!isPartial(text)) setSoon(text);
   }
   return (
     <TextInput
@@ -76,13 +83,24 @@ export function TextFilter({ name, label, example }: Props & { example?: string 
       placeholder={example}
       label={label}
       value={typed}
+      error={isPartial(typed) && t('runs.wholeId')}
       onChange={({ target }) => type(target.value)}
     />
   );
 }
 
+export function PeriodFilter(): ReactNode {
+  const { t } = useTranslation();
+  return (
+    <Group gap="xs" grow flex="1 1 362px" maw={410}>
+      <TimeFilter name="from" label={t('common.from')} />
+      <TimeFilter name="to" label={t('common.to')} />
+    </Group>
+  );
+}
+
 /** The field shows local time. The URL holds UTC, so that a link means the same to everyone. */
-export function TimeFilter({ name, label }: Props): ReactNode {
+function TimeFilter({ name, label }: Props): ReactNode {
   const [value, set] = useFilter(name);
   const at = new Date(value);
   const local = new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 16);

@@ -151,6 +151,16 @@ test('pages through runs, finds one by its id, and cancels it', async () => {
   expect((await stack.read(waiting.id)).status).toBe('cancelled');
 });
 
+test('asks for the whole id, and forgives the spaces around one', async () => {
+  const { id, threadId } = await stack.run({ agent: 'counter', input: {} });
+  const page = await open('/runs');
+  await page.getByLabel('Thread id').fill(threadId.slice(-8));
+  await sees(page, 'Paste the whole id.');
+  await page.getByLabel('Thread id').fill(` ${threadId} `);
+  await page.waitForURL(`**/runs?threadId=${threadId}`);
+  await sees(page, id.slice(-8));
+});
+
 test('leads from a waiting run to its question, and takes the answer', async () => {
   const run = await stack.run({ agent: 'asker', input: {} });
   const page = await open(`/runs/${run.id}`);
