@@ -79,7 +79,7 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
         )
       }
     >
-      <Space ref={ref} h={diagram.nodes.length > 9 ? 440 : 240}>
+      <Space ref={ref} h={{ base: diagram.nodes.length > 5 ? 440 : 240, sm: diagram.nodes.length > 9 ? 440 : 240 }}>
         {width > 2 * MARGIN && (
           <ReactFlow
             className={classes.canvas}

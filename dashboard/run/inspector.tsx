@@ -35,7 +35,7 @@ export function Inspector({ run, step, now }: { run: RunView; step: StepView; no
   return (
     <Panel title={node} aside={aside}>
       <Stack p="md">
-        <Fault error={step.error} />
+        {!calls.some(({ error }) => error?.message === step.error?.message) && <Fault error={step.error} />}
         <Facts
           of={[
             ...PHASES.map(

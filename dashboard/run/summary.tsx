@@ -4,6 +4,7 @@ import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
 import type { ListedRun, Page, RunView } from '../../api/types.ts';
 import { useResource } from '../http/use-resource.ts';
+import { textOf, useSaid } from '../ui/conversation.tsx';
 import { Copyable } from '../ui/copyable.tsx';
 import { formatDuration, formatTime } from '../ui/format.ts';
 import { Panel } from '../ui/panel.tsx';
@@ -16,6 +17,7 @@ import { cacheFact, usageFacts } from './call.tsx';
 export function Summary({ run }: { run: RunView }): ReactNode {
   const { t } = useTranslation();
   const { id, createdAt, finishedAt, parentRunId, cache } = run;
+  const message = useSaid({ agent: run.agent, state: run.input }).findLast(({ role }) => role === 'user');
   const children = useResource<Page<ListedRun>>(`/v1/runs?parentRunId=${id}`, {
     isLive: ({ data }) => [run, ...data].some((each) => !each.finishedAt),
   }).data?.data;
@@ -32,6 +34,7 @@ export function Summary({ run }: { run: RunView }): ReactNode {
             [t('runs.duration'), finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(createdAt))],
             ...usageFacts(run.usage),
             ...(cache.hits > 0 ? [cacheFact(t('run.hits', { count: cache.hits }), cache.savedTokens)] : []),
+            [t('run.message'), message && textOf(message)],
             [t('run.reply'), run.reply],
             [
               t('run.thread'),

@@ -60,7 +60,17 @@ export function Plain({ value }: { value: unknown }): ReactNode {
 export function Json({ value }: { value: unknown }): ReactNode {
   return (
     <Code block tabIndex={0} mah={320} className="prose" bg="var(--ground)">
-      {JSON.stringify(value ?? null, null, 2)}
+      {JSON.stringify(value ?? null, null, 2)
+        .split('\n')
+        .map((line, index) => {
+          // A line that wraps stays inside its indentation.
+          const hang = Math.min(line.search(/\S/) + 2, 16);
+          return (
+            <span key={index} style={{ display: 'block', paddingLeft: `${hang}ch`, textIndent: `-${hang}ch` }}>
+              {line}
+            </span>
+          );
+        })}
     </Code>
   );
 }

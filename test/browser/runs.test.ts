@@ -209,6 +209,7 @@ test('streams a model’s words beside the live node, and later shows what the m
   await sees(page.getByRole('log'), 'Once upon a time');
 
   await page.getByRole('link', { name: /^[0-9a-f]{8}$/ }).click();
+  await page.locator('dt:text-is("Message") + dd', { hasText: 'Tell me a story' }).waitFor();
   await page.getByText('What the model saw').click();
   await sees(page.locator('details[open]'), 'Tell me a story');
   await sees(page, '12 in, 4 out');
