@@ -12,7 +12,7 @@ export function Tools({ tools }: Pick<AgentView, 'tools'>): ReactNode {
     <>
       <Title order={2}>{t('agents.tools')}</Title>
       {tools.length === 0 && <Text c="dimmed">{t('agents.noTools')}</Text>}
-      <SimpleGrid cols={{ base: 1, sm: 2, lg: 3 }} style={{ alignItems: 'start' }}>
+      <SimpleGrid cols={{ base: 1, sm: 2, lg: 3 }}>
         {tools.map((tool) => (
           <Tool key={tool.name} tool={tool} />
         ))}

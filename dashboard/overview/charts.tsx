@@ -27,7 +27,13 @@ export function Charts({ overview: { range, buckets, totals } }: { overview: Ove
     hourCycle: 'h23',
   });
   const rows = buckets.map((bucket) => ({ ...bucket, at: clock.format(new Date(bucket.at)) }));
-  const shared = { h: HEIGHT, dataKey: 'at', tickLine: 'none', xAxisProps: { minTickGap: 40 } } as const;
+  const shared = {
+    h: HEIGHT,
+    dataKey: 'at',
+    tickLine: 'none',
+    xAxisProps: { minTickGap: 40 },
+    gridProps: { syncWithTicks: true },
+  } as const;
 
   const succeeded = { name: 'succeeded', label: t('status.succeeded'), color: 'teal.6' };
   const failed = { name: 'failed', label: t('status.failed'), color: 'red.6' };

@@ -1,8 +1,8 @@
-import { Alert, Paper, SegmentedControl, SimpleGrid, Text } from '@mantine/core';
+import { Alert, Anchor, Paper, SegmentedControl, SimpleGrid, Text } from '@mantine/core';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import { useSearchParams } from 'react-router';
+import { Link, useSearchParams } from 'react-router';
 import type { Overview } from '../../api/types.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
@@ -60,19 +60,25 @@ function Headlines({ overview: { totals, open, usage } }: { overview: Overview }
   const { t } = useTranslation();
   const { knownCostUsd, unpricedCalls } = usage.total;
   const figures = [
-    [t('status.succeeded'), formatNumber(totals.succeeded)],
-    [t('status.failed'), formatNumber(totals.failed)],
+    [t('status.succeeded'), formatNumber(totals.succeeded), '/runs?status=succeeded'],
+    [t('status.failed'), formatNumber(totals.failed), '/runs?status=failed'],
     [t('overview.medianLatency'), totals.latencyMs ? formatDuration(totals.latencyMs.p50) : '—'],
     [t('common.cost'), `${unpricedCalls > 0 ? '≥ ' : ''}${formatCost(knownCostUsd)}`],
     [t('overview.openNow'), formatNumber(open.queued + open.running + open.waiting)],
-    [t('overview.pendingNow'), formatNumber(open.pendingApprovals)],
+    [t('overview.pendingNow'), formatNumber(open.pendingApprovals), '/approvals'],
   ];
   return (
     <SimpleGrid cols={{ base: 2, sm: 3, lg: 6 }}>
-      {figures.map(([label, value]) => (
+      {figures.map(([label, value, list]) => (
         <Paper key={label} px="md" py="sm">
           <Text size="xs" c="dimmed">
-            {label}
+            {list ? (
+              <Anchor component={Link} to={list} inherit>
+                {label}
+              </Anchor>
+            ) : (
+              label
+            )}
           </Text>
           <Text fz={24} fw={600}>
             {value}

@@ -8,7 +8,7 @@ export const en = {
     noWorkerHint: 'Runs are accepted, but none moves until a worker starts.',
     medianLatency: 'Median duration',
     openNow: 'Unfinished runs now',
-    pendingNow: 'Approvals to decide now',
+    pendingNow: 'To decide now',
     throughput: 'Finished runs',
     failures: 'Failures',
     latency: 'Duration of runs, waits included',

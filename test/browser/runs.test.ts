@@ -121,6 +121,10 @@ test('says why a run failed, and retries the chosen runs once that is confirmed'
   expect(await accessibilityFaults(page)).toEqual([]);
   world.isDown = false;
 
+  await page.goto('/overview');
+  await page.getByRole('link', { name: 'Failed' }).click();
+  await sees(page.getByRole('table'), 'The warehouse is down.');
+
   await page.goto('/runs?agent=fragile');
   await page.getByLabel('Status').selectOption('failed');
   await page.waitForURL('**/runs?agent=fragile&status=failed');
