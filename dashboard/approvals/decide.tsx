@@ -75,7 +75,7 @@ export function Decide({
       {isPending && !isUnread && (
         <>
           <Failure error={approve.error} />
-          <Group gap={isWide ? 'xs' : 6}>
+          <Group gap="xs">
             {mayApprove ? (
               <Button rightSection={hint('A')} loading={approve.isPending} onClick={() => approve.mutate()}>
                 {t('approval.approve')}
@@ -96,13 +96,7 @@ export function Decide({
               </Button>
             )}
             {mayExtend && hasShortcuts && (
-              <Button
-                variant="subtle"
-                size={isWide ? 'compact-sm' : 'compact-xs'}
-                px={{ base: 0, md: 'xs' }}
-                ml="auto"
-                onClick={() => setDialog('extend')}
-              >
+              <Button variant="subtle" size="compact-sm" ml="auto" onClick={() => setDialog('extend')}>
                 {t('approval.extend')}
               </Button>
             )}

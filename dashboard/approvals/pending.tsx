@@ -49,7 +49,7 @@ function Flags({ approval }: { approval: ApprovalView }): ReactNode {
         <Badge color={approval.overdue === 'escalated' ? 'red' : 'yellow'}>{t('approval.overdue')}</Badge>
       )}
       {approval.required > 1 && (
-        <Badge color="gray">
+        <Badge variant="default">
           {t('approval.signed', { signed: signaturesOn(approval).length, required: approval.required })}
         </Badge>
       )}

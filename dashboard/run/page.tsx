@@ -58,14 +58,10 @@ function Run({ progress, now }: { progress: Progress; now: number }): ReactNode 
             {agent && (
               <AgentGraph diagram={agent.graph} progress={progress} selected={selected?.node} onSelect={select} />
             )}
-          </Stack>
-        </Grid.Col>
-        <Grid.Col span={isWide ? 5 : 12}>
-          <Stack>
-            {isWide && details}
             <Summary run={run} />
           </Stack>
         </Grid.Col>
+        {isWide && <Grid.Col span={5}>{details}</Grid.Col>}
       </Grid>
     </Page>
   );
