@@ -16,8 +16,7 @@ export function textOf({ content }: Message): string {
 /** What the customer and the agent said to each other, without prompts and tool results. */
 export function useSaid(thread: Pick<ThreadView, 'agent' | 'state'> | undefined): Message[] {
   const field = useAgent(thread?.agent)?.conversationField;
-  // A run's input may hold one message in place of a list.
-  const messages = (field ? [thread?.state[field] ?? []].flat() : []) as Message[];
+  const messages = (field ? (thread?.state[field] ?? []) : []) as Message[];
   return messages.filter((message) => ['user', 'assistant'].includes(message.role) && textOf(message));
 }
 

@@ -36,7 +36,12 @@ export function formatMoney({ amount, currency }: Money, language = i18next.lang
 /** One call can cost a fraction of a cent. */
 export function formatCost(usd: number | null): string {
   if (usd === null) return i18next.t('common.noPrice');
-  return formatNumber(usd, { style: 'currency', currency: 'USD', maximumFractionDigits: usd < 1 ? 5 : 2 });
+  return formatNumber(usd, {
+    style: 'currency',
+    currency: 'USD',
+    currencyDisplay: 'narrowSymbol',
+    maximumFractionDigits: usd < 1 ? 5 : 2,
+  });
 }
 
 export function formatDuration(ms: number): string {
