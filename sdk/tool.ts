@@ -33,6 +33,8 @@ export interface ApprovalPolicy<Args> {
   expiresMs?: number;
   /** Whether an approver may replace the arguments. The default is yes. */
   editable?: boolean | ((edited: Args, requested: Args) => boolean);
+  /** What an approver is told when `editable` refuses an edit. */
+  editHint?: string;
 }
 
 export interface ToolDefinition<Input extends z.ZodType, Result> extends CallPolicy<z.output<Input>> {
@@ -89,6 +91,7 @@ const approvalPolicy = z
     escalateMs: duration,
     expiresMs: duration,
     editable: z.union([z.boolean(), callback]),
+    editHint: z.string(),
   })
   .partial();
 
@@ -182,10 +185,12 @@ export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
   }
 }
 
-export function allowsEdit(tool: Tool, edited: Json, requested: Json): boolean {
-  if (!allowsAnyEdit(tool, requested)) return false;
-  const { editable = true } = policyFor(tool, requested) ?? {};
-  return typeof editable === 'function' ? editable(edited, requested) : editable;
+/** Why the policy refuses this edit, if it does. */
+export function editRefusal(tool: Tool, edited: Json, requested: Json): string | undefined {
+  const refusal = `The policy of "${tool.name}" does not allow this edit.`;
+  if (!allowsAnyEdit(tool, requested)) return refusal;
+  const { editable, editHint } = policyFor(tool, requested) ?? {};
+  return typeof editable === 'function' && !editable(edited, requested) ? editHint || refusal : undefined;
 }
 
 /** A result as every replay will see it. Nothing becomes null and a date its text, as in JSON. */

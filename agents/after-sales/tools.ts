@@ -22,6 +22,7 @@ function defaultApproval(
       edited.orderId === requested.orderId &&
       edited.currency === requested.currency &&
       edited.amount <= requested.amount,
+    editHint: 'You can lower the amount, but not raise it or change the order or the currency.',
   };
 }
 

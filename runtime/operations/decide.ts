@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { digestOf } from '../../sdk/step/ledger.ts';
-import { allowsEdit, approvalTerms, parseArguments, type Tool } from '../../sdk/tool.ts';
+import { approvalTerms, editRefusal, parseArguments, type Tool } from '../../sdk/tool.ts';
 import { conflict, invalid, Refusal } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found } from '../scope.ts';
@@ -50,9 +50,8 @@ function editTo(tool: Tool | undefined, given: unknown, requested: Json): Decisi
     const stray = droppedField(given, args, 'args');
     if (stray) throw invalid(`${stray}: "${tool.name}" has no such argument.`);
     if (digestOf(args) === digestOf(current)) return undefined;
-    if (!allowsEdit(tool, args, requested)) {
-      throw new Refusal('invalid', 'EDIT_NOT_ALLOWED', `The policy of "${tool.name}" does not allow this edit.`);
-    }
+    const refusal = editRefusal(tool, args, requested);
+    if (refusal) throw new Refusal('invalid', 'EDIT_NOT_ALLOWED', refusal);
     const terms = approvalTerms(tool, args, true);
     return terms && { args, terms };
   };

@@ -3,7 +3,7 @@ import type { Failure } from '../../graph/errors.ts';
 import { toJson, type Json, type JsonObject } from '../../graph/json.ts';
 import type { Call, CallApproval, RunStatus, WaitKind } from '../journal.ts';
 import { sentArguments } from '../step/tool-operation.ts';
-import { allowsEdit, parseArguments } from '../tool.ts';
+import { editRefusal, parseArguments } from '../tool.ts';
 import type { MemoryRun } from './memory-run.ts';
 import type { MemoryWorld } from './memory-world.ts';
 
@@ -83,7 +83,8 @@ export class TestRun {
     const tool = this.#run.thread.agent.tools.get(call.name);
     if (args === undefined || !tool) return this.#decide(call, { status: 'approved' });
     const edited = parseArguments(tool, args);
-    if (!allowsEdit(tool, edited, call.args)) throw new Error(`The policy of "${call.name}" does not allow this edit.`);
+    const refusal = editRefusal(tool, edited, call.args);
+    if (refusal) throw new Error(refusal);
     return this.#decide(call, { status: 'approved', args: edited });
   }
 

@@ -59,7 +59,7 @@ test('takes an edited amount in dollars, and keeps the form when the policy refu
   const dialog = page.getByRole('dialog');
   await dialog.getByLabel('Amount (USD)').fill('31');
   await button(dialog, 'Approve').click();
-  await sees(dialog, 'does not allow this edit');
+  await sees(dialog, 'You can lower the amount');
   expect(await accessibilityFaults(page)).toEqual([]);
 
   await dialog.getByLabel('Amount (USD)').fill('19.99');
