@@ -24,7 +24,7 @@ function rowOf({ summary, tool, decisions, status }: ApprovalView): Row {
 export function History(): ReactNode {
   const { t } = useTranslation();
   const filters = useFilters('q', 'status', 'agent');
-  const list = useList<ApprovalView>('/v1/approvals', filters, { isLive: false });
+  const list = useList<ApprovalView>('/v1/approvals', { status: 'settled', ...filters }, { isLive: false });
   const empty = (
     <Empty icon={Search} title={t(Object.keys(filters).length > 0 ? 'common.noMatch' : 'inbox.noHistory')} />
   );

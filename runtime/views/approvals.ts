@@ -49,10 +49,13 @@ export const approvalSchema = z.object({
 
 export const approvalFilterSchema = z.strictObject({
   ...paging,
-  status: approvalStatus.optional(),
+  status: z
+    .enum([...approvalStatus.options, 'settled'])
+    .optional()
+    .describe('`settled` is any but `pending`.'),
   runId: z.guid().optional(),
   agent: columnText(256).optional(),
-  q: columnText(256).optional().describe('Part of the summary, the tool, the user or the name of someone who decided.'),
+  q: columnText(256).optional().describe("Part of the summary, the tool, the user, or a decision's author or comment."),
 });
 
 export type ApprovalView = z.infer<typeof approvalSchema>;
@@ -87,24 +90,30 @@ export async function listApprovals(
 ): Promise<Page<ApprovalView>> {
   await refuseForeign(runtime.db, { tenant: reader.tenant }, { approvals: [filter.cursor], runs: [filter.runId] });
   const { status = null, runId = null, agent = null, q = null, cursor = null, limit } = filter;
-  // A summary is stored as JSON, so it is searched for the text as JSON writes it.
+  // Summaries and comments are stored as JSON, so they are searched for the text as JSON writes it.
   const inJson = q && JSON.stringify(q).slice(1, -1);
   const matches = await runtime.db.$queryRaw<{ id: string }[]>`
     SELECT a.id FROM approvals a
     WHERE ${allOf([
       Prisma.sql`a.tenant = ${reader.tenant}`,
-      status && Prisma.sql`a.status = ${status}::approval_status`,
+      status === 'settled'
+        ? Prisma.sql`a.status <> 'pending'`
+        : status && Prisma.sql`a.status = ${status}::approval_status`,
       runId && Prisma.sql`a.run_id = ${runId}::uuid`,
       agent && Prisma.sql`(SELECT agent FROM runs WHERE id = a.run_id) = ${agent}`,
       cursor && Prisma.sql`a.id < ${cursor}::uuid`,
       q &&
         Prisma.sql`(strpos(lower(a.summary::text), lower(${inJson})) > 0 OR strpos(lower(a.tool), lower(${q})) > 0
-        OR a.id IN (SELECT approval_id FROM decisions WHERE strpos(lower(by), lower(${q})) > 0)
+        OR a.id IN (SELECT approval_id FROM decisions WHERE strpos(lower(by), lower(${q})) > 0
+          OR strpos(lower(comment::text), lower(${inJson})) > 0)
         OR strpos(lower((SELECT user_id FROM runs WHERE id = a.run_id)), lower(${q})) > 0)`,
     ])}
     ORDER BY a.id DESC LIMIT ${limit + 1}::int`;
   const rows = await runtime.db.approval.findMany({
-    where: { id: { in: matches.map(({ id }) => id) }, status: filter.status },
+    where: {
+      id: { in: matches.map(({ id }) => id) },
+      status: status === 'settled' ? { not: 'pending' } : (status ?? undefined),
+    },
     include: DETAILS,
     orderBy: { id: 'desc' },
   });

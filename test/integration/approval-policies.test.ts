@@ -145,6 +145,15 @@ test('an edit voids earlier signatures, and is shown to the next approver', asyn
   ).toEqual([approval.id]);
 });
 
+test('past decisions are searched without the pending ones, and by their comments', async () => {
+  const [signed, rejected] = [await ask('two'), await ask('two')];
+  await approve(first, signed, { comment: 'The "parcel" came back.' });
+  await stack.decide(rejected.id, 'reject', { comment: 'No "Parcel" was sent.' });
+  const found = async (query: string) => (await stack.list<ApprovalView>(`/v1/approvals?${query}`)).map(({ id }) => id);
+  expect(await found('q="parcel"')).toEqual([rejected.id, signed.id]);
+  expect(await found('q="parcel"&status=settled')).toEqual([rejected.id]);
+});
+
 test('an edited call that is asked for again needs its own approval', async () => {
   const approval = await ask('one', 1);
   await approve(first, approval, { args: { policy: 'one', amount: 40 } });
@@ -226,7 +235,10 @@ test('a refund can only be lowered, and the customer is told what was really pai
   const approval = await stack.pendingApproval(asked.output.refundRunId as string);
   const edit = (changes: object) => approve(first, approval, { args: { ...(approval.args as object), ...changes } });
   for (const changes of [{ amount: 10_001 }, { orderId: 'W1' }, { currency: 'JPY' }])
-    expect((await edit(changes)).code).toBe('EDIT_NOT_ALLOWED');
+    expect(await edit(changes)).toMatchObject({
+      code: 'EDIT_NOT_ALLOWED',
+      detail: expect.stringContaining('lower the amount'),
+    });
   await edit({ amount: 4000 });
 
   const told = await until(async () => ((await stack.thread(asked.threadId)).state.messages as Message[])[2]);
