@@ -36,7 +36,8 @@ export function Component(): ReactNode {
     { title: t('audit.time'), cell: ({ at }) => formatTime(at) },
     {
       title: t('common.run'),
-      cell: ({ runId, isErased }) => (isErased ? t('audit.erased') : runId && <RunLink id={runId} />),
+      cell: ({ runId, isPost, isErased }) =>
+        isErased ? t('audit.erased') : runId && !isPost && <RunLink id={runId} />,
     },
     {
       title: t('common.details'),

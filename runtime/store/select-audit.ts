@@ -22,6 +22,7 @@ export interface AuditRow {
   runId: string | null;
   stepId: string | null;
   detail: JsonObject | null;
+  isPost: boolean;
   isErased: boolean;
 }
 
@@ -30,7 +31,8 @@ export function selectAudit(db: PrismaClient, tenant: string, filter: AuditFilte
     // The best plan for a rare actor is the worst for a common one.
     await sql.$executeRaw`SELECT set_config('plan_cache_mode', 'force_custom_plan', true)`;
     return sql.$queryRaw<AuditRow[]>`
-      SELECT id, at, actor, action, run_id AS "runId", step_id AS "stepId", detail, salt IS NULL AS "isErased"
+      SELECT id, at, actor, action, run_id AS "runId", step_id AS "stepId", detail,
+        (SELECT is_post FROM runs WHERE id = r.run_id) IS TRUE AS "isPost", salt IS NULL AS "isErased"
       FROM audit_records r WHERE ${conditions(tenant, filter)}
       ORDER BY tenant ${Prisma.raw(filter.order)}, id ${Prisma.raw(filter.order)} LIMIT ${filter.limit}::int`;
   }, TRANSACTION);

@@ -14,6 +14,7 @@ export const auditRecordSchema = z.object({
   runId: z.string().nullable(),
   stepId: z.string().nullable(),
   detail: values,
+  isPost: z.boolean().describe('Its `runId` is that of a posted message or a state update, which is not a run.'),
   isErased: z.boolean().describe('Its run was erased, and its detail with it.'),
 });
 

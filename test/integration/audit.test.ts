@@ -73,6 +73,8 @@ test('records every kind of change with its author, and no secret', async () => 
   ];
   expect(expected.filter((line) => !lines(trail).includes(line))).toEqual([]);
   expect(trail.find(({ action }) => action === 'run.forked')?.detail.update).toEqual({ note: 'edited' });
+  const posted = trail.find(({ action }) => action === 'message.posted');
+  expect(new Set(trail.filter(({ isPost }) => isPost).map(({ runId }) => runId))).toEqual(new Set([posted?.runId]));
   expect(await sealed(stack)).toMatchObject({ ok: true, signedFrom: '1' });
   for (const secret of [SECRET, ann.key, stack.key, 'the-model-key'])
     expect(JSON.stringify([trail, stack.logs])).not.toContain(secret);
