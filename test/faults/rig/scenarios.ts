@@ -125,7 +125,15 @@ export const SCENARIOS: Record<WriteName, Scenario> = {
     await site.expectDone(second.id, ['work', 'after', 'work', 'after']);
   },
   'step.claim': refund('before approving'),
-  'step.commit': refund('before approving'),
+  async 'step.commit'(site, arm) {
+    const release = site.hold('afterRefund');
+    const { id, payments } = await site.submit('pay');
+    await until(payments, 'the payment', WAIT_MS);
+    arm();
+    release();
+    await site.expectDone(id);
+    expect(payments()).toBe(1);
+  },
   'step.finish': plain('fan-out', FAN_OUT),
   async 'step.park'(site, arm) {
     await refund('before submitting')(site, arm);
