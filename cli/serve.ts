@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { Pause } from '../sdk/step/scope.ts';
 import { loadConfig } from './load-config.ts';
 import { modelsOf } from './models.ts';
-import { readSettings } from './settings.ts';
+import { readSettings, type Settings } from './settings.ts';
 import { start, type Part } from './start.ts';
 import { startTelemetry } from './telemetry.ts';
 import type { Loaded, TakeOver } from './watch.ts';
@@ -27,6 +27,7 @@ export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<
   });
 
   const stopTelemetry = await startTelemetry(process.env);
+  await preload(part, settings);
   const own = await loadConfig(settings.HOLDPOINT_CONFIG);
   let turn: TakeOver | void = { isReload: false };
   if (awaitTurn) {
@@ -46,4 +47,10 @@ export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<
   await stopTelemetry();
   // A config may hold sockets or child processes of its own.
   process.exit(0);
+}
+
+/** Loading a config hooks Node's loader, after which every import waits on another thread. So the large ones come first. */
+async function preload(part: Part, { DATABASE_URL }: Settings): Promise<void> {
+  await (DATABASE_URL ? import('../runtime/backends/servers.ts') : import('../runtime/backends/embedded.ts'));
+  if (part !== 'worker') await import('./serve-api.ts');
 }
