@@ -1,11 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import { interleave, startContender, type Name, type Sample } from '../contenders.ts';
-import type { Load } from '../job.ts';
+import type { Job, Load } from '../job.ts';
 import { median, quantile, type Report, type Row } from '../report.ts';
 import type { Site } from '../site.ts';
 
 export const MANY_RUNS = { runs: 1000, inFlight: 50, steps: 10, bytes: 200 };
 const ONE_AT_A_TIME = { ...MANY_RUNS, runs: 200, inFlight: 1 };
 const LONG_RUN = { runs: 1, inFlight: 1, steps: 1000, bytes: 1024 };
+
+export const newJob = (): Job => ({ seed: randomUUID(), steps: MANY_RUNS.steps, bytes: MANY_RUNS.bytes });
 
 const NAMES: Name[] = ['Holdpoint', 'DBOS', 'LangGraph.js', 'Floor'];
 

@@ -1,16 +1,13 @@
-import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { launch, newCaller } from '../holdpoint.ts';
-import { Driver, inParallel, type Job } from '../job.ts';
+import { Driver, inParallel } from '../job.ts';
 import { quantile, type Report } from '../report.ts';
 import { scalar, statementTotal, type Site } from '../site.ts';
-import { MANY_RUNS } from './beside-peers.ts';
+import { MANY_RUNS, newJob } from './beside-peers.ts';
 
 const FLOOD_RUNS = 10_000;
 const PROBE_PAUSE_MS = 250;
 const WORKERS = 3;
-
-const newJob = (): Job => ({ seed: randomUUID(), steps: MANY_RUNS.steps, bytes: MANY_RUNS.bytes });
 
 /** The other tenant submits one run after another for as long as the flood lasts, and the worst of them counts. */
 export async function flood(site: Site): Promise<Report> {

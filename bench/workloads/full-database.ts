@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { multiply } from '../../test/support/multiply.ts';
 import { holdpointOn, interleave, startContender, untilSealed } from '../contenders.ts';
 import { launch, newCaller } from '../holdpoint.ts';
-import { MANY_RUNS, figuresOf } from './beside-peers.ts';
+import { MANY_RUNS, figuresOf, newJob } from './beside-peers.ts';
 import { cpuMs } from '../processes.ts';
 import type { Report } from '../report.ts';
 import { scalar, type Site } from '../site.ts';
@@ -14,7 +14,7 @@ export async function fullDatabase(site: Site, rounds: number): Promise<Report> 
   const plot = await site.newPlot();
   const maker = await launch(site, plot, 'start');
   const caller = await newCaller(maker);
-  await caller.run({ ...MANY_RUNS, seed: 'original' });
+  await caller.run(newJob());
   await caller.ask({ agent: 'ask' });
   await maker.kill('SIGTERM');
   // Running them all would take a quarter of an hour.

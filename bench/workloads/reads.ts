@@ -6,7 +6,7 @@ import { launch, newCaller } from '../holdpoint.ts';
 import { peakMb } from '../processes.ts';
 import { quantile, type Report } from '../report.ts';
 import { scalar, type Plot, type Site } from '../site.ts';
-import { MANY_RUNS } from './beside-peers.ts';
+import { newJob } from './beside-peers.ts';
 
 const COPIES = 10_000;
 
@@ -27,7 +27,7 @@ async function fill(site: Site, plot: Plot): Promise<void> {
   site.onClose(() => model.close());
   const maker = await launch(site, plot, 'start', model.env);
   const caller = await newCaller(maker);
-  for (let n = 0; n < 6; n++) await caller.run({ ...MANY_RUNS, seed: String(n) });
+  for (let n = 0; n < 6; n++) await caller.run(newJob());
   for (let n = 0; n < 2; n++) await caller.ask({ agent: 'think', message: 'A question.' });
   await caller.ask({ agent: 'ask' });
   const { id } = await caller.ask({ agent: 'ask' });
@@ -53,7 +53,7 @@ export async function reads(site: Site, rounds: number): Promise<Report> {
   const plot = await site.newPlot();
   await fill(site, plot);
   const holdpoint = await launch(site, plot, 'start');
-  const longRun = await (await newCaller(holdpoint)).run({ ...MANY_RUNS, steps: 1000, seed: 'long' });
+  const longRun = await (await newCaller(holdpoint)).run({ ...newJob(), steps: 1000 });
   await untilSealed(plot);
   await plot.sql.query('VACUUM ANALYZE');
 
