@@ -122,9 +122,12 @@ function endIfRevoked(request: Request, response: Response, credentials: Credent
   response.once('close', () => clearInterval(timer));
 }
 
+/** Made once: without a reason, each request would pay for an exception and its stack. */
+const REQUEST_OVER = new DOMException('The request is over.', 'AbortError');
+
 function whenOver(response: Response, closing: AbortSignal): AbortSignal {
   const over = new AbortController();
-  const abort = (): void => over.abort();
+  const abort = (): void => over.abort(REQUEST_OVER);
   if (closing.aborted || response.closed) abort();
   else {
     closing.addEventListener('abort', abort);
