@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
 import { Pause } from '../sdk/step/scope.ts';
 import { loadConfig } from './load-config.ts';
@@ -9,9 +10,12 @@ import type { Loaded, TakeOver } from './watch.ts';
 
 /** Under the 30 s that Kubernetes and Compose allow. What is cut short here is recovered as after a crash. */
 const EXIT_WITHIN_MS = 27_000;
+/** On a large machine, V8 would let the heap grow to four times what is live before it collects. */
+const HEAP_GROWTH = '--heap-growing-percent=100';
 
 /** Runs Holdpoint in this process until it is told to stop. Under `--watch`, it loads and then waits for its turn. */
 export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<TakeOver>): Promise<void> {
+  setFlagsFromString(HEAP_GROWTH);
   const settings = readSettings(process.env);
   const log = pino({ level: settings.HOLDPOINT_LOG_LEVEL, formatters: { level: (level) => ({ level }) } });
   const toldToStop = new Promise<void>((resolve) => {
