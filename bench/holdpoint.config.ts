@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { appended, defineAgent, defineConfig, defineTool, END, messages, START, StateGraph, z } from 'holdpoint';
 import { payload } from './job.ts';
 
@@ -40,11 +41,26 @@ const ask = new StateGraph({ result: z.string().default('') })
   .addEdge('ask', END)
   .compile();
 
+const slow = defineTool({
+  name: 'slow',
+  description: 'Serves five calls a second.',
+  input: z.object({}),
+  concurrency: 5,
+  run: () => delay(1000, 'done'),
+});
+
+const wait = new StateGraph({ result: z.string().default('') })
+  .addNode('wait', async (_state, ctx) => ({ result: await ctx.call(slow, {}) }))
+  .addEdge(START, 'wait')
+  .addEdge('wait', END)
+  .compile();
+
 export default defineConfig({
   agents: [
     defineAgent({ name: 'append', graph: append, limits: { rounds: 1000 } }),
     defineAgent({ name: 'chat', graph: chat }),
     defineAgent({ name: 'think', graph: think }),
     defineAgent({ name: 'ask', graph: ask, tools: [pay] }),
+    defineAgent({ name: 'wait', graph: wait, tools: [slow] }),
   ],
 });

@@ -6,7 +6,7 @@ import { chartOf } from './chart.ts';
 import { isMet, markdownOf, type Report } from './report.ts';
 import { Site } from './site.ts';
 import { latency, longRun, throughput } from './workloads/beside-peers.ts';
-import { flood, threeWorkers } from './workloads/fleet.ts';
+import { flood, slowTool, threeWorkers } from './workloads/fleet.ts';
 import { fullDatabase } from './workloads/full-database.ts';
 import { longThread, slowModel } from './workloads/models.ts';
 import { reads } from './workloads/reads.ts';
@@ -19,6 +19,7 @@ const WORKLOADS = {
   'slow-model': slowModel,
   'full-database': fullDatabase,
   flood,
+  'slow-tool': slowTool,
   'three-workers': threeWorkers,
   reads,
 } satisfies Record<string, (site: Site, rounds: number) => Promise<Report>>;

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { until } from '../../test/support/until.ts';
 import { launch, newCaller } from '../holdpoint.ts';
 import { Driver, inParallel } from '../job.ts';
 import { quantile, type Report } from '../report.ts';
@@ -8,6 +9,9 @@ import { MANY_RUNS, newJob } from './beside-peers.ts';
 const FLOOD_RUNS = 10_000;
 const PROBE_PAUSE_MS = 250;
 const WORKERS = 3;
+const WAITING_RUNS = 1000;
+/** The slow tool lets this many through in a minute. */
+const SPARE_RUNS = 300;
 
 /** The other tenant submits one run after another for as long as the flood lasts, and the worst of them counts. */
 export async function flood(site: Site): Promise<Report> {
@@ -44,6 +48,30 @@ export async function flood(site: Site): Promise<Report> {
     'worst start ms': worst,
   };
   return { rows: [row], targets: [{ what: "Ms until the other tenant's first node", figure: worst, atMost: 1000 }] };
+}
+
+export async function slowTool(site: Site): Promise<Report> {
+  const plot = await site.newPlot();
+  const caller = await newCaller(await launch(site, plot, 'start'));
+  const driver = new Driver(caller);
+  await driver.drive(MANY_RUNS);
+  const medianMs = async (): Promise<number> =>
+    quantile((await driver.drive({ ...MANY_RUNS, runs: 200, inFlight: 1 })).latenciesMs, 0.5);
+
+  const usual = await medianMs();
+  await inParallel(WAITING_RUNS + SPARE_RUNS, MANY_RUNS.inFlight, () => caller.submit({ agent: 'wait' }));
+  const waiting = (): Promise<number> =>
+    scalar(plot.sql, `SELECT count(*) FROM steps WHERE status = 'waiting' OR status = 'delayed'`);
+  const ready = `SELECT count(*) FROM steps WHERE status = 'ready'`;
+  await until(async () => (await scalar(plot.sql, ready)) <= 10, 'the runs to reach the tool', 60_000);
+  const beside = await medianMs();
+  return {
+    rows: [{ 'usual p50 ms': usual, 'p50 ms beside the waiting runs': beside }],
+    targets: [
+      { what: 'Runs still waiting afterwards', figure: await waiting(), atLeast: WAITING_RUNS },
+      { what: 'Time, against the usual', figure: beside / usual, atMost: 2 },
+    ],
+  };
 }
 
 /** Were a step to read its run's history again, it would read hundreds of checkpoints. */

@@ -21,13 +21,13 @@ const LISTS = {
   ),
 };
 
-/** Copies ten real runs: six of ten steps, two of three model calls, one that was approved and one that waits. */
+/** Copies ten real runs: six of eleven steps, two of three model calls, one that was approved and one that waits. */
 async function fill(site: Site, plot: Plot): Promise<void> {
   const model = await startModelServer(() => 'An answer.');
   site.onClose(() => model.close());
   const maker = await launch(site, plot, 'start', model.env);
   const caller = await newCaller(maker);
-  for (let n = 0; n < 6; n++) await caller.run(newJob());
+  for (let n = 0; n < 6; n++) await caller.run({ ...newJob(), steps: 11 });
   for (let n = 0; n < 2; n++) await caller.ask({ agent: 'think', message: 'A question.' });
   await caller.ask({ agent: 'ask' });
   const { id } = await caller.ask({ agent: 'ask' });
