@@ -118,3 +118,28 @@ describe('with everything set up', () => {
     expect([output.started, output.skipped]).toMatchObject([{ length: 3 }, { length: 1 }]);
   });
 });
+
+describe('with every service and the model down', () => {
+  const urls = { CRM_URL: service.url, QUOTES_URL: service.url, SMTP_URL: mail.url };
+  const stack = useStack({ env: { ...base, ...model.env, ...urls, SMTP_FROM: 'sales@shop.example' } });
+
+  test('each agent ends by saying so', async () => {
+    service.play({ '*': () => 503 });
+    model.play(() => ({ status: 500 }));
+    const runs = await Promise.all(
+      [
+        { agent: 'sales-follow-up', input: { clientId: 'acme' } },
+        { agent: 'sales-round' },
+        { agent: 'stock-quotes', message: 'AAPL?' },
+        { agent: 'weather', message: 'Is it raining in Berlin?' },
+      ].map((submission) => stack.run(submission)),
+    );
+    const failed = (code: string, reply: string | null = null) => ({ status: 'failed', error: { code }, reply });
+    expect(runs).toMatchObject([
+      failed('CRM_UNAVAILABLE'),
+      failed('CRM_UNAVAILABLE'),
+      failed('MODEL_UNAVAILABLE', 'Sorry, I cannot get a quote right now.'),
+      failed('MODEL_UNAVAILABLE', 'Sorry, I cannot get the weather right now.'),
+    ]);
+  });
+});

@@ -13,7 +13,7 @@ export interface Asked {
   body: unknown;
 }
 
-/** A number is a status with no body, and anything else is sent as JSON. A path with no route is a 404. */
+/** A number is a status with no body, and anything else is sent as JSON. A path with no route gets `*`, or a 404. */
 type Routes = Record<string, (asked: Asked) => unknown>;
 
 export async function startJsonService() {
@@ -26,7 +26,7 @@ export async function startJsonService() {
       const query = Object.fromEntries(searchParams);
       const asked = { path, query, headers: request.headers, body: body ? JSON.parse(body) : undefined };
       requests.push(asked);
-      const answer = routes[path]?.(asked) ?? 404;
+      const answer = (routes[path] ?? routes['*'])?.(asked) ?? 404;
       if (typeof answer === 'number') response.writeHead(answer).end();
       else response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(answer));
     });
