@@ -88,7 +88,7 @@ test('lets an approver lower the amount, but not raise it', async () => {
   const { submit, paid } = await openDesk();
   const run = await submit({ orderId: 'W1001', amount: 5000 });
   const args = run.approvals[0]?.args as object;
-  await expect(run.approve({ args: { ...args, amount: 5001 } })).rejects.toThrow(/does not allow/);
+  await expect(run.approve({ args: { ...args, amount: 5001 } })).rejects.toThrow(/but not raise it/);
   await run.approve({ args: { ...args, amount: 4000 } });
   expect(run.output.payment).toMatchObject({ amount: 4000 });
   expect(paid()).toEqual([4000]);
