@@ -7,9 +7,13 @@ const sabotaged = (SABOTAGE: string) => ({
   NODE_OPTIONS: `--import=${new URL('harness/sabotage.mjs', import.meta.url).href}`,
 });
 
+// Only the fence stops a second request for approval. A late result or commit would also meet a key or a condition.
 test('catches a broken fence, by what a frozen worker writes when it wakes', async () => {
-  const plan = { seed: 1, runs: 40, faults: 2, patienceMs: 20_000, env: sabotaged('fence') };
-  const { violations } = await runHarness({ ...plan, kinds: ['freeze a worker until others have done its steps'] });
+  const plan = { seed: 1, runs: 40, faults: 1, patienceMs: 20_000, env: sabotaged('fence') };
+  const { violations } = await runHarness({
+    ...plan,
+    kinds: ['freeze a worker that asks for approval, until it is replaced'],
+  });
   expect(violations.fenceCrossed).not.toEqual([]);
 }, 300_000);
 

@@ -47,8 +47,10 @@ export const FAULTS = {
     const ms = dice.between(1.5, 3) * LEASE_MS;
     return freeze(dice.pick(workers), dice.pick(WORKER_POINTS), () => sleep(ms));
   },
-  'freeze a worker until others have done its steps': ({ workers, postgres }, dice) =>
+  'freeze a worker that has paid, until it is replaced': ({ workers, postgres }, dice) =>
     freeze(dice.pick(workers), 'effect.finish:before-commit', () => outlastClaims(postgres.url)),
+  'freeze a worker that asks for approval, until it is replaced': ({ workers, postgres }, dice) =>
+    freeze(dice.pick(workers), 'step.park:before-commit', () => outlastClaims(postgres.url)),
   'empty Redis': ({ redis }) => ({ target: redis, strike: () => emptyRedis(redis.url) }),
   'restart Redis': ({ redis }, dice) => restart(redis, dice.between(0, 1.5 * LEASE_MS)),
   'restart PostgreSQL': ({ postgres }, dice) => restart(postgres, dice.between(0, 1.5 * LEASE_MS)),
