@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Runtime } from '../runtime/runtime.ts';
-import { claimStep, renewClaims, StepLost, type Fence } from '../runtime/store/claims.ts';
+import { renewClaims, StepLost, type Fence } from '../runtime/store/claims.ts';
 import type { ReadyStep } from '../runtime/store/load-steps.ts';
+import type { GroupedWrites } from './grouped-writes.ts';
 import { persist } from './persist.ts';
+
+type Claimant = Runtime & { grouped: GroupedWrites };
 
 /** The step should go back to the queue: its run is ending, or this worker is. */
 export class StepStopped extends Error {
@@ -19,7 +22,7 @@ export class Claim implements Fence {
   #taking: Promise<number> | undefined;
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly runtime: Claimant,
     readonly step: ReadyStep,
   ) {
     this.stepId = step.id;
@@ -45,9 +48,9 @@ export class Claim implements Fence {
   }
 
   async #take(token: string): Promise<number> {
-    const { runtime, step } = this;
+    const { runtime, stepId, step } = this;
     const now = await persist(runtime, () =>
-      runtime.writer.statement('step.claim', (write) => claimStep(write, step, token, this.elapsedMs)),
+      runtime.grouped.claim({ stepId, dispatch: step.dispatch, token, elapsedMs: this.elapsedMs }),
     );
     this.token = token;
     return now;
@@ -59,7 +62,7 @@ export class Claims {
   readonly #active = new Set<Claim>();
   #isClosing = false;
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(private readonly runtime: Claimant) {}
 
   async during(step: ReadyStep, work: (claim: Claim) => Promise<void>): Promise<void> {
     const claim = new Claim(this.runtime, step);

@@ -1,5 +1,6 @@
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Claims } from './claim.ts';
+import type { GroupedWrites } from './grouped-writes.ts';
 import type { Handover } from './handover.ts';
 import type { Seats } from './seats.ts';
 
@@ -10,4 +11,5 @@ export interface Crew extends Runtime {
   claims: Claims;
   seats: Seats;
   handover: Handover;
+  grouped: GroupedWrites;
 }

@@ -9,6 +9,7 @@ import { Claims } from './claim.ts';
 import { Courier } from './courier.ts';
 import type { Crew } from './crew.ts';
 import { Fleet } from './fleet.ts';
+import { groupedWrites } from './grouped-writes.ts';
 import { Handover } from './handover.ts';
 import { repeat, type Chore } from './repeat.ts';
 import { retentionChore } from './retention.ts';
@@ -36,10 +37,12 @@ export interface RunningWorker {
 export async function startWorker(runtime: Runtime, settings: WorkerSettings): Promise<RunningWorker> {
   const { concurrency, revision, retentionMs } = settings;
   const { leaseMs, log } = runtime;
+  const grouped = groupedWrites(runtime.writer);
   const crew = {
     ...runtime,
     revision,
-    claims: new Claims(runtime),
+    grouped,
+    claims: new Claims({ ...runtime, grouped }),
     seats: new Seats(concurrency),
     handover: new Handover(runtime),
   };

@@ -1,8 +1,8 @@
 import type { WriteName } from '../runtime/points.ts';
-import type { Runtime } from '../runtime/runtime.ts';
-import { callsOfStep, saveCall, usageOfRun, type CallOwner } from '../runtime/store/calls.ts';
+import { callsOfStep, usageOfRun } from '../runtime/store/calls.ts';
 import { lockStep } from '../runtime/store/claims.ts';
 import { admit, reportHealth } from '../runtime/store/guards.ts';
+import { saveCall, type CallOwner, type CallSave } from '../runtime/store/save-calls.ts';
 import { releaseSlots } from '../runtime/store/slots.ts';
 import type { Work } from '../runtime/writer.ts';
 import {
@@ -16,6 +16,7 @@ import {
 } from '../sdk/journal.ts';
 import type { Guards } from '../sdk/policies.ts';
 import type { Claim } from './claim.ts';
+import type { Crew } from './crew.ts';
 import { persist } from './persist.ts';
 
 /** A step's calls in PostgreSQL. Every write is fenced by the step's claim. */
@@ -26,16 +27,16 @@ export class StoreJournal implements Journal {
   readonly #sentAt = new Map<string, number>();
 
   constructor(
-    private readonly runtime: Runtime,
+    private readonly crew: Crew,
     private readonly claim: Claim,
   ) {}
 
   async open(): Promise<{ calls: Call[]; now: number }> {
-    const { runtime, claim } = this;
+    const { crew, claim } = this;
     const now = await claim.take();
     return {
       now,
-      calls: claim.step.wasClaimed ? await persist(runtime, () => callsOfStep(runtime.db, claim.stepId)) : [],
+      calls: claim.step.wasClaimed ? await persist(crew, () => callsOfStep(crew.db, claim.stepId)) : [],
     };
   }
 
@@ -48,7 +49,9 @@ export class StoreJournal implements Journal {
     const probeMs = 2 * timeoutMs;
     return this.#transaction('call.admit', async (write) => {
       // A slot is held in the call's name, so a new call is stored with it. Else a replay would not know it as its own.
-      await (hasSlots && call.attempts === 0 ? saveCall(write, this.#owner, call) : lockStep(write, this.claim));
+      await (hasSlots && call.attempts === 0
+        ? saveCall(write, { owner: this.#owner, call })
+        : lockStep(write, this.claim));
       const admission = await admit(write, guards, { id: call.id, stepId, tenant: step.tenant, hasWaited, probeMs });
       if (hasSlots && admission.verdict === 'breaker-open')
         await releaseSlots(write, { stepIds: [stepId], holderId: call.id });
@@ -61,9 +64,7 @@ export class StoreJournal implements Journal {
     // An approval that an ending run has kept is one that it still owes.
     const isOwed = this.claim.step.ending !== null && call.effect !== null && call.approval?.status === 'approved';
     const unlessSettling = isFirstSend && !isOwed;
-    return this.#statement(call.effect ? 'effect.start' : 'call.save', (write) =>
-      saveCall(write, this.#owner, call, { unlessSettling }),
-    );
+    return this.#store(call.effect ? 'effect.start' : 'call.save', { owner: this.#owner, call, unlessSettling });
   }
 
   async save(call: Call, report?: AttemptReport): Promise<void> {
@@ -71,25 +72,26 @@ export class StoreJournal implements Journal {
     const name = call.effect && report ? 'effect.finish' : 'call.save';
     const freesSlots = this.#slotHolders.has(call.id) && (report !== undefined || isFinished(call));
     const breaker = report?.guards.breaker;
+    const save = { owner: this.#owner, call };
     const work: Work<void> = async (write) => {
-      await saveCall(write, this.#owner, call);
+      await saveCall(write, save);
       const unfinished = isFinished(call) ? [] : [call.id];
       if (freesSlots) await releaseSlots(write, { stepIds: [this.claim.stepId], holderId: call.id, unfinished });
       if (breaker) await reportHealth(write, report.guards.name, breaker, call.id, report.healthy);
     };
-    await (freesSlots || breaker ? this.#transaction(name, work) : this.#statement(name, work));
+    await (freesSlots || breaker ? this.#transaction(name, work) : this.#store(name, save));
   }
 
   usage(): Promise<Usage> {
-    return persist(this.runtime, () => usageOfRun(this.runtime.db, this.claim.runId));
+    return persist(this.crew, () => usageOfRun(this.crew.db, this.claim.runId));
   }
 
   emit(event: LiveEvent): void {
-    this.runtime.signals.publish(this.claim.runId, event);
+    this.crew.signals.publish(this.claim.runId, event);
   }
 
   #count(call: Call): void {
-    const { metrics } = this.runtime;
+    const { metrics } = this.crew;
     const sentAt = this.#sentAt.get(call.id);
     if (sentAt !== undefined) metrics.countAttempt(call, (performance.now() - sentAt) / 1000);
     if (call.kind === 'model' && isFinished(call)) metrics.countUsage(this.claim.step.agent, call);
@@ -100,11 +102,17 @@ export class StoreJournal implements Journal {
     return { stepId, runId, token, tenant: step.tenant, agent: step.agent, node: step.node };
   }
 
-  #statement<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
-    return persist(this.runtime, () => this.runtime.writer.statement(name, work));
+  /** An effect's start and end go alone, so that no neighbour's write can delay them. */
+  #store(name: WriteName, save: CallSave): Promise<boolean> {
+    const { crew } = this;
+    return persist(crew, () =>
+      name === 'call.save'
+        ? crew.grouped.saveCall(save)
+        : crew.writer.statement(name, (write) => saveCall(write, save)),
+    );
   }
 
   #transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
-    return persist(this.runtime, () => this.runtime.writer.transaction(name, work));
+    return persist(this.crew, () => this.crew.writer.transaction(name, work));
   }
 }

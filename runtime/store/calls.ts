@@ -1,16 +1,8 @@
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import { isFinished, type CacheHit, type Call, type CallKind, type Effect, type Usage } from '../../sdk/journal.ts';
-import type { Actor } from './audit.ts';
-import { isHeldBy, StepLost, type Fence } from './claims.ts';
-import { instant, json, jsonText, requiredJson, type Sql, type Write } from './database.ts';
+import type { CacheHit, Call, CallKind, Effect, Usage } from '../../sdk/journal.ts';
+import type { Sql } from './database.ts';
 import { Prisma } from './generated/client.ts';
-
-export interface CallOwner extends Fence {
-  tenant: string;
-  agent: string;
-  node: string;
-}
 
 /** Includes the one approval of a call that counts: a withdrawn one is as if it had never been asked for. */
 export const WITH_APPROVAL = {
@@ -77,61 +69,4 @@ export async function usageOfRun(sql: Sql, runId: string): Promise<Usage> {
     [{ usage: Usage }]
   >`SELECT ${USAGE} AS usage FROM calls WHERE run_id = ${runId}::uuid`;
   return row.usage;
-}
-
-function auditOf(call: Call, node: string): { actor: Actor; action: string | null } {
-  const { kind, name, status } = call;
-  if (kind === 'interrupt')
-    return { actor: `node:${node}`, action: isFinished(call) ? 'interrupt.timed_out' : 'interrupt.asked' };
-  if (kind !== 'tool' && kind !== 'model') return { actor: `node:${node}`, action: null };
-  if (call.notBefore !== null) return { actor: `${kind}:${name}`, action: call.error && `${kind}.retrying` };
-  // The start of a read is not a change to anything.
-  const isQuiet = status === 'pending' || (status === 'started' && !call.effect);
-  return { actor: `${kind}:${name}`, action: isQuiet ? null : `${kind}.${call.cacheHit ? 'cached' : status}` };
-}
-
-/** Stores a call and its audit record, if the step is still ours. Returns false if it is settling and `unlessSettling` is set. */
-export async function saveCall(
-  { sql }: Write,
-  owner: CallOwner,
-  call: Call,
-  { unlessSettling = false } = {},
-): Promise<boolean> {
-  const { actor, action } = auditOf(call, owner.node);
-  const detail = { callId: call.id, attempt: call.attempts, code: call.error?.code, approvalId: call.approval?.id };
-  const [step] = await sql.$queryRaw<{ isAllowed: boolean }[]>`
-    WITH step AS (
-      SELECT id, run_id, NOT (is_settling AND ${unlessSettling}::boolean) AS is_allowed FROM steps s
-      WHERE id = ${owner.stepId}::uuid AND ${isHeldBy(Prisma.sql`${owner.token}::uuid`)} FOR NO KEY UPDATE
-    ), saved AS (
-      INSERT INTO calls (id, run_id, step_id, position, scope, key, kind, name, digest, args, effect, status, attempts, result, error,
-                         input_tokens, output_tokens, cost_usd, created_at, first_attempt_at, not_before, finished_at,
-                         tenant, agent, node, cache_match, saved_tokens)
-      SELECT ${call.id}::uuid, run_id, id, ${call.position}::int, ${call.scope}, ${jsonText(call.key)}, ${call.kind}, ${call.name},
-             ${call.digest}, ${requiredJson(call.args)}, ${call.effect}, ${call.status}::call_status, ${call.attempts}::int,
-             ${json(call.result)}, ${json(call.error)}, ${call.usage?.inputTokens ?? null}::int, ${call.usage?.outputTokens ?? null}::int,
-             ${call.usage?.costUsd ?? null}::float8, ${instant(call.createdAt)}, ${instant(call.firstAttemptAt)},
-             ${instant(call.notBefore)}, ${instant(call.finishedAt)}, ${owner.tenant}, ${owner.agent}, ${owner.node},
-             ${call.cacheHit?.match ?? null}::text, ${call.cacheHit?.savedTokens ?? null}::int
-      FROM step WHERE is_allowed
-      ON CONFLICT (id) DO UPDATE SET
-        status = excluded.status, attempts = excluded.attempts, result = excluded.result, error = excluded.error,
-        digest = excluded.digest, args = CASE WHEN calls.digest = excluded.digest THEN calls.args ELSE excluded.args END,
-        input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, cost_usd = excluded.cost_usd,
-        cache_match = excluded.cache_match, saved_tokens = excluded.saved_tokens,
-        first_attempt_at = excluded.first_attempt_at, not_before = excluded.not_before, finished_at = excluded.finished_at
-      -- An answer from a person is never written over by an execution that began before it.
-      WHERE calls.finished_at IS NULL OR calls.digest <> excluded.digest
-      RETURNING run_id, step_id
-    ), recorded AS (
-      INSERT INTO audit_records (tenant, run_id, step_id, actor, action, detail)
-      SELECT ${owner.tenant}, run_id, step_id, ${actor}, ${action}::text, ${json(detail)} FROM saved WHERE ${action}::text IS NOT NULL
-        -- This sees the call as it was before. A write that is repeated because its answer was lost is not news.
-        AND NOT EXISTS (
-          SELECT FROM calls WHERE id = ${call.id}::uuid AND status = ${call.status}::call_status AND digest = ${call.digest}
-            AND attempts = ${call.attempts}::int AND not_before IS NOT DISTINCT FROM ${instant(call.notBefore)})
-    )
-    SELECT is_allowed AS "isAllowed" FROM step`;
-  if (!step) throw new StepLost();
-  return step.isAllowed;
 }

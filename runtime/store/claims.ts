@@ -25,20 +25,51 @@ export function isHeldBy(token: Prisma.Sql): Prisma.Sql {
   return Prisma.sql`s.status = 'ready' AND s.token IS NOT DISTINCT FROM ${token} AND s.is_claimed = (s.token IS NOT NULL)`;
 }
 
-/** Any other execution since the step was loaded has moved `dispatch` on, so what was loaded is still true. */
-export async function claimStep(
+/** A group skips the steps that are locked: waiting for one would hold up the rest, and could deadlock with another group. */
+export const STEP_LOCKS = {
+  wait: Prisma.sql`FOR NO KEY UPDATE OF s`,
+  skip: Prisma.sql`FOR NO KEY UPDATE OF s SKIP LOCKED`,
+};
+
+export type Locking = keyof typeof STEP_LOCKS;
+
+/** A statement for several steps. It has no result for one that it skipped, or whose fence failed. */
+export type Fenced<Item, Result> = (write: Write, items: Item[], locking: Locking) => Promise<(Result | undefined)[]>;
+
+export async function alone<Item, Result>(write: Write, fenced: Fenced<Item, Result>, item: Item): Promise<Result> {
+  const [result] = await fenced(write, [item], 'wait');
+  if (result === undefined) throw new StepLost();
+  return result;
+}
+
+export interface Bid {
+  stepId: string;
+  /** Any other execution since the step was loaded has moved this on, so what was loaded is still true. */
+  dispatch: number;
+  token: string;
+  elapsedMs: number;
+}
+
+/** Resolves to the database's time at each claim. */
+export async function claimSteps(
   { sql, leaseMs }: Write,
-  { id, dispatch }: { id: string; dispatch: number },
-  token: string,
-  elapsedMs: number,
-): Promise<number> {
-  const [row] = await sql.$queryRaw<{ now: number }[]>`
-    UPDATE steps SET token = ${token}::uuid, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
-                     started_at = coalesce(started_at, ${fromNow(-elapsedMs)})
-    WHERE id = ${id}::uuid AND dispatch = ${dispatch}::int AND status = 'ready' AND (NOT is_claimed OR token = ${token}::uuid)
-    RETURNING extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
-  if (!row) throw new StepLost();
-  return Math.floor(row.now);
+  bids: Bid[],
+  locking: Locking,
+): Promise<(number | undefined)[]> {
+  const rows = await sql.$queryRaw<{ token: string; now: number }[]>`
+    WITH b AS (
+      SELECT * FROM ${rowsOf(bids, '"stepId" uuid, dispatch int, token uuid, "elapsedMs" float8')}
+    ), free AS (
+      SELECT b.* FROM b JOIN steps s ON s.id = "stepId" AND s.dispatch = b.dispatch
+      WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM b)) AND status = 'ready' AND (NOT is_claimed OR s.token = b.token)
+      ${STEP_LOCKS[locking]}
+    )
+    UPDATE steps s SET token = free.token, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
+                       started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond')
+    FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
+    RETURNING s.token, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
+  const times = new Map(rows.map(({ token, now }) => [token, Math.floor(now)]));
+  return bids.map(({ token }) => times.get(token));
 }
 
 export async function lockStep(

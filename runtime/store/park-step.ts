@@ -1,10 +1,10 @@
 import type { Ask, Wait } from '../../sdk/journal.ts';
 import { requestApproval } from './approvals.ts';
-import { saveCall } from './calls.ts';
 import { lockStep } from './claims.ts';
 import type { StepWork } from './commit-steps.ts';
 import { databaseTime, instant, json, type Write } from './database.ts';
 import { lockRun, refreshStatus } from './runs.ts';
+import { saveCall } from './save-calls.ts';
 import { hasGrant, releaseSlots } from './slots.ts';
 import { wakeSteps } from './wake-steps.ts';
 
@@ -25,7 +25,7 @@ export async function parkStep(write: Write, work: StepWork, asked: Wait[], asks
 
   const expiries = new Map<string | undefined, number>();
   for (const { call, terms } of isSettling ? [] : asks) {
-    await saveCall(write, { ...fence, tenant: run.tenant, agent: step.agent, node: step.node }, call);
+    await saveCall(write, { owner: { ...fence, tenant: run.tenant, agent: step.agent, node: step.node }, call });
     if (!terms) continue;
 
     await requestApproval(write, run, { stepId: step.id, call, terms, now });
