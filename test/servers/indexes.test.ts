@@ -22,7 +22,11 @@ const pay = defineTool({
   run: () => 'paid',
 });
 const agents = [
-  lineAgent('payer', { pay: async (_state, ctx) => ({ log: [await ctx.call(pay, {})] }), end() {} }, { tools: [pay] }),
+  lineAgent(
+    'payer',
+    { pay: async (_state, ctx) => ({ log: [await ctx.call(pay, {})] }), end: (_state, ctx) => ctx.once(() => ({})) },
+    { tools: [pay] },
+  ),
 ];
 
 async function payAndFollowUp(stack: Stack, threadKey: string) {
