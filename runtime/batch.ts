@@ -3,6 +3,8 @@ import { within } from './within.ts';
 
 /** Bounds a statement's size, and the time for which its first item waits for the rest. */
 const MAX_BATCH = 200;
+/** This many are worth a second flush beside the first, which keeps Node busy while the servers work on that one. */
+const SECOND_FLUSH_FROM = 8;
 /** A flush that hangs on a dead connection or a lock holds up the next for only this long. */
 const PATIENCE_MS = 1000;
 
@@ -18,7 +20,7 @@ interface Waiter<Item, Result> {
  */
 export function batched<Item, Result>(flush: (items: Item[]) => Promise<Result[]>): (item: Item) => Promise<Result> {
   const waiting: Waiter<Item, Result>[] = [];
-  let isFlushing = false;
+  let flushing = 0;
 
   async function settle(batch: Waiter<Item, Result>[]): Promise<void> {
     try {
@@ -31,18 +33,19 @@ export function batched<Item, Result>(flush: (items: Item[]) => Promise<Result[]
   }
 
   async function drain(): Promise<void> {
-    isFlushing = true;
+    flushing++;
     while (waiting.length > 0) {
       await restOfThisTurn();
-      await within(PATIENCE_MS, settle(waiting.splice(0, MAX_BATCH)), () => {});
+      const batch = waiting.splice(0, MAX_BATCH);
+      if (batch.length > 0) await within(PATIENCE_MS, settle(batch), () => {});
     }
-    isFlushing = false;
+    flushing--;
   }
 
   return (item) =>
     new Promise((resolve, reject) => {
       waiting.push({ item, resolve, reject });
-      if (!isFlushing) void drain();
+      if (flushing === 0 || (flushing === 1 && waiting.length >= SECOND_FLUSH_FROM)) void drain();
     });
 }
 

@@ -1,3 +1,4 @@
+import { setImmediate as restOfThisTurn } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { batched, batchedBy } from '../../runtime/batch.ts';
 import { latch } from '../support/small-agents.ts';
@@ -13,6 +14,25 @@ test('fails only the item that is at fault', async () => {
   const check = batched(async (items: number[]) => (items.includes(2) ? Promise.reject(new Error('two')) : items));
   const results = await Promise.allSettled([1, 2, 3].map(check));
   expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
+});
+
+test('starts a second flush for a crowd that waits behind the first, and no third', async () => {
+  const sizes: number[] = [];
+  const hang = latch();
+  const echo = batched(async (items: number[]) => (sizes.push(items.length), await hang.passed, items));
+  const sent: Promise<number>[] = [];
+  async function send(count: number) {
+    for (let n = 0; n < count; n++) sent.push(echo(sent.length));
+    await restOfThisTurn();
+    return sizes;
+  }
+  expect(await send(1)).toEqual([1]);
+  expect(await send(7)).toEqual([1]);
+  expect(await send(1)).toEqual([1, 8]);
+  expect(await send(20)).toEqual([1, 8]);
+  hang.open();
+  expect(await Promise.all(sent)).toEqual([...sent.keys()]);
+  expect(sizes).toEqual([1, 8, 20]);
 });
 
 test('goes on past a flush that hangs', async () => {
