@@ -16,7 +16,10 @@ export function sweepPause({ leaseMs }: { leaseMs: number }): number {
   return Math.min(MAX_PAUSE_MS, leaseMs / 6);
 }
 
-/** Runs a chore until the signal fires, never two at once. A spell of failures is logged once. */
+/**
+ * Runs a chore until the signal fires, never two at once. A spell of failures is logged once. Chores of one period keep
+ * in step, so that they can share a query.
+ */
 export async function repeat({ name, everyMs, run }: Chore, log: Logger, signal: AbortSignal): Promise<void> {
   let isFailing = false;
   while (!signal.aborted) {
@@ -28,6 +31,7 @@ export async function repeat({ name, everyMs, run }: Chore, log: Logger, signal:
       if (!isFailing) log.warn({ chore: name, reason: messageOf(error) }, 'A chore failed. It will be tried again.');
       isFailing = true;
     }
-    if (!hasMore) await delay(everyMs, undefined, { signal }).catch(() => {});
+    if (!hasMore)
+      await delay(Math.ceil(everyMs - (performance.now() % everyMs)), undefined, { signal }).catch(() => {});
   }
 }

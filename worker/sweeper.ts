@@ -1,7 +1,9 @@
 /** Finds what a crash, a lost job or the passing of time has left to do. Every worker sweeps, and all of it is safe twice. */
 import { START } from '../graph/routing.ts';
+import { batched } from '../runtime/batch.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { dueApprovals, expireApproval, markOverdue } from '../runtime/store/approval-times.ts';
+import { mayNeedSweeping } from '../runtime/store/due-work.ts';
 import { linesWithHeldRuns } from '../runtime/store/lines.ts';
 import {
   hasDueSteps,
@@ -23,13 +25,23 @@ const BATCH = 200;
 
 export function sweeperChores(runtime: Runtime, fleet: Fleet): Chore[] {
   const everyMs = sweepPause(runtime);
+  // An idle worker asks this one question for all its sweeps.
+  const isAnyDue = batched(async (names: string[]) => {
+    const isDue = await mayNeedSweeping(runtime.db);
+    return names.map(() => isDue);
+  });
+  const sweep = (name: string, run: (runtime: Runtime, fleet: Fleet) => Promise<boolean | void>): Chore => ({
+    name,
+    everyMs,
+    run: async () => (await isAnyDue(name)) && run(runtime, fleet),
+  });
   return [
-    { name: 'wake steps', everyMs, run: () => wakeDueSteps(runtime) },
-    { name: 'age approvals', everyMs, run: () => ageApprovals(runtime) },
-    { name: 'begin turns', everyMs, run: () => beginTurns(runtime) },
-    { name: 'advance lines', everyMs, run: () => advanceLines(runtime) },
-    { name: 'recover steps', everyMs, run: () => recoverSteps(runtime, fleet) },
-    { name: 'rescue steps', everyMs, run: () => rescueSteps(runtime, fleet) },
+    sweep('wake steps', wakeDueSteps),
+    sweep('age approvals', ageApprovals),
+    sweep('begin turns', beginTurns),
+    sweep('advance lines', advanceLines),
+    sweep('recover steps', recoverSteps),
+    sweep('rescue steps', rescueSteps),
     expiryChore(runtime),
   ];
 }
