@@ -102,7 +102,7 @@ export class StoreJournal implements Journal {
     return { stepId, runId, token, tenant: step.tenant, agent: step.agent, node: step.node };
   }
 
-  /** An effect's start and end go alone, so that no neighbour's write can delay them. */
+  /** An effect's start and end go alone, so that they never wait for a neighbour's large result. */
   #store(name: WriteName, save: CallSave): Promise<boolean> {
     const { crew } = this;
     return persist(crew, () =>

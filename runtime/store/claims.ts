@@ -25,13 +25,10 @@ export function isHeldBy(token: Prisma.Sql): Prisma.Sql {
   return Prisma.sql`s.status = 'ready' AND s.token IS NOT DISTINCT FROM ${token} AND s.is_claimed = (s.token IS NOT NULL)`;
 }
 
-/** A group skips the steps that are locked: waiting for one would hold up the rest, and could deadlock with another group. */
-export const STEP_LOCKS = {
-  wait: Prisma.sql`FOR NO KEY UPDATE OF s`,
-  skip: Prisma.sql`FOR NO KEY UPDATE OF s SKIP LOCKED`,
-};
+/** A group skips the rows that are locked: waiting for one would hold up the rest, and could deadlock with another group. */
+export const IF_LOCKED = { wait: Prisma.empty, skip: Prisma.sql`SKIP LOCKED` };
 
-export type Locking = keyof typeof STEP_LOCKS;
+export type Locking = keyof typeof IF_LOCKED;
 
 /** A statement for several steps. It has no result for one that it skipped, or whose fence failed. */
 export type Fenced<Item, Result> = (write: Write, items: Item[], locking: Locking) => Promise<(Result | undefined)[]>;
@@ -62,7 +59,7 @@ export async function claimSteps(
     ), free AS (
       SELECT b.* FROM b JOIN steps s ON s.id = "stepId" AND s.dispatch = b.dispatch
       WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM b)) AND status = 'ready' AND (NOT is_claimed OR s.token = b.token)
-      ${STEP_LOCKS[locking]}
+      FOR NO KEY UPDATE OF s ${IF_LOCKED[locking]}
     )
     UPDATE steps s SET token = free.token, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
                        started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond')

@@ -1,6 +1,6 @@
 import { isFinished, type Call } from '../../sdk/journal.ts';
 import type { Actor } from './audit.ts';
-import { alone, isHeldBy, STEP_LOCKS, type Fence, type Locking } from './claims.ts';
+import { alone, IF_LOCKED, isHeldBy, type Fence, type Locking } from './claims.ts';
 import { jsonText, rowsOf, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
@@ -16,14 +16,16 @@ export interface CallSave {
   unlessSettling?: boolean;
 }
 
-const COLUMNS = `n int, step_id uuid, token uuid, unless_settling boolean, tenant text, agent text, node text, id uuid, position int,
-  scope text, key text, kind text, name text, digest text, args text, effect text, status call_status, attempts int, result text,
-  error text, input_tokens int, output_tokens int, cost_usd float8, cache_match text, saved_tokens int, created_ms float8,
-  first_attempt_ms float8, not_before_ms float8, finished_ms float8, actor text, action text, detail text`;
+const COLUMNS = `n int, run_id uuid, step_id uuid, token uuid, unless_settling boolean, tenant text, agent text, node text,
+  id uuid, position int, scope text, key text, kind text, name text, digest text, args text, effect text, status call_status,
+  attempts int, result text, error text, input_tokens int, output_tokens int, cost_usd float8, cache_match text,
+  saved_tokens int, created_ms float8, first_attempt_ms float8, not_before_ms float8, finished_ms float8, actor text,
+  action text, detail text`;
 
 function rowOf({ owner, call, unlessSettling = false }: CallSave, n: number): object {
   return {
     n,
+    run_id: owner.runId,
     step_id: owner.stepId,
     token: owner.token,
     unless_settling: unlessSettling,
@@ -83,9 +85,12 @@ export async function saveCalls({ sql }: Write, saves: CallSave[], locking: Lock
       SELECT *, to_timestamp(created_ms / 1000) AS created_at, to_timestamp(first_attempt_ms / 1000) AS first_attempt_at,
              to_timestamp(not_before_ms / 1000) AS not_before, to_timestamp(finished_ms / 1000) AS finished_at
       FROM ${rowsOf(saves.map(rowOf), COLUMNS)}
+    ), r AS (
+      -- A new call's foreign key takes this lock anyway, but only after the step's, and it would always wait for an erasure.
+      SELECT id FROM runs WHERE id = ANY(ARRAY(SELECT run_id FROM b)) FOR KEY SHARE ${IF_LOCKED[locking]}
     ), held AS (
-      SELECT b.*, s.run_id, NOT (s.is_settling AND unless_settling) AS is_allowed FROM b JOIN steps s ON s.id = b.step_id
-      WHERE s.id = ANY(ARRAY(SELECT step_id FROM b)) AND ${isHeldBy(Prisma.sql`b.token`)} ${STEP_LOCKS[locking]}
+      SELECT b.*, NOT (s.is_settling AND unless_settling) AS is_allowed FROM b JOIN r ON r.id = b.run_id JOIN steps s ON s.id = b.step_id
+      WHERE s.id = ANY(ARRAY(SELECT step_id FROM b)) AND ${isHeldBy(Prisma.sql`b.token`)} FOR NO KEY UPDATE OF s ${IF_LOCKED[locking]}
     ), saved AS (
       INSERT INTO calls (id, run_id, step_id, position, scope, key, kind, name, digest, args, effect, status, attempts, result, error,
                          input_tokens, output_tokens, cost_usd, created_at, first_attempt_at, not_before, finished_at,

@@ -8,7 +8,11 @@ import { until } from '../support/until.ts';
 
 const RUNS = 5;
 
-test.each(['claim', 'result'])('a locked step holds up no other whose %s is written with its own', async (write) => {
+test.each([
+  { locks: 'steps WHERE run_id', write: 'claim' },
+  { locks: 'steps WHERE run_id', write: 'result' },
+  { locks: 'runs WHERE id', write: 'claim' },
+])('a lock on $locks, taken before a group of $write writes, holds up only its own run', async ({ locks, write }) => {
   const together = latch();
   let arrived = 0;
   const gatherBefore = (next: string) => (next === write ? (arrived++, together.passed) : undefined);
@@ -38,7 +42,7 @@ test.each(['claim', 'result'])('a locked step holds up no other whose %s is writ
     const [locked, ...others] = await times(RUNS, () => stack.submit({ agent: 'echo' }));
     await until(() => arrived === RUNS);
     await sql.query('BEGIN');
-    await sql.query('SELECT FROM steps WHERE run_id = $1 FOR UPDATE', [locked!.id]);
+    await sql.query(`SELECT FROM ${locks} = $1 FOR UPDATE`, [locked!.id]);
     together.open();
     for (const { id } of others) await expectOwnEcho(id);
     expect((await stack.read(locked!.id)).status).toBe('running');
