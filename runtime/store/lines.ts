@@ -6,7 +6,10 @@ import type { Sql, StepJob, Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
 import { wakeSteps } from './wake-steps.ts';
 
-/** How many of a line have jobs: enough to keep workers fed until the line is next advanced. */
+/**
+ * How many of a line have jobs: enough to keep workers fed until the line is next advanced. Statements that overlap do not
+ * count each other's runs, so each may fill it. An exact count would make a tenant's submissions take turns on a lock.
+ */
 export const LINE_WINDOW = 128;
 /** With this many ahead of it a run is backlog, and begins only on a worker that has no other step to take. */
 const BACKLOG = 16;

@@ -1,4 +1,5 @@
-import { expect, test } from '@jest/globals';
+import { afterEach, expect, test } from '@jest/globals';
+import pLimit from 'p-limit';
 import { LINE_WINDOW } from '../../runtime/store/lines.ts';
 import { newGate } from '../support/one-node-agent.ts';
 import { endUser, JWT_SECRET, personWith } from '../support/people.ts';
@@ -18,8 +19,13 @@ const stack = useStack({
   config: { agents: [agent] },
   env: { HOLDPOINT_CONCURRENCY: '1', HOLDPOINT_LEASE_MS: '600000', HOLDPOINT_JWT_SECRET: JWT_SECRET },
 });
+afterEach(() => gate.open());
 
 const named = (key: string, priority?: number) => ({ agent: 'work', input: { key }, priority });
+
+/** Submissions that overlap do not count each other, so only these have exact places in their line. */
+const oneByOne = <Value>(count: number, make: () => Promise<Value>) =>
+  pLimit(1).map(Array.from({ length: count }), make);
 
 async function occupyTheWorker() {
   [gate, begun] = [newGate(), []];
@@ -38,7 +44,8 @@ test('begins the runs of a short line by their priority', async () => {
 test("keeps a flood in the database, lets another tenant's run and an urgent one pass, and runs it all", async () => {
   const other = await personWith(stack, 'client', 'other', 'other');
   await occupyTheWorker();
-  const flood = await times(LINE_WINDOW + 60, () => stack.submit(named('flood', 1)));
+  const submit = () => stack.submit(named('flood', 1));
+  const flood = [...(await oneByOne(LINE_WINDOW, submit)), ...(await times(60, submit))];
   const held = flood.filter(({ waitingFor }) => waitingFor.length > 0);
   expect(held.map(({ status, waitingFor }) => [status, waitingFor])).toEqual(
     Array(60).fill(['queued', [{ kind: 'slot' }]]),
@@ -47,7 +54,7 @@ test("keeps a flood in the database, lets another tenant's run and an urgent one
 
   expect(await stack.post(`/v1/runs/${held[0]!.id}/cancel`)).toMatchObject({ status: 'cancelled' });
   expect(await stack.submit(named('urgent', 10))).toMatchObject({ priority: 10, waitingFor: [] });
-  await times(20, () => other.submit(named('other')));
+  await oneByOne(20, () => other.submit(named('other')));
   gate.open();
 
   await until(() => begun.length === flood.length + 20, 'the flood to end', 55_000);
