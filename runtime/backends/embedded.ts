@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import { PGlite, type QueryOptions, type Results } from '@electric-sql/pglite';
+import { PGlite } from '@electric-sql/pglite';
 import { vector } from '@electric-sql/pglite-pgvector';
 import { createPostgresBackend, Queue, runMigrations, Worker } from 'bullmq';
 import { PrismaPGlite } from 'pglite-prisma-adapter';
@@ -13,17 +12,10 @@ import { migrate } from '../store/migrate.ts';
 import type { Backend } from './backend.ts';
 import { lockFolder } from './folder-lock.ts';
 import { poolOver } from './pglite-pool.ts';
+import { PreparingPGlite } from './preparing-pglite.ts';
 
 /** PGlite has no autovacuum. */
 const VACUUM_EVERY_MS = 60_000;
-
-/** PGlite answers without leaving the microtask queue, so a busy one would starve every timer and socket. */
-class YieldingPGlite extends PGlite {
-  override async query<Row>(sql: string, values?: unknown[], options?: QueryOptions): Promise<Results<Row>> {
-    await nextTurn();
-    return super.query(sql, values, options);
-  }
-}
 
 /** `cacheMb` is the size of PostgreSQL's page cache, which here is part of our own memory. */
 export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 } = {}): Promise<Backend> {
@@ -68,11 +60,12 @@ async function openDatabase(path: string, cacheMb: number): Promise<PGlite> {
     await (await PGlite.create(draft)).close();
     await rename(draft, path);
   }
-  const pglite = new YieldingPGlite(path, {
+  const pglite = new PreparingPGlite(path, {
     extensions: { vector },
     startParams: [...PGlite.defaultStartParams, '-c', `shared_buffers=${cacheMb}MB`],
   });
-  await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'`);
+  // A plan that scans a table while it is small would be kept after it has grown, until the next ANALYZE.
+  await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'; SET enable_seqscan = off`);
   await migrate({ script: (sql) => pglite.exec(sql), query: (sql, values) => pglite.query(sql, values) });
   await runMigrations(poolOver(pglite));
   return pglite;
