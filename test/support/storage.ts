@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { cp, mkdtemp, rename, rm } from 'node:fs/promises';
+import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { mkdtemp, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
@@ -38,7 +38,8 @@ export async function storageOn(postgresUrl: string, redisUrl: string): Promise<
 
 export async function embeddedStorage(): Promise<Storage> {
   const folder = await mkdtemp(join(tmpdir(), 'holdpoint-data-'));
-  await cp(await preparedImage(), folder, { recursive: true });
+  // Several times quicker than the asynchronous one, for a thousand small files.
+  cpSync(await preparedImage(), folder, { recursive: true });
   return { env: { HOLDPOINT_DATA_DIR: folder }, remove: () => rm(folder, { recursive: true, force: true }) };
 }
 
