@@ -64,7 +64,7 @@ async function openDatabase(path: string, cacheMb: number): Promise<PGlite> {
     extensions: { vector },
     startParams: [...PGlite.defaultStartParams, '-c', `shared_buffers=${cacheMb}MB`],
   });
-  // A plan that scans a table while it is small would be kept after it has grown, until the next ANALYZE.
+  // A plan made while a table is small is kept until the next ANALYZE. This prevents most that read it whole, though not all.
   await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'; SET enable_seqscan = off`);
   await migrate({ script: (sql) => pglite.exec(sql), query: (sql, values) => pglite.query(sql, values) });
   await runMigrations(poolOver(pglite));

@@ -11,12 +11,18 @@ interface Statement {
   parameterTypes: number[];
 }
 
-/** A PGlite that keeps its statements prepared. Its own `query` plans each one anew, which takes longer than running it. */
+/** The only ones that Prisma's adapter and our pool give. */
+type Options = Pick<QueryOptions, 'rowMode' | 'parsers' | 'serializers'>;
+
+/**
+ * A PGlite that keeps its statements prepared. Its own `query` plans each one anew, which takes longer than running it.
+ * A kept statement fails if its result's columns change, so migrate before other queries.
+ */
 export class PreparingPGlite extends PGlite {
   readonly #statements = new Map<string, Statement>();
   #named = 0;
 
-  override async query<Row>(sql: string, values?: unknown[], options?: QueryOptions): Promise<Results<Row>> {
+  override async query<Row>(sql: string, values?: unknown[], options?: Options): Promise<Results<Row>> {
     // PGlite answers without leaving the microtask queue, so a busy one would starve every timer and socket.
     await nextTurn();
     await this._checkReady();
@@ -31,7 +37,7 @@ export class PreparingPGlite extends PGlite {
     });
   }
 
-  #run<Row>(sql: string, given: unknown[] = [], options: QueryOptions = {}): Promise<Results<Row>> {
+  #run<Row>(sql: string, given: unknown[] = [], options: Options = {}): Promise<Results<Row>> {
     return this.runExclusive(async () => {
       const { name, parameterTypes } = this.#statements.get(sql) ?? (await this.#prepare(sql));
       const values = given.map((value, index) => {

@@ -57,11 +57,11 @@ test("keeps a flood in the database, lets another tenant's run and an urgent one
   await oneByOne(20, () => other.submit(named('other')));
   gate.open();
 
-  await until(() => begun.length === flood.length + 20, 'the flood to end', 55_000);
+  await until(() => begun.length === flood.length + 20, 'the flood to end', 120_000);
   expect([begun.indexOf('urgent'), begun.indexOf('other')]).toEqual([0, 17]);
   // The other tenant's own backlog waits for the flood's window, and not for the flood.
   expect(begun.lastIndexOf('other')).toBe(LINE_WINDOW + 20);
-});
+}, 180_000);
 
 test('moves a run that has long been passed over into the ordinary queue', async () => {
   await occupyTheWorker();

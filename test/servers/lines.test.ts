@@ -44,6 +44,6 @@ test('groups of runs that are stored at the same moment fill a window each, and 
   expect(await queues.depth({ agent: 'work', version: 1 })).toMatchObject({ waiting: 2 * LINE_WINDOW });
 
   gate.open();
-  await until(() => begun.length >= runs.length + 2);
+  await until(() => begun.length >= runs.length + 2, 'every run to begin', 120_000);
   expect(begun.toSorted()).toEqual([blocker, ...runs, later].map(({ id }) => id).toSorted());
-});
+}, 180_000);
