@@ -1,5 +1,5 @@
 import type { Settings } from '../options.ts';
-import { type Cues, readCues } from '../reader/read-by-rules.ts';
+import { type Cues, readByRules, readCues } from '../reader/read-by-rules.ts';
 import { newText, readMessage } from '../reader/read-message.ts';
 import type { Intent, Reading } from '../reader/reading.ts';
 import { sameId } from '../refund-history.ts';
@@ -9,12 +9,17 @@ import { NO_REQUEST, type Node, type Request, type State, type Task, type Update
 
 /** Enough of the customer's words for an approver or a ticket. */
 const WORDS_LENGTH = 1000;
+/** The rules hold up the process while they read. A longer message is not cut, since its end may take its start back. */
+const LONGEST_MESSAGE = 10_000;
 
 /** Turns the new message into a list of tasks. This is the only node that uses a model. */
 export const understand =
   ({ prompt }: Settings): Node =>
   async (state, ctx) => {
     const { messages, question, tasks, orderId, hasRequestedRefund } = state;
+    const text = newText(messages);
+    if (text.length > LONGEST_MESSAGE) return askForFewerWords(state, text);
+
     const withdrawalOffered = question?.about === 'confirmation' && tasks[0] === 'withdraw_refund';
     const situation = { askedFor: question?.about, refundRequested: hasRequestedRefund, withdrawalOffered, orderId };
     const reading = await readMessage(ctx, { messages, prompt, situation });
@@ -24,9 +29,16 @@ export const understand =
       intents: reading.intents,
       language,
       question: null,
-      ...plan({ ...state, language }, reading, readCues(newText(messages), situation)),
+      ...plan({ ...state, language }, reading, readCues(text, situation)),
     };
   };
+
+/** An open question stays open, and the reply puts it again. */
+function askForFewerWords({ question, tasks, language: known }: State, text: string): Update {
+  const language = readByRules(shorten(text, WORDS_LENGTH)).language ?? known;
+  const sentences = [repliesIn(language).tooLong(LONGEST_MESSAGE)];
+  return { outcome: 'clarifying', intents: ['unknown'], language, tasks: question ? tasks : [], sentences };
+}
 
 function plan(state: State, reading: Reading, cues: Cues): Update {
   const { question } = state;

@@ -31,6 +31,7 @@ export const chinese: typeof english = {
     `要为订单 ${id} 申请退款 ${money(sum)} 吗？请回复“是”或“否”，也可以告诉我一个更小的金额。`,
   confirmExchange: (id) => `要为订单 ${id} 申请换货吗？`,
   confirmWithdrawal: (id) => `要撤回订单 ${id} 的退款申请吗？`,
+  tooLong: (limit) => `这条消息太长，我无法处理。请缩短到 ${limit} 字以内再发送。`,
   dropped: '好的，那就不办理了。',
   courtesy: { thanks: '不客气。', farewell: '再见，祝您生活愉快。', approval: '好的，有需要请随时联系我。' },
 

@@ -33,6 +33,8 @@ export const english = {
     `Shall I request a refund of ${money(sum)} for order ${id}? Please answer yes or no, or name a smaller amount.`,
   confirmExchange: (id: string): string => `Shall I request an exchange for order ${id}?`,
   confirmWithdrawal: (id: string): string => `Shall I withdraw your refund request for order ${id}?`,
+  tooLong: (limit: number): string =>
+    `That message is too long for me to read. Please send it again in at most ${limit.toLocaleString('en')} characters.`,
   dropped: "All right, I won't do that.",
   courtesy: {
     thanks: "You're welcome.",
