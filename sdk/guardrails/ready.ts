@@ -9,31 +9,36 @@ export function cardNumbers({ action = 'redact' }: { action?: GuardrailAction } 
   return { name: 'card-number', action, find: findCards, lookahead: 3 * CARD_LENGTH.max };
 }
 
+/** Luhn's checksum doubles every second digit from the end, so it is kept both ways while the end moves on. */
+interface Candidate {
+  start: number;
+  length: number;
+  sum: number;
+  sumIfMoreFollows: number;
+}
+
 /** A number may have other groups around it, such as an expiry date, so every run of groups is tried. */
 function* findCards(text: string): Generator<Span> {
-  let recent: { start: number; digits: string }[] = [];
+  let candidates: Candidate[] = [];
   let lastEnd = 0;
   for (const { 0: group, index: start } of text.matchAll(DIGITS)) {
-    const before = SEPARATOR.test(text.slice(lastEnd, start)) ? recent : [];
-    const added = group.normalize('NFKC');
+    const digits = group.normalize('NFKC');
+    if (!SEPARATOR.test(text.slice(lastEnd, start))) candidates = [];
+    if (/^[2-6]/.test(digits)) candidates.push({ start, length: 0, sum: 0, sumIfMoreFollows: 0 });
     lastEnd = start + group.length;
-    recent = [...before, { start, digits: '' }]
-      .map((run) => ({ start: run.start, digits: run.digits + added }))
-      .filter(({ digits }) => digits.length <= CARD_LENGTH.max);
-    for (const run of recent) if (isCard(run.digits)) yield [run.start, lastEnd];
+    candidates = candidates.filter(({ length }) => length + digits.length <= CARD_LENGTH.max);
+    for (const candidate of candidates) {
+      for (const digit of digits) extend(candidate, Number(digit));
+      if (candidate.length >= CARD_LENGTH.min && candidate.sum % 10 === 0) yield [candidate.start, lastEnd];
+    }
   }
 }
 
-function isCard(digits: string): boolean {
-  if (digits.length < CARD_LENGTH.min || !/^[2-6]/.test(digits)) return false;
-  const weigh = (digit: number, place: number): number => (place % 2 === 0 ? digit : digit * 2 - (digit > 4 ? 9 : 0));
-  return (
-    Array.from(digits, Number)
-      .toReversed()
-      .reduce((sum, digit, place) => sum + weigh(digit, place), 0) %
-      10 ===
-    0
-  );
+function extend(candidate: Candidate, digit: number): void {
+  const { sum, sumIfMoreFollows } = candidate;
+  candidate.length++;
+  candidate.sum = sumIfMoreFollows + digit;
+  candidate.sumIfMoreFollows = sum + digit * 2 - (digit > 4 ? 9 : 0);
 }
 
 export interface PatternOptions {

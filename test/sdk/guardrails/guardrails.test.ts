@@ -26,6 +26,22 @@ test.each([
   expect(masked([cardNumbers()], text)).toBe(expected);
 });
 
+test('of the ten digits that could end a card number, only its check digit does, at any length and grouping', () => {
+  const rest = fc.array(fc.integer({ min: 0, max: 9 }), { minLength: 11, maxLength: 17 });
+  fc.assert(
+    fc.property(fc.integer({ min: 2, max: 6 }), rest, fc.integer({ min: 1, max: 19 }), (first, others, size) => {
+      const weighed = [first, ...others].toReversed().map((digit, place) => (place % 2 ? digit : digit * 2));
+      const sum = weighed.reduce((total, value) => total + Math.floor(value / 10) + (value % 10), 0);
+      const ends = [...Array(10).keys()].filter((last) => {
+        const text = [first, ...others, last].map((digit, place) => (place % size ? digit : ` ${digit}`)).join('');
+        return [...cardNumbers().find(text)].some(([start, end]) => start === 1 && end === text.length);
+      });
+      expect(ends).toEqual([(10 - (sum % 10)) % 10]);
+    }),
+    { seed: 1 },
+  );
+});
+
 test('patterns take a string literally, and findings that overlap get one mask', () => {
   expect(masked([patterns(['a.b (c)', /sk-\w+/, /-\w+ key/])], 'A.B (C), aXb c, sk-123 key!')).toBe(
     '[redacted], aXb c, [redacted]!',
