@@ -51,6 +51,6 @@ function problemOf(error: unknown): Omit<Problem, 'title'> {
     return { status, code: 'INVALID_REQUEST', detail: `The body is not JSON. ${messageOf(error)}` };
   if (status >= 400 && status < 500) return { status, code: 'INVALID_REQUEST', detail: messageOf(error) };
   const detail =
-    'The request failed on our side, and may or may not have been carried out. Repeat it with the same Idempotency-Key.';
+    'The request failed on our side, and may or may not have been carried out. A submission is safe to repeat with the same Idempotency-Key. For any other change, first read whether it was made.';
   return { status: 500, code: 'INTERNAL', detail };
 }
