@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { defineTool, z, type ApprovalPolicy, type Message } from 'holdpoint';
 import { afterSales, httpShop } from 'holdpoint/agents';
-import type { ApprovalView } from '../../api/types.ts';
+import type { ApprovalView, RunView } from '../../api/types.ts';
 import type { Client } from '../support/client.ts';
 import { personWith } from '../support/people.ts';
 import { anOrder, startShop } from '../support/shop.ts';
@@ -124,6 +124,16 @@ test('a barred requester cannot approve, not even through a run that theirs star
     expect(await approve(stack, approval)).toMatchObject({ status: 403, code: 'OWN_REQUEST' });
     expect((await approve(first, approval)).status).toBe('approved');
   }
+});
+
+test('the requester of a fork is whoever forked it', async () => {
+  const forker = await personWith(stack, 'admin', 'forker');
+  const { runId } = await ask('others');
+  const [step] = await stack.steps(runId);
+  const fork = await forker.post<RunView>(`/v1/runs/${runId}/fork`, { stepId: step!.id });
+  const approval = await stack.pendingApproval(fork.id);
+  expect(await approve(forker, approval)).toMatchObject({ status: 403, code: 'OWN_REQUEST' });
+  expect((await approve(stack, approval)).status).toBe('approved');
 });
 
 test('an edit voids earlier signatures, and is shown to the next approver', async () => {
