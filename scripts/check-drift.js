@@ -1,8 +1,6 @@
 // Builds one database from the migrations and one from the schema, and compares their catalogs. Prisma's own diff
 // would report false drift, because PostgreSQL rewrites the expressions in index predicates and defaults.
-import { readFileSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { PGlite } from '@electric-sql/pglite';
+import { readMigrations, withDatabase } from './migrations.js';
 import { schemaSql } from './schema-sql.js';
 
 // CHECK constraints, expression indexes and storage parameters are left out: a Prisma schema cannot hold them.
@@ -25,23 +23,10 @@ const CATALOG = `
   SELECT format('enum %s (%s)', enumtypid::regtype, string_agg(enumlabel, ', ' ORDER BY enumsortorder))
     FROM pg_enum GROUP BY enumtypid`;
 
-async function catalogAfter(scripts) {
-  const db = await PGlite.create();
-  try {
-    for (const script of scripts) await db.exec(script);
-    return (await db.query(CATALOG)).rows.map(({ fact }) => fact);
-  } finally {
-    await db.close();
-  }
-}
+const catalogAfter = (scripts) =>
+  withDatabase(scripts, async (db) => (await db.query(CATALOG)).rows.map(({ fact }) => fact));
 
-const migrations = readdirSync('prisma/migrations', { withFileTypes: true })
-  .filter((entry) => entry.isDirectory())
-  .map(({ name }) => name)
-  .toSorted()
-  .map((name) => readFileSync(join('prisma/migrations', name, 'migration.sql'), 'utf8'));
-
-const migrated = await catalogAfter(migrations);
+const migrated = await catalogAfter(readMigrations().map(({ script }) => script));
 const declared = await catalogAfter([await schemaSql()]);
 const drift = [
   ...declared.filter((fact) => !migrated.includes(fact)).map((fact) => `  only in the schema:     ${fact}`),
@@ -49,7 +34,9 @@ const drift = [
 ];
 
 if (drift.length > 0) {
-  console.error(`The migrations differ from prisma/schema.prisma. Run "npm run migration".\n${drift.join('\n')}`);
+  console.error(
+    `The migrations differ from prisma/schema.prisma. Run "npm run migration -- <name>".\n${drift.join('\n')}`,
+  );
   process.exit(1);
 }
 console.log('The migrations match the schema.');

@@ -5,7 +5,7 @@ import { Redis } from 'ioredis';
 import { Client } from 'pg';
 import { pino } from 'pino';
 import { FolderInUse } from '../../runtime/backends/folder-lock.ts';
-import { missingMigrations } from '../../runtime/store/migrate.ts';
+import { FormatMismatch, missingMigrations } from '../../runtime/store/migration-history.ts';
 import { openBackend } from '../open-backend.ts';
 import type { Settings } from '../settings.ts';
 import { Fault, TIMEOUT_MS } from './fault.ts';
@@ -26,6 +26,7 @@ export async function checkEmbedded(settings: Settings): Promise<string> {
     return `Embedded. The first start will make it in ${folder}.`;
   } catch (error) {
     if (error instanceof FolderInUse) return `Embedded, in ${folder}, and open in another process.`;
+    if (error instanceof FormatMismatch) throw error;
     throw new Fault(error, 'Set HOLDPOINT_DATA_DIR to another folder that you can write to.');
   }
 }

@@ -7,10 +7,9 @@ import { Pool } from 'pg';
 import type { Logger } from 'pino';
 import { messageOf } from '../../graph/errors.ts';
 import { PrismaClient } from '../store/generated/client.ts';
-import { migrate } from '../store/migrate.ts';
 import type { Backend, Relay } from './backend.ts';
+import { CONNECT_TIMEOUT_MS, migrateServer } from './migrate-server.ts';
 
-const CONNECT_TIMEOUT_MS = 10_000;
 const MAX_RECONNECT_DELAY_MS = 500;
 
 export interface ServerSettings {
@@ -95,9 +94,7 @@ async function openPool(connectionString: string, max: number, log: Logger): Pro
   // A connection that breaks while it is checked out says so here too, and would otherwise end the process.
   pool.on('connect', (client) => client.on('error', () => {}));
   try {
-    const client = await pool.connect();
-    const connection = { script: (sql: string) => client.query(sql), query: client.query.bind(client) };
-    await migrate(connection).finally(() => client.release());
+    await migrateServer(connectionString, { log });
     return pool;
   } catch (error) {
     await pool.end();

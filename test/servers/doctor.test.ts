@@ -23,7 +23,7 @@ test('tells a new database from a migrated one, a foreign one, a missing one and
   } finally {
     await client.end();
   }
-  await expect(checkPostgres(url)).rejects.toThrow(/different migration.*Use a new database/);
+  await expect(checkPostgres(url)).rejects.toThrow(/different migration.*Keep the data/);
   await expect(checkPostgres(`${url}_gone`)).rejects.toMatchObject(fault(/does not exist/, /DATABASE_URL/));
   await expect(checkPostgres(url.replace('postgres@', 'onlooker@'))).rejects.toMatchObject(fault(/may not/, /GRANT/));
 });

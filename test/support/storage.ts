@@ -7,6 +7,7 @@ import { Redis } from 'ioredis';
 import { Client } from 'pg';
 import { pino } from 'pino';
 import { packagePath } from '../../runtime/package.ts';
+import { readMigrations } from '../../runtime/store/migration-files.ts';
 
 export const isOnServers = process.env.TEST_DATABASE_URL !== undefined;
 
@@ -45,8 +46,8 @@ export async function embeddedStorage(): Promise<Storage> {
 
 /** Making an embedded database takes seconds, and copying one does not. */
 async function preparedImage() {
-  const sources = ['prisma/migrations/0001_initial/migration.sql', 'package-lock.json'];
-  const digest = sources.reduce((hash, path) => hash.update(readFileSync(packagePath(path))), createHash('sha256'));
+  const digest = createHash('sha256').update(readFileSync(packagePath('package-lock.json')));
+  for (const { name, checksum } of await readMigrations()) digest.update(name).update(checksum);
   const image = packagePath(`node_modules/.cache/holdpoint/${digest.digest('hex').slice(0, 16)}`);
   if (existsSync(image)) return image;
   const draft = `${image}-${randomUUID()}`;

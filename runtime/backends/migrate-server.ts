@@ -1,0 +1,20 @@
+import { Client } from 'pg';
+import type { Connection } from '../store/migration-history.ts';
+import { migrate, type MigrateOptions } from '../store/migrate.ts';
+
+export const CONNECT_TIMEOUT_MS = 10_000;
+
+/** Migrates over connections of its own, since an index build needs two and the pool may have only one. */
+export function migrateServer(connectionString: string, options: MigrateOptions = {}): Promise<void> {
+  async function withConnection<Value>(work: (connection: Connection) => Promise<Value>): Promise<Value> {
+    const client = new Client({ connectionString, keepAlive: true, connectionTimeoutMillis: CONNECT_TIMEOUT_MS });
+    // A broken connection also fails its next query, and this event would otherwise end the process.
+    await client.on('error', () => {}).connect();
+    try {
+      return await work({ script: (sql) => client.query(sql), query: (sql, values) => client.query(sql, values) });
+    } finally {
+      await client.end();
+    }
+  }
+  return withConnection((connection) => migrate(connection, { ...options, withSecondConnection: withConnection }));
+}
