@@ -19,6 +19,7 @@ export const WRITES = [
   'step.rescue',
   'call.admit',
   'call.save',
+  'call.revise',
   'effect.start',
   'effect.finish',
   'effect.resolve',

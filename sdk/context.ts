@@ -14,13 +14,15 @@ export interface RunIdentity {
 }
 
 export interface Keyed {
-  /** Names the call within its step, in place of its order. Concurrent effects of one tool must each have one. */
+  /** Names the call within its step, in place of what it asks. Concurrent effects of one tool must each have one. */
   key?: string;
 }
 
 export interface CallOptions<Args> extends Keyed {
   /** What the node knows and the approver should, shown beside the tool's own facts. */
   facts?: Facts;
+  /** The fewest people who must approve, for what only the node knows. It can add to the tool's policy, never ease it. */
+  minApprovers?: number;
   /** Told the arguments that were really used, when an approver has changed them. */
   onEdit?: (args: Args) => void;
 }

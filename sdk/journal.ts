@@ -49,7 +49,7 @@ export type CallKind = 'tool' | 'model' | 'interrupt' | 'sleep' | 'once' | 'run'
 export type CallStatus = 'pending' | 'started' | 'unknown' | 'succeeded' | 'failed';
 
 export interface Call {
-  /** Also the idempotency key. */
+  /** Also the idempotency key. It follows from the run and the call's place, so a restored database gives the same. */
   id: string;
   /** Its order among the calls of its step. */
   position: number;
@@ -61,6 +61,12 @@ export interface Call {
   /** Of the arguments as requested. */
   digest: string;
   args: Json;
+  /** Of an effect or a gated call, from its first send on. */
+  sentArgs: Json;
+  /** How many times the node has come back asking for something else in its place. */
+  revisions: number;
+  /** A person has said what became of it. */
+  isResolved: boolean;
   effect: Effect | null;
   status: CallStatus;
   attempts: number;
@@ -105,9 +111,11 @@ export interface Journal {
   /** Claims the step, and reads the calls of its earlier executions. */
   open(): Promise<{ calls: Call[]; now: number }>;
   admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission>;
-  /** Returns false, storing nothing, when this would be a call's first send and the run is ending. */
+  /** Refuses a first send, storing nothing, if the run is ending or the call lacks the approval that it needs. */
   start(call: Call, isFirstSend: boolean): Promise<boolean>;
   save(call: Call, report?: AttemptReport): Promise<void>;
+  /** Stores the new arguments of a call that was never sent. No approval of the old ones counts any more. */
+  revise(call: Call): Promise<void>;
   /** Of the whole run so far. */
   usage(): Promise<Usage>;
   emit(event: LiveEvent): void;
@@ -162,6 +170,8 @@ export interface Platform {
   handOff(id: string, request: HandoffRequest): Promise<{ id: string }>;
 }
 
+type SentFields = 'status' | 'sentArgs' | 'approval' | 'args';
+
 export function isFinished(call: Call): boolean {
   return call.status === 'succeeded' || call.status === 'failed';
 }
@@ -170,6 +180,15 @@ export function isFinished(call: Call): boolean {
 export function isUnsettled(call: Call): boolean {
   return call.effect !== null && (call.status === 'started' || call.status === 'unknown');
 }
+
+/** What was sent or, before that, what would be: the arguments that were signed, where the call needed an approval. */
+export function sentArguments({ status, sentArgs, approval, args }: Pick<Call, SentFields>): Json {
+  if (sentArgs !== null && status !== 'pending') return sentArgs;
+  return approval?.status === 'approved' ? approval.args : args;
+}
+
+/** An effect that a person is asked about only because the database came from a backup has an error of this code. */
+export const RESTORED = 'RESTORED';
 
 /** One unknown price makes the whole cost unknown. */
 export function totalUsage(usages: Usage[]): Usage {

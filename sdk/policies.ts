@@ -57,10 +57,11 @@ export const policyShape = {
   breaker: z.strictObject({ failures: count, cooldownMs: timeout, windowMs: timeout.optional() }).optional(),
 };
 
-/** What must admit one attempt. `name` is as in `tool:pay`; `lock` and the semaphore's `key` are scoped by tenant. */
+/** What must admit one attempt. `name` is as in `tool:pay`; `locks` and the semaphore's `key` are scoped by tenant. */
 export interface Guards {
   name: string;
-  lock?: string;
+  /** Sorted, so that two calls cannot each hold what the other waits for. */
+  locks?: string[];
   semaphore?: { limit: number; key?: string };
   rateLimit?: RateLimit;
   breaker?: BreakerPolicy;

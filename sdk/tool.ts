@@ -31,7 +31,7 @@ export interface ApprovalPolicy<Args> {
   escalateMs?: number;
   /** How long the request stays open. An expired request is never carried out. */
   expiresMs?: number;
-  /** Whether an approver may replace the arguments. The default is yes. */
+  /** Whether an approver may replace the arguments. The default is no. */
   editable?: boolean | ((edited: Args, requested: Args) => boolean);
   /** What an approver is told when `editable` refuses an edit. */
   editHint?: string;
@@ -43,8 +43,11 @@ export interface ToolDefinition<Input extends z.ZodType, Result> extends CallPol
   description: string;
   input: Input;
   output?: z.ZodType<Result>;
-  /** Declares that the tool changes the world, and whether it can recognise a repeated `ctx.idempotencyKey`. */
-  effect?: Effect;
+  /**
+   * Declares that the tool changes the world, and whether it can recognise a repeated `ctx.idempotencyKey`.
+   * The default is `at-most-once` for a tool with `approval`, and `read` for any other.
+   */
+  effect?: Effect | 'read';
   approval?:
     | boolean
     | ApprovalPolicy<z.output<Input>>
@@ -53,7 +56,7 @@ export interface ToolDefinition<Input extends z.ZodType, Result> extends CallPol
   describe?: (args: z.output<Input>) => string;
   /** What else the approver should know, by label. */
   facts?: (args: z.output<Input>) => Facts;
-  /** Calls with the same lock name go one at a time, each until its outcome is known. */
+  /** Calls with the same lock name, of any tool, go one at a time, each until its outcome is known. */
   lock?: (args: z.output<Input>) => string;
   /** Runs under the lock, after the approval and before the first send. Throw a `ToolError` to refuse. */
   check?: (args: z.output<Input>, ctx: ToolContext) => unknown;
@@ -72,6 +75,7 @@ export interface Tool<Input extends z.ZodType = z.ZodType, Result = unknown> {
   readonly name: string;
   readonly description: string;
   readonly input: Input;
+  /** Undefined for a tool that only reads. */
   readonly effect: Effect | undefined;
   /** Never set. It carries the type of what `ctx.call` returns, which is the only way to call a tool. */
   readonly resultType?: Result;
@@ -106,7 +110,7 @@ const definitionSchema = z.strictObject({
   description: z.string(),
   input: zodSchema,
   output: zodSchema.optional(),
-  effect: z.enum(['idempotent', 'at-most-once']).optional(),
+  effect: z.enum(['idempotent', 'at-most-once', 'read']).optional(),
   approval: z.union([z.boolean(), callback, approvalPolicy]).optional(),
   describe: callback.optional(),
   facts: callback.optional(),
@@ -122,24 +126,23 @@ const definitionSchema = z.strictObject({
 export function defineTool<Input extends z.ZodType, Result>(
   definition: ToolDefinition<Input, Result>,
 ): Tool<Input, Result> {
-  const { name, description, input, effect } = definition;
+  const { name, description, input, effect: declared = definition.approval ? 'at-most-once' : 'read' } = definition;
   checkDefinition(definitionSchema, definition, `Tool "${name}"`);
+  const effect = declared === 'read' ? undefined : declared;
   if (effect && definition.fallback) {
-    throw invalidDefinition(`Tool "${name}" has an effect, so a fallback would report something that did not happen.`);
+    const advice = definition.effect ? '' : " If it only reads, say so with effect: 'read'.";
+    throw invalidDefinition(
+      `Tool "${name}" has an effect, so a fallback would report something that did not happen.${advice}`,
+    );
   }
   if (definition.approval && definition.backup && !definition.backup.definition.approval) {
     throw invalidDefinition(`Tool "${name}" needs approval, so its backup must too.`);
   }
-  const skipped = (['effect', 'approval', 'check'] as const).find((option) => definition[option]);
+  const skipped = (['approval', 'check'] as const).find((option) => definition[option]) ?? (effect && 'effect');
   if (definition.cache && skipped) {
     throw invalidDefinition(`Tool "${name}" cannot have a cache, because a hit would skip its ${skipped}.`);
   }
   return { name, description, input, effect, definition: definition as unknown as Tool['definition'] };
-}
-
-/** What needs an approval seldom only reads, even where its author forgot to say so. */
-export function mayChangeWorld({ effect, definition }: Tool): boolean {
-  return effect !== undefined || Boolean(definition.approval);
 }
 
 export function parseArguments(tool: Tool, args: unknown): Json {
@@ -178,7 +181,7 @@ export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
   try {
     // An editor starts from the stored arguments. A schema that transforms would do so a second time, unseen.
     const isStable = isDeepStrictEqual(parseArguments(tool, requested), toJson(requested, 'arguments'));
-    return isStable && policyFor(tool, requested)?.editable !== false;
+    return isStable && Boolean(policyFor(tool, requested)?.editable);
   } catch {
     // A schema or policy that a deploy has broken must not take the whole inbox down with it.
     return false;

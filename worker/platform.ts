@@ -29,12 +29,18 @@ const handoffSchema = z.strictObject({ reason: z.string(), summary: z.string() }
 export function platformFor(runtime: Runtime, claim: Claim): Platform {
   const { step } = claim;
   const { db, writer } = runtime;
-  const { tenant, userId, runId, threadId, isFork } = step;
+  const { tenant, userId, runId, threadId, isFork, restoredFrom } = step;
   const traceparent = traceparentOf() ?? step.traceparent;
   const caller: Caller = { tenant, userId, traceparent, actor: `run:${runId}` };
-  const origin = (callId: string): Origin => ({ idempotencyKey: callId, parent: { runId, threadId }, isFork, fence });
+  const origin = (callId: string): Origin => ({
+    idempotencyKey: callId,
+    parent: { runId, threadId },
+    isFork,
+    restoredFrom,
+    fence,
+  });
 
-  /** A run that has been cancelled starts and says nothing more. */
+  /** A run that has been cancelled starts, says and cancels nothing more. */
   async function fence(write: Write): Promise<void> {
     if ((await lockStep(write, claim)).isSettling) throw new StepLost();
   }
@@ -61,9 +67,12 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
       const run = await findRun(db, caller, id);
       await keepForkApart(run.threadId);
       return {
-        stopped: await writer.transaction('run.cancel', (write) =>
-          cancelRun(write, run.id, caller.actor, { unlessSent: true }),
-        ),
+        stopped: await writer.transaction('run.cancel', async (write) => {
+          // Both runs come before any step in the order of locks, and the lower id first, since two may cancel each other.
+          for (const each of [runId, run.id].toSorted()) await lockRun(write, each);
+          await fence(write);
+          return cancelRun(write, run.id, caller.actor, { unlessSent: true });
+        }),
       };
     },
     async postMessage(id, message) {

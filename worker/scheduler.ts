@@ -57,6 +57,7 @@ function submitTick(runtime: Runtime, tick: Tick): Promise<string> {
     // No header can hold a line break, so no caller can use this key up.
     idempotencyKey: `${scheduleId}\n${scheduledFor}`,
     isScheduled: true,
+    restoredFrom: tick.restoredFrom,
     async fence(write) {
       if (!(await holdTick(write, tick))) throw new NoLongerDue();
       // Runs would otherwise pile up for as long as none can begin. One that replaces the last adds nothing to the pile.

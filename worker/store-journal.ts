@@ -2,6 +2,7 @@ import type { WriteName } from '../runtime/points.ts';
 import { callsOfStep, usageOfRun } from '../runtime/store/calls.ts';
 import { lockStep } from '../runtime/store/claims.ts';
 import { admit, reportHealth } from '../runtime/store/guards.ts';
+import { reviseCall } from '../runtime/store/revise-call.ts';
 import { saveCall, type CallOwner, type CallSave } from '../runtime/store/save-calls.ts';
 import { releaseSlots } from '../runtime/store/slots.ts';
 import type { Work } from '../runtime/writer.ts';
@@ -42,7 +43,7 @@ export class StoreJournal implements Journal {
 
   admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission> {
     const { stepId, step } = this.claim;
-    const hasSlots = guards.lock !== undefined || guards.semaphore !== undefined;
+    const hasSlots = Boolean(guards.locks?.length) || guards.semaphore !== undefined;
     if (hasSlots) this.#slotHolders.add(call.id);
     // A rate limit's wait is the only one that is stored with no error.
     const hasWaited = call.notBefore !== null && call.error === null;
@@ -63,8 +64,7 @@ export class StoreJournal implements Journal {
     this.#sentAt.set(call.id, performance.now());
     // An approval that an ending run has kept is one that it still owes.
     const isOwed = this.claim.step.ending !== null && call.effect !== null && call.approval?.status === 'approved';
-    const unlessSettling = isFirstSend && !isOwed;
-    return this.#store(call.effect ? 'effect.start' : 'call.save', { owner: this.#owner, call, unlessSettling });
+    return this.#store(call.effect ? 'effect.start' : 'call.save', { owner: this.#owner, call, isFirstSend, isOwed });
   }
 
   async save(call: Call, report?: AttemptReport): Promise<void> {
@@ -80,6 +80,10 @@ export class StoreJournal implements Journal {
       if (breaker) await reportHealth(write, report.guards.name, breaker, call.id, report.healthy);
     };
     await (freesSlots || breaker ? this.#transaction(name, work) : this.#store(name, save));
+  }
+
+  revise(call: Call): Promise<void> {
+    return this.#transaction('call.revise', (write) => reviseCall(write, this.#owner, call));
   }
 
   usage(): Promise<Usage> {

@@ -6,6 +6,7 @@ import { textOf, type Message } from '../../graph/messages.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
+import { digestOf } from '../../sdk/step/digest.ts';
 import { asRequest, conflict, invalid, notFound } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { findRun, findThread, type Caller } from '../scope.ts';
@@ -42,7 +43,7 @@ export const submissionSchema = z
 
 export type Submission = z.infer<typeof submissionSchema>;
 
-export interface Origin extends Pick<NewRun, 'parent' | 'isFork'> {
+export interface Origin extends Pick<NewRun, 'parent' | 'isFork' | 'restoredFrom'> {
   /** With a key, runs first in the same transaction, and throws if the sender may no longer send. */
   fence?: (write: Write) => Promise<void>;
   idempotencyKey?: string | undefined;
@@ -74,6 +75,8 @@ export async function submitRun(
   if (agent.definition.requiresUser && userId === null) throw invalid(`Agent "${agent.name}" needs a "userId".`);
 
   const { threadId, threadKey, onBusy, priority } = submission;
+  const { idempotencyKey: key, sent = submission } = origin;
+  const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
   const id = uuid();
   const span = startRunSpan(agent.name, id, caller.traceparent);
   const run: NewRun = {
@@ -91,9 +94,9 @@ export async function submitRun(
     metadata: (submission.metadata ?? {}) as JsonObject,
     traceparent: span.traceparent,
     priority,
+    // Submitted again after a restore, the run pays under the same keys. A child's key is one that nothing else can have.
+    keySeed: scopedKey && digestOf(origin.parent ? scopedKey : [scopedKey, sent]),
   };
-  const { idempotencyKey: key, sent = submission } = origin;
-  const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
   // Such a run locks no row, so it can share a statement. If its key has been used, the longer way below says for what.
   if ((threadId ?? threadKey ?? origin.parent ?? origin.fence) === undefined) {
     const stored = await runtime.insertLoneRun({ ...run, once: scopedKey && keyUse(scopedKey, sent) });

@@ -1,6 +1,9 @@
 /** What people tell a waiting call: the answer to a question, or what became of an effect. */
+import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
+import { RESTORED } from '../../sdk/journal.ts';
 import { audit, type Actor } from './audit.ts';
+import { CALL_DIGEST } from './calls.ts';
 import { json, OPEN_STEP, type Sql, type Write } from './database.ts';
 import { lockRun } from './runs.ts';
 import { releaseSlots } from './slots.ts';
@@ -23,7 +26,8 @@ export async function answerInterrupt(
   if (!step || run.ending) return false;
   const answered = await sql.$executeRaw`
     UPDATE calls SET status = 'succeeded', result = ${json({ answer })}, finished_at = now()
-    WHERE id = ${callId}::uuid AND kind = 'interrupt' AND status = 'pending' AND coalesce(not_before > clock_timestamp(), true)`;
+    WHERE id = ${callId}::uuid AND kind = 'interrupt' AND status = 'pending' AND attempts > 0
+      AND coalesce(not_before > clock_timestamp(), true)`;
   if (answered === 0) return false;
   await audit(write, {
     tenant: run.tenant,
@@ -42,7 +46,8 @@ export async function questionsToUser(sql: Sql, threadId: string): Promise<{ id:
   const questions = await sql.$queryRaw<{ id: string; runId: string; args: { to: string } }[]>`
     SELECT c.id, c.run_id AS "runId", c.args FROM threads t
     JOIN runs r ON r.thread_id = t.id AND r.turn = t.active_turn JOIN calls c ON c.run_id = r.id
-    WHERE t.id = ${threadId}::uuid AND c.kind = 'interrupt' AND c.status = 'pending' ORDER BY c.id`;
+    WHERE t.id = ${threadId}::uuid AND c.kind = 'interrupt' AND c.status = 'pending' AND c.attempts > 0
+    ORDER BY c.created_at, c.position`;
   return questions.filter(({ args }) => args.to === 'user');
 }
 
@@ -52,27 +57,34 @@ export interface Resolution {
   actor: Actor;
 }
 
-/** Returns false if the effect's outcome is not, or no longer, unknown. */
+/**
+ * Returns false if the effect's outcome is not, or no longer, unknown. One that was held only because of a restore has
+ * not failed by not having happened, so it goes on as if it were new.
+ */
 export async function resolveEffect(
   write: Write,
   call: { id: string; runId: string; stepId: string; name: string },
   { happened, result, actor }: Resolution,
 ): Promise<boolean> {
   const { id, runId, stepId, name } = call;
+  const { sql } = write;
   const run = await lockRun(write, runId);
+  const unknown = await sql.call.findFirst({ where: { id, status: 'unknown' }, select: { error: true } });
+  if (!unknown) return false;
+  const isNew = !happened && (unknown.error as Failure | null)?.code === RESTORED;
+  const status = happened ? 'succeeded' : isNew ? 'pending' : 'failed';
   const error = { code: 'EFFECT_NOT_DONE', message: `A person confirmed that "${name}" was not carried out.` };
-  const resolved = await write.sql.$executeRaw`
-    UPDATE calls SET status = ${happened ? 'succeeded' : 'failed'}::call_status, result = ${json(happened ? result : null)},
-      error = ${json(happened ? null : error)}, finished_at = now()
-    WHERE id = ${id}::uuid AND status = 'unknown'`;
-  if (resolved === 0) return false;
+  const [{ digest }] = await sql.$queryRaw<[{ digest: string }]>`
+    UPDATE calls c SET status = ${status}::call_status, result = ${json(happened ? result : null)}, is_resolved = true,
+      error = ${json(status === 'failed' ? error : null)}, finished_at = CASE WHEN NOT ${isNew}::boolean THEN now() END
+    WHERE id = ${id}::uuid RETURNING ${CALL_DIGEST} AS digest`;
   await audit(write, {
     tenant: run.tenant,
     runId,
     stepId,
     actor,
     action: 'effect.resolved',
-    detail: { callId: id, happened },
+    detail: { callId: id, happened, digest },
   });
   await wakeSteps(write, [stepId]);
   await releaseSlots(write, { stepIds: [stepId], holderId: id });

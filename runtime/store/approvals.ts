@@ -71,19 +71,33 @@ export async function lockPendingApproval(
   return { ...approval, stepId: call.stepId };
 }
 
+export const WITHDRAWAL_REASONS = ['arguments_changed', 'run_ended', 'not_needed', 'expired'] as const;
+
+interface Withdrawal {
+  stepIds: string[];
+  /** Only this call's. */
+  callId?: string;
+  actor: Actor;
+  because: (typeof WITHDRAWAL_REASONS)[number];
+  keepsApproved?: boolean;
+}
+
 /** Voids the approvals of these steps' calls that were never sent: the pending ones and, unless kept, the approved. */
 export async function withdrawApprovals(
   { sql }: Write,
   run: LockedRun,
-  { stepIds, actor, keepsApproved }: { stepIds: string[]; actor: Actor; keepsApproved: boolean },
+  { stepIds, callId, actor, because, keepsApproved = false }: Withdrawal,
 ): Promise<void> {
   await sql.$executeRaw`
     WITH withdrawn AS (
-      UPDATE approvals a SET status = 'withdrawn', settled_at = now() FROM calls c
-      WHERE c.id = a.call_id AND c.step_id = ANY(${stepIds}::uuid[]) AND c.status = 'pending'
+      UPDATE approvals a SET status = 'withdrawn', withdrawn_because = ${because}, settled_at = now() FROM calls c
+      WHERE c.id = a.call_id AND c.step_id = ANY(${stepIds}::uuid[]) AND c.id = coalesce(${callId ?? null}::uuid, c.id)
+        AND (c.status = 'pending' OR ${callId !== undefined}::boolean)
         AND (a.status = 'pending' OR (a.status = 'approved' AND NOT ${keepsApproved}::boolean))
       RETURNING a.id, c.step_id
     )
     INSERT INTO audit_records (tenant, run_id, step_id, actor, action, detail)
-    SELECT ${run.tenant}, ${run.id}::uuid, step_id, ${actor}, 'approval.withdrawn', json_build_object('approvalId', id) FROM withdrawn`;
+    SELECT ${run.tenant}, ${run.id}::uuid, step_id, ${actor}, 'approval.withdrawn',
+           json_build_object('approvalId', id, 'because', ${because}::text)
+    FROM withdrawn`;
 }

@@ -4,13 +4,17 @@ import type { CacheHit, Call, CallKind, Effect, Usage } from '../../sdk/journal.
 import type { Sql } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
-/** Includes the one approval of a call that counts: a withdrawn one is as if it had never been asked for. */
+/** Includes the one approval of a call that counts: one that is withdrawn, or was for other arguments, does not. */
 export const WITH_APPROVAL = {
   approvals: {
-    where: { status: { not: 'withdrawn' } },
+    where: { status: { not: 'withdrawn' }, supersededArgs: { equals: Prisma.DbNull } },
     include: { decisions: { where: { isApproval: false }, select: { comment: true } } },
   },
 } as const satisfies Prisma.CallInclude;
+
+/** Of a row `c` of calls. The audit trail holds it for each effect, so its form can never change. */
+export const CALL_DIGEST = Prisma.sql`encode(sha256(convert_to(
+  json_build_array(c.name, c.args, c.sent_args, c.result, c.status = 'succeeded')::text, 'UTF8')), 'hex')`;
 
 export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVAL }>): Call {
   const { id, position, scope, name, digest, status, attempts, inputTokens, outputTokens, costUsd } = row;
@@ -27,6 +31,9 @@ export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVA
     kind: row.kind as CallKind,
     effect: row.effect as Effect | null,
     args: row.args as Json,
+    sentArgs: row.sentArgs as Json,
+    revisions: row.revisions,
+    isResolved: row.isResolved,
     result: row.result as Json,
     error: row.error as Failure | null,
     usage: inputTokens === null ? null : { inputTokens, outputTokens: outputTokens ?? 0, costUsd },
@@ -55,7 +62,7 @@ export async function callsOfStep(sql: Sql, stepId: string): Promise<Call[]> {
 
 export async function toolCallsByKey(sql: Sql, threadId: string, keys: string[]): Promise<Call[]> {
   const where = { run: { threadId }, kind: 'tool', key: { in: keys.map((key) => JSON.stringify(key)) } };
-  return (await sql.call.findMany({ where, include: WITH_APPROVAL, orderBy: { id: 'asc' } })).map(callOf);
+  return (await sql.call.findMany({ where, include: WITH_APPROVAL, orderBy: { createdAt: 'asc' } })).map(callOf);
 }
 
 /** A `Usage`, summed over rows of calls. One of unknown price, or an answer with no usage, makes the cost unknown. */

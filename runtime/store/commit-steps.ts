@@ -136,6 +136,7 @@ function stepAfter({ step, joins, workedMs }: Commit, { id, node }: Pick<ReadySt
     id,
     node,
     round: step.round + 1,
+    position: 0,
     roundSize: 1,
     task: null,
     joins: Object.keys(joins).length > 0 ? joins : null,

@@ -66,13 +66,16 @@ export async function decideApproval(write: Write, ref: ApprovalRef, decision: D
   const entry = { tenant, runId, stepId, actor: `person:${by.name}` } as const;
   const edited = decision.edit?.(approval.args as Json);
   const revision = approval.revision + (edited ? 1 : 0);
+  // An edit can make the terms stricter, and never easier, or one person could edit their way past a second.
+  const required = Math.max(approval.required, edited?.terms.required ?? 0);
   if (edited) {
     const { args, terms } = edited;
-    const barred = await barredPerson(write, runId, terms);
+    const barred = approval.barred ?? (await barredPerson(write, runId, terms));
+    const roles = terms.roles.filter((role) => approval.roles.includes(role));
     demandEligible(decision, { roles: terms.roles, barred });
     await sql.$executeRaw`
-      UPDATE approvals SET args = ${requiredJson(args)}, summary = ${json(terms.summary)}, required = ${terms.required}::int,
-        facts = ${json({ ...(approval.facts as object), ...terms.facts })}, roles = ${terms.roles}::text[]::role[], barred = ${barred},
+      UPDATE approvals SET args = ${requiredJson(args)}, summary = ${json(terms.summary)}, required = ${required}::int,
+        facts = ${json({ ...(approval.facts as object), ...terms.facts })}, roles = ${roles}::text[]::role[], barred = ${barred},
         revision = ${revision}::int
       WHERE id = ${id}::uuid`;
     await audit(write, { ...entry, action: 'approval.edited', detail: { approvalId: id, revision, args } });
@@ -81,7 +84,7 @@ export async function decideApproval(write: Write, ref: ApprovalRef, decision: D
     INSERT INTO decisions (approval_id, revision, by, is_approval, comment)
     VALUES (${id}::uuid, ${revision}::int, ${by.name}, ${isApproval}::boolean, ${json(comment)})`;
 
-  const isComplete = edited ? edited.terms.required === 1 : signatures.length + 1 >= approval.required;
+  const isComplete = (edited ? 0 : signatures.length) + 1 >= required;
   const result = !isApproval ? 'rejected' : isComplete ? 'approved' : 'signed';
   await audit(write, {
     ...entry,

@@ -16,7 +16,7 @@ import { releaseSlots } from './slots.ts';
 import { endTurn } from './turns.ts';
 import { wakeSteps } from './wake-steps.ts';
 
-/** With `unlessSent`, a run that has sent an effect is left to finish. Returns whether the run is cancelled with none sent. */
+/** With `unlessSent`, a run that may have sent an effect is left to finish. Returns whether the run is cancelled with none sent. */
 export async function cancelRun(
   write: Write,
   runId: string,
@@ -26,19 +26,21 @@ export async function cancelRun(
   const run = await lockRun(write, runId);
   // With the steps locked, no effect can start between this look and the cancel.
   const open = await lockOpenSteps(write, run);
-  const sent = await write.sql.call.count({
+  const recorded = await write.sql.call.count({
     where: { runId, effect: { not: null }, status: { in: ['started', 'unknown', 'succeeded'] } },
   });
+  // A run that came from a backup may have sent what the backup does not show.
+  const mayHaveSent = recorded > 0 || run.isRestored;
   if (open.length > 0 && run.ending === 'failed') {
     // It may still owe a call that was approved and never sent.
-    await withdrawApprovals(write, run, { stepIds: open, actor, keepsApproved: false });
+    await withdrawApprovals(write, run, { stepIds: open, actor, because: 'run_ended' });
     await wakeSteps(write, open);
   }
-  if (open.length === 0 || run.ending || (unlessSent && sent > 0)) return run.ending === 'cancelled' && sent === 0;
+  if (open.length === 0 || run.ending || (unlessSent && mayHaveSent)) return run.ending === 'cancelled' && !mayHaveSent;
   await write.sql.$executeRaw`UPDATE runs SET ending = 'cancelled' WHERE id = ${runId}::uuid`;
   await audit(write, { tenant: run.tenant, runId, actor, action: 'run.cancel_requested' });
   await stopSteps(write, run, open, { actor, keepsApproved: false });
-  return sent === 0;
+  return !mayHaveSent;
 }
 
 export async function failStep(
@@ -83,7 +85,7 @@ export async function failStep(
 export async function closeSettledStep(write: Write, { step, token }: StepWork): Promise<void> {
   const run = await lockRun(write, step.runId);
   await lockStep(write, { stepId: step.id, runId: run.id, token });
-  await withdrawApprovals(write, run, { stepIds: [step.id], actor: 'system', keepsApproved: false });
+  await withdrawApprovals(write, run, { stepIds: [step.id], actor: 'system', because: 'run_ended' });
   await closeSteps(write, run, [step.id]);
 }
 
@@ -99,7 +101,7 @@ async function stopSteps(
   stepIds: string[],
   how: { actor: Actor; keepsApproved: boolean },
 ): Promise<void> {
-  await withdrawApprovals(write, run, { stepIds, ...how });
+  await withdrawApprovals(write, run, { stepIds, ...how, because: 'run_ended' });
   const rows = await write.sql.$queryRaw<{ id: string }[]>`
     UPDATE steps s SET is_settling = true WHERE id = ANY(${stepIds}::uuid[]) AND EXISTS (
       SELECT FROM calls c WHERE step_id = s.id AND effect IS NOT NULL AND (status IN ('started', 'unknown')

@@ -24,7 +24,7 @@ export async function finishStep(
   await lockStep(write, { stepId: step.id, runId: step.runId, token });
   if (run.ending !== step.ending) throw new StepLost();
   if (token) {
-    await withdrawApprovals(write, run, { stepIds: [step.id], actor: 'system', keepsApproved: false });
+    await withdrawApprovals(write, run, { stepIds: [step.id], actor: 'system', because: 'not_needed' });
     await releaseSlots(write, { stepIds: [step.id] });
   }
 

@@ -1,6 +1,6 @@
 import type { Admission } from '../../sdk/journal.ts';
 import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
-import { digestOf } from '../../sdk/step/ledger.ts';
+import { digestOf } from '../../sdk/step/digest.ts';
 import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf, type Breaker } from '../guards/breaker.ts';
 import { requestTurn, UNUSED, type Rate } from '../guards/rate.ts';
 import { audit, type Actor } from './audit.ts';
@@ -43,9 +43,9 @@ async function saveGuard({ sql }: Write, name: string, { breaker, rate }: GuardS
   await sql.$executeRaw`UPDATE guards SET breaker = ${json(breaker)}, rate = ${json(rate)} WHERE name = ${name}`;
 }
 
-/** Passes an attempt through its breaker, lock, semaphore and rate limit, in that order. */
+/** Passes an attempt through its breaker, locks, semaphore and rate limit, in that order. */
 export async function admit(write: Write, guards: Guards, applicant: Applicant): Promise<Admission> {
-  const { name, lock, semaphore, rateLimit, breaker: policy } = guards;
+  const { name, locks = [], semaphore, rateLimit, breaker: policy } = guards;
   const { id, stepId, tenant } = applicant;
   const refusal = ({ breaker, now }: GuardState): Admission | undefined => {
     const until = policy && refusedUntil(breaker, policy, id, now);
@@ -57,8 +57,8 @@ export async function admit(write: Write, guards: Guards, applicant: Applicant):
   if (early) return early;
 
   const holder = { holderId: id, stepId };
-  if (lock !== undefined) {
-    const request = { ...holder, name: `lock:${name}:${digestOf([tenant, lock])}`, capacity: 1, isLock: true };
+  for (const lock of locks) {
+    const request = { ...holder, name: `lock:${digestOf([tenant, lock])}`, capacity: 1, isLock: true };
     if (!(await takeSlot(write, request))) return { verdict: 'wait' };
   }
   if (semaphore) {

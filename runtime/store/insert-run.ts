@@ -2,7 +2,7 @@ import { v7 as uuid } from 'uuid';
 import type { JsonObject } from '../../graph/json.ts';
 import { START } from '../../graph/routing.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
-import { digestOf } from '../../sdk/step/ledger.ts';
+import { digestOf } from '../../sdk/step/digest.ts';
 import { notFound } from '../refusal.ts';
 import type { Actor } from './audit.ts';
 import { jobCheckTime, jsonText, rowsOf, type StepJob, type Write } from './database.ts';
@@ -24,6 +24,10 @@ export interface NewRun {
   parent?: { runId: string; threadId: string } | undefined;
   isPost?: boolean | undefined;
   isFork?: boolean | undefined;
+  /** What its calls' ids are made from. It must be as unique as the run's id, which serves without it. */
+  keySeed?: string | undefined;
+  /** The time of the backup, if this run may have been made before in a database that has since been replaced by it. */
+  restoredFrom?: Date | null | undefined;
   /** What the audit trail calls it, if not `run.submitted`. */
   action?: 'message.posted' | 'state.updated';
   detail?: JsonObject;
@@ -56,7 +60,8 @@ type Stored = Turn &
 
 const COLUMNS = `id uuid, step_id uuid, thread_id uuid, tenant text, agent text, version int, user_id text, key text, key_digest text,
   requested_by text, parent_run_id uuid, parent_thread_id uuid, is_post boolean, is_fork boolean, input text, metadata text,
-  traceparent text, task text, priority int, action text, detail text, once_key text, once_body text`;
+  traceparent text, task text, priority int, action text, detail text, once_key text, once_body text, key_seed text,
+  restored_from timestamptz`;
 
 function rowOf(run: NewRun): object {
   return {
@@ -83,6 +88,8 @@ function rowOf(run: NewRun): object {
     detail: jsonText(run.detail),
     once_key: run.once?.keyDigest,
     once_body: run.once?.bodyDigest,
+    key_seed: run.keySeed,
+    restored_from: run.restoredFrom,
   };
 }
 
@@ -135,9 +142,9 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | 
       FROM turned LEFT JOIN lines ON name = line AND level = priority
     ), r AS (
       INSERT INTO runs (id, thread_id, turn, tenant, agent, version, user_id, requested_by, parent_run_id, parent_thread_id,
-                        is_post, is_fork, input, metadata, traceparent, priority)
+                        is_post, is_fork, input, metadata, traceparent, priority, key_seed, restored_from)
       SELECT id, on_thread, turns, tenant, agent, on_version, user_id, requested_by, parent_run_id, parent_thread_id,
-             is_post, is_fork, input::json, metadata::json, traceparent, priority
+             is_post, is_fork, input::json, metadata::json, traceparent, priority, key_seed, restored_from
       FROM placed
     ), s AS (
       INSERT INTO steps (id, run_id, round, position, round_size, node, task, line, priority, status, due_at, waits)

@@ -18,11 +18,14 @@ export interface ReadyStep {
   parentThreadId: string | null;
   isPost: boolean;
   isFork: boolean;
+  keySeed: string;
+  restoredFrom: Date | null;
   traceparent: string;
   ending: 'failed' | 'cancelled' | null;
   runError: Failure | null;
   node: string;
   round: number;
+  position: number;
   roundSize: number;
   /** In round 0, the guardrails that masked something in the input. */
   task: (Omit<Task, 'node'> & { hits?: Hit[] }) | null;
@@ -43,7 +46,8 @@ export function loadSteps(sql: Sql, ids: string[]): Promise<ReadyStep[]> {
   return sql.$queryRaw<ReadyStep[]>`
     SELECT s.id, r.id AS "runId", r.thread_id AS "threadId", r.tenant, r.agent, r.version, r.user_id AS "userId",
            r.parent_run_id AS "parentRunId", r.parent_thread_id AS "parentThreadId", r.is_post AS "isPost", r.is_fork AS "isFork",
-           r.traceparent, r.ending::text, r.error AS "runError", s.node, s.round, s.round_size AS "roundSize", s.task, s.joins,
+           coalesce(r.key_seed, r.id::text) AS "keySeed", r.restored_from AS "restoredFrom",
+           r.traceparent, r.ending::text, r.error AS "runError", s.node, s.round, s.position, s.round_size AS "roundSize", s.task, s.joins,
            coalesce(s.checkpoint, (SELECT max(seq) FROM checkpoints WHERE thread_id = r.thread_id), 0) AS checkpoint,
            s.dispatch, s.token IS NOT NULL AS "wasClaimed", s.crashes, s.worked_ms AS "workedMs", s.error IS NOT NULL AS "hasFailed",
            CASE WHEN s.round = 0 THEN json_build_object(

@@ -33,6 +33,7 @@ export async function parkStep(write: Write, work: StepWork, asked: Wait[], asks
   }
   const waits = asked.map((wait) => ({ ...wait, until: wait.until ?? expiries.get(wait.id) }));
   const unfinished = waits.flatMap(({ id }) => id ?? []);
+  if (waits.length > 0 && step.wasClaimed) await dropQuestions(write, step.id, unfinished);
   const inLine = waits.flatMap(({ kind, id }) => (kind === 'slot' && id) || []);
   await releaseSlots(write, { stepIds: [step.id], unfinished, inLine });
 
@@ -48,4 +49,11 @@ export async function parkStep(write: Write, work: StepWork, asked: Wait[], asks
   if (waits.length === 0 || hasMissedNews) return wakeSteps(write, [step.id]);
   if (dueAt < Infinity) after.timers.push({ stepId: step.id, inMs: dueAt - now });
   await refreshStatus(write, run.id);
+}
+
+/** A question that the node no longer asks takes no answer. It is asked anew, should the node come back to it. */
+async function dropQuestions({ sql }: Write, stepId: string, stillAsked: string[]): Promise<void> {
+  await sql.$executeRaw`
+    UPDATE calls SET attempts = 0, not_before = NULL
+    WHERE step_id = ${stepId}::uuid AND kind = 'interrupt' AND status = 'pending' AND id <> ALL(${stillAsked}::uuid[])`;
 }

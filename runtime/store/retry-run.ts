@@ -23,7 +23,7 @@ export async function retryRun(write: Write, runId: string, actor: Actor): Promi
   await sql.$executeRaw`DELETE FROM calls WHERE step_id = ANY(${stepIds}::uuid[]) AND kind = 'attempt'`;
   await reopenFailedCalls(write, stepIds);
   await sql.$executeRaw`
-    UPDATE approvals a SET status = 'withdrawn' FROM calls c
+    UPDATE approvals a SET status = 'withdrawn', withdrawn_because = 'expired' FROM calls c
     WHERE c.id = a.call_id AND c.step_id = ANY(${stepIds}::uuid[]) AND c.status = 'pending' AND a.status = 'approved' AND a.expires_at <= now()`;
   await sql.$executeRaw`
     UPDATE runs SET status = 'running', ending = NULL, error = NULL, reply = NULL, finished_at = NULL WHERE id = ${runId}::uuid`;
@@ -40,7 +40,7 @@ async function reopenFailedCalls({ sql }: Write, stepIds: string[]): Promise<voi
     UPDATE calls c SET status = 'pending', attempts = CASE WHEN effect IS NULL THEN 0 ELSE attempts END, error = NULL,
       first_attempt_at = NULL, not_before = NULL, finished_at = NULL
     WHERE step_id = ANY(${stepIds}::uuid[]) AND status = 'failed'
-      AND NOT EXISTS (SELECT FROM approvals WHERE call_id = c.id AND status IN ('rejected', 'expired'))
+      AND NOT EXISTS (SELECT FROM approvals WHERE call_id = c.id AND status IN ('rejected', 'expired') AND superseded_args IS NULL)
       AND (effect IS DISTINCT FROM 'at-most-once' OR attempts = 0)
       AND NOT EXISTS (
         SELECT FROM calls WHERE step_id = c.step_id AND status = 'succeeded' AND position > c.position AND created_at >= c.finished_at

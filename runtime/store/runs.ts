@@ -10,6 +10,7 @@ export interface LockedRun {
   turn: number;
   status: RunStatus;
   ending: 'failed' | 'cancelled' | null;
+  isRestored: boolean;
 }
 
 export function hasEnded(status: RunStatus): boolean {
@@ -18,7 +19,7 @@ export function hasEnded(status: RunStatus): boolean {
 
 export async function lockRun({ sql }: Write, id: string): Promise<LockedRun> {
   const [run] = await sql.$queryRaw<LockedRun[]>`
-    SELECT id, tenant, thread_id AS "threadId", turn, status::text, ending::text
+    SELECT id, tenant, thread_id AS "threadId", turn, status::text, ending::text, restored_from IS NOT NULL AS "isRestored"
     FROM runs WHERE id = ${id}::uuid FOR NO KEY UPDATE`;
   if (!run) throw notFound('run');
   return run;

@@ -27,6 +27,7 @@ export interface Tick extends Timetable, Author {
   submission: JsonObject;
   /** It has been tried, and left due. */
   isRetry: boolean;
+  restoredFrom: Date | null;
 }
 
 async function nextFromNow(sql: Sql, timetable: Timetable): Promise<Prisma.Sql> {
@@ -94,7 +95,7 @@ export async function dueTicks(sql: Sql, agents: string[], leaseMs: number, limi
       ORDER BY is_retry, turn, lot LIMIT ${limit}
     )
     SELECT id AS "scheduleId", tenant, created_by AS actor, cron, time_zone AS "timeZone", submission::text,
-      extract(epoch FROM due_at)::float8 * 1000 AS at, is_retry AS "isRetry"
+      extract(epoch FROM due_at)::float8 * 1000 AS at, is_retry AS "isRetry", restored_from AS "restoredFrom"
     FROM taken JOIN schedules USING (id) ORDER BY is_retry, turn, lot`;
   return rows.map((row) => ({
     ...row,
@@ -125,7 +126,8 @@ export async function settleTick({ sql }: Write, tick: Tick, outcome: TickOutcom
   const at = instant(tick.at.getTime());
   await sql.$executeRaw`
     UPDATE schedules SET last_tick_at = ${at}, last_run_id = coalesce(${runId}::uuid, last_run_id), last_error = ${json(error)},
-      due_at = CASE WHEN due_at = ${at} THEN ${staysDue ? at : await nextFromNow(sql, tick)} ELSE due_at END
+      due_at = CASE WHEN due_at = ${at} THEN ${staysDue ? at : await nextFromNow(sql, tick)} ELSE due_at END,
+      restored_from = CASE WHEN ${Boolean(staysDue)}::boolean THEN restored_from END
     WHERE id = ${tick.scheduleId}::uuid
       AND (due_at = ${at} OR (${runId}::uuid IS NOT NULL AND (last_tick_at IS NULL OR last_tick_at <= ${at})))`;
 }

@@ -69,9 +69,10 @@ function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolea
       (SELECT json_agg(json_build_object('id', c.id, 'args', c.args) ORDER BY s.position, c.position)
        FROM calls c JOIN steps s ON s.id = c.step_id
        WHERE r.finished_at IS NULL AND r.ending IS NULL AND c.run_id = r.id AND c.kind = 'interrupt' AND c.status = 'pending'
-         AND s.status IN ${OPEN_STEP}) AS interrupts,
+         AND c.attempts > 0 AND s.status IN ${OPEN_STEP}) AS interrupts,
       (SELECT json_agg(json_build_object('id', c.id, 'tool', c.name, 'status', c.status, 'result', c.result, 'args',
-                coalesce((SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args)) ORDER BY c.id)
+                coalesce(c.sent_args, (SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args))
+              ORDER BY c.created_at, c.position)
        FROM calls c WHERE run_id = r.id AND effect IS NOT NULL AND status IN ('started', 'unknown', 'succeeded')) AS effects,
       (SELECT ${USAGE} FROM calls WHERE run_id = r.id) AS usage,
       (SELECT json_build_object('hits', count(cache_match), 'savedTokens', coalesce(sum(saved_tokens), 0))

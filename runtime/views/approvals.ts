@@ -3,6 +3,7 @@ import type { Json } from '../../graph/json.ts';
 import { allowsAnyEdit } from '../../sdk/tool.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
+import { WITHDRAWAL_REASONS } from '../store/approvals.ts';
 import { allOf } from '../store/database.ts';
 import { objectionTo, type Person } from '../store/decide-approval.ts';
 import { Prisma } from '../store/generated/client.ts';
@@ -21,6 +22,7 @@ export const approvalSchema = z.object({
   parentThreadId: z.string().nullable().describe('The conversation that started the run, if one did.'),
   requestedBy: z.string().describe('Who submitted the run, as the audit trail names them.'),
   isFork: z.boolean().describe('The run that it was forked from may have done this already.'),
+  isRestored: z.boolean().describe('The run came from a backup, and may have done this since that backup was made.'),
   tool: z.string(),
   summary: z.string().nullable(),
   facts: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])),
@@ -28,6 +30,7 @@ export const approvalSchema = z.object({
   requestedArgs: z.unknown().describe('Before any edit.'),
   revision: z.int(),
   status: approvalStatus,
+  withdrawnBecause: z.enum(WITHDRAWAL_REASONS).nullable(),
   required: z.int(),
   roles: z.array(z.string()).describe('Who may decide it.'),
   mayDecide: z.boolean().describe('Whether you may approve this revision.'),
@@ -72,6 +75,7 @@ const DETAILS = {
       parentThreadId: true,
       requestedBy: true,
       isFork: true,
+      restoredFrom: true,
     },
   },
 } as const;
@@ -131,7 +135,7 @@ function view(
   reader: Reader,
   row: Prisma.ApprovalGetPayload<{ include: typeof DETAILS }>,
 ): ApprovalView {
-  const { version, ...run } = row.run;
+  const { version, restoredFrom, ...run } = row.run;
   const declared = agents.find(run.agent, version)?.tools.get(row.tool);
   const hasSigned = row.decisions.some((decision) => decision.by === reader.name && decision.revision === row.revision);
   const { id, runId, tool, args, revision, status, required } = row;
@@ -139,13 +143,15 @@ function view(
     id,
     runId,
     ...run,
+    isRestored: restoredFrom !== null,
     tool,
     facts: (row.facts ?? {}) as ApprovalView['facts'],
     summary: row.summary as string | null,
     args,
-    requestedArgs: row.call.args,
+    requestedArgs: row.supersededArgs ?? row.call.args,
     revision,
     status,
+    withdrawnBecause: row.withdrawnBecause as ApprovalView['withdrawnBecause'],
     required,
     roles: row.roles,
     mayDecide: status === 'pending' && !hasSigned && !objectionTo(reader, row, true),

@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import type { Call } from '../../sdk/journal.ts';
+import { sentArguments, type Call } from '../../sdk/journal.ts';
 import { unpackRequest } from '../../sdk/step/stored-request.ts';
-import { sentArguments } from '../../sdk/step/tool-operation.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
 import { callOf, WITH_APPROVAL } from '../store/calls.ts';
-import { newestFirst, paging, toPage, type Page } from './page.ts';
+import { BAD_CURSOR, paging, toPage, type Page } from './page.ts';
 import { callStatus, failure, time, timeOf, usage } from './shapes.ts';
 
 export const callSchema = z.object({
@@ -28,7 +27,15 @@ export const callSchema = z.object({
 });
 
 export const placedCallSchema = callSchema.extend({ runId: z.string(), stepId: z.string() });
-export const effectFilterSchema = z.strictObject({ ...paging, status: callStatus.optional() });
+export const effectFilterSchema = z.strictObject({
+  limit: paging.limit,
+  // A call's id says nothing of when it was made.
+  cursor: z
+    .string()
+    .regex(/^\d{1,14}_[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/, BAD_CURSOR)
+    .optional(),
+  status: callStatus.optional(),
+});
 
 export type CallView = z.infer<typeof callSchema>;
 export type PlacedCall = z.infer<typeof placedCallSchema>;
@@ -73,17 +80,20 @@ export async function listEffects(
   { tenant }: Scope,
   filter: z.infer<typeof effectFilterSchema>,
 ): Promise<Page<PlacedCall>> {
-  await refuseForeign(db, { tenant }, { calls: [filter.cursor] });
-  const { where, order } = newestFirst(filter);
+  const [ms, id] = filter.cursor?.split('_') ?? [];
+  await refuseForeign(db, { tenant }, { calls: [id] });
+  const at = new Date(Number(ms));
+  const after = id === undefined ? {} : { createdAt: { lte: at }, OR: [{ createdAt: { lt: at } }, { id: { lt: id } }] };
   const rows = await db.call.findMany({
-    where: { ...where, tenant, effect: { not: null }, status: filter.status },
+    where: { ...after, tenant, effect: { not: null }, status: filter.status },
     include: WITH_APPROVAL,
-    ...order,
+    orderBy: [{ createdAt: 'desc' }, { id: 'desc' }],
+    take: filter.limit + 1,
   });
   return toPage(
     rows,
     filter.limit,
-    ({ id }) => id,
+    (row) => `${row.createdAt.getTime()}_${row.id}`,
     (row) => ({ ...callView(callOf(row)), runId: row.runId, stepId: row.stepId }),
   );
 }

@@ -5,7 +5,7 @@
  */
 import type { Json } from '../../graph/json.ts';
 import { CallError, ModelError, ToolError } from '../errors.ts';
-import { isUnsettled, type Call, type Usage } from '../journal.ts';
+import { isUnsettled, RESTORED, sentArguments, type Call, type Usage } from '../journal.ts';
 import { backoffMs, type Guards, type RetryPolicy } from '../policies.ts';
 import type { Execution } from './execution.ts';
 import type { Ledger } from './ledger.ts';
@@ -22,6 +22,8 @@ export interface Operation {
   guards: Guards;
   timeoutMs: number;
   retry: RetryPolicy;
+  /** After a restore, the effect may have been sent through that backup, under another key. */
+  hasBackupEffect?: boolean;
   check?: ((signal: AbortSignal) => unknown) | undefined;
   send(signal: AbortSignal): Promise<{ result: Json; usage?: Usage | null }>;
   /** Names a fault that the tool or model did not name itself. */
@@ -48,6 +50,9 @@ export async function attemptCall(attempt: Attempt): Promise<void> {
   if (call.notBefore !== null && call.notBefore > ledger.now()) throw backingOff(call, call.notBefore);
   if (!isOwed(call)) await execution.checkBudget();
   if (!(await passGuards(attempt))) return;
+  if (call.status === 'pending' && isInDoubt(execution, call) && !mayResend(attempt, ledger.now())) {
+    return askAfterRestore(execution, call, 'It cannot safely be sent again.');
+  }
 
   Object.assign(call, {
     attempts: call.attempts + 1,
@@ -58,7 +63,7 @@ export async function attemptCall(attempt: Attempt): Promise<void> {
     const answer = await (call.effect
       ? execution.budget.excluding(() => checkAndSend(attempt))
       : checkAndSend(attempt));
-    Object.assign(call, { status: 'succeeded', result: answer.result, error: null });
+    Object.assign(call, { status: 'succeeded', result: answer.result, error: null, isResolved: false });
     addUsage(call, answer.usage);
   } catch (thrown) {
     if (thrown instanceof Pause) throw thrown;
@@ -77,6 +82,27 @@ export async function askPerson(execution: Execution, call: Call): Promise<never
   throw new Pause([{ kind: 'effect', id: call.id }]);
 }
 
+/** An effect that may have been sent, unrecorded, between a backup and its restore. */
+export function isInDoubt({ host }: Execution, call: Call): boolean {
+  return host.restoredFrom !== null && call.effect !== null && !call.isResolved;
+}
+
+function restoredError(why: string): Call['error'] {
+  const message = `The database was restored from a backup, and this call may have been carried out since that backup. ${why}`;
+  return { code: RESTORED, message };
+}
+
+function askAfterRestore(execution: Execution, call: Call, why: string): Promise<never> {
+  call.error = restoredError(why);
+  return askPerson(execution, call);
+}
+
+/** Ends a call that is refused before it is sent. */
+export async function failUnsent(execution: Execution, call: Call, error: NonNullable<Call['error']>): Promise<void> {
+  if (isInDoubt(execution, call)) await askAfterRestore(execution, call, `It is now refused with ${error.code}.`);
+  await execution.save(call, { status: 'failed', notBefore: null, error });
+}
+
 /** An effect that a person approved, or that may have been sent. No budget or breaker may drop it. */
 function isOwed(call: Call): boolean {
   return isUnsettled(call) || (call.effect !== null && call.approval?.status === 'approved');
@@ -87,7 +113,7 @@ function backingOff(call: Call, until: number): Pause {
 }
 
 async function passGuards({ execution, call, operation: { guards, label, timeoutMs } }: Attempt): Promise<boolean> {
-  if (guards.lock === undefined && !guards.semaphore && !guards.rateLimit && !guards.breaker) return true;
+  if (!guards.locks?.length && !guards.semaphore && !guards.rateLimit && !guards.breaker) return true;
   const admission = await execution.record((journal) => journal.admit(call, guards, timeoutMs));
   if (admission.verdict === 'admitted') return true;
   if (admission.verdict === 'wait') {
@@ -97,11 +123,7 @@ async function passGuards({ execution, call, operation: { guards, label, timeout
   }
   if (isOwed(call)) throw backingOff(call, admission.until);
   const message = `${label} is not being called for now, because its circuit breaker is open.`;
-  await execution.save(call, {
-    status: 'failed',
-    notBefore: null,
-    error: { code: 'BREAKER_OPEN', message, transient: true },
-  });
+  await failUnsent(execution, call, { code: 'BREAKER_OPEN', message, transient: true });
   return false;
 }
 
@@ -111,9 +133,13 @@ async function checkAndSend({ execution, ledger, call, operation, signal }: Atte
   if (isFirstSend && operation.check) await withDeadline(operation, operation.check, signal);
   if (signal.aborted) throw new Pause();
 
-  const started = { status: 'started', firstAttemptAt: isFirstSend ? ledger.now() : call.firstAttemptAt } as const;
+  const started = {
+    status: 'started',
+    firstAttemptAt: isFirstSend ? ledger.now() : call.firstAttemptAt,
+    sentArgs: call.effect || call.approval ? sentArguments(call) : null,
+  } as const;
   if (!(await execution.record((journal) => journal.start({ ...call, ...started }, isFirstSend)))) {
-    throw execution.fail('CANCELLED', 'The run is ending.');
+    throw execution.fail('CANCELLED', 'The run is ending, or the approval of this call has been withdrawn.');
   }
   Object.assign(call, started);
   return withDeadline(operation, (deadline) => operation.send(deadline), call.effect ? undefined : signal);
@@ -152,7 +178,10 @@ async function recordFault(attempt: Attempt, fault: CallError): Promise<void> {
   const until = Math.ceil(ledger.now() + pauseMs);
   if (fault.transient && mayRetry(attempt, until, pauseMs)) call.notBefore = until;
   else if (isUnsettled(call) && (fault.transient || fault instanceof UnusableResult)) call.status = 'unknown';
-  else call.status = 'failed';
+  else if (isInDoubt(execution, call)) {
+    // A check, or the other side, may be refusing because of the very send that the backup does not have.
+    Object.assign(call, { status: 'unknown', error: restoredError(`It is now refused: ${fault.message}`) });
+  } else call.status = 'failed';
 
   await execution.save(call, {}, { guards: operation.guards, healthy: !fault.transient });
   if (call.status === 'unknown') throw new Pause([{ kind: 'effect', id: call.id }]);
@@ -164,17 +193,20 @@ function mayRetry(attempt: Attempt, at: number, pauseMs: number): boolean {
   if (isUnsettled(call)) return call.attempts < (operation.retry.attempts ?? Infinity) && mayResend(attempt, at);
   // An approved effect whose check cannot be made yet waits for the outage to pass, as a sent one does.
   if (isOwed(call)) return isWithinWindow(attempt, at);
-  // What needs an approval seldom only reads, even where its author forgot to say so.
-  const { attempts = call.approval ? 1 : DEFAULT_ATTEMPTS } = operation.retry;
+  const { attempts = DEFAULT_ATTEMPTS } = operation.retry;
   return call.attempts < attempts && execution.budget.backOff(pauseMs);
 }
 
 function mayResend(attempt: Attempt, at: number): boolean {
-  return attempt.call.effect === 'idempotent' && isWithinWindow(attempt, at);
+  const { execution, call, operation } = attempt;
+  if (call.effect !== 'idempotent') return false;
+  if (call.status !== 'pending') return isWithinWindow(attempt, at);
+  // The other side may have had the key since the backup, and remembers it only so long.
+  return !operation.hasBackupEffect && isWithinWindow(attempt, at, execution.host.restoredFrom);
 }
 
-function isWithinWindow({ call, operation }: Attempt, at: number): boolean {
-  return at <= (call.firstAttemptAt ?? at) + (operation.retry.forMs ?? EFFECT_RETRY_MS);
+function isWithinWindow({ call, operation }: Attempt, at: number, since = call.firstAttemptAt): boolean {
+  return at <= (since ?? at) + (operation.retry.forMs ?? EFFECT_RETRY_MS);
 }
 
 export function addUsage(call: Call, more: Usage | null | undefined): void {

@@ -4,8 +4,8 @@ import type { Cached, CachePolicy, Meaning } from '../cache.ts';
 import type { CacheHit, Call } from '../journal.ts';
 import { embed } from '../memory/access.ts';
 import { attemptCall, type Attempt } from './attempts.ts';
+import { digestOf } from './digest.ts';
 import type { Host } from './execution.ts';
-import { digestOf } from './ledger.ts';
 
 export interface Caching {
   policy: CachePolicy;

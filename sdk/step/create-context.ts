@@ -6,24 +6,29 @@ import type { Context, InterruptOptions, Keyed, ModelOptions } from '../context.
 import { Screen } from '../guardrails/screen.ts';
 import { isFinished, type Call, type CallKind, type Platform } from '../journal.ts';
 import { duration } from '../policies.ts';
+import { digestOf } from './digest.ts';
 import type { Execution } from './execution.ts';
-import { digestOf, mustNotRepeat, type Ledger } from './ledger.ts';
+import type { Ledger } from './ledger.ts';
+import { isGuess, MAX_REVISIONS, mustNotRepeat } from './matching.ts';
 import { callModel } from './model-call.ts';
 import { handled, Pause, type Scope } from './scope.ts';
-import { awaitEarlierEffects, callTool } from './tool-call.ts';
+import { callTool } from './tool-call.ts';
 
 const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
+
+const EVER_CHANGING_QUESTION =
+  'The node asks another question each time it starts, so no answer reaches it. Wrap values such as the time in ctx.once, or give the question a key.';
 
 export function createContext(execution: Execution, scope: Scope, task: Task): Context {
   const { identity, parent, models, journal, platform } = execution.host;
 
   function recorded<Value>(
-    request: { kind: CallKind; name: string; args: unknown } & Keyed,
+    request: { kind: CallKind; name: string; args: unknown; digest?: string } & Keyed,
     work: (call: Call, ledger: Ledger, asked: Pick<Call, 'args' | 'digest'>) => Promise<unknown>,
   ): Promise<Value> {
     return scope.track(async () => {
       const args = toJson(request.args ?? null, `The argument of ctx.${request.name}`);
-      const asked = { args, digest: digestOf(args) };
+      const asked = { args, digest: request.digest ?? digestOf(args) };
       const { call, ledger } = await execution.take(scope, { ...request, key: request.key, ...asked });
       return (await work(call, ledger, asked)) as Value;
     });
@@ -42,6 +47,7 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
       key: options.key,
     } as const;
     return recorded(request, async (call, ledger) => {
+      if (call.revisions > MAX_REVISIONS) throw execution.fail('REPLAY_MISMATCH', EVER_CHANGING_QUESTION);
       if (!isFinished(call)) await waitUntilDue(execution, ledger, call, 'input', timeoutMs);
       return (call.result as { answer?: Json }).answer;
     });
@@ -58,7 +64,13 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
 
   /** `produce` is the node's own code and no call in flight, so it can neither hold up a pause nor outlast a time-out. */
   async function once<Value>(produce: () => Value | Promise<Value>, { key }: Keyed = {}): Promise<Value> {
-    const call = await recorded<Call>({ kind: 'once', name: 'once', args: null, key }, async (taken) => taken);
+    const digest = digestOf([produce.name, String(produce).replaceAll(/\s+/g, '')]);
+    const call = await recorded<Call>({ kind: 'once', name: 'once', args: null, digest, key }, async (taken) => {
+      // A record that was known only by its order is known by its function from now on.
+      if (key === undefined && taken.digest !== digest)
+        await execution.record(() => journal.save(Object.assign(taken, { digest })));
+      return taken;
+    });
     if (!isFinished(call)) {
       const result = toJson({ value: await produce() }, 'ctx.once');
       await scope.track(() => execution.save(call, { status: 'succeeded', result }));
@@ -73,11 +85,14 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
     act: (id: string, args: Args) => Promise<Value>,
     key?: string,
   ): Promise<Value> {
-    return recorded({ kind: 'run', name, args, key }, async (call, ledger, asked) => {
+    return recorded({ kind: 'run', name, args, key }, async (call, _ledger, asked) => {
       // What was started or said stands, though a deploy may reword it. An answer about another run does not.
-      const stands = mustNotRepeat(call) || name === 'handOff';
-      if (call.digest !== asked.digest && !stands) Object.assign(call, asked, { status: 'pending', error: null });
-      if (call.status === 'pending' && mustNotRepeat(call)) await awaitEarlierEffects(execution, ledger, scope);
+      if (call.digest !== asked.digest && !isGuess(call))
+        Object.assign(call, asked, { status: 'pending', error: null });
+      if (call.status === 'pending' && name !== 'getRun' && name !== 'listRuns') {
+        if (mustNotRepeat(call)) await execution.catchUp(scope, call);
+        execution.holdIfGuessing(scope);
+      }
       if (!isFinished(call)) await usePlatform(execution, call, (id) => act(id, call.args as Args));
       if (call.error) throw new HoldpointError(call.error.code, call.error.message);
       return call.result;
@@ -128,7 +143,7 @@ async function waitUntilDue(
     return execution.save(call, { status: 'succeeded', result: {} });
   if (call.attempts === 0) {
     Object.assign(call, { attempts: 1, notBefore: ms === undefined ? null : Math.ceil(ledger.now() + ms) });
-    execution.asks.push({ call });
+    execution.asks.set(call.id, { call });
   }
   throw new Pause([{ kind, id: call.id, until: call.notBefore ?? undefined }]);
 }

@@ -47,7 +47,7 @@ export async function executeStep(host: Host, task: Task, round: number): Promis
     if (!(error instanceof Pause))
       return { kind: 'failed', failure: failureOf(error, task.node), cause: error, workedMs };
     const isAwaited = ({ call }: Ask): boolean => error.waits.some(({ id }) => id === (call.approval?.id ?? call.id));
-    return { kind: 'paused', waits: error.waits, asks: asks.filter(isAwaited), workedMs };
+    return { kind: 'paused', waits: error.waits, asks: [...asks.values()].filter(isAwaited), workedMs };
   } finally {
     clearTimeout(timer);
     host.signal.removeEventListener('abort', abandon);
@@ -74,7 +74,7 @@ export async function settleEffects(host: Host, { keepsApproved, givesUp }: Sett
   async function settle(call: Call): Promise<void> {
     const tool = host.agent.tools.get(call.name);
     if (ledger && tool && !givesUp) {
-      const operation = toolOperation(tool, call, host);
+      const operation = toolOperation(tool, call, execution);
       await attemptCall({ execution, ledger, call, operation, signal: host.signal });
     } else if (isUnsettled(call)) await askPerson(execution, call);
   }

@@ -9,7 +9,8 @@ import type { Embedder } from '../models/embedder.ts';
 import type { Models } from '../models/model.ts';
 import { Budget } from './budget.ts';
 import { Ledger, type Request } from './ledger.ts';
-import { Pause, Scope } from './scope.ts';
+import { mismatch } from './matching.ts';
+import { Pause, Scope, type ScopeOptions } from './scope.ts';
 import type { Tracing } from './spans.ts';
 
 /** Keeps a node that loops over calls from filling the database. */
@@ -23,6 +24,12 @@ export interface Host {
   parent: Context['parent'];
   /** In a fork, every effect needs an approval of its own. */
   isFork: boolean;
+  /** The run has failed or been cancelled, and the node only writes down what its effects did. */
+  isEnding: boolean;
+  /** What the ids of the step's calls are made from. A database that is restored from a backup gives the same again. */
+  keySeed: string;
+  /** The time of the backup, if the run may have gone further in a database that has since been replaced by it. */
+  restoredFrom: number | null;
   state: State;
   /** Of the run's `workMs`, before this execution. */
   workedMs: number;
@@ -46,7 +53,8 @@ export type Halt = { failure: Failure } | { abandoned: unknown };
 
 /** One execution of a step: what its node, and any nodes nested in it, share. */
 export class Execution {
-  readonly asks: Ask[] = [];
+  /** By call. */
+  readonly asks = new Map<string, Ask>();
   readonly budget: Budget;
   halted: Halt | undefined;
   /** Present once the step has been claimed. */
@@ -58,8 +66,8 @@ export class Execution {
     this.budget = new Budget(host.agent.limits, host.workedMs);
   }
 
-  newScope(path: string): Scope {
-    const scope = new Scope(path);
+  newScope(path: string, options: ScopeOptions): Scope {
+    const scope = new Scope(path, options);
     this.#scopes.push(scope);
     return scope;
   }
@@ -93,7 +101,7 @@ export class Execution {
   open(): Promise<Ledger> {
     return (this.#opening ??= this.record(async (journal) => {
       const { calls, now } = await journal.open();
-      return (this.ledger = new Ledger(calls, now));
+      return (this.ledger = new Ledger(calls, now, this.host.keySeed));
     }));
   }
 
@@ -103,7 +111,27 @@ export class Execution {
     if (ledger.calls.length >= MAX_CALLS_PER_STEP) {
       throw this.fail('CALL_LIMIT', `A step may make ${MAX_CALLS_PER_STEP} calls. Spread the work over several steps.`);
     }
-    return { ledger, call: ledger.take({ ...request, scope: scope.path }, scope.isOrdered) };
+    const call = ledger.take({ ...request, scope: scope.path }, scope.isOrdered);
+    if (!call) throw new Pause();
+    scope.unblock();
+    return { ledger, call };
+  }
+
+  /** A node that leaves out an effect that it had started must not send another in its place. */
+  async catchUp(scope: Scope, { name, key }: Pick<Call, 'name' | 'key'>): Promise<void> {
+    const ledger = await this.open();
+    await scope.waitWhile(() => {
+      const skipped = ledger.effectToCatchUpWith(scope.path);
+      const isSame = skipped?.name === name && skipped.key === key;
+      return (
+        skipped && mismatch(skipped, isSame ? 'asks for it with other arguments' : 'asks for another effect instead')
+      );
+    });
+  }
+
+  /** Nothing is done in the world on the strength of a record that may be another request's. The node runs again first. */
+  holdIfGuessing({ path }: Scope): void {
+    if (this.ledger?.doubtfulGuesses(path).length) throw new Pause();
   }
 
   /** Changes a call, and stores it. */

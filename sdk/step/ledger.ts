@@ -1,12 +1,15 @@
 /**
- * Matches the calls that a node makes now with those that its earlier executions recorded. A call is known by its
- * `key`, else by its arguments, else by its order. Order is trusted only while the node makes one call at a time,
- * since concurrent calls can arrive in another order on replay.
+ * Matches the calls that a node makes now with those that its earlier executions recorded. A call is known by its `key`,
+ * else by what it asks, and by its order only among equals. A request that equals no record is new, unless `mayStandIn`
+ * lets it have an earlier one.
  */
-import { createHash } from 'node:crypto';
-import { v7 as uuid } from 'uuid';
-import { isPlainObject, type Json } from '../../graph/json.ts';
+import { parse, v5 as uuidFrom } from 'uuid';
+import type { Json } from '../../graph/json.ts';
 import type { Call, CallKind, Effect } from '../journal.ts';
+import { isGuess, mayStandIn, mustNotRepeat } from './matching.ts';
+
+/** Never change it, or what goes into an id: a run that is restored from a backup would pay under new keys. */
+const ID_NAMESPACE = parse('3d1f0c52-6a47-4b0e-9d35-7c8e51b2a964');
 
 export interface Request {
   scope: string;
@@ -18,34 +21,36 @@ export interface Request {
   effect?: Effect | undefined;
 }
 
-/** The same for equal values, whatever the order of their keys. */
-export function digestOf(value: unknown): string {
-  const sorted = (_key: string, item: unknown): unknown =>
-    isPlainObject(item) ? Object.fromEntries(Object.entries(item).toSorted(([a], [b]) => (a < b ? -1 : 1))) : item;
-  return createHash('sha256')
-    .update(JSON.stringify(value, sorted) ?? '')
-    .digest('base64url');
-}
+type Place = Pick<Call, 'scope' | 'kind' | 'name' | 'key'>;
 
-/** An effect, or one of the platform's own. */
-export function mustNotRepeat({ effect, kind, name }: Call): boolean {
-  return effect !== null || (kind === 'run' && (name === 'startRun' || name === 'postMessage'));
+function isAt(call: Call, { scope, kind, name, key }: Request): boolean {
+  return call.scope === scope && call.kind === kind && call.name === name && call.key === (key ?? null);
 }
 
 export class Ledger {
   readonly calls: Call[];
-  /** Recorded calls that this execution has not made again yet. */
-  readonly #unreached: Set<Call>;
+  /** Recorded calls that the node has not made again yet. */
+  #unreached: Set<Call>;
+  /** Records that were given to a request with other content, each with whether a later record has since been reached. */
+  readonly #guesses = new Map<Call, 'unconfirmed' | 'confirmed' | 'refuted'>();
+  /** Records that were guessed wrongly once, and now go only to an equal request. */
+  readonly #reserved = new Set<Call>();
+  readonly #ids: Set<string>;
+  /** By place, the lowest number that may not yet have made an id. */
+  readonly #ordinals = new Map<string, number>();
   readonly #clockOffset: number;
   readonly #firstNewPosition: number;
   #nextPosition: number;
 
+  /** `seed` names the step, in a way that does not depend on any id that the database gave it. */
   constructor(
     recorded: Call[],
     readonly openedAt: number,
+    private readonly seed: string,
   ) {
     this.calls = recorded.toSorted((a, b) => a.position - b.position);
     this.#unreached = new Set(this.calls);
+    this.#ids = new Set(this.calls.map(({ id }) => id));
     this.#firstNewPosition = this.#nextPosition = (this.calls.at(-1)?.position ?? -1) + 1;
     this.#clockOffset = openedAt - performance.now();
   }
@@ -55,21 +60,40 @@ export class Ledger {
     return Math.floor(performance.now() + this.#clockOffset);
   }
 
-  /** The recorded call that this request repeats, or a new one. A repeat's `digest` may differ from the request's. */
-  take(request: Request, isOrdered: boolean): Call {
-    const call = this.#find(request, isOrdered) ?? this.add(request);
+  /** The record of this very request, if the node has not reached it yet. */
+  recordOf(request: Request): Call | undefined {
+    for (const call of this.#unreached) {
+      if (isAt(call, request) && (request.key !== undefined || call.digest === request.digest)) return call;
+    }
+    return undefined;
+  }
+
+  /**
+   * The record that this request repeats, or a new one. Its `digest` may differ from the request's. There is none if the
+   * record has been given to another request, and the node must then run again.
+   */
+  take(request: Request, isOrdered: boolean): Call | undefined {
+    const equal = this.recordOf(request);
+    if (!equal && this.#refutes(request)) return undefined;
+    const call = equal ?? this.#standInFor(request, isOrdered);
+    if (!call) return this.add(request);
     this.#unreached.delete(call);
+    if (!equal && isGuess(call)) this.#guesses.set(call, call.kind === 'model' ? 'unconfirmed' : 'confirmed');
+    else this.#confirmGuessesBefore(call);
     return call;
   }
 
   add({ key, effect, ...request }: Request): Call {
+    const place = { ...request, key: key ?? null };
     const call: Call = {
-      ...request,
-      id: uuid(),
+      ...place,
+      id: this.#newId(place),
       position: this.#nextPosition++,
-      key: key ?? null,
       effect: effect ?? null,
       status: 'pending',
+      sentArgs: null,
+      revisions: this.#revisionsBefore(place),
+      isResolved: false,
       attempts: 0,
       createdAt: this.now(),
       firstAttemptAt: null,
@@ -94,26 +118,71 @@ export class Ledger {
     for (const call of this.#unreached) if (call.scope.startsWith(scope)) this.#unreached.delete(call);
   }
 
-  /** An effect that happened, or may have, and that the node has not asked for this time. */
-  unreachedEffect(scope: string, { nested }: { nested: boolean }): Call | undefined {
-    return [...this.#unreached].find(
+  /** The effects of this node, and of those nested in it, that may have happened and have not been asked for this time. */
+  unreachedEffects(scope: string): Call[] {
+    return [...this.#unreached].filter(
       (call) =>
-        mustNotRepeat(call) &&
-        call.status !== 'pending' &&
-        call.status !== 'failed' &&
-        (nested ? call.scope.startsWith(scope) : call.scope === scope),
+        mustNotRepeat(call) && call.status !== 'pending' && call.status !== 'failed' && call.scope.startsWith(scope),
     );
   }
 
-  #find({ scope, kind, name, key, digest }: Request, isOrdered: boolean): Call | undefined {
-    let byOrder: Call | undefined;
+  /** One that a new effect must not overtake. A reserved one has been seen to come later. */
+  effectToCatchUpWith(scope: string): Call | undefined {
+    return this.unreachedEffects(scope).find((call) => call.scope === scope && !this.#reserved.has(call));
+  }
+
+  /** The records that this node may have been given wrongly. */
+  doubtfulGuesses(scope: string): Call[] {
+    return [...this.#guesses].flatMap(([call, state]) => (call.scope === scope && state !== 'confirmed' ? call : []));
+  }
+
+  /** Readies the records of a node for it to run again from the top, with its doubtful guesses not repeated. */
+  rewind(scope: string): void {
+    for (const call of this.doubtfulGuesses(scope)) this.#reserved.add(call);
+    for (const call of this.#guesses.keys()) if (call.scope === scope) this.#guesses.delete(call);
+    this.#unreached = new Set(this.calls.filter((call) => call.scope === scope || this.#unreached.has(call)));
+  }
+
+  #standInFor(request: Request, isOrdered: boolean): Call | undefined {
     for (const call of this.#unreached) {
-      if (call.scope !== scope || call.kind !== kind || call.name !== name || call.key !== (key ?? null)) continue;
-      if (key !== undefined || call.digest === digest) return call;
-      // An unfinished read has no result to mix up, and taking it keeps its attempts counted.
-      const isRetrying = call.status === 'started';
-      if (isOrdered || call.effect || call.approval || isRetrying) byOrder ??= call;
+      if (!isAt(call, request) || this.#reserved.has(call) || !mayStandIn(call, isOrdered)) continue;
+      // With nothing recorded after an answer, nothing rests on it, and nothing could show that it is this prompt's.
+      if (call.kind !== 'model' || !isGuess(call) || this.#lastOf(call.scope) !== call) return call;
     }
-    return byOrder;
+    return undefined;
+  }
+
+  #refutes(request: Request): boolean {
+    const guess = [...this.#guesses.keys()].find((call) => isAt(call, request) && call.digest === request.digest);
+    if (guess) this.#guesses.set(guess, 'refuted');
+    return guess !== undefined;
+  }
+
+  #confirmGuessesBefore({ scope, position }: Call): void {
+    for (const [call, state] of this.#guesses) {
+      if (state === 'unconfirmed' && call.scope === scope && call.position < position)
+        this.#guesses.set(call, 'confirmed');
+    }
+  }
+
+  #lastOf(scope: string): Call | undefined {
+    return this.calls.findLast((call) => call.scope === scope && call.kind !== 'attempt' && !this.isNew(call));
+  }
+
+  /** A new question that is asked with the last answer passed over continues that question's count. */
+  #revisionsBefore({ scope, kind }: Place): number {
+    if (kind !== 'interrupt') return 0;
+    const last = this.calls.findLast((call) => call.scope === scope && call.kind === kind && !this.isNew(call));
+    return last?.status === 'succeeded' && this.#unreached.has(last) ? last.revisions + 1 : 0;
+  }
+
+  #newId({ scope, kind, name, key }: Place): string {
+    const place = JSON.stringify([this.seed, scope, kind, name, key]);
+    for (let ordinal = this.#ordinals.get(place) ?? 0; ; ordinal++) {
+      const id = uuidFrom(Buffer.from(place + ordinal), ID_NAMESPACE);
+      if (this.#ids.has(id)) continue;
+      this.#ordinals.set(place, ordinal + 1);
+      return id;
+    }
   }
 }

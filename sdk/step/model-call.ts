@@ -12,8 +12,8 @@ import type { Model, ModelRequest } from '../models/model.ts';
 import { guardsOf } from '../policies.ts';
 import { attemptCall, errorOf, type Operation } from './attempts.ts';
 import { attemptCached } from './cached-call.ts';
+import { digestOf } from './digest.ts';
 import type { Execution, Host } from './execution.ts';
-import { digestOf } from './ledger.ts';
 import { modelCaching } from './model-caching.ts';
 import type { Scope } from './scope.ts';
 import { traceModel } from './spans.ts';
@@ -33,7 +33,6 @@ export async function callModel(
   return askModel(options, host.models, async (model, request, key) => {
     const args = packRequest(request, host.state, host.agent.graph.schema.messageFields);
     const asked = { digest: digestOf(args), args };
-    // A finished answer stands even if the prompt has changed since, or a deploy could change an approved effect.
     const { call, ledger } = await execution.take(scope, { kind: 'model', name: model.name, key, ...asked });
     if (!isFinished(call)) {
       Object.assign(call, asked);

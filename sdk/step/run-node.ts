@@ -17,8 +17,10 @@ import { backoffMs } from '../policies.ts';
 import type { AgentShape } from '../state-graph.ts';
 import { createContext } from './create-context.ts';
 import type { Execution } from './execution.ts';
+import { mismatch } from './matching.ts';
+import { askAgainIfUnusable } from './recorded-result.ts';
+import { runBody } from './run-body.ts';
 import { Pause, type Ending, type Result, type Scope } from './scope.ts';
-import { mismatch } from './tool-call.ts';
 
 interface NodeRun {
   execution: Execution;
@@ -37,27 +39,34 @@ export async function runNode(run: NodeRun): Promise<Outcome> {
   const due = failedAttempts(run).at(-1)?.notBefore ?? 0;
   if (due > (execution.ledger?.now() ?? 0)) throw new Pause([{ kind: 'retry', until: due }]);
 
-  const result = resultOf(run, await runBody(run));
-  const outcome =
-    'error' in result
-      ? await handleError(run, result.error)
-      : typeof nodeOf(graph, task.node).body === 'function'
-        ? await outcomeOfReturn(graph, task.node, state, result.value)
-        : await outcomeOfUpdates(graph, task.node, state, result.value as Update[]);
+  const result = resultOf(run, await runInTime(run));
+  let outcome: Outcome;
+  if ('error' in result) {
+    await askAgainIfUnusable(execution, path, result.error);
+    outcome = await handleError(run, result.error);
+  } else {
+    try {
+      outcome = await (typeof nodeOf(graph, task.node).body === 'function'
+        ? outcomeOfReturn(graph, task.node, state, result.value)
+        : outcomeOfUpdates(graph, task.node, state, result.value as Update[]));
+    } catch (error) {
+      await askAgainIfUnusable(execution, path, error);
+      throw error;
+    }
+  }
 
-  const omitted = execution.ledger?.unreachedEffect(path, { nested: true });
+  const [omitted] = execution.ledger?.unreachedEffects(path) ?? [];
   if (omitted) throw execution.halt({ failure: mismatch(omitted, 'leaves it out') });
   return outcome;
 }
 
-async function runBody(run: NodeRun): Promise<Ending> {
+async function runInTime(run: NodeRun): Promise<Ending> {
   const { execution, graph, task, state, path } = run;
   if (isStopped(run)) throw new Pause();
   const {
     body,
     options: { timeoutMs },
   } = nodeOf(graph, task.node);
-  const scope = execution.newScope(path);
   const input = inputOf(task, state);
   let cutOff: Call[] = [];
   function timedOut(): void {
@@ -68,12 +77,11 @@ async function runBody(run: NodeRun): Promise<Ending> {
     );
   }
   const timer = timeoutMs === undefined ? undefined : setTimeout(timedOut, timeoutMs);
-  const ending = await scope.run(() =>
+  const ending = await runBody(execution, path, (scope) =>
     typeof body === 'function'
       ? body(input, createContext(execution, scope, task))
       : runNested(graph, body, input, nestedExecutor(execution, scope, body)),
-  );
-  clearTimeout(timer);
+  ).finally(() => clearTimeout(timer));
   // An error route must not take an effect that was only slow for one that failed, so the node starts again with its result.
   if (cutOff.some(isFinished)) throw new Pause(ending.waits);
   return ending;

@@ -3,7 +3,10 @@
  * Once nothing else is in flight the scope ends, and only then are those promises rejected, so that `finally` runs.
  */
 import { setMaxListeners } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Failure } from '../../graph/errors.ts';
 import type { Wait } from '../journal.ts';
+import type { PromiseWatch } from './promise-watch.ts';
 
 /** Unwinds a call that cannot go on now. With no waits, the step is being stopped. */
 export class Pause extends Error {
@@ -20,7 +23,25 @@ export interface Ending {
   /** Absent when the node was held at a call. */
   result: Result | undefined;
   waits: Wait[];
+  /** An effect was still waiting for the node to reach an earlier one, and this is the failure if it never will. */
+  stall?: Failure | undefined;
 }
+
+export interface ScopeOptions {
+  /** How long a node that has stalled is left to go on by itself. */
+  patienceMs: number;
+  /** With it, `hasLiveBranch` can be asked. */
+  watch?: PromiseWatch | undefined;
+}
+
+interface Blocked {
+  obstacle: () => Failure | undefined;
+  resolve: () => void;
+  reject: (pause: Pause) => void;
+}
+
+/** A `catch` that calls again in a loop would otherwise never let a watched node unwind. */
+const MAX_UNWOUND_CALLS = 1000;
 
 /** The node may await a call later or never, and neither may crash the process. */
 export function handled<Value>(promise: Promise<Value>): Promise<Value> {
@@ -35,13 +56,20 @@ export class Scope {
   readonly #controller = new AbortController();
   readonly #waits: Wait[] = [];
   readonly #held: ((pause: Pause) => void)[] = [];
+  readonly #blocked = new Set<Blocked>();
   #inFlight = 0;
   #callsMade = 0;
   #isOrdered = true;
   #result: Result | undefined;
   #end: (() => void) | undefined;
+  #patience: NodeJS.Timeout | undefined;
+  #unwoundCalls = 0;
+  #onLateCall: (() => void) | undefined;
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    private readonly options: ScopeOptions,
+  ) {
     // Every read in flight listens, and Node warns of a leak at eleven.
     setMaxListeners(Infinity, this.signal);
   }
@@ -55,28 +83,32 @@ export class Scope {
     return this.#isOrdered;
   }
 
-  /** Runs the node until it has returned, is held or is stopped, and none of its calls is in flight. */
+  /** Runs the node until it has returned, is held, is stopped or has stalled, and none of its calls is in flight. */
   async run(body: () => unknown): Promise<Ending> {
+    const { watch } = this.options;
     const ended = new Promise<void>((resolve) => (this.#end = resolve));
-    new Promise((resolve) => resolve(body())).then(
+    new Promise((resolve) => resolve(watch ? watch.including(body) : body())).then(
       (value) => this.#finish({ value }),
       (error: unknown) => this.#finish({ error }),
     );
     await ended;
+    const [first] = this.#blocked;
+    for (const { reject } of this.#blocked) reject(new Pause());
     for (const reject of this.#held) reject(new Pause());
-    return { result: this.#result, waits: this.#waits };
+    return { result: this.#result, waits: this.#waits, stall: this.#hasFailed ? undefined : first?.obstacle() };
   }
 
   /** Aborts reads and refuses new calls. Effects in flight go on, and the scope ends when they have. */
   stop(error: unknown): void {
-    this.#finish({ error });
     this.#controller.abort(error);
+    this.#finish({ error });
   }
 
   track<Value>(work: () => Promise<Value>): Promise<Value> {
+    const { watch } = this.options;
     const promise = new Promise<Value>((resolve, reject) => {
-      if (!this.#end || this.signal.aborted) return void this.#held.push(reject);
-      if (this.#inFlight + this.#held.length > 0) this.#isOrdered = false;
+      if (!this.#end || this.signal.aborted) return this.#refuse(reject);
+      if (this.#inFlight + this.#held.length + this.#blocked.size > 0) this.#isOrdered = false;
       this.#inFlight++;
       this.#callsMade++;
       const settle = (action: () => void): void => {
@@ -84,7 +116,7 @@ export class Scope {
         action();
         this.#endIfIdle();
       };
-      work().then(
+      (watch ? watch.excluding(work) : work()).then(
         (value) => settle(() => resolve(value)),
         (error: unknown) => settle(() => (error instanceof Pause ? this.#hold(error, reject) : reject(error))),
       );
@@ -92,9 +124,55 @@ export class Scope {
     return handled(promise);
   }
 
+  /** Blocks a call in flight for as long as `obstacle` gives a failure. It is asked again at each `unblock`. */
+  async waitWhile(obstacle: Blocked['obstacle']): Promise<void> {
+    if (!obstacle()) return;
+    const cleared = new Promise<void>((resolve, reject) => this.#blocked.add({ obstacle, resolve, reject }));
+    this.#inFlight--;
+    this.#endIfIdle();
+    await cleared.finally(() => this.#inFlight++);
+  }
+
+  unblock(): void {
+    for (const blocked of this.#blocked) {
+      if (blocked.obstacle()) continue;
+      this.#blocked.delete(blocked);
+      blocked.resolve();
+    }
+  }
+
+  /**
+   * For a watched node that has ended, and so been unwound: whether a branch that was doing work of its own goes on to
+   * make a call. It is false once all the node's promises have settled, or the node is stopped, or `timeoutMs` have passed.
+   */
+  async hasLiveBranch(timeoutMs: number): Promise<boolean> {
+    // Calls that come before this are those of `catch` and `finally` blocks.
+    await nextTurn();
+    if (this.signal.aborted) return false;
+    let timer: NodeJS.Timeout | undefined;
+    return new Promise<boolean>((resolve) => {
+      const giveUp = (): void => resolve(false);
+      this.#onLateCall = (): void => resolve(true);
+      timer = setTimeout(giveUp, timeoutMs);
+      this.signal.addEventListener('abort', giveUp);
+      void this.options.watch?.whenSettled().then(giveUp);
+    }).finally(() => clearTimeout(timer));
+  }
+
+  get #hasFailed(): boolean {
+    return this.signal.aborted || (this.#result !== undefined && 'error' in this.#result);
+  }
+
+  #refuse(reject: (pause: Pause) => void): void {
+    this.#onLateCall?.();
+    if (!this.#end && this.options.watch && this.#unwoundCalls++ < MAX_UNWOUND_CALLS) reject(new Pause());
+    else this.#held.push(reject);
+  }
+
   #hold({ waits }: Pause, reject: (pause: Pause) => void): void {
     this.#waits.push(...waits);
-    this.#held.push(reject);
+    if (this.#end) this.#held.push(reject);
+    else reject(new Pause());
   }
 
   #finish(result: Result): void {
@@ -104,11 +182,18 @@ export class Scope {
   }
 
   #endIfIdle(): void {
-    const end = (): void => {
-      if (this.#inFlight > 0 || (!this.#result && this.#held.length === 0)) return;
+    const close = (): void => {
+      if (this.#inFlight > 0) return;
       this.#end?.();
       this.#end = undefined;
     };
+    const end = (): void => {
+      clearTimeout(this.#patience);
+      if (this.#inFlight > 0 || !this.#end) return;
+      if (this.#blocked.size > 0 && !this.#hasFailed) this.#patience = setTimeout(close, this.options.patienceMs);
+      else if (this.#result || this.#held.length > 0) close();
+    };
+    clearTimeout(this.#patience);
     // Code that awaited a call gets one turn to make its next.
     if (this.#callsMade > 0) setImmediate(end);
     else end();

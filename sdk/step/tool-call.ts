@@ -1,19 +1,16 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { v7 as uuid } from 'uuid';
-import type { Failure } from '../../graph/errors.ts';
 import type { CallOptions } from '../context.ts';
-import { isOutage, ToolError } from '../errors.ts';
-import { isFinished, type Call, type CallApproval, type Facts } from '../journal.ts';
-import { approvalTerms, parseArguments, type Tool } from '../tool.ts';
+import { isOutage } from '../errors.ts';
+import { isFinished, sentArguments, type Call } from '../journal.ts';
+import { parseArguments, type Tool } from '../tool.ts';
 import { attemptCall, errorOf } from './attempts.ts';
 import { attemptCached } from './cached-call.ts';
+import { digestOf } from './digest.ts';
 import type { Execution } from './execution.ts';
-import { digestOf, type Ledger, type Request } from './ledger.ts';
+import { passGate } from './gate.ts';
+import type { Request } from './ledger.ts';
+import { MAX_REVISIONS, mismatch } from './matching.ts';
 import { Pause, type Scope } from './scope.ts';
-import { sentArguments, toolOperation } from './tool-operation.ts';
-
-/** How long a new effect waits for the node's concurrent branches to reach the effects that they started before. */
-const CATCH_UP = { checks: 40, everyMs: 50 };
+import { toolOperation } from './tool-operation.ts';
 
 /** Calls a tool and, if it is down, its backup and then its fixed answer. */
 export async function callTool(
@@ -51,101 +48,90 @@ async function callOnce(
   scope: Scope,
   tool: Tool,
   requested: unknown,
-  { key, facts, onEdit }: CallOptions<unknown>,
+  options: CallOptions<unknown>,
 ): Promise<unknown> {
   const { name, effect } = tool;
+  const { key, onEdit } = options;
   const args = parseArguments(tool, requested);
-  const needsTurn = effect !== undefined && key === undefined;
-  if (needsTurn && scope.unkeyedEffects.has(name)) {
+  const request: Request = { scope: scope.path, kind: 'tool', name, key, args, digest: digestOf(requested), effect };
+  // Before it takes a record, which may be one that a slower branch is about to ask for.
+  if (effect && !(await execution.open()).recordOf(request)) await execution.catchUp(scope, { name, key: key ?? null });
+
+  const finish = (): Promise<Call> => finishCall(execution, scope, tool, request, options);
+  const call = await (effect && key === undefined ? aloneOfItsTool(execution, scope, name, finish) : finish());
+  if (digestOf(sentArguments(call)) !== digestOf(call.args)) onEdit?.(sentArguments(call));
+  if (call.status === 'failed') throw errorOf(call);
+  return call.result;
+}
+
+/** Only their order tells a tool's unkeyed effects apart, and it gives each its idempotency key. */
+async function aloneOfItsTool(
+  execution: Execution,
+  { unkeyedEffects }: Scope,
+  name: string,
+  finish: () => Promise<Call>,
+): Promise<Call> {
+  if (unkeyedEffects.has(name)) {
     throw execution.fail(
       'INVALID_CALL',
       `Effect "${name}" is called twice at once. Give each call a key: ctx.call(tool, args, { key }).`,
     );
   }
-  if (needsTurn) scope.unkeyedEffects.add(name);
-  const call = await finishCall(execution, scope, tool, { key, args, digest: digestOf(requested) }, facts).catch(
-    (error: unknown) => {
-      // A paused call is still under way.
-      if (needsTurn && !(error instanceof Pause)) scope.unkeyedEffects.delete(name);
-      throw error;
-    },
-  );
-  if (needsTurn) scope.unkeyedEffects.delete(name);
-
-  if (digestOf(sentArguments(call)) !== digestOf(call.args)) onEdit?.(sentArguments(call));
-  if (call.status === 'failed') throw errorOf(call);
-  return call.result;
+  unkeyedEffects.add(name);
+  try {
+    const call = await finish();
+    unkeyedEffects.delete(name);
+    return call;
+  } catch (error) {
+    // A paused call is still under way.
+    if (!(error instanceof Pause)) unkeyedEffects.delete(name);
+    throw error;
+  }
 }
 
 async function finishCall(
   execution: Execution,
   scope: Scope,
   tool: Tool,
-  { key, args, digest }: Pick<Request, 'key' | 'args' | 'digest'>,
-  facts: Facts | undefined,
+  request: Request,
+  options: CallOptions<unknown>,
 ): Promise<Call> {
-  const { name, effect } = tool;
-  const { call, ledger } = await execution.take(scope, { kind: 'tool', name, key, digest, args, effect });
-  if (call.digest !== digest) {
-    if (call.effect || call.approval) {
-      throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments') });
-    }
-    // An answer or a refusal was for the old arguments. An outage was not, so its attempts stay spent.
-    const isStale = isFinished(call) && !call.error?.transient;
-    Object.assign(call, { digest, args }, isStale && { attempts: 0, finishedAt: null, cacheHit: undefined });
-    // The new arguments have yet to pass the gate.
-    if (isStale || !isFinished(call)) call.status = 'pending';
-  }
+  const { call, ledger } = await execution.take(scope, request);
+  if (call.digest !== request.digest) await changeArguments(execution, call, request);
+  if (!isFinished(call)) call.effect = effectNow(call, tool);
   if (call.status === 'pending') {
-    if (effect) await awaitEarlierEffects(execution, ledger, scope);
-    await passGate(execution, tool, call, facts);
+    if (call.effect) await execution.catchUp(scope, call);
+    if (call.effect || tool.definition.approval) execution.holdIfGuessing(scope);
+    await passGate(execution, tool, call, options);
   }
   if (!isFinished(call)) {
-    const operation = toolOperation(tool, call, execution.host);
-    const attempt = { execution, ledger, call, operation, signal: scope.signal };
+    const attempt = { execution, ledger, call, operation: toolOperation(tool, call, execution), signal: scope.signal };
     const { cache } = tool.definition;
     await (cache ? attemptCached(attempt, { policy: cache, asked: call.args }) : attemptCall(attempt));
   }
   return call;
 }
 
-export function mismatch({ name }: Call, how: string): Failure {
-  const cause = `The node had asked for "${name}" before it paused or crashed, and now ${how}.`;
-  return { code: 'REPLAY_MISMATCH', message: `${cause} Wrap values such as the time or a random id in ctx.once.` };
+/** A deploy may have changed what the tool declares. Once the call is sent, the stricter of the two holds. */
+function effectNow(call: Call, { effect }: Tool): Call['effect'] {
+  if (call.status === 'pending') return effect ?? null;
+  if (call.effect === effect) return effect;
+  // It was sent with no promise that a repeat would be recognised, or has none now.
+  return (call.effect ?? effect) ? 'at-most-once' : null;
 }
 
-/** A node that skips an effect it had started must not send another in its place. */
-export async function awaitEarlierEffects(execution: Execution, ledger: Ledger, { path }: Scope): Promise<void> {
-  for (let checks = 0; ; checks++) {
-    const skipped = ledger.unreachedEffect(path, { nested: false });
-    if (!skipped) return;
-    if (checks === CATCH_UP.checks)
-      throw execution.halt({ failure: mismatch(skipped, 'asks for another effect instead') });
-    await delay(CATCH_UP.everyMs);
+async function changeArguments(execution: Execution, call: Call, { digest, args }: Request): Promise<void> {
+  const isGuarded = call.effect !== null || call.approval !== null;
+  const mayBeSent = call.sentArgs !== null || (call.status !== 'pending' && call.status !== 'failed');
+  if (call.effect && mayBeSent) throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments') });
+  if (call.approval && ++call.revisions > MAX_REVISIONS) {
+    throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments each time it starts') });
   }
-}
-
-/** Returns when the call may be sent, or has failed for want of an approval. */
-async function passGate(execution: Execution, tool: Tool, call: Call, facts: Facts | undefined): Promise<void> {
-  if (!call.approval) {
-    const terms = approvalTerms(tool, call.args, execution.host.isFork && call.effect !== null, facts);
-    if (!terms) return;
-    await execution.checkBudget();
-    call.approval = { id: uuid(), status: 'pending', args: call.args, expiresAt: null, comment: null };
-    execution.asks.push({ call, terms });
-  }
-  const { id, status, expiresAt } = call.approval;
-  if (status === 'pending') throw new Pause([{ kind: 'approval', id, until: expiresAt ?? undefined }]);
-  if (status === 'approved') return;
-  const { code, message } = refusal(tool, call.approval);
-  await execution.save(call, { status: 'failed', error: { code, message } });
-}
-
-function refusal({ name }: Tool, { status, comment }: CallApproval): ToolError {
-  if (status === 'expired')
-    return new ToolError('APPROVAL_EXPIRED', `Nobody approved "${name}" in time, so it was not carried out.`);
-  return new ToolError(
-    'APPROVAL_REJECTED',
-    `"${name}" was not approved, so it was not carried out.${comment ? ` Reason: ${comment}` : ''}`,
-  );
+  // An answer or a refusal was for the old arguments. An outage was not, so its attempts stay spent.
+  const isStale = isFinished(call) && (!call.error?.transient || call.approval !== null);
+  const afresh = { attempts: 0, finishedAt: null, cacheHit: undefined, result: null, error: null, sentArgs: null };
+  Object.assign(call, { digest, args, approval: null }, isStale && afresh);
+  // The new arguments have yet to pass the gate.
+  if (isStale || !isFinished(call)) call.status = 'pending';
+  if (isGuarded) await execution.record((journal) => journal.revise(call));
 }

@@ -1,31 +1,27 @@
 import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { ToolError } from '../errors.ts';
-import type { Call } from '../journal.ts';
+import { sentArguments, type Call } from '../journal.ts';
 import { INTERNALS } from '../memory/access.ts';
 import { guardsOf } from '../policies.ts';
 import { parseResult, type Tool, type ToolContext } from '../tool.ts';
-import { UnusableResult, type Operation } from './attempts.ts';
-import type { Host } from './execution.ts';
+import { isInDoubt, UnusableResult, type Operation } from './attempts.ts';
+import type { Execution } from './execution.ts';
 import { traceCheck, traceparentOf, traceTool } from './spans.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 
-/** The arguments that are sent: those that were signed, where the call needed an approval. */
-export function sentArguments({ approval, args }: Pick<Call, 'approval' | 'args'>): Json {
-  return approval?.status === 'approved' ? approval.args : args;
-}
-
-export function toolOperation(tool: Tool, call: Call, host: Host): Operation {
+export function toolOperation(tool: Tool, call: Call, execution: Execution): Operation {
+  const { host } = execution;
   const { identity, tracing } = host;
-  const { lock, check, run, timeoutMs = DEFAULT_TIMEOUT_MS, retry = {} } = tool.definition;
+  const { check, run, backup, timeoutMs = DEFAULT_TIMEOUT_MS, retry = {} } = tool.definition;
   const label = `Tool "${tool.name}"`;
   // Each use gets a copy, so that nothing the tool does can change what was approved and recorded.
   const args = (): Json => JSON.parse(JSON.stringify(sentArguments(call))) as Json;
   const context = (signal: AbortSignal): ToolContext => ({
     ...identity,
     idempotencyKey: call.id,
-    attempt: call.attempts,
+    attempt: call.attempts + (isInDoubt(execution, call) ? 1 : 0),
     signal,
     traceparent: traceparentOf() ?? tracing?.traceparent,
   });
@@ -41,11 +37,30 @@ export function toolOperation(tool: Tool, call: Call, host: Host): Operation {
     label,
     timeoutMs,
     retry,
-    guards: { ...guardsOf(`tool:${tool.name}`, tool.definition, args()), lock: lock && String(lock(args())) },
+    guards: {
+      ...guardsOf(`tool:${tool.name}`, tool.definition, args()),
+      locks: locksOf(execution, tool, call, args()),
+    },
+    hasBackupEffect: backup?.effect !== undefined,
     check: check && ((signal) => traceCheck({ call, signal, tracing }, () => check(args(), context(signal)))),
     send: async (signal) => ({
       result: await traceTool({ call, signal, tracing }, sentArguments(call), () => runTool(signal)),
     }),
     classify: (thrown) => new ToolError('TOOL_FAILED', `${label} failed: ${messageOf(thrown)}`, { transient: true }),
   };
+}
+
+/** A backup does its tool's work, so it takes that tool's lock as well as its own. */
+function locksOf(execution: Execution, tool: Tool, call: Call, args: Json): string[] {
+  const { lock } = tool.definition;
+  const inherited = [...execution.host.agent.tools.values()]
+    .filter(({ definition }) => definition.backup?.name === tool.name)
+    .flatMap((primary) => {
+      const failed = execution.ledger?.calls.find(
+        ({ name, scope, digest, status }) =>
+          name === primary.name && scope === call.scope && digest === call.digest && status === 'failed',
+      );
+      return failed ? locksOf(execution, primary, failed, failed.args) : [];
+    });
+  return [...new Set(lock ? [String(lock(args)), ...inherited] : inherited)].toSorted();
 }

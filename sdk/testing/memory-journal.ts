@@ -1,4 +1,4 @@
-import type { Ask, Call, Journal, LiveEvent, Usage } from '../journal.ts';
+import type { Ask, Call, Journal, LiveEvent, Usage, Wait } from '../journal.ts';
 
 /** One step's calls, in memory. Its guards admit everything, since a test runs one step at a time. */
 export class MemoryJournal implements Journal {
@@ -25,6 +25,19 @@ export class MemoryJournal implements Journal {
 
   async save(call: Call): Promise<void> {
     this.calls.set(call.id, copy(call));
+  }
+
+  revise(call: Call): Promise<void> {
+    return this.save(call);
+  }
+
+  /** A question that the node no longer asks is asked anew, should the node come back to it. */
+  dropQuestionsBut(waits: Wait[]): void {
+    for (const call of this.calls.values()) {
+      const isDropped =
+        call.kind === 'interrupt' && call.status === 'pending' && !waits.some(({ id }) => id === call.id);
+      if (isDropped) Object.assign(call, { attempts: 0, notBefore: null });
+    }
   }
 
   ask({ call, terms }: Ask): void {

@@ -11,6 +11,7 @@ import { gravest } from '../guardrails/guardrail.ts';
 import { failureOfHit, handedOff, Screen } from '../guardrails/screen.ts';
 import {
   isUnsettled,
+  sentArguments,
   totalUsage,
   type Call,
   type LiveEvent,
@@ -21,7 +22,6 @@ import {
 import { beginRun, replyIn } from '../step/begin-run.ts';
 import { executeStep } from '../step/execute-step.ts';
 import type { Host } from '../step/execution.ts';
-import { sentArguments } from '../step/tool-operation.ts';
 import { MemoryJournal } from './memory-journal.ts';
 
 export interface MemoryThread {
@@ -136,6 +136,9 @@ export class MemoryRun {
       identity: { agent: agent.name, tenant: 'default', userId, threadId, runId: this.id },
       parent: this.origin.parent,
       isFork: false,
+      isEnding: false,
+      keySeed: `${this.id}/${this.steps.indexOf(step)}`,
+      restoredFrom: null,
       state: this.state,
       workedMs: this.#workedMs,
       isRepeat: step.journal.calls.size > 0,
@@ -147,6 +150,7 @@ export class MemoryRun {
     if (result.kind === 'failed') return this.#fail(result.failure);
     if (result.kind === 'paused') {
       for (const ask of result.asks) step.journal.ask(ask);
+      step.journal.dropQuestionsBut(result.waits);
       step.waits = result.waits;
       return;
     }

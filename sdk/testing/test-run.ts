@@ -1,8 +1,7 @@
 import type { State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
 import { toJson, type Json, type JsonObject } from '../../graph/json.ts';
-import type { Call, CallApproval, RunStatus, WaitKind } from '../journal.ts';
-import { sentArguments } from '../step/tool-operation.ts';
+import { sentArguments, type Call, type CallApproval, type RunStatus, type WaitKind } from '../journal.ts';
 import { editRefusal, parseArguments } from '../tool.ts';
 import type { MemoryRun } from './memory-run.ts';
 import type { MemoryWorld } from './memory-world.ts';

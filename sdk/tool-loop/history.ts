@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Message, NewMessage } from '../../graph/messages.ts';
-import type { Call } from '../journal.ts';
+import { sentArguments, type Call } from '../journal.ts';
 import { callsTools, resultsOf } from '../models/history.ts';
 import type { Tool } from '../tool.ts';
 import { resultMessage, toldFailure, toldSuccess, type KeyedCall, type Told } from './results.ts';
 
 /** With `args` and `approval`, the result also says what an approver changed. */
-type Recorded = Pick<Call, 'name' | 'status' | 'result' | 'error'> & Partial<Pick<Call, 'args' | 'approval'>>;
+type Recorded = Pick<Call, 'name' | 'status' | 'result' | 'error'> &
+  Partial<Pick<Call, 'args' | 'sentArgs' | 'approval'>>;
 
 /** A model's own call ids may be empty or reused, so a call is known by its message and its place in it. */
 export function keyedCalls(message: Message | undefined): KeyedCall[] {
@@ -43,6 +44,7 @@ function toldOf(call: Recorded | undefined, tool: Tool | undefined): Told {
   return toldFailure({ code: 'CANCELLED', message: `This call was cancelled ${fate}.` });
 }
 
-function editedArgs({ args, approval }: Recorded): unknown {
-  return approval?.status === 'approved' && !isDeepStrictEqual(approval.args, args) ? approval.args : undefined;
+function editedArgs({ status, args = null, sentArgs = null, approval = null }: Recorded): unknown {
+  const sent = sentArguments({ status, args, sentArgs, approval });
+  return isDeepStrictEqual(sent, args) ? undefined : sent;
 }

@@ -3,7 +3,7 @@ import type { NewMessage } from '../../graph/messages.ts';
 import { didYouMean } from '../../graph/suggest.ts';
 import type { Context } from '../context.ts';
 import { ToolError } from '../errors.ts';
-import { mayChangeWorld, type Tool } from '../tool.ts';
+import type { Tool } from '../tool.ts';
 import { resultMessage, toldFailure, toldSuccess, type KeyedCall } from './results.ts';
 
 /** Far more than a model asks for on purpose, and far fewer than a round may hold. */
@@ -22,7 +22,7 @@ export function batchesOf(calls: KeyedCall[], tools: ReadonlyMap<string, Tool>):
 }
 
 function onlyReads(tool: Tool | undefined): boolean {
-  return tool === undefined || (!mayChangeWorld(tool) && onlyReads(tool.definition.backup));
+  return tool === undefined || (!tool.effect && !tool.definition.approval && onlyReads(tool.definition.backup));
 }
 
 /** Makes one call that a model asked for. However it ends, the model is told. */

@@ -5,7 +5,7 @@ import { toJson } from '../../../graph/json.ts';
 import { START } from '../../../graph/routing.ts';
 import { didYouMean } from '../../../graph/suggest.ts';
 import { outputOf, parseInput, type Agent } from '../../../sdk/agent.ts';
-import { mayChangeWorld, type Tool } from '../../../sdk/tool.ts';
+import type { Tool } from '../../../sdk/tool.ts';
 import { isOperator, type Fault, type Path } from '../pattern.ts';
 import { mayBeReal } from '../trial/sandbox.ts';
 import type { CallPattern, Checks, ListPattern, StartedPattern, Turn, WrittenCase } from './schema.ts';
@@ -91,7 +91,7 @@ class Checker {
       for (const [place, call] of itemsOf([...path, key], lists[key])) {
         yield* this.call(place, call);
         const tools = this.toolsNamed(call.tool);
-        if (key === 'effects' && tools.length > 0 && !tools.some(mayChangeWorld))
+        if (key === 'effects' && tools.length > 0 && !tools.some(({ effect }) => effect))
           yield { path: place, message: `Tool "${call.tool}" has no effect. List it under "calls".` };
       }
     }

@@ -5,7 +5,7 @@ import { conversationField, type Agent } from '../../../sdk/agent.ts';
 import { validHistory, type SentCall, type SentMessage } from '../../../sdk/models/history.ts';
 import { isJson } from '../../../sdk/models/protocol.ts';
 import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from '../../../sdk/replay/recording.ts';
-import { mayChangeWorld, parseArguments, parseResult, type Tool } from '../../../sdk/tool.ts';
+import { parseArguments, parseResult, type Tool } from '../../../sdk/tool.ts';
 import {
   callsPattern,
   exactly,
@@ -51,7 +51,7 @@ export function caseFromLog({ id, messages }: Recording, { agent, userId, warn }
     ),
   );
   const calls = callsByTurn.flat();
-  const effects = calls.filter(({ tool }) => [agent.tools.get(tool)].some((own) => own && mayChangeWorld(own)));
+  const effects = calls.filter(({ tool }) => agent.tools.get(tool)?.effect);
   return {
     id,
     agent: agent.name,

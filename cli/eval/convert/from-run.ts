@@ -84,10 +84,10 @@ export function caseFromRun(history: History): Draft {
   };
 }
 
-/** `mayChangeWorld`, from what the API shows. A call that needed no approval bears no mark of its tool's gate. */
-function countsAsEffect({ name, effect, approvalId }: Call, run: PastRun, agents: History['agents']): boolean {
+/** The tool's present declaration counts too, since the case will be run against it. */
+function countsAsEffect({ name, effect }: Call, run: PastRun, agents: History['agents']): boolean {
   const tool = agents.findLast((agent) => agent.name === run.agent)?.tools.find((each) => each.name === name);
-  return Boolean(effect ?? approvalId ?? tool?.isGated);
+  return Boolean(effect ?? tool?.effect);
 }
 
 function hasRefusedCall(modelCalls: Call[], toolCalls: Call[]): boolean {

@@ -1,12 +1,10 @@
 import type { Failure } from '../../../graph/errors.ts';
 import type { Json, JsonObject } from '../../../graph/json.ts';
 import { textOf, type Message } from '../../../graph/messages.ts';
-import type { Call, RunStatus, WaitKind } from '../../../sdk/journal.ts';
-import { sentArguments } from '../../../sdk/step/tool-operation.ts';
+import { sentArguments, type Call, type RunStatus, type WaitKind } from '../../../sdk/journal.ts';
 import type { MemoryRun } from '../../../sdk/testing/memory-run.ts';
 import type { MemoryWorld } from '../../../sdk/testing/memory-world.ts';
 import { TestRun } from '../../../sdk/testing/test-run.ts';
-import { mayChangeWorld } from '../../../sdk/tool.ts';
 import { byId } from '../convert/history.ts';
 import { askedCalls } from './asked-calls.ts';
 
@@ -98,7 +96,7 @@ export class Observer {
 function sentEffects({ calls, thread }: MemoryRun): Call[] {
   return calls.filter(({ kind, name, attempts }) => {
     const tool = kind === 'tool' && thread.agent.tools.get(name);
-    return tool && mayChangeWorld(tool) && attempts > 0;
+    return tool && tool.effect && attempts > 0;
   });
 }
 

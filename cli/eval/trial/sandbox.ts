@@ -6,7 +6,7 @@ import type { Agent } from '../../../sdk/agent.ts';
 import { ToolError } from '../../../sdk/errors.ts';
 import { isMemoryTool } from '../../../sdk/memory/access.ts';
 import { withFakes } from '../../../sdk/testing/test-kit.ts';
-import { mayChangeWorld, type Tool } from '../../../sdk/tool.ts';
+import type { Tool } from '../../../sdk/tool.ts';
 import type { Case, ToolAnswer } from '../cases/schema.ts';
 import { matches } from '../pattern.ts';
 
@@ -18,7 +18,7 @@ interface Sandbox {
 
 /** Holdpoint's memory tools write only to the trial's own memory. */
 export function mayBeReal(tool: Tool): boolean {
-  return !mayChangeWorld(tool) || isMemoryTool(tool);
+  return !tool.effect || isMemoryTool(tool);
 }
 
 export function sandboxed(agents: Agent[], { tools = {}, failTools, onUnanswered }: Sandbox): Agent[] {

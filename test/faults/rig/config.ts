@@ -4,7 +4,7 @@ import { appended, type Context, defineAgent, defineConfig, defineTool, END, STA
 import { afterSales, httpShop } from 'holdpoint/agents';
 import './trap.ts';
 
-const { SHOP_URL: url = '', VERSIONS: versions = '1' } = process.env;
+const { SHOP_URL: url = '', VERSIONS: versions = '1', WORDING: wording = '' } = process.env;
 const shop = httpShop({ url });
 
 const visit = async ({ runId }: { runId: string }) => (await fetch(`${url}/visits/${runId}`)).status;
@@ -29,6 +29,15 @@ const wire = defineTool({
   },
 });
 
+const signed = defineTool({
+  description: '',
+  input: z.object({ orderId: z.string(), wording: z.string() }),
+  name: 'signed',
+  effect: 'idempotent',
+  approval: true,
+  run: ({ orderId }, ctx) => shop.refund(payment(orderId), ctx),
+});
+
 const fields = { orderId: z.string().default(''), log: appended(z.string()) };
 
 /** Does the work, and then goes on to a second node. The log shows how often each was committed. */
@@ -40,7 +49,7 @@ function agent(name: string, work: (ctx: Context, order: { orderId: string }) =>
     .addEdge('work', 'after')
     .addEdge('after', END)
     .compile();
-  return defineAgent({ name, version, graph, tools: [look, lookAlone, pay, wire] });
+  return defineAgent({ name, version, graph, tools: [look, lookAlone, pay, wire, signed] });
 }
 
 const fanOut = new StateGraph(fields)
@@ -79,6 +88,7 @@ export default defineConfig({
     agent('pay', (ctx, order) => ctx.call(pay, order)),
     agent('pay-then-ask', async (ctx, order) => (await ctx.call(pay, order), ctx.interrupt('More?'))),
     agent('wire', (ctx, order) => ctx.call(wire, order)),
+    agent('worded', (ctx, order) => ctx.call(signed, { ...order, wording })),
     agent('sleep', (ctx) => ctx.sleep(300)),
     agent('hand-off', (ctx) => ctx.handOff({ reason: 'ASKED', summary: 'They asked for a person.' })),
     agent('fragile', failIfShopIsBroken),

@@ -159,6 +159,20 @@ export const SCENARIOS: Record<WriteName, Scenario> = {
   'step.rescue': loseVersion('as it returns'),
   'call.admit': refund('before approving'),
   'call.save': refund('before submitting'),
+  async 'call.revise'(site, arm) {
+    const { id, payments } = await site.submit('worded');
+    await site.waiting(id, 'approval');
+    await site.front.kill();
+    site.front.env.WORDING = id;
+    arm();
+    await site.approve(id);
+    await until(async () => (await site.ask((api) => api.approvals(id))).length === 2, 'a new request', WAIT_MS);
+    expect(payments()).toBe(0);
+    await site.approve(id);
+    await site.expectDone(id);
+    expect(await site.ask((api) => api.approvals(id))).toMatchObject([{ status: 'approved' }, { status: 'withdrawn' }]);
+    expect(payments()).toBe(1);
+  },
   'effect.start': refund('before approving'),
   'effect.finish': refund('before approving'),
   async 'effect.resolve'(site, arm) {

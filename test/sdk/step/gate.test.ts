@@ -1,7 +1,7 @@
 import { expect, jest, test } from '@jest/globals';
 import { Command, defineAgent, END, START, StateGraph, z } from 'holdpoint';
 import { testKit } from 'holdpoint/testing';
-import { anEffect, codeOf, refuse, start } from './one-node.ts';
+import { anEffect, aTool, codeOf, down, refuse, start } from './one-node.ts';
 
 const gated: typeof anEffect = (name, options) => anEffect(name, { approval: true, ...options });
 
@@ -56,7 +56,7 @@ test('of two calls that wait at once, only the approved one is sent', async () =
 
 test("an approver's edit is what is checked and sent, and the node is told", async () => {
   const [check, onEdit] = [jest.fn(), jest.fn()];
-  const pay = gated('pay', { check });
+  const pay = gated('pay', { check, approval: { editable: true } });
   const run = await start((ctx) => ctx.call(pay, { amount: 100 }, { onEdit }), { tools: [pay] });
   await expect(run.approve({ args: { amount: -1 } })).rejects.toMatchObject({ code: 'INVALID_ARGUMENTS' });
   await run.approve({ args: { amount: 40 } });
@@ -106,14 +106,46 @@ test('a policy may depend on the arguments', async () => {
 });
 
 test.each([
-  ['returns nothing', () => {}, 'INVALID_DEFINITION'],
-  ['is async', async () => false, 'INVALID_DEFINITION'],
-  ['throws', refuse, 'DECLINED'],
-])('a policy that %s keeps the gate shut each time', async (_how, approval, code) => {
+  ['returns nothing', () => {}],
+  ['is async', async () => false],
+  ['asks for nobody', () => ({ approvers: 0 })],
+  ['throws', down],
+])('a policy that %s fails the run with its name, past any catch or error route', async (_how, approval) => {
   const pay = gated('pay', { approval: approval as never });
+  const run = await start((ctx) => ctx.call(pay, { amount: 5 }).catch(codeOf), {
+    tools: [pay],
+    node: { onError: 'mend' },
+  });
+  expect(run.error).toEqual({ code: 'INVALID_DEFINITION', message: expect.stringContaining('policy of "pay"') });
+  expect(pay.amounts()).toEqual([]);
+});
+
+test('a policy that refuses keeps the gate shut each time', async () => {
+  const pay = gated('pay', { approval: refuse });
   const attempt = (ctx) => ctx.call(pay, { amount: 5 }).catch(codeOf);
   const run = await start(async (ctx) => [await attempt(ctx), await attempt(ctx)], { tools: [pay] });
-  expect([run.output.result, pay.amounts()]).toEqual([[code, code], []]);
+  expect([run.output.result, pay.amounts()]).toEqual([['DECLINED', 'DECLINED'], []]);
+});
+
+test.each([[true], [{ approvers: 2 }], [() => true]])('no edit is allowed by the policy %p', async (approval) => {
+  const pay = gated('pay', { approval });
+  const run = await start((ctx) => ctx.call(pay, { amount: 100 }), { tools: [pay] });
+  await expect(run.approve({ args: { amount: 40 } })).rejects.toThrow('does not allow this edit');
+});
+
+test.each([
+  ['is an effect that is sent once', undefined, ['effect'], 1],
+  ['is tried again, if it says that it only reads', 'read', [], 2],
+] as const)('a gated tool that is cut off %s', async (_how, effect, waitingFor, sends) => {
+  const tool = aTool('tool', { approval: true, effect, run: down });
+  const run = await (await start((ctx) => ctx.call(tool, { amount: 5 }), { tools: [tool] })).approve();
+  expect([run.waitingFor, tool.amounts().length]).toEqual([waitingFor, sends]);
+});
+
+test('a node can ask for an approval that the policy does not', async () => {
+  const pay = anEffect('pay');
+  const run = await start((ctx) => ctx.call(pay, { amount: 5 }, { minApprovers: 1 }), { tools: [pay] });
+  expect([run.waitingFor, pay.amounts()]).toEqual([['approval'], []]);
 });
 
 test('the check runs after the approval, and can still refuse', async () => {

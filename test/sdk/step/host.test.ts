@@ -21,6 +21,9 @@ function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
     identity: { agent: agent.name, tenant: 'default', userId: null, threadId: 'thread', runId: 'run' },
     parent: null,
     isFork: false,
+    isEnding: false,
+    keySeed: 'run/1/0',
+    restoredFrom: null,
     isRepeat: true,
     state: {},
     workedMs: 0,
@@ -113,7 +116,7 @@ test('a call that waits for its lock is neither checked nor sent', async () => {
   const { journal, execute } = calling(pay);
   const admit = jest.spyOn(journal as Host['journal'], 'admit').mockResolvedValueOnce({ verdict: 'wait' });
   expect([await execute(), check.mock.calls, pay.amounts()]).toMatchObject([waitingFor('slot'), [], []]);
-  expect(admit.mock.calls[0]?.[1]).toMatchObject({ name: 'tool:pay', lock: 'invoice 5' });
+  expect(admit.mock.calls[0]?.[1]).toMatchObject({ name: 'tool:pay', locks: ['invoice 5'] });
   expect(await execute()).toMatchObject(doneWith(5));
 });
 

@@ -95,9 +95,10 @@ describe('a node that strays from its effects fails with the cause, and sends no
     expect(pay.amounts()).toEqual([1]);
   });
 
-  test('by asking for more than was approved', async () => {
+  test('by asking for other arguments each time that they are approved', async () => {
     const [pay, next] = [anEffect('pay', { approval: true }), counter()];
-    const run = await (await start((ctx) => ctx.call(pay, { amount: next() }), { tools: [pay] })).approve();
+    const run = await start((ctx) => ctx.call(pay, { amount: next() }), { tools: [pay] });
+    while (run.approvals.length > 0) await run.approve();
     expect([run.error?.code, pay.amounts()]).toEqual(['REPLAY_MISMATCH', []]);
   });
 

@@ -32,7 +32,7 @@ const pay = defineTool({
   description: 'Pay.',
   input: z.object({ amount: z.int() }),
   effect: 'idempotent',
-  approval: { expiresMs: 1000 },
+  approval: { expiresMs: 1000, editable: true },
   run: ({ amount }) => ({ paid: amount }),
 });
 const note = defineTool({ name: 'note', description: 'Note.', input: z.object({}), effect: 'idempotent', run() {} });
