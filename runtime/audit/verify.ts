@@ -15,6 +15,7 @@ import {
 import type { Sql } from '../store/database.ts';
 import { time, timeOf } from '../views/shapes.ts';
 import { FIRST_LINK, idOf, MARK_LENGTH, markOf, nextLink, signatureOf } from './chain.ts';
+import { firstChangedEffect } from './verify-calls.ts';
 
 const PAGE_RECORDS = 2000;
 
@@ -23,7 +24,7 @@ export const headText = z
   .regex(/^[1-9]\d{0,14}:[\da-f]{64}$/, 'must be a head that a verification gave: a count, a colon and 64 hex digits');
 
 const faultSchema = z.object({
-  kind: z.enum(['edited', 'removed', 'inserted', 'signature', 'head']),
+  kind: z.enum(['edited', 'removed', 'inserted', 'signature', 'head', 'effect']),
   recordId: z.string().nullable().describe('The first record that cannot be trusted, where that is known.'),
   message: z.string(),
 });
@@ -50,7 +51,7 @@ export interface Trust {
 export async function verifyAudit(sql: Sql, trust: Trust): Promise<Verification> {
   const end = await chainEnd(sql);
   const walk = new Walk(trust);
-  const fault = (await walkChain(sql, walk, end)) ?? walk.finish(end) ?? null;
+  const fault = (await walkChain(sql, walk, end)) ?? walk.finish(end) ?? (await checkEffects(sql)) ?? null;
   const { count, since } = await recordsAfter(sql, end.lastId);
   return {
     ok: !fault,
@@ -77,6 +78,14 @@ async function walkChain(sql: Sql, walk: Walk, end: ChainEnd): Promise<Fault | u
     }
   }
   return undefined;
+}
+
+async function checkEffects(sql: Sql): Promise<Fault | undefined> {
+  const changed = await firstChangedEffect(sql);
+  if (!changed) return undefined;
+  const { recordId, callId } = changed;
+  const message = `Call ${callId} was changed or removed: its arguments or result are not those that record ${recordId} vouches for.`;
+  return faultAt('effect', recordId, message);
 }
 
 function faultAt(kind: Fault['kind'], id: number | undefined, message: string): Fault {
