@@ -28,7 +28,7 @@ const optionsSchema = z.strictObject({
   returnDays: z.int().positive().default(30),
   alwaysConfirm: z.boolean().default(false),
   twoApproversFrom: z.record(z.string().regex(/^[A-Z]{3}$/), z.int().nonnegative()).default({ USD: 50_000 }),
-  approval: z.union([z.looseObject({}), z.function()]).optional(),
+  approval: z.union([z.looseObject({ approvers: z.int().positive().optional() }), z.function()]).optional(),
   prompt: z.string().min(1).default(DEFAULT_PROMPT),
   guards: z.looseObject({}).optional(),
 });

@@ -2,8 +2,8 @@
 import type { Context, RunSummary } from 'holdpoint';
 import type { Money } from './money.ts';
 import { Obstacle } from './rules.ts';
-import type { Order } from './shop/shop.ts';
-import { Payment } from './tools.ts';
+import { type Order, RefundRequest } from './shop/shop.ts';
+import { type Payment, paymentOf } from './tools.ts';
 
 export type Standing =
   | { stage: 'awaiting_approval' | 'paying' | 'rejected' | 'handed_off' | 'withdrawn' | 'failed' }
@@ -12,15 +12,19 @@ export type Standing =
 
 export type RefundCase = Standing & { runId: string; orderId: string };
 
+/** `asked` is null for all that was left. */
+export type RequestedRefund = RefundCase & { asked: number | null };
+
 /** The most that `listRuns` gives. */
 const HISTORY_LIMIT = 200;
 
 /** Newest first. */
-export async function refundHistory(ctx: Context): Promise<RefundCase[]> {
+export async function refundHistory(ctx: Context): Promise<RequestedRefund[]> {
   const runs = await ctx.listRuns({ agent: 'refund', limit: HISTORY_LIMIT });
   return runs.flatMap((run) => {
-    const { orderId } = run.input;
-    return typeof orderId === 'string' ? [{ ...standingOf(run), runId: run.id, orderId }] : [];
+    const { orderId, amount } = run.input;
+    const asked = typeof amount === 'number' ? amount : null;
+    return typeof orderId === 'string' ? [{ ...standingOf(run), runId: run.id, orderId, asked }] : [];
   });
 }
 
@@ -34,7 +38,10 @@ export function standingAfter({ status, amount, currency }: Payment): Standing {
 }
 
 /** A shop may be slow to count a refund. One that we know we paid is never offered again. */
-export function withKnownRefunds(order: Order, history: RefundCase[]): Order {
+export function withKnownRefunds<Known extends Pick<Order, 'id' | 'refunded'>>(
+  order: Known,
+  history: RefundCase[],
+): Known {
   const paid = history.reduce(
     (sum, each) => sum + ('paid' in each && sameId(each.orderId, order.id) ? each.paid.amount : 0),
     0,
@@ -42,10 +49,18 @@ export function withKnownRefunds(order: Order, history: RefundCase[]): Order {
   return { ...order, refunded: Math.max(order.refunded, paid) };
 }
 
+/** What the order's other requests may yet pay. A failed run counts, since it can be retried with its approval. */
+export function requestedOf({ id, total }: Pick<Order, 'id' | 'total'>, others: RequestedRefund[]): number {
+  return others
+    .filter((other) => sameId(other.orderId, id) && (isOpen(other) || other.stage === 'failed'))
+    .reduce((sum, { asked }) => sum + (asked ?? total), 0);
+}
+
 function standingOf({ status, output, effects }: RunSummary): Standing {
   // The payment's own record comes first, because a run that was cancelled or failed may still have paid.
   const payment = effects.find(({ tool }) => tool === 'issue_refund');
-  if (payment?.status === 'succeeded') return standingAfter(Payment.parse(payment.result));
+  if (payment?.status === 'succeeded')
+    return standingAfter(paymentOf(payment.result, RefundRequest.parse(payment.args)));
   if (payment?.status === 'started' || payment?.status === 'unknown') return { stage: 'paying' };
 
   if (status === 'cancelled') return { stage: 'withdrawn' };

@@ -14,11 +14,11 @@ import {
 import { formatMoney } from './money.ts';
 import type { Settings } from './options.ts';
 import { Language } from './reader/reading.ts';
-import { refundHistory, type Standing, standingAfter, withKnownRefunds } from './refund-history.ts';
+import { refundHistory, requestedOf, type Standing, standingAfter, withKnownRefunds } from './refund-history.ts';
 import { repliesIn } from './replies/index.ts';
 import { Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
 import { type Order, OrderId, RefundRequest } from './shop/shop.ts';
-import { Payment, type ShopTools } from './tools.ts';
+import { Payment, paymentOf, type ShopTools } from './tools.ts';
 
 const fields = {
   orderId: OrderId,
@@ -28,6 +28,8 @@ const fields = {
   language: Language.default('en'),
 
   request: RefundRequest.nullable().default(null),
+  /** What the order cost, and what had been refunded of it, when the request was assessed. */
+  sums: z.object({ total: z.int(), refunded: z.int() }).nullable().default(null),
   /** About the order, for the approver. */
   facts: z.record(z.string(), z.string()).default({}),
   outcome: z.enum(['refunded', 'refund_pending', 'rejected', 'refused', 'handed_off']).nullable().default(null),
@@ -44,7 +46,9 @@ const CLEAN_SLATE: Update = { amount: null, reason: '', request: null, outcome: 
 
 const refused = (obstacle: Obstacle): Update => ({ outcome: 'refused', obstacle });
 
-export function refundAgent({ getOrder, issueRefund, openTicket }: ShopTools, { returnDays }: Settings): Agent {
+export function refundAgent(tools: ShopTools, { returnDays }: Settings): Agent {
+  const { getOrder, issueRefund, openTicket, approversFor } = tools;
+
   async function assess({ orderId, amount, reason }: State, ctx: Context): Promise<Update> {
     const found = await ctx.call(getOrder, { orderId });
     if (!found) return refused('NOT_FOUND');
@@ -56,14 +60,36 @@ export function refundAgent({ getOrder, issueRefund, openTicket }: ShopTools, { 
     if (amount !== null && amount > left) return refused('TOO_MUCH');
     return {
       request: { orderId: order.id, amount: amount ?? left, currency: order.currency, reason },
+      sums: { total: order.total, refunded: order.refunded },
       facts: factsOf(order),
     };
   }
 
-  async function pay({ request, facts }: State, ctx: Context): Promise<Update> {
+  /** A refund needs as many people as all the order's refunds would together, so splitting it gains nothing. */
+  async function termsFor(
+    request: RefundRequest,
+    { sums, facts }: State,
+    ctx: Context,
+  ): Promise<{ facts: State['facts']; minApprovers?: number | undefined }> {
+    const others = (await refundHistory(ctx)).filter(({ runId }) => runId !== ctx.runId);
+    const order = withKnownRefunds(
+      { id: request.orderId, total: Number.MAX_SAFE_INTEGER, refunded: 0, ...sums },
+      others,
+    );
+    const requested = Math.min(requestedOf(order, others), order.total - order.refunded);
+    const together = Math.min(order.refunded + requested + request.amount, order.total);
+    if (together <= request.amount) return { facts };
+    const alsoRequested = requested > 0 && { 'Also requested': formatMoney({ ...request, amount: requested }) };
+    return { facts: { ...facts, ...alsoRequested }, minApprovers: approversFor({ ...request, amount: together }) };
+  }
+
+  async function pay(state: State, ctx: Context): Promise<Update> {
+    let sent = RefundRequest.parse(state.request);
+    const terms = await termsFor(sent, state, ctx);
     try {
       // The run waits here for the approval. The call throws only when it is certain that nothing was paid.
-      const payment = await ctx.call(issueRefund, RefundRequest.parse(request), { facts });
+      const result = await ctx.call(issueRefund, sent, { ...terms, onEdit: (edited) => (sent = edited) });
+      const payment = paymentOf(result, sent);
       if (payment.status === 'failed') return refused('SHOP_REFUSED');
       return { outcome: payment.status === 'pending' ? 'refund_pending' : 'refunded', payment };
     } catch (error) {

@@ -1,5 +1,5 @@
 import { type ApprovalPolicy, defineTool, type Tool, type ToolContext, ToolError, z } from 'holdpoint';
-import { formatMoney } from './money.ts';
+import { formatMoney, type Money } from './money.ts';
 import type { Settings } from './options.ts';
 import { obstacleToRefund, refundableAmount } from './rules.ts';
 import { type Order, OrderId, Refund, RefundRequest, TicketRequest } from './shop/shop.ts';
@@ -36,13 +36,28 @@ const NoArguments = z.object({});
 const NewTicket = TicketRequest.omit({ customerId: true });
 
 /** The shop's answer, with the sum that was sent, which an approver may have lowered. */
-export const Payment = Refund.extend(RefundRequest.pick({ amount: true, currency: true }).shape);
+export const Payment = Refund.extend({
+  /** Null where a person recorded the refund, and gave none. */
+  id: z.string().nullable(),
+  ...RefundRequest.pick({ amount: true, currency: true }).shape,
+});
 export type Payment = z.infer<typeof Payment>;
+
+/** A person who records that a refund happened need say no more. */
+const RecordedPayment = Payment.partial().nullish();
+const RecordedTicket = z.object({ id: z.string().describe("The ticket's id in the shop.") });
+
+/** What an `issue_refund` that was carried out has paid, whatever its result leaves out. */
+export function paymentOf(result: unknown, { amount, currency }: Money): Payment {
+  return { id: null, status: 'succeeded', amount, currency, ...RecordedPayment.safeParse(result).data };
+}
 
 export interface ShopTools {
   getOrder: Tool<typeof OrderQuery, Order | null>;
   listOrders: Tool<typeof NoArguments, Order[]>;
-  issueRefund: Tool<typeof RefundRequest, Payment>;
+  issueRefund: Tool<typeof RefundRequest, z.infer<typeof RecordedPayment>>;
+  /** How many people the policy asks for. */
+  approversFor: (refund: RefundRequest) => number | undefined;
   openTicket: Tool<typeof NewTicket, { id: string }>;
 }
 
@@ -84,15 +99,18 @@ export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards
     }),
   });
 
+  const policyFor = (refund: RefundRequest): ApprovalPolicy<RefundRequest> => ({
+    ...defaultApproval(refund, twoApproversFrom),
+    ...(typeof approval === 'function' ? approval(refund) : approval),
+  });
+
   const issueRefund = defineTool({
     ...writing,
     name: 'issue_refund',
     description: "Pay money back for an order. `amount` is in the currency's smallest unit.",
     input: RefundRequest,
-    approval: (refund) => ({
-      ...defaultApproval(refund, twoApproversFrom),
-      ...(typeof approval === 'function' ? approval(refund) : approval),
-    }),
+    output: RecordedPayment,
+    approval: policyFor,
     describe: (refund) => `Refund ${formatMoney(refund)} for order ${refund.orderId}`,
     // Refunds of one order go one at a time, and each looks at the order afresh. So together they never exceed it.
     lock: ({ orderId }) => orderId,
@@ -108,7 +126,7 @@ export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards
         throw new ToolError('TOO_MUCH', `Only ${formatMoney({ amount: left, currency })} is left to refund.`);
     },
     async run(refund, ctx) {
-      return { ...(await shop.refund(refund, ctx)), amount: refund.amount, currency: refund.currency };
+      return { ...Refund.parse(await shop.refund(refund, ctx)), amount: refund.amount, currency: refund.currency };
     },
   });
 
@@ -117,10 +135,11 @@ export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards
     name: 'open_ticket',
     description: "Open a ticket for the shop's staff.",
     input: NewTicket,
+    output: RecordedTicket,
     run: (ticket, ctx) => shop.openTicket({ ...ticket, customerId: customerOf(ctx) }, ctx),
   });
 
-  return { getOrder, listOrders, issueRefund, openTicket };
+  return { getOrder, listOrders, issueRefund, openTicket, approversFor: (refund) => policyFor(refund).approvers };
 }
 
 function customerOf({ userId }: ToolContext): string {
