@@ -46,6 +46,10 @@ program
   .command('doctor')
   .description('check the config, the database, Redis, each model (with one short request) and the collector')
   .action(async () => (await import('./doctor/index.ts')).doctor());
+program
+  .command('restored')
+  .description('ready a database that came from a backup; run it once, before any other process starts')
+  .action(async () => (await import('./restored.ts')).restored());
 
 const keys = program.command('keys').description('manage API keys; each is printed as a line of JSON');
 keys
