@@ -92,7 +92,7 @@ export async function withdrawApprovals(
     WITH withdrawn AS (
       UPDATE approvals a SET status = 'withdrawn', withdrawn_because = ${because}, settled_at = now() FROM calls c
       WHERE c.id = a.call_id AND c.step_id = ANY(${stepIds}::uuid[]) AND c.id = coalesce(${callId ?? null}::uuid, c.id)
-        AND (c.status = 'pending' OR ${callId !== undefined}::boolean)
+        AND (c.status = 'pending' OR (${callId !== undefined}::boolean AND c.sent_args IS NULL))
         AND (a.status = 'pending' OR (a.status = 'approved' AND NOT ${keepsApproved}::boolean))
       RETURNING a.id, c.step_id
     )

@@ -94,7 +94,8 @@ function auditOf(call: Call, node: string): { actor: Actor; action: string | nul
  */
 const PASSES_GATE = Prisma.sql`CASE
   WHEN h.is_gated THEN EXISTS (
-    SELECT FROM approvals WHERE call_id = h.id AND status = 'approved' AND args::text = coalesce(h.sent_args, 'null') FOR SHARE)
+    SELECT FROM approvals WHERE call_id = h.id AND status = 'approved' AND superseded_args IS NULL
+      AND args::text = coalesce(h.sent_args, 'null') FOR SHARE)
   WHEN h.effect IS NULL THEN true
   ELSE NOT h.is_fork AND NOT EXISTS (
     SELECT FROM approvals WHERE call_id = h.id AND status <> 'withdrawn' AND superseded_args IS NULL) END`;

@@ -11,11 +11,11 @@ import { until } from '../support/until.ts';
 
 const POLICIES: Record<string, boolean | ApprovalPolicy<unknown>> = {
   none: false,
-  one: true,
-  two: { approvers: 2 },
-  admins: { roles: ['admin'] },
-  others: { requesterMayApprove: false },
-  fixed: { editable: false },
+  one: { editable: true },
+  two: { approvers: 2, editable: true },
+  admins: { roles: ['admin'], editable: true },
+  others: { requesterMayApprove: false, editable: true },
+  fixed: true,
   ageing: { remindMs: 0, escalateMs: 200 },
   expired: { expiresMs: 100 },
   expiring: { expiresMs: 3_600_000 },
@@ -51,7 +51,7 @@ const payDollars = defineTool({
   name: 'pay-dollars',
   description: '',
   input: z.object({ memo: z.string(), amount: z.number().transform((dollars) => dollars * 100) }),
-  approval: true,
+  approval: { editable: true },
   run: ({ amount }) => amount,
 });
 const converting = lineAgent(
@@ -194,6 +194,13 @@ test('an edit is validated, and judged by the policy that it falls under', async
     false,
     'EDIT_NOT_ALLOWED',
   ]);
+});
+
+test.each([
+  ['two', { status: 'pending', required: 2 }],
+  ['admins', { roles: ['admin'] }],
+])('an edit does not ease the policy "%s" that the request fell under', async (policy, kept) => {
+  expect(await approve(stack, await ask(policy), { args: { policy: 'one', amount: 1 } })).toMatchObject(kept);
 });
 
 test('arguments that the schema has transformed cannot be edited, since it would transform them again', async () => {

@@ -41,7 +41,7 @@ test.each([
     (shop.hooks.before = (request) => (request.route === route ? { status: 503, headers } : undefined));
   fail();
   await approve(id);
-  const attempts = async () => (await stack.steps(id)).at(-1)!.calls[0]!.attempts;
+  const attempts = async () => (await stack.steps(id)).at(-1)!.calls.at(-1)!.attempts;
   await until(async () => (await attempts()) >= 3);
   // The hour passes, as far as anything that is stored can tell.
   const age = () => stack.runtime.db.$executeRaw`

@@ -26,7 +26,7 @@ const tools = {
   narrow: toolOf('narrow', { effect: 'idempotent', concurrency: 1, retry: { backoffMs: 1500, forMs: 60_000 } }, (n) =>
     n === 0 ? down() : holder.passed,
   ),
-  peek: toolOf('peek', { approval: ({ n }: { n: number }) => n > 0 }, down),
+  peek: toolOf('peek', { effect: 'read', approval: ({ n }: { n: number }) => n > 0 }, down),
   undeclared: toolOf('undeclared', { approval: true }, down),
   pay: toolOf('pay', { effect: 'idempotent' }, () => 'paid'),
 };
@@ -111,10 +111,11 @@ test('arguments that change between attempts go through the gate', async () => {
   expect(sendsOf('peek').map(({ n }) => n)).toEqual([0]);
 });
 
-test('an approved call is not retried when its tool declares no effect', async () => {
+test('an approved call that is cut off goes to a person when its tool declares no effect', async () => {
   const { id } = await stack.run({ agent: 'undeclared' });
   await stack.decide((await stack.pendingApproval(id)).id, 'approve');
-  expect([(await stack.ended(id)).error?.code, sendsOf('undeclared').length]).toEqual(['TOOL_FAILED', 1]);
+  await until(async () => (await stack.read(id)).waitingFor[0]?.kind === 'effect');
+  expect(sendsOf('undeclared')).toHaveLength(1);
 });
 
 test('a cancel that comes just after an effect lets the node write its result down', async () => {
