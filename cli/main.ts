@@ -43,6 +43,10 @@ program
   )
   .action(async () => (await import('./serve.ts')).serve('worker'));
 program
+  .command('migrate')
+  .description('bring the database to the format of this release, as every start does, and exit')
+  .action(async () => (await import('./migrate.ts')).migrate());
+program
   .command('doctor')
   .description('check the config, the database, Redis, each model (with one short request) and the collector')
   .action(async () => (await import('./doctor/index.ts')).doctor());

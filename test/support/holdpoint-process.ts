@@ -7,14 +7,20 @@ import { until } from './until.ts';
 
 /** From `scripts/test.js`. */
 const V8_FLAGS = process.execArgv.filter((flag) => flag.startsWith('--wasm-'));
+const MAIN = packagePath('dist/cli/main.js');
 const OUTPUT_KEPT = 2 ** 20;
 /** In the checkout, a developer's own `.env` or config would be read. */
 const EMPTY_FOLDER = packagePath('node_modules/.cache/holdpoint/empty');
 mkdirSync(EMPTY_FOLDER, { recursive: true });
 
 /** Runs the built `holdpoint` command with these settings, and none from the environment. */
-export function spawnHoldpoint(args: string[], env: Record<string, string | undefined>, cwd = EMPTY_FOLDER) {
-  const child = spawn(process.execPath, [...V8_FLAGS, packagePath('dist/cli/main.js'), ...args], {
+export function spawnHoldpoint(
+  args: string[],
+  env: Record<string, string | undefined>,
+  cwd = EMPTY_FOLDER,
+  main = MAIN,
+) {
+  const child = spawn(process.execPath, [...V8_FLAGS, main, ...args], {
     cwd,
     env: { PATH: process.env.PATH, PORT: '0', HOLDPOINT_ADMIN_KEY: ADMIN_KEY, ...env },
   });
@@ -43,8 +49,13 @@ export function spawnHoldpoint(args: string[], env: Record<string, string | unde
 export type HoldpointProcess = Awaited<ReturnType<typeof startHoldpoint>>;
 
 /** Returns once the process says that it is ready. */
-export async function startHoldpoint(part: string, env: Record<string, string | undefined>, cwd?: string) {
-  const spawned = spawnHoldpoint([part], env, cwd);
+export async function startHoldpoint(
+  part: string,
+  env: Record<string, string | undefined>,
+  cwd?: string,
+  main?: string,
+) {
+  const spawned = spawnHoldpoint([part], env, cwd, main);
   const ready = await until(
     () => /^\{.*"msg":"Ready\."\}$/m.exec(spawned.output.stdout) ?? !spawned.isRunning(),
     `holdpoint ${part} to be ready`,

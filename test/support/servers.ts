@@ -12,7 +12,7 @@ const DEBIAN_POSTGRES = '/usr/lib/postgresql';
 /** PostgreSQL and PgBouncer refuse to run as root. */
 const OWNER = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : undefined;
 
-function postgresFolder(): string {
+export function postgresFolder(): string {
   const configured = spawnSync('pg_config', ['--bindir'], { encoding: 'utf8' }).stdout?.trim() ?? '';
   const versions = existsSync(DEBIAN_POSTGRES) ? readdirSync(DEBIAN_POSTGRES) : [];
   const debian = versions.toSorted((a, b) => Number(b) - Number(a)).map((name) => join(DEBIAN_POSTGRES, name, 'bin'));

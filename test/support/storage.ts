@@ -37,11 +37,17 @@ export async function storageOn(postgresUrl: string, redisUrl: string): Promise<
   return { env, remove: async () => {} };
 }
 
-export async function embeddedStorage(): Promise<Storage> {
+/** A data folder with no database in it yet. */
+export async function emptyFolderStorage(): Promise<Storage> {
   const folder = await mkdtemp(join(tmpdir(), 'holdpoint-data-'));
-  // Several times quicker than the asynchronous one, for a thousand small files.
-  cpSync(await preparedImage(), folder, { recursive: true });
   return { env: { HOLDPOINT_DATA_DIR: folder }, remove: () => rm(folder, { recursive: true, force: true }) };
+}
+
+export async function embeddedStorage(): Promise<Storage> {
+  const storage = await emptyFolderStorage();
+  // Several times quicker than the asynchronous one, for a thousand small files.
+  cpSync(await preparedImage(), storage.env.HOLDPOINT_DATA_DIR!, { recursive: true });
+  return storage;
 }
 
 /** Making an embedded database takes seconds, and copying one does not. */
