@@ -19,7 +19,7 @@ type Arguments = Record<string, unknown>;
 export interface McpToolOptions extends Partial<Omit<ToolDefinition<z.ZodType<Arguments>, unknown>, 'effect' | 'run'>> {
   /** The default is `at-most-once`, whatever the server says of the tool. */
   effect?: Effect | 'read';
-  /** Whether an error that the tool reports means that nothing was done. The default is yes. */
+  /** Whether an error that the tool reports means that nothing was done. Without it, an effect's outcome is unknown. */
   isRefusal?: (message: string) => boolean;
 }
 
@@ -32,11 +32,11 @@ export function remoteTool(
   listed: Listed,
   options: McpToolOptions,
 ): Tool<z.ZodType<Arguments>> {
-  const { effect = 'at-most-once', isRefusal = (): boolean => true, check, ...own } = options;
+  const { effect = 'at-most-once', isRefusal = (): boolean => effect === 'read', check, ...own } = options;
   // The client would report a result that breaks its schema as it does a refused call, so `output` checks it instead.
   const { outputSchema, ...toolDefinition } = listed;
 
-  async function run(args: Arguments, { signal, idempotencyKey, traceparent }: ToolContext): Promise<unknown> {
+  async function run(args: Arguments, { signal, idempotencyKey, attempt, traceparent }: ToolContext): Promise<unknown> {
     const params = {
       name: listed.name,
       arguments: args,
@@ -44,10 +44,15 @@ export function remoteTool(
     };
     const { isError, content, structuredContent } = await connection
       .use((client) => client.callTool(params, { signal, timeout: NO_TIMEOUT_MS, toolDefinition }))
-      .catch(throwAsToolError);
+      .catch((error: unknown) => {
+        if (!isTurnedAway(error)) throw error;
+        // A resend that is turned away says nothing of the first send.
+        throw new ToolError('MCP_ERROR', error.message, { transient: effect !== 'read' && attempt > 1 });
+      });
     if (isError) {
       const message = textIn(content) || 'The tool reported an error.';
-      throw new ToolError('MCP_ERROR', message, { transient: !isRefusal(message) });
+      // A tool may report an error after it has acted. Only `true` says otherwise, and a promise does not.
+      throw new ToolError('MCP_ERROR', message, { transient: isRefusal(message) !== true });
     }
     if (structuredContent !== undefined) return structuredContent;
     if (content.length === 0) return null;
@@ -94,9 +99,9 @@ function textIn(content: Content): string {
 }
 
 /** Only a call that was turned away is a refusal. Any other fault is an outage, and leaves an effect's outcome open. */
-function throwAsToolError(error: unknown): never {
-  const isTurnedAway =
+function isTurnedAway(error: unknown): error is Error {
+  return (
     (error instanceof ProtocolError && NEVER_RAN.includes(error.code)) ||
-    (error instanceof SdkHttpError && [401, 403].includes(error.status));
-  throw isTurnedAway ? new ToolError('MCP_ERROR', error.message) : error;
+    (error instanceof SdkHttpError && [401, 403].includes(error.status))
+  );
 }

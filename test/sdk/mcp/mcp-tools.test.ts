@@ -92,12 +92,33 @@ describe.each([{ sessions: true }, { sessions: false }])('over HTTP, with %j', (
     expect(tools[0]?.effect).toBe('at-most-once');
   });
 
-  test("takes the tool's error for a refusal, unless told otherwise", async () => {
+  test.each([
+    {},
+    { effect: 'idempotent', retry: { attempts: 1 } } as const,
+    { isRefusal: (message: string) => message.startsWith('No such account') },
+    { isRefusal: (async () => false) as never },
+  ])('asks a person about an effect that reports an error (case %#)', async (options) => {
     const { url } = await bankWith(kind);
-    const trusting = await connect({ url, tools: ['bank.pay'] });
-    expect((await trusting.call('bank_pay', { amount: 500 })).reply).toMatch(/MCP_ERROR.*Over the limit/);
-    const wary = await connect({ url, tools: { 'bank.pay': { isRefusal: () => false } } });
-    expect((await wary.call('bank_pay', { amount: 500 })).waitingFor).toEqual(['effect']);
+    const { call } = await connect({ url, tools: { 'bank.pay': options } });
+    expect((await call('bank_pay', { amount: 500 })).waitingFor).toEqual(['effect']);
+  });
+
+  test.each([READ, { isRefusal: (message: string) => message === 'Over the limit.' }])(
+    'tells the model of the error of a read, and of one that the author calls a refusal (case %#)',
+    async (options) => {
+      const { url } = await bankWith(kind);
+      const { call } = await connect({ url, tools: { 'bank.pay': options } });
+      expect((await call('bank_pay', { amount: 500 })).reply).toMatch(/MCP_ERROR.*Over the limit/);
+    },
+  );
+
+  test('takes a call that is turned away for a refusal, unless an earlier send may have arrived', async () => {
+    const bank = await bankWith(kind);
+    const { tools } = await connect({ url: bank.url, tools: { 'bank.pay': { effect: 'idempotent' } } });
+    const send = (attempt: number) => tools[0]!.definition.run({ amount: 1 }, { attempt } as never);
+    bank.forbid();
+    await expect(send(1)).rejects.toMatchObject({ code: 'MCP_ERROR', transient: false });
+    await expect(send(2)).rejects.toMatchObject({ code: 'MCP_ERROR', transient: true });
   });
 
   test('goes on after a restart, and fails cleanly while the server is down', async () => {

@@ -17,6 +17,7 @@ export async function startBank({ sessions }: { sessions: boolean }) {
   const payments: { amount: number; key: unknown }[] = [];
   const authorizations = new Set<string | undefined>();
   const open = new Map<string, WebStandardStreamableHTTPServerTransport>();
+  let isForbidden = false;
 
   function bank() {
     const server = new McpServer({ name: 'bank', version: '1' });
@@ -44,6 +45,7 @@ export async function startBank({ sessions }: { sessions: boolean }) {
   async function serve(incoming, outgoing) {
     const { method, headers } = incoming;
     authorizations.add(headers.authorization);
+    if (isForbidden) return void outgoing.writeHead(403).end();
     const response = await handle(new Request(url, { method, headers, body: (await text(incoming)) || undefined }));
     outgoing.writeHead(response.status, Object.fromEntries(response.headers)).flushHeaders();
     outgoing.end(await response.text());
@@ -55,6 +57,7 @@ export async function startBank({ sessions }: { sessions: boolean }) {
     url,
     payments,
     authorizations,
+    forbid: () => void (isForbidden = true),
     forgetSessions: () => open.clear(),
     close: () => http.close().closeAllConnections(),
   };
