@@ -11,7 +11,7 @@ const formatOf = (currency: string, options?: Intl.NumberFormatOptions, language
   new Intl.NumberFormat(language, { style: 'currency', currency, ...options });
 
 /** By ISO 4217. `Intl` knows only how many decimals people write, which for the forint is none of its two. */
-const decimalsOf = (currency: string): number => code(currency)?.digits ?? 2;
+export const decimalsOf = (currency: string): number => code(currency)?.digits ?? 2;
 
 export function formatMoney({ amount, currency }: Money, language: Language = 'en'): string {
   return formatOf(currency, { minimumFractionDigits: decimalsOf(currency) }, language).format(
@@ -21,8 +21,9 @@ export function formatMoney({ amount, currency }: Money, language: Language = 'e
 
 /** 12.5 dollars are 1250 cents. Null for a sum that the currency cannot express, such as 12.345 dollars. */
 export function toSmallestUnit(written: number, currency: string): number | null {
-  const decimals = decimalsOf(currency);
-  return Number(written.toFixed(decimals)) === written ? Math.round(written * 10 ** decimals) : null;
+  const fixed = written.toFixed(decimalsOf(currency));
+  const amount = Number(fixed.replace('.', ''));
+  return Number(fixed) === written && Number.isSafeInteger(amount) ? amount : null;
 }
 
 /** Whether a code or a symbol can mean this currency: "¥" can mean CNY or JPY, but never USD. */

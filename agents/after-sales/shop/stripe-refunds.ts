@@ -3,6 +3,7 @@
 import { ToolError } from 'holdpoint';
 import type Stripe from 'stripe';
 import type { Order, Refund, Shop } from './shop.ts';
+import { fromStripeAmount, toStripeAmount } from './stripe-units.ts';
 import { unavailable } from '../../json-api.ts';
 
 export interface StripeRefundsOptions {
@@ -37,7 +38,8 @@ export function stripeRefunds({ shop, secretKey, shopCountsStripeRefunds, connec
   async function withStripeRefunds(order: Order): Promise<Order> {
     if (!order.paymentId) return order;
     const refunds = await listRefunds(await connect(), order.paymentId);
-    const atStripe = refunds.reduce((sum, refund) => sum + (statusOf(refund) === 'failed' ? 0 : refund.amount), 0);
+    const spent = refunds.reduce((sum, refund) => sum + (statusOf(refund) === 'failed' ? 0 : refund.amount), 0);
+    const atStripe = fromStripeAmount(spent, order.currency);
     const refunded = shopCountsStripeRefunds ? Math.max(order.refunded, atStripe) : order.refunded + atStripe;
     return { ...order, refunded: Math.min(refunded, order.total) };
   }
@@ -64,11 +66,12 @@ export function stripeRefunds({ shop, secretKey, shopCountsStripeRefunds, connec
       if (earlier) return { id: earlier.id, status: statusOf(earlier) };
 
       await checkCurrency(stripe, paymentId, currency);
+      const stripeAmount = toStripeAmount({ amount, currency });
       call.signal.throwIfAborted();
       const metadata = { [KEY_FIELD]: call.idempotencyKey, order_id: orderId };
       const refund = await stripe.refunds
         .create(
-          { ...paymentOf(paymentId), amount, reason: 'requested_by_customer', metadata },
+          { ...paymentOf(paymentId), amount: stripeAmount, reason: 'requested_by_customer', metadata },
           { idempotencyKey: call.idempotencyKey },
         )
         .catch((error: StripeError) => {

@@ -10,3 +10,12 @@ test.each([
   expect(toSmallestUnit(10_000, currency)).toBe(amount);
   expect(formatMoney({ amount, currency }).replace(/^\D+/, '')).toBe(written);
 });
+
+test.each([
+  [12.345, 'USD'],
+  [0.5, 'ISK'],
+  [1e21, 'USD'],
+  [100_000_000_000_000, 'USD'],
+])('has no smallest units for %d %s', (written, currency) => {
+  expect(toSmallestUnit(written, currency)).toBeNull();
+});

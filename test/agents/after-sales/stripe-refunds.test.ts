@@ -164,3 +164,48 @@ test('refuses more than the payment, another currency, and an order with no paym
   await expect(shop().refund(request, call(1, 'c'))).rejects.toMatchObject(refusal('NO_PAYMENT'));
   expect(await paid()).toEqual([]);
 });
+
+async function payIn(currency: string) {
+  charge = (await stripe.charges.create({ amount: 1_000_000, currency: 'usd', source: 'tok_visa' })).id;
+  Object.assign(orders.orders.get('W1001')!, { paymentId: charge, currency, total: 1_000_000 });
+  // The mock does not know every currency.
+  intercept = express
+    .Router()
+    .get(`/v1/charges/${charge}`, (_request, response) => void response.json({ currency: currency.toLowerCase() }));
+}
+
+test.each([
+  ['ISK', 500, 50_000],
+  ['UGX', 500, 50_000],
+  ['MGA', 50_000, 500],
+  ['JPY', 500, 500],
+  ['HUF', 1045, 1045],
+  ['TWD', 1045, 1045],
+  ['KWD', 5120, 5120],
+])("sends %s %i as %i in Stripe's unit, and reads it back in ours", async (currency, amount, atStripe) => {
+  await payIn(currency);
+  await shop().refund({ ...request, amount, currency }, call());
+  expect(await paid()).toEqual([atStripe]);
+  expect(await shop().getOrder('W1001', call())).toMatchObject({ refunded: amount });
+});
+
+test.each([
+  ['MGA', 50_050],
+  ['KWD', 5124],
+  ['TND', 1],
+  ['ISK', Number.MAX_SAFE_INTEGER],
+  ['IQD', 5000],
+])('refuses %s %i, which Stripe cannot be told exactly', async (currency, amount) => {
+  await payIn(currency);
+  await expect(shop().refund({ ...request, amount, currency }, call())).rejects.toMatchObject({
+    code: 'AMOUNT_NOT_PAYABLE',
+    transient: false,
+  });
+  expect(await paid()).toEqual([]);
+});
+
+test('does not offer again a króna of which a part has been refunded', async () => {
+  await payIn('ISK');
+  await stripe.refunds.create({ charge, amount: 550 });
+  expect(await shop().getOrder('W1001', call())).toMatchObject({ refunded: 6 });
+});
