@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
 import { vector } from '@electric-sql/pglite-pgvector';
 import { createPostgresBackend, Queue, runMigrations, Worker } from 'bullmq';
@@ -10,6 +10,7 @@ import { messageOf } from '../../graph/errors.ts';
 import { PrismaClient } from '../store/generated/client.ts';
 import { migrate } from '../store/migrate.ts';
 import type { Backend } from './backend.ts';
+import { SYNCING_START_PARAMS, SyncingFolder, syncPath, syncTree } from './disk-sync.ts';
 import { lockFolder } from './folder-lock.ts';
 import { poolOver } from './pglite-pool.ts';
 import { PreparingPGlite } from './preparing-pglite.ts';
@@ -58,11 +59,14 @@ async function openDatabase(path: string, cacheMb: number): Promise<PGlite> {
     const draft = `${path}.new`;
     await rm(draft, { recursive: true, force: true });
     await (await PGlite.create(draft)).close();
+    syncTree(draft);
     await rename(draft, path);
+    syncPath(dirname(path));
   }
-  const pglite = new PreparingPGlite(path, {
+  const pglite = new PreparingPGlite({
+    fs: new SyncingFolder(path),
     extensions: { vector },
-    startParams: [...PGlite.defaultStartParams, '-c', `shared_buffers=${cacheMb}MB`],
+    startParams: [...SYNCING_START_PARAMS, '-c', `shared_buffers=${cacheMb}MB`],
   });
   // A plan made while a table is small is kept until the next ANALYZE. This prevents most that read it whole, though not all.
   await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'; SET enable_seqscan = off`);
