@@ -104,6 +104,10 @@ const settingsSchema = z
     'Set HOLDPOINT_JWT_SECRET or HOLDPOINT_JWT_JWKS_URL, not both',
   )
   .refine(
+    (given) => !given.HOLDPOINT_JWT_JWKS_URL || given.HOLDPOINT_JWT_AUDIENCE,
+    'HOLDPOINT_JWT_JWKS_URL needs an audience, or a token that your provider signed for any other app would work here. Set HOLDPOINT_JWT_AUDIENCE to the "aud" of the tokens that are meant for Holdpoint',
+  )
+  .refine(
     ({ DATABASE_URL, REDIS_URL }) => !DATABASE_URL === !REDIS_URL,
     'Set both DATABASE_URL and REDIS_URL, or neither',
   );

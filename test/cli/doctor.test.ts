@@ -51,3 +51,8 @@ test('goes on after each failure, says what to do, and exits with 1', async () =
   expect(said).toMatch(/FAILED +collector.*\n +See that the collector is up/);
   expect([code, said.includes('test-key')]).toEqual([1, false]);
 });
+
+test('refuses a JWKS with no audience, and says what to set', async () => {
+  const { code, said } = await doctor(newFolder('no-audience'), { HOLDPOINT_JWT_JWKS_URL: model.url });
+  expect([code, said]).toEqual([1, expect.stringContaining('Set HOLDPOINT_JWT_AUDIENCE')]);
+});

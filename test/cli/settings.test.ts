@@ -13,3 +13,10 @@ test("lets other programs' variables be", () => {
   const others = { HOLDPOINT_PORT: 'tcp://holdpoint:80', HOLDPOINT_KEY: 'k', PORTS: '1', HOLDPOINT_ADMIN_KEY2: 'b' };
   expect(readSettings({ ...others, HOLDPOINT_ADMIN_KEY: 'a' }).HOLDPOINT_ADMIN_KEY).toBe('a');
 });
+
+test('refuses a JWKS with no audience, which would take the tokens of every app of that provider', () => {
+  const jwks = { HOLDPOINT_JWT_JWKS_URL: 'http://127.0.0.1/keys' };
+  for (const HOLDPOINT_JWT_AUDIENCE of [undefined, ' '])
+    expect(() => readSettings({ ...jwks, HOLDPOINT_JWT_AUDIENCE })).toThrow('Set HOLDPOINT_JWT_AUDIENCE');
+  expect(readSettings({ ...jwks, HOLDPOINT_JWT_AUDIENCE: 'shop' })).toMatchObject(jwks);
+});
