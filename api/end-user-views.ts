@@ -4,7 +4,7 @@ import { listIn } from '../graph/changes.ts';
 import type { JsonObject } from '../graph/json.ts';
 import { textOf, type Message } from '../graph/messages.ts';
 import type { Submission } from '../runtime/operations/submit.ts';
-import { notFound, Refusal } from '../runtime/refusal.ts';
+import { Refusal } from '../runtime/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { ListedRun, RunView } from '../runtime/views/runs.ts';
 import type { ThreadView } from '../runtime/views/threads.ts';
@@ -14,11 +14,17 @@ import { conversationField, outputOf, type Agent } from '../sdk/agent.ts';
 /** It has no `id`, which could replace an earlier message. */
 const userMessage = z.strictObject({ role: z.literal('user'), content: z.unknown() });
 
-export function demandUserMessages({ agents }: Runtime, { agent: name, input, message, priority }: Submission): void {
+/** A closed agent gets the same answer as one that does not exist, so a token cannot learn the names of staff's agents. */
+export function agentOpenToUsers({ agents }: Runtime, name: string): Agent {
+  const latest = agents.all.find((agent) => agent.name === name);
+  if (latest?.definition.endUsers) return latest;
+  const advice = 'An agent is closed to them unless it is defined with "endUsers: true".';
+  throw new Refusal('missing', 'NOT_FOUND', `There is no such agent for end users. ${advice}`);
+}
+
+export function demandUserMessages(runtime: Runtime, { agent: name, input, message, priority }: Submission): void {
   if (priority !== undefined) throw new Refusal('forbidden', 'FORBIDDEN', 'An end user may not set a "priority".');
-  const agent = agents.all.find((each) => each.name === name);
-  if (!agent || agent.definition.endUsers === false) throw notFound('agent');
-  const field = conversationField(agent);
+  const field = conversationField(agentOpenToUsers(runtime, name));
   const onlyMessages = z.strictObject({ [field ?? '']: z.array(userMessage).min(1) });
   if (field && (message !== undefined || onlyMessages.safeParse(input).success)) return;
   throw new Refusal('forbidden', 'FORBIDDEN', 'An end user may send only user messages, to an agent that takes them.');

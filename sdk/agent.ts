@@ -39,7 +39,7 @@ export interface AgentDefinition<F extends Fields> {
   requiresModel?: boolean;
   /** What else it needs and was not given, each as a sentence that says what to set. While it lacks any, runs fail. */
   lacks?: readonly string[];
-  /** Whether end users' tokens may submit to it. The default is yes. */
+  /** Whether end users' tokens may submit to it. The default is no. */
   endUsers?: boolean;
   limits?: Limits;
   /** The reply of a run that failed, or that the breaker sent to a person. */

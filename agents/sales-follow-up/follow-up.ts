@@ -94,7 +94,6 @@ export function followUpAgent(tools: SalesTools, lacks: string[]): Agent {
     tools: [getClient, getNews, sendEmail, createTask, logActivity],
     input: ['clientId'],
     output: ['clientId', 'outcome', 'note', 'emails', 'newsSource'],
-    endUsers: false,
     requiresModel: true,
     lacks,
   });

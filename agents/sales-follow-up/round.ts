@@ -27,7 +27,6 @@ export function roundAgent({ listDueClients }: SalesTools, lacks: string[]): Age
       .compile(),
     tools: [listDueClients],
     input: [],
-    endUsers: false,
     requiresModel: true,
     lacks,
   });

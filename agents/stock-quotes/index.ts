@@ -46,6 +46,7 @@ export function stockQuotes({ url, token }: StockQuotesOptions = {}): Agent {
     name: 'stock-quotes',
     description: 'Looks up the latest prices of stocks.',
     graph: toolLoop({ system: SYSTEM, tools: [getQuote], maxTurns: 6, handOff: false }),
+    endUsers: true,
     fallback: 'Sorry, I cannot get a quote right now.',
     requiresModel: true,
     lacks: url ? [] : ['No quote API is set up. Set QUOTES_URL.'],

@@ -12,6 +12,7 @@ export function weather(options: WeatherOptions = {}): Agent {
     name: 'weather',
     description: 'Tells the weather now and for up to 16 days, from Open-Meteo.',
     graph: toolLoop({ system: SYSTEM, tools: openMeteoTools(options), maxTurns: 8, handOff: false }),
+    endUsers: true,
     fallback: 'Sorry, I cannot get the weather right now.',
     requiresModel: true,
   });

@@ -12,7 +12,7 @@ import type { ThreadRow } from '../../runtime/store/threads.ts';
 import { sentObject, userIdText } from '../../runtime/text.ts';
 import { readRun } from '../../runtime/views/runs.ts';
 import { demand } from '../auth/principal.ts';
-import { demandUserMessages, listedRunForUser } from '../end-user-views.ts';
+import { agentOpenToUsers, demandUserMessages, listedRunForUser } from '../end-user-views.ts';
 import type { Exchange } from '../route.ts';
 import { checkpointOption } from './checkpoint-ids.ts';
 import { modesOption } from './frames.ts';
@@ -92,6 +92,8 @@ export async function startRun(exchange: RunExchange, threadId: string | undefin
     if (!isResume && body.multitask_strategy === 'interrupt') await cancelEarlierRuns(runtime, caller, firstId);
     return { run: await findRun(runtime.db, caller, firstId) };
   }
+  // Before the checks that read the agent, whose refusals would show that it exists.
+  if (caller.role === 'user' && !isResume) agentOpenToUsers(runtime, body.assistant_id);
   await demandLastCheckpoint(runtime, thread?.id, body);
   if (body.stream_subgraphs) refuseNestedGraphs(exchange);
 

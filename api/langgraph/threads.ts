@@ -1,7 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { eraseThread } from '../../runtime/operations/erase.ts';
-import { conflict, invalid, notFound } from '../../runtime/refusal.ts';
+import { conflict, invalid } from '../../runtime/refusal.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import type { Caller } from '../../runtime/scope.ts';
 import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
@@ -14,6 +14,7 @@ import {
 } from '../../runtime/store/threads.ts';
 import { columnText, sentObject } from '../../runtime/text.ts';
 import { MAX_PAGE } from '../../runtime/views/page.ts';
+import { agentOpenToUsers } from '../end-user-views.ts';
 import { endpoint } from './endpoint.ts';
 import { limit, offset, options, RETENTION, selected, unsupported } from './options.ts';
 import { readThreadRow, tasksOf } from './thread-state.ts';
@@ -73,17 +74,15 @@ async function threadOf(viewer: Viewer, caller: Caller, row: ThreadRow, fields?:
 
 /** Returns false if there is a thread with this id, whoever's it is. */
 export async function createThread(
-  { agents, writer }: Runtime,
+  runtime: Runtime,
   caller: Caller,
   thread: { id: string; agent: string | undefined; metadata: Values },
 ): Promise<boolean> {
   if (thread.agent !== undefined) {
-    const isOpen = (name: string): boolean =>
-      agents.all.some((agent) => agent.name === name) && agents.latest(name).definition.endUsers !== false;
-    if (caller.userId === undefined) agents.latest(thread.agent);
-    else if (!isOpen(thread.agent)) throw notFound('agent');
+    if (caller.userId === undefined) runtime.agents.latest(thread.agent);
+    else agentOpenToUsers(runtime, thread.agent);
   }
-  const outcome = await writer.transaction('upkeep', (write) => insertThread(write, caller, thread));
+  const outcome = await runtime.writer.transaction('upkeep', (write) => insertThread(write, caller, thread));
   if (outcome === 'erased') throw conflict('THREAD_ERASED', 'The id of a deleted thread cannot be used again.');
   return outcome === 'made';
 }

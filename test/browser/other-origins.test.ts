@@ -40,17 +40,21 @@ const pay = defineTool({
 });
 const gate = latch();
 const agents = [
-  defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }) }),
-  lineAgent('asks', {
-    async ask(_state, ctx) {
-      const answer = await ctx.interrupt('Are you sure?', { to: 'user' });
-      return { messages: [{ role: 'assistant', content: `${String(answer)}, then.` }] };
+  defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }), endUsers: true }),
+  lineAgent(
+    'asks',
+    {
+      async ask(_state, ctx) {
+        const answer = await ctx.interrupt('Are you sure?', { to: 'user' });
+        return { messages: [{ role: 'assistant', content: `${String(answer)}, then.` }] };
+      },
+      async finish() {
+        await gate.passed;
+        return { messages: [{ role: 'assistant', content: 'Done.' }] };
+      },
     },
-    async finish() {
-      await gate.passed;
-      return { messages: [{ role: 'assistant', content: 'Done.' }] };
-    },
-  }),
+    { endUsers: true },
+  ),
 ];
 const env = { ...model.env, HOLDPOINT_JWT_SECRET: JWT_SECRET, HOLDPOINT_CORS_ORIGINS: listed };
 const stack = useStack({ env, config: { agents } });

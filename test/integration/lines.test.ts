@@ -9,12 +9,16 @@ import { until } from '../support/until.ts';
 
 let gate = newGate();
 let begun: string[] = [];
-const agent = lineAgent('work', {
-  async work({ key }) {
-    if (key === 'blocker') await gate.pass();
-    else begun.push(key);
+const agent = lineAgent(
+  'work',
+  {
+    async work({ key }) {
+      if (key === 'blocker') await gate.pass();
+      else begun.push(key);
+    },
   },
-});
+  { endUsers: true },
+);
 const stack = useStack({
   config: { agents: [agent] },
   env: { HOLDPOINT_CONCURRENCY: '1', HOLDPOINT_LEASE_MS: '600000', HOLDPOINT_JWT_SECRET: JWT_SECRET },

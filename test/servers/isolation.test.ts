@@ -10,7 +10,7 @@ const model = await startModelServer(({ messages }) => JSON.stringify(messages.f
 afterAll(() => model.close());
 const stack = useStack({
   env: { ...model.env, HOLDPOINT_JWT_SECRET: JWT_SECRET },
-  config: { agents: [defineAgent({ name: 'chat', graph: toolLoop({}) })] },
+  config: { agents: [defineAgent({ name: 'chat', graph: toolLoop({}), endUsers: true })] },
 });
 
 test('500 conversations at once, of 50 users in 2 tenants who share names and keys, show no text of one in another', async () => {

@@ -24,7 +24,7 @@ const agents = [
     { work: (_state, ctx) => ctx.call(remember, { text: 'A note.' }).then(() => ({ n: 1 })) },
     { tools: [remember] },
   ),
-  lineAgent('quick', { work: () => ({ n: 1 }) }),
+  lineAgent('quick', { work: () => ({ n: 1 }) }, { endUsers: true }),
   lineAgent(
     'desk',
     {

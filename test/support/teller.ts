@@ -38,7 +38,9 @@ export function tellerConfig(more: Record<string, (ctx: Context, note: string) =
     .addEdge(START, 'work')
     .addEdge('work', END)
     .compile();
-  return defineConfig({ agents: [defineAgent({ name: 'teller', graph, tools: Object.values(tools) })] });
+  return defineConfig({
+    agents: [defineAgent({ name: 'teller', graph, tools: Object.values(tools), endUsers: true })],
+  });
 }
 
 export function teller(task: string, note = '', more = {}) {

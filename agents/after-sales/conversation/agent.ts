@@ -58,6 +58,7 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     graph: graph.compile(),
     tools: [tools.getOrder, tools.listOrders, tools.openTicket],
     requiresUser: true,
+    endUsers: true,
     input: ['messages', 'handoffTicket'],
     output: ['intents', 'outcome', 'orderId', 'refundRunId'],
     limits: { workMs: 20_000 },

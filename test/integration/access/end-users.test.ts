@@ -29,20 +29,32 @@ const pay = defineTool({
   run: () => 'INTERNAL-receipt',
 });
 const agents = [
-  defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }) }),
-  lineAgent('staff-only', { work: () => {} }, { endUsers: false }),
-  lineAgent('assesses', {
-    async assess({ messages }, ctx) {
-      await ctx.interrupt('Ready?');
-      await ctx.model({ messages, stream: false });
+  defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }), endUsers: true }),
+  lineAgent('staff-only', { work: () => {} }),
+  lineAgent('since-closed', { work: () => {} }, { version: 1, endUsers: true }),
+  lineAgent('since-closed', { work: () => {} }, { version: 2 }),
+  lineAgent('since-opened', { work: () => {} }, { version: 1 }),
+  lineAgent('since-opened', { work: () => {} }, { version: 2, endUsers: true }),
+  lineAgent(
+    'assesses',
+    {
+      async assess({ messages }, ctx) {
+        await ctx.interrupt('Ready?');
+        await ctx.model({ messages, stream: false });
+      },
     },
-  }),
-  lineAgent('asks', {
-    ask: async (_state, ctx) => ({
-      log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]),
-    }),
-    fail: () => Promise.reject(new Error('INTERNAL error')),
-  }),
+    { endUsers: true },
+  ),
+  lineAgent(
+    'asks',
+    {
+      ask: async (_state, ctx) => ({
+        log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]),
+      }),
+      fail: () => Promise.reject(new Error('INTERNAL error')),
+    },
+    { endUsers: true },
+  ),
 ];
 const stack = useStack({ env: { ...model.env, HOLDPOINT_JWT_SECRET: JWT_SECRET }, config: { agents } });
 
@@ -61,6 +73,19 @@ test('the subject is the user, and nothing of tools shows in a run, a list, a th
   expect(JSON.stringify([waiting, run, thread, stream.heard, await user.list('/v1/runs')])).not.toContain('INTERNAL');
   expect(JSON.stringify(await stack.thread(waiting.threadId))).toContain('INTERNAL');
   expect((await stack.audit(waiting.id))[0]?.actor).toBe('user:u1');
+});
+
+test.each([
+  ['/v1/runs', (agent: string) => ({ agent, message: 'Hi' })],
+  ['/langgraph/threads', (graph_id: string) => ({ metadata: { graph_id } })],
+  ['/langgraph/runs/wait', (assistant_id: string) => ({ assistant_id, input: { messages: ['Hi'] } })],
+])('%s takes only an agent whose latest version is open, and answers for any other as for none', async (path, to) => {
+  const user = await endUser(stack, 'u5');
+  const { body: missing } = await user.send('POST', path, to('nobody'));
+  expect(missing).toMatchObject({ status: 404, detail: expect.stringContaining('endUsers: true') });
+  for (const agent of ['staff-only', 'since-closed'])
+    expect((await user.send('POST', path, to(agent))).body).toEqual(missing);
+  expect((await user.send('POST', path, to('since-opened'))).status).toBeLessThan(300);
 });
 
 test('an agent can be closed to users, and a model call hidden from them', async () => {

@@ -61,11 +61,11 @@ const capped = new StateGraph({
   .compile();
 const card = patterns(['4242'], { name: 'card', action: 'block' });
 const agents = [
-  defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }) }),
+  defineAgent({ name: 'chat', graph: toolLoop({ tools: [pay] }), endUsers: true }),
   defineAgent({ name: 'forked', graph: forked }),
   defineAgent({ name: 'capped', graph: capped, input: ['n'] }),
-  lineAgent('counts', { one: ({ n }) => ({ n: n + 1 }), two: ({ n }) => ({ n: n * 10 }) }),
-  lineAgent('guarded', { work: () => {} }, { guardrails: { input: [card] }, endUsers: false }),
+  lineAgent('counts', { one: ({ n }) => ({ n: n + 1 }), two: ({ n }) => ({ n: n * 10 }) }, { endUsers: true }),
+  lineAgent('guarded', { work: () => {} }, { guardrails: { input: [card] } }),
   lineAgent('held', {
     first: () => ({ log: ['first'] }),
     async second(_state, ctx) {
@@ -79,11 +79,15 @@ const agents = [
     before: () => ({ n: 1 }),
     ask: async (_state, ctx) => ({ log: [await ctx.interrupt('Sure?')] }),
   }),
-  lineAgent('asks-both', {
-    ask: async (_state, ctx) => ({
-      log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]),
-    }),
-  }),
+  lineAgent(
+    'asks-both',
+    {
+      ask: async (_state, ctx) => ({
+        log: await Promise.all([ctx.interrupt('INTERNAL question'), ctx.interrupt('Which order?', { to: 'user' })]),
+      }),
+    },
+    { endUsers: true },
+  ),
   lineAgent('asks-twice', {
     first: async (_state, ctx) => ({ log: [await ctx.interrupt('First?')] }),
     second: async (_state, ctx) => ({ log: [await ctx.interrupt('Second?')] }),
@@ -102,10 +106,10 @@ const agents = [
         messages: [{ id: 'reply', role: 'assistant', content: 'Done.' }],
       }),
     },
-    { output: ['key'] },
+    { output: ['key'], endUsers: true },
   ),
   lineAgent('sleeps', { sleep: (_state, ctx) => ctx.sleep(3_600_000) }),
-  lineAgent('fails', { fail: () => Promise.reject(new Error('INTERNAL error')) }),
+  lineAgent('fails', { fail: () => Promise.reject(new Error('INTERNAL error')) }, { endUsers: true }),
 ];
 const settings = { env: { ...model.env, HOLDPOINT_JWT_SECRET: JWT_SECRET }, config: { agents } };
 const stack = useStack(settings);
