@@ -3,6 +3,7 @@ import { tokenVerifier } from '../api/auth/end-users.ts';
 import type { Principal } from '../api/auth/principal.ts';
 import { Limits } from '../api/limits.ts';
 import type { Serving } from '../api/route.ts';
+import { admitTenant } from '../runtime/operations/admit-tenant.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { digestOfSecret } from '../runtime/store/keys.ts';
 import type { Settings } from './settings.ts';
@@ -14,12 +15,15 @@ export function servingOf(
   adminDigest: string | undefined,
   closing: AbortSignal,
 ): Serving {
-  const verifyToken = tokenVerifier({
-    secret: settings.HOLDPOINT_JWT_SECRET,
-    jwksUrl: settings.HOLDPOINT_JWT_JWKS_URL,
-    issuer: settings.HOLDPOINT_JWT_ISSUER,
-    audience: settings.HOLDPOINT_JWT_AUDIENCE,
-  });
+  const verifyToken = tokenVerifier(
+    {
+      secret: settings.HOLDPOINT_JWT_SECRET,
+      jwksUrl: settings.HOLDPOINT_JWT_JWKS_URL,
+      issuer: settings.HOLDPOINT_JWT_ISSUER,
+      audience: settings.HOLDPOINT_JWT_AUDIENCE,
+    },
+    (tenant) => admitTenant(runtime, tenant),
+  );
   const limits = new Limits(runtime.db, {
     requestsPerMinute: settings.HOLDPOINT_REQUESTS_PER_MINUTE,
     userRequestsPerMinute: settings.HOLDPOINT_USER_REQUESTS_PER_MINUTE,

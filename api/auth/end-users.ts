@@ -1,4 +1,5 @@
 import { createRemoteJWKSet, errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../../graph/errors.ts';
 import { Refusal } from '../../runtime/refusal.ts';
@@ -8,6 +9,8 @@ import { identifier } from '../../sdk/policies.ts';
 import type { Principal } from './principal.ts';
 
 const CLOCK_TOLERANCE_S = 5;
+/** Beyond this many tenants, a token costs one more query. */
+const MAX_KNOWN_TENANTS = 10_000;
 
 export interface TokenSettings {
   secret?: string | undefined;
@@ -25,13 +28,17 @@ export function isToken(bearer: string): boolean {
 }
 
 /** Verifies the JWTs of end users, if the settings say how. A token can never carry a role. */
-export function tokenVerifier({ secret, jwksUrl, issuer, audience }: TokenSettings): VerifyToken | undefined {
+export function tokenVerifier(
+  { secret, jwksUrl, issuer, audience }: TokenSettings,
+  admitTenant: (tenant: string) => Promise<string>,
+): VerifyToken | undefined {
   if (!secret && !jwksUrl) return undefined;
   const key = jwksUrl ? remoteKeys(jwksUrl) : (): Uint8Array => new TextEncoder().encode(secret);
   const algorithms = jwksUrl ? undefined : ['HS256', 'HS384', 'HS512'];
   const options = { issuer, audience, algorithms, requiredClaims: ['exp'], clockTolerance: CLOCK_TOLERANCE_S };
   const invalid = (why: string): Refusal =>
     new Refusal('unauthenticated', 'UNAUTHENTICATED', `This token is not valid: ${why}.`);
+  const spellings = new LRUCache<string, string>({ max: MAX_KNOWN_TENANTS });
 
   return async (token) => {
     const { payload } = await jwtVerify(token, key, options).catch((error: unknown) => {
@@ -40,6 +47,9 @@ export function tokenVerifier({ secret, jwksUrl, issuer, audience }: TokenSettin
     const claims = claimsSchema.safeParse(payload);
     if (!claims.success) throw invalid(describeIssues(claims.error));
     const { sub, tenant } = claims.data;
+    const spelling = spellings.get(tenant) ?? (await admitTenant(tenant));
+    spellings.set(tenant, spelling);
+    if (spelling !== tenant) throw invalid(`its tenant "${tenant}" is another spelling of "${spelling}"`);
     return { id: `${tenant}:${sub}`, tenant, name: sub, role: 'user', userId: sub };
   };
 }

@@ -10,7 +10,6 @@ import { STATUS_COLORS } from '../ui/status.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
 import { useShortcuts } from '../ui/use-shortcuts.ts';
 import { decide, EditDialog, ExtendDialog, RejectDialog } from './dialogs.tsx';
-import { signaturesOn } from './signatures.tsx';
 
 /** What this person can do about an approval, or why there is nothing. */
 export function Decide({
@@ -21,7 +20,7 @@ export function Decide({
   hasShortcuts?: boolean;
 }): ReactNode {
   const { t } = useTranslation();
-  const { name, role } = useMe();
+  const { role } = useMe();
   const isWide = useIsWide();
   const mayExtend = useMay('administer') && approval.expiresAt !== null;
   const schema = useAgent(approval.agent)?.tools.find((tool) => tool.name === approval.tool)?.input;
@@ -31,7 +30,7 @@ export function Decide({
   const approve = useMutation({ mutationFn: () => decide(approval, { decision: 'approve' }) });
 
   const isPending = approval.status === 'pending';
-  const hasSigned = signaturesOn(approval).some(({ by }) => by === name);
+  const hasSigned = approval.hasDecided;
   const isUnread = approval.revision !== readRevision && !hasSigned;
   const mayReject = isPending && !hasSigned && !isUnread && approval.roles.includes(role);
   const mayApprove = mayReject && approval.mayDecide;
@@ -116,7 +115,8 @@ function Settled({ approval, wasPending }: { approval: ApprovalView; wasPending:
   const { status, decisions } = approval;
   if (status === 'pending') return null;
   const by = ['approved', 'rejected'].includes(status) ? decisions.at(-1)?.by : undefined;
-  const wasBeaten = wasPending && by !== undefined && decisions.every((each) => each.by !== name);
+  const wasBeaten =
+    wasPending && by !== undefined && !approval.hasDecided && decisions.every((each) => each.by !== name);
   return (
     <Alert color={STATUS_COLORS[status]} py="xs">
       {wasBeaten && `${t('approval.gotThereFirst', { by })} `}

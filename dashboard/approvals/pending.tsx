@@ -9,7 +9,6 @@ import { useMe } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
 import { ApprovalCard } from './approval-card.tsx';
 import { TRAYS } from './count.tsx';
-import { signaturesOn } from './signatures.tsx';
 import { Tray } from './tray.tsx';
 
 export function Pending(): ReactNode {
@@ -50,7 +49,7 @@ function Flags({ approval }: { approval: ApprovalView }): ReactNode {
       )}
       {approval.required > 1 && (
         <Badge variant="default">
-          {t('approval.signed', { signed: signaturesOn(approval).length, required: approval.required })}
+          {t('approval.signed', { signed: approval.signed, required: approval.required })}
         </Badge>
       )}
     </>

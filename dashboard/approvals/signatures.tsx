@@ -6,16 +6,11 @@ import type { ApprovalView } from '../../api/types.ts';
 import { Section } from '../ui/page.tsx';
 import { Time } from '../ui/time.tsx';
 
-/** Those that count: an edit voids the ones before it. */
-export function signaturesOn({ decisions, revision }: ApprovalView): ApprovalView['decisions'] {
-  return decisions.filter((each) => each.revision === revision && each.decision === 'approve');
-}
-
 export function Signatures({ approval }: { approval: ApprovalView }): ReactNode {
   const { t } = useTranslation();
-  const { decisions, required } = approval;
+  const { decisions, signed, required } = approval;
   return (
-    <Section title={t('approval.signatures', { signed: signaturesOn(approval).length, required })}>
+    <Section title={t('approval.signatures', { signed, required })}>
       {decisions.length === 0 && <Text c="dimmed">{t('approval.unsigned')}</Text>}
       {decisions.map(({ by, decision, revision, comment, at }) => {
         const isVoid = revision !== approval.revision;

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { identifier } from '../../sdk/policies.ts';
-import { Refusal } from '../refusal.ts';
+import { conflict, Refusal } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found, type Caller } from '../scope.ts';
 import type { Actor } from '../store/audit.ts';
 import type { ApiKey } from '../store/generated/client.ts';
 import { OPERATOR_TENANT } from '../store/guards.ts';
 import { createKey, revokeKey } from '../store/keys.ts';
+import { lockTenantSpelling } from '../store/tenants.ts';
 import { columnText } from '../text.ts';
 import { newestFirst, paging, toPage, type Page } from '../views/page.ts';
 import { time, timeOf } from '../views/shapes.ts';
@@ -14,7 +15,7 @@ import { time, timeOf } from '../views/shapes.ts';
 export const roleSchema = z.enum(['admin', 'approver', 'viewer', 'client']);
 
 export const newKeySchema = z.strictObject({
-  // Names are compared to tell people apart, so two that look the same must be the same.
+  // Names are shown beside signatures, so one must be no more than what it looks like.
   name: z
     .string()
     .trim()
@@ -27,7 +28,7 @@ export const newKeySchema = z.strictObject({
 export const keySchema = z.object({
   id: z.string(),
   tenant: z.string(),
-  name: z.string().describe('Keys of one name in a tenant are one person.'),
+  name: z.string().describe('Keys of one name in a tenant are one person, whatever its case, accents or spacing.'),
   role: roleSchema,
   createdBy: z.string(),
   createdAt: time,
@@ -61,10 +62,15 @@ export async function issueKey(
   request: z.infer<typeof newKeySchema>,
 ): Promise<KeyView & { key: string }> {
   const tenant = tenantWithin(caller, request.tenant) ?? caller.tenant;
-  const { id, key } = found(
-    await writer.transaction('upkeep', (write) => createKey(write, { ...request, tenant }, actorIn(tenant, caller))),
-    'key',
-  );
+  const made = await writer.transaction('upkeep', async (write) => {
+    const spelling = (await lockTenantSpelling(write, tenant)) ?? tenant;
+    if (spelling !== tenant) {
+      const advice = `Write "${spelling}", or give a new tenant a name that differs by more than case, "-" and "_".`;
+      throw conflict('TENANT_MISSPELT', `Tenant "${tenant}" is another spelling of "${spelling}". ${advice}`);
+    }
+    return createKey(write, { ...request, tenant }, actorIn(tenant, caller));
+  });
+  const { id, key } = found(made, 'key');
   return { ...view(await db.apiKey.findUniqueOrThrow({ where: { id } })), key };
 }
 

@@ -1,5 +1,6 @@
 import type { Json } from '../../graph/json.ts';
 import type { ApprovalTerms } from '../../sdk/journal.ts';
+import { isSamePerson } from '../names.ts';
 import { conflict, Refusal } from '../refusal.ts';
 import { barredPerson, lockPendingApproval, type ApprovalRef } from './approvals.ts';
 import { audit } from './audit.ts';
@@ -34,9 +35,16 @@ export function objectionTo(
 ): Refusal | undefined {
   if (!roles.includes(role))
     return new Refusal('forbidden', 'ROLE_NOT_ALLOWED', `This call must be decided by: ${roles.join(' or ')}.`);
-  if (isApproval && name === barred)
+  if (isApproval && barred !== null && isSamePerson(name, barred))
     return new Refusal('forbidden', 'OWN_REQUEST', 'You asked for this, so someone else must approve it.');
   return undefined;
+}
+
+/** One signature for each person, and none of the barred one's. Stored signatures may spell one name in several ways. */
+export function countedSignatures(signatures: { by: string }[], barred: string | null): { by: string }[] {
+  return signatures
+    .filter(({ by }) => barred === null || !isSamePerson(by, barred))
+    .filter(({ by }, index, all) => all.findIndex((other) => isSamePerson(other.by, by)) === index);
 }
 
 function demandEligible({ by, isApproval }: Decision, electorate: Electorate): void {
@@ -56,12 +64,13 @@ export async function decideApproval(write: Write, ref: ApprovalRef, decision: D
       `The arguments are at revision ${approval.revision}. Read them again, and send that "revision".`,
     );
   }
-  const signatures = await sql.decision.findMany({
+  const stored = await sql.decision.findMany({
     where: { approvalId: id, revision: approval.revision },
     select: { by: true },
   });
-  if (signatures.some((signature) => signature.by === by.name))
+  if (stored.some((signature) => isSamePerson(signature.by, by.name)))
     throw conflict('ALREADY_DECIDED', 'You have already decided this revision.');
+  const signatures = countedSignatures(stored, approval.barred);
 
   const entry = { tenant, runId, stepId, actor: `person:${by.name}` } as const;
   const edited = decision.edit?.(approval.args as Json);

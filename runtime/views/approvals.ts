@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { Json } from '../../graph/json.ts';
 import { allowsAnyEdit } from '../../sdk/tool.ts';
+import { isSamePerson } from '../names.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
 import { allOf } from '../store/database.ts';
-import { objectionTo, type Person } from '../store/decide-approval.ts';
+import { countedSignatures, objectionTo, type Person } from '../store/decide-approval.ts';
 import { Prisma } from '../store/generated/client.ts';
 import { columnText } from '../text.ts';
 import { paging, toPage, type Page } from './page.ts';
@@ -29,7 +30,9 @@ export const approvalSchema = z.object({
   revision: z.int(),
   status: approvalStatus,
   required: z.int(),
+  signed: z.int().describe('How many different people have approved this revision.'),
   roles: z.array(z.string()).describe('Who may decide it.'),
+  hasDecided: z.boolean().describe('Whether you have decided this revision, under any spelling of your name.'),
   mayDecide: z.boolean().describe('Whether you may approve this revision.'),
   isEditable: z.boolean().describe('Whether its policy allows any edit.'),
   overdue: z.enum(['reminded', 'escalated']).nullable(),
@@ -133,7 +136,9 @@ function view(
 ): ApprovalView {
   const { version, ...run } = row.run;
   const declared = agents.find(run.agent, version)?.tools.get(row.tool);
-  const hasSigned = row.decisions.some((decision) => decision.by === reader.name && decision.revision === row.revision);
+  const current = row.decisions.filter((decision) => decision.revision === row.revision);
+  const hasDecided = current.some(({ by }) => isSamePerson(by, reader.name));
+  const signatures = current.filter(({ isApproval }) => isApproval);
   const { id, runId, tool, args, revision, status, required } = row;
   return {
     id,
@@ -147,8 +152,10 @@ function view(
     revision,
     status,
     required,
+    signed: countedSignatures(signatures, row.barred).length,
     roles: row.roles,
-    mayDecide: status === 'pending' && !hasSigned && !objectionTo(reader, row, true),
+    hasDecided,
+    mayDecide: status === 'pending' && !hasDecided && !objectionTo(reader, row, true),
     isEditable: status === 'pending' && declared !== undefined && allowsAnyEdit(declared, row.call.args as Json),
     overdue: ([null, 'reminded', 'escalated'] as const)[row.overdue] ?? null,
     decisions: row.decisions.map((decision) => ({

@@ -22,6 +22,10 @@ test('makes, lists and revokes keys from the command line', async () => {
     code: 1,
     stderr: expect.stringContaining('role'),
   });
+  expect(await keys('create', '--name', 'x', '--role', 'client', '--tenant', 'Acme')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('another spelling of "acme"'),
+  });
 
   const stack = await startStack({ storage });
   const statuses = await Promise.all(

@@ -13,6 +13,7 @@ const POLICIES: Record<string, boolean | ApprovalPolicy<unknown>> = {
   none: false,
   one: true,
   two: { approvers: 2 },
+  threeOthers: { approvers: 3, requesterMayApprove: false },
   admins: { roles: ['admin'] },
   others: { requesterMayApprove: false },
   fixed: { editable: false },
@@ -102,6 +103,29 @@ test('two approvers must be two people, whatever keys they hold', async () => {
     decisions: [{ by: 'first' }, { by: 'second' }],
   });
   expect(await outcome(approval)).toEqual([100]);
+});
+
+test('a second spelling of a name is no second person', async () => {
+  const approval = await ask('two');
+  await approve(first, approval);
+  for (const name of ['First', 'fírst', 'fi rst\u3164']) {
+    const namesake = await personWith(stack, 'approver', name);
+    expect(await namesake.get(`/v1/approvals/${approval.id}`)).toMatchObject({ mayDecide: false, hasDecided: true });
+    expect((await approve(namesake, approval)).code).toBe('ALREADY_DECIDED');
+  }
+});
+
+test('a requester cannot approve under another spelling', async () => {
+  const approval = await ask('others');
+  expect((await approve(await personWith(stack, 'approver', 'Admin'), approval)).code).toBe('OWN_REQUEST');
+});
+
+test("stored signatures count once for each person, and the barred requester's not at all", async () => {
+  const approval = await ask('threeOthers');
+  const data = ['ann', 'Ann', 'ADMIN'].map((by) => ({ approvalId: approval.id, revision: 1, by, isApproval: true }));
+  await stack.runtime.db.decision.createMany({ data });
+  expect(await approve(first, approval)).toMatchObject({ status: 'pending', signed: 2 });
+  expect(await approve(second, approval)).toMatchObject({ status: 'approved', signed: 3 });
 });
 
 test('one rejection settles it', async () => {
