@@ -1,5 +1,5 @@
 /** How the bundled agents' tools speak HTTP. Its one hard job is to tell a refusal from an outage. */
-import { ToolError, z, type ToolContext } from 'holdpoint';
+import { parseJsonKeepingDigits, ToolError, z, type ToolContext } from 'holdpoint';
 
 type Read = Pick<ToolContext, 'signal' | 'traceparent'>;
 type Write = Read & Pick<ToolContext, 'idempotencyKey' | 'attempt'>;
@@ -68,7 +68,7 @@ export function jsonApi({ name, code, url, token }: JsonApiOptions): JsonApi {
   function parse<T>(answer: Answer, schema: z.ZodType<T>): T {
     if (answer.status >= 300) throw unavailable(code, describe(answer), answer.retryAfter);
     try {
-      return schema.parse(JSON.parse(answer.text));
+      return schema.parse(parseJsonKeepingDigits(answer.text));
     } catch (error) {
       const cause = error instanceof z.ZodError ? z.prettifyError(error) : 'It is not JSON.';
       throw unavailable(code, `The ${name}'s answer could not be read. ${cause}`);

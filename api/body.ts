@@ -2,17 +2,20 @@ import { isUtf8 } from 'node:buffer';
 import { promisify } from 'node:util';
 import express, { type Request, type Response } from 'express';
 import { messageOf } from '../graph/errors.ts';
+import { InexactNumberError, parseExactJson } from '../graph/json-numbers.ts';
 import { toJson, type Json } from '../graph/json.ts';
 import { invalid } from '../runtime/refusal.ts';
 
 export const MAX_BODY_BYTES = 4 * 2 ** 20;
 
-const parse = promisify(
-  express.json({
+const readText = promisify(
+  express.text({
     limit: MAX_BODY_BYTES,
     // `curl -d` calls JSON a form.
     type: () => true,
     verify(_request, _response, bytes, encoding) {
+      if (!encoding.startsWith('utf-'))
+        throw Object.assign(new Error(`The charset "${encoding}" is not supported. Send UTF-8.`), { status: 415 });
       if (encoding === 'utf-8' && !isUtf8(bytes))
         throw invalid('The body is not UTF-8, and its text would be garbled.');
     },
@@ -21,10 +24,19 @@ const parse = promisify(
 
 /** Called once the sender is known, so that a stranger cannot make us read anything. */
 export async function readJson(request: Request, response: Response): Promise<Json> {
-  await parse(request, response);
+  await readText(request, response);
+  const body = parse((request.body as string | undefined) || '{}');
   try {
-    return toJson(request.body ?? {}, 'body');
+    return toJson(body, 'body');
   } catch (error) {
     throw invalid(`The ${messageOf(error)}.`);
+  }
+}
+
+function parse(text: string): unknown {
+  try {
+    return parseExactJson(text);
+  } catch (error) {
+    throw invalid(error instanceof InexactNumberError ? error.message : `The body is not JSON. ${messageOf(error)}`);
   }
 }

@@ -45,10 +45,8 @@ export function answerProblems(log: Logger): ErrorRequestHandler {
 function problemOf(error: unknown): Omit<Problem, 'title'> {
   if (error instanceof Refusal) return { status: STATUSES[error.kind], code: error.code, detail: error.message };
   // Express and its body parser give a status to what is the client's fault.
-  const { status = 500, type } = Object(error) as { status?: number; type?: string };
+  const { status = 500 } = Object(error) as { status?: number };
   if (status === 413) return { status, code: 'BODY_TOO_LARGE', detail: `A body may have ${MAX_BODY_BYTES} bytes.` };
-  if (type === 'entity.parse.failed')
-    return { status, code: 'INVALID_REQUEST', detail: `The body is not JSON. ${messageOf(error)}` };
   if (status >= 400 && status < 500) return { status, code: 'INVALID_REQUEST', detail: messageOf(error) };
   const detail =
     'The request failed on our side, and may or may not have been carried out. A submission is safe to repeat with the same Idempotency-Key. For any other change, first read whether it was made.';

@@ -1,6 +1,7 @@
 export { z } from 'zod';
 export { HoldpointError } from '../graph/errors.ts';
 export { appended, perRun, reduced, type StateOf, type UpdateOf } from '../graph/fields.ts';
+export { parseJsonKeepingDigits } from '../graph/json-numbers.ts';
 export { messages, textOf, type Message } from '../graph/messages.ts';
 export { Command, END, Send, START } from '../graph/routing.ts';
 export { defineAgent, type Agent } from './agent.ts';

@@ -1,5 +1,6 @@
 /** Messages are stored in OpenAI's shape, and travel here in LangChain's. */
 import { z } from 'zod';
+import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import type { Message, ToolCall } from '../../graph/messages.ts';
 import { invalid, parseRequest } from '../../runtime/refusal.ts';
@@ -35,7 +36,7 @@ export function toLangChain(message: Message | { id: string; remove: true }): La
 
 function toolCallOf({ id, function: { name, arguments: text } }: ToolCall): { type: string; [more: string]: unknown } {
   try {
-    return { type: 'tool_call', id, name, args: z.looseObject({}).parse(JSON.parse(text)) };
+    return { type: 'tool_call', id, name, args: z.looseObject({}).parse(parseJsonKeepingDigits(text)) };
   } catch {
     return { type: 'invalid_tool_call', id, name, args: text, error: 'The arguments are not a JSON object.' };
   }

@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { Client, SdkHttpError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { DigitKeepingBuffer, responseKeepingDigits } from './long-numbers.ts';
 
 export type McpServer =
   | { command: string; args?: string[]; env?: Record<string, string>; cwd?: string }
@@ -57,7 +58,7 @@ async function connect(server: McpServer, onClose: () => void): Promise<Client> 
     'url' in server
       ? new StreamableHTTPClientTransport(new URL(server.url), {
           requestInit: { headers: server.headers },
-          fetch: fetchWithoutListening,
+          fetch: (url, init) => fetchWithoutListening(url, init).then(responseKeepingDigits),
         })
       : new BackgroundTransport(server);
   await client.connect(transport, { timeout: CONNECT_TIMEOUT_MS });
@@ -75,6 +76,8 @@ class BackgroundTransport extends StdioClientTransport {
   #handles: (ChildProcess | Socket)[] = [];
 
   override async start(): Promise<void> {
+    // The transport offers no public way to see a message before it is parsed.
+    Object.assign(this, { _readBuffer: new DigitKeepingBuffer() });
     await super.start();
     // The transport offers its child's id, but no public way to unreference it.
     const child = (this as unknown as { _process: ChildProcess })._process;

@@ -13,6 +13,7 @@ import { ToolError } from '../errors.ts';
 import type { Effect } from '../journal.ts';
 import { defineTool, type Tool, type ToolContext, type ToolDefinition } from '../tool.ts';
 import type { Connection } from './connection.ts';
+import { withNumbersRounded } from './long-numbers.ts';
 
 type Arguments = Record<string, unknown>;
 
@@ -69,7 +70,7 @@ export function remoteTool(
     name: listed.name.replaceAll(/[^\w-]/g, '_').slice(0, 64),
     description: listed.description ?? '',
     input: checkedBy<Arguments>(listed.inputSchema),
-    output: outputSchema && checkedBy(outputSchema),
+    output: outputSchema && checkedBy(outputSchema, withNumbersRounded),
     forModel: (result) => (isPlainObject(result) && result.mcpContent ? textIn(result.mcpContent as Content) : result),
     ...own,
     ...(effect === 'read' ? { check } : { effect, check: checkFirst }),
@@ -77,11 +78,14 @@ export function remoteTool(
   });
 }
 
-/** Validates by the server's schema, and shows a model that same schema. */
-function checkedBy<Value>(schema: object): z.ZodType<Value> {
+/** Validates by the server's schema, and shows a model that same schema. A value passes if its `otherReading` does. */
+function checkedBy<Value>(schema: object, otherReading?: (value: unknown) => unknown): z.ZodType<Value> {
   const { validate } = fromJsonSchema(schema as JsonSchemaType)['~standard'];
+  const issuesOf = (value: unknown): readonly { message: string }[] =>
+    (validate(value) as Awaited<ReturnType<typeof validate>>).issues ?? [];
   const checked = z.unknown().superRefine((value, context) => {
-    const { issues = [] } = validate(value) as Awaited<ReturnType<typeof validate>>;
+    const issues = issuesOf(value);
+    if (issues.length > 0 && otherReading && issuesOf(otherReading(value)).length === 0) return;
     for (const { message } of issues) context.addIssue({ code: 'custom', message });
   });
   return checked.meta({ ...schema }) as z.ZodType<Value>;

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { createParser } from 'eventsource-parser';
 import { messageOf } from '../../graph/errors.ts';
+import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
 import { ModelError } from '../errors.ts';
 import type { Usage } from '../journal.ts';
 import { errorOf } from './faults.ts';
@@ -18,7 +19,8 @@ export async function readDraft(
   const add = protocol.reader(draft, onText);
   if (!response.headers.get('content-type')?.toLowerCase().includes('text/event-stream')) {
     try {
-      add((await response.json()) as never);
+      // Some servers send a call's arguments as an object, and not as text.
+      add(parseJsonKeepingDigits(await response.text()) as never);
       if (!draft.ending) draft.fault ??= { message: 'The body holds no answer.' };
     } catch (error) {
       draft.fault = { message: `The body could not be read. ${messageOf(error)}` };
@@ -33,7 +35,7 @@ export async function readDraft(
         if (hasContent && draft.calls.every((call) => isJson(call.function.arguments))) draft.ending ??= 'complete';
         break;
       }
-      if (data) add(JSON.parse(data) as never);
+      if (data) add(parseJsonKeepingDigits(data) as never);
       if (draft.fault) break;
     }
   } catch {

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { describeIssues, messageOf } from '../../graph/errors.ts';
+import { InexactNumberError, parseExactJson } from '../../graph/json-numbers.ts';
 import { textOf, type Message } from '../../graph/messages.ts';
 import { didYouMean } from '../../graph/suggest.ts';
 import type { ModelOptions } from '../context.ts';
@@ -92,9 +93,9 @@ export function fitsSchema(schema: z.ZodType, answer: Message): boolean {
 function parse(schema: z.ZodType, answer: Message): { value: unknown } | { fault: string } {
   let json: unknown;
   try {
-    json = JSON.parse(unwrapped(textOf(answer)));
+    json = parseExactJson(unwrapped(textOf(answer)));
   } catch (error) {
-    return { fault: `It is not JSON: ${messageOf(error)}` };
+    return { fault: error instanceof InexactNumberError ? error.message : `It is not JSON: ${messageOf(error)}` };
   }
   let fault: string | undefined;
   for (const reading of readings(schema, json)) {

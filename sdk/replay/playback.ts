@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
 import { textOf } from '../../graph/messages.ts';
 import { validHistory, type SentCall, type SentMessage } from '../models/history.ts';
 import { isJson } from '../models/protocol.ts';
@@ -73,7 +74,7 @@ export class Playback {
 }
 
 function parsed(args: string): unknown {
-  return isJson(args) ? JSON.parse(args) : args.trim() || {};
+  return isJson(args) ? parseJsonKeepingDigits(args) : args.trim() || {};
 }
 
 /** All of a message that a model reads. */

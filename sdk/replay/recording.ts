@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import { z } from 'zod';
 import { describeIssues, HoldpointError, messageOf } from '../../graph/errors.ts';
+import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import { messageSchema } from '../../graph/messages.ts';
 import { callsTools, type SentMessage } from '../models/history.ts';
@@ -47,11 +48,11 @@ export async function readRecordings(path: string): Promise<Recording[]> {
 
   if (extname(path).toLowerCase() !== '.json') {
     return linesOf(text).flatMap((line, index) => {
-      const read = (): Recording => recordingOf(JSON.parse(line.trim()), `line ${index + 1}`);
+      const read = (): Recording => recordingOf(parseJsonKeepingDigits(line.trim()), `line ${index + 1}`);
       return line.trim() ? [attempt(`Line ${index + 1} of ${path}`, read)] : [];
     });
   }
-  const whole = attempt(path, (): unknown => JSON.parse(text));
+  const whole = attempt(path, (): unknown => parseJsonKeepingDigits(text));
   const isList = Array.isArray(whole) && !(isPlainObject(whole[0]) && 'role' in whole[0]);
   return (isList ? whole : [whole]).map((item, index) =>
     attempt(`Item ${index + 1} of ${path}`, () => recordingOf(item, `item ${index + 1}`)),

@@ -1,4 +1,5 @@
 import { messageOf } from '../../graph/errors.ts';
+import { InexactNumberError, parseExactJson } from '../../graph/json-numbers.ts';
 import type { NewMessage } from '../../graph/messages.ts';
 import { didYouMean } from '../../graph/suggest.ts';
 import type { Context } from '../context.ts';
@@ -42,8 +43,9 @@ export async function runTool(asked: KeyedCall, tools: ReadonlyMap<string, Tool>
 
 export function argumentsIn(text: string): unknown {
   try {
-    return JSON.parse(text.trim() || '{}');
+    return parseExactJson(text.trim() || '{}');
   } catch (error) {
+    if (error instanceof InexactNumberError) throw new ToolError('INVALID_ARGUMENTS', error.message);
     throw new ToolError('INVALID_JSON', `The arguments are not valid JSON. ${messageOf(error)}`);
   }
 }

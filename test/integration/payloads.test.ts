@@ -133,3 +133,25 @@ describe.each(TEXTS)('the text %j', (text) => {
     expect((await stack.thread(run.threadId)).state.messages).toMatchObject([{ content: text }, { content: text }]);
   });
 });
+
+describe('a number that would be read as another', () => {
+  const LONG = '1830000000000000123';
+  const REFUSED = { status: 400, code: 'INVALID_REQUEST', detail: expect.stringContaining('send it as text') };
+
+  test.each([
+    ['/v1/runs', `{"agent":"relay","input":{"given":${LONG}}}`],
+    ['/langgraph/runs/wait', `{"assistant_id":"relay","input":{"given":[${LONG}]}}`],
+    ['/langgraph/threads', `{"metadata":{"order":${LONG}}}`],
+  ])('is refused by %s', async (path, body) => {
+    expect((await stack.send('POST', path, body)).body).toMatchObject(REFUSED);
+  });
+
+  test('is refused in UTF-16 too', async () => {
+    const response = await fetch(`${stack.url}/v1/runs`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${stack.key}`, 'content-type': 'application/json; charset=utf-16le' },
+      body: Buffer.from(`{"agent":"relay","input":{"given":${LONG}}}`, 'utf16le'),
+    });
+    expect(await response.json()).toMatchObject(REFUSED);
+  });
+});

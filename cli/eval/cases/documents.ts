@@ -15,6 +15,7 @@ import {
   type YAMLError,
 } from 'yaml';
 import { messageOf } from '../../../graph/errors.ts';
+import { InexactNumberError, isInexact, parseExactJson } from '../../../graph/json-numbers.ts';
 import { isPlainObject } from '../../../graph/json.ts';
 import { linesOf, readText } from '../../../sdk/replay/read-text.ts';
 import type { Path } from '../pattern.ts';
@@ -61,13 +62,14 @@ function fromJsonLines(lines: string[], complain: Complain): Written[] {
   return lines.flatMap((line, index) => {
     try {
       if (!line.trim()) return [];
-      const value: unknown = JSON.parse(line.trim());
+      const value = parseExactJson(line.trim());
       // JSON.parse keeps only the last of two equal keys, and so would drop a check.
       const repeat = parseDocument(line.trim()).errors.find(({ code }) => code === 'DUPLICATE_KEY');
       if (repeat) complain(index + 1, 'A field is given twice in one object.');
       return [{ value, lineOf: () => index + 1 }];
     } catch (error) {
-      complain(index + 1, `This line is not JSON. Each case must be on one line. ${messageOf(error)}`);
+      if (error instanceof InexactNumberError) complain(index + 1, error.message);
+      else complain(index + 1, `This line is not JSON. Each case must be on one line. ${messageOf(error)}`);
       return [];
     }
   });
@@ -101,8 +103,10 @@ function slipsIn(document: Document): { offset: number | undefined; message: str
       const slip = (message: string): void => void slips.push({ offset: range?.[0], message });
       if (type === 'PLAIN' && /^\w/.test(comment ?? ''))
         slip('YAML drops everything from " #" on. Put the text in quotes, or a space after the "#" of a comment.');
-      if (typeof value === 'number' && /^(0\d+|\d{16,})$/.test(source ?? '') && String(value) !== source)
-        slip(`YAML reads ${source} as the number ${value}. Put it in quotes.`);
+      if (typeof value !== 'number' || source === undefined) return;
+      if (/^0\d+$/.test(source)) slip(`YAML reads ${source} as the number ${value}. Put it in quotes.`);
+      else if (/^0[xo]/.test(source) ? !Number.isSafeInteger(value) : isInexact(source))
+        slip(new InexactNumberError(source).message);
     },
     Alias(_key, alias) {
       if (!alias.resolve(document))

@@ -1,8 +1,8 @@
 /** The parts that cases made from runs and from logs share. They are in the form that a person would write. */
 import { isDeepStrictEqual } from 'node:util';
+import { parseExactJson } from '../../../graph/json-numbers.ts';
 import { isPlainObject } from '../../../graph/json.ts';
 import { textOf, type NewMessage } from '../../../graph/messages.ts';
-import { isJson } from '../../../sdk/models/protocol.ts';
 
 export type Draft = { id: string } & Record<string, unknown>;
 
@@ -34,12 +34,21 @@ export function submission(input: Record<string, unknown>, field = 'messages'): 
   return isText && others.length === 0 && Object.keys(input).length === 1 ? { message: first.content } : { input };
 }
 
+/** A script sends text as it stands, so arguments that were broken, or held too long a number, stay so. */
+function scriptedArguments(text: string): unknown {
+  try {
+    const args = parseExactJson(text);
+    return isPlainObject(args) ? args : text;
+  } catch {
+    return text;
+  }
+}
+
 export function modelAnswer(message: NewMessage): unknown {
-  const calls = message.tool_calls?.map(({ function: { name, arguments: text } }) => {
-    const args: unknown = isJson(text) ? JSON.parse(text) : text;
-    // A script sends text as it stands, so arguments that were broken stay broken.
-    return { tool: name, args: isPlainObject(args) ? args : text };
-  });
+  const calls = message.tool_calls?.map(({ function: { name, arguments: text } }) => ({
+    tool: name,
+    args: scriptedArguments(text),
+  }));
   return calls?.length ? filled({ text: textOf(message) || undefined, calls }) : textOf(message);
 }
 

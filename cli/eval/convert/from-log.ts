@@ -1,10 +1,12 @@
 /** Makes a case of a conversation in OpenAI's chat shape. */
 import { messageOf } from '../../../graph/errors.ts';
+import { parseJsonKeepingDigits } from '../../../graph/json-numbers.ts';
 import { textOf } from '../../../graph/messages.ts';
 import { conversationField, type Agent } from '../../../sdk/agent.ts';
 import { validHistory, type SentCall, type SentMessage } from '../../../sdk/models/history.ts';
 import { isJson } from '../../../sdk/models/protocol.ts';
 import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from '../../../sdk/replay/recording.ts';
+import { argumentsIn } from '../../../sdk/tool-loop/run-tool.ts';
 import { mayChangeWorld, parseArguments, parseResult, type Tool } from '../../../sdk/tool.ts';
 import {
   callsPattern,
@@ -37,7 +39,7 @@ export function caseFromLog({ id, messages }: Recording, { agent, userId, warn }
     const tool = agent.tools.get(call.name);
     try {
       if (!tool) throw new Error(`Agent "${agent.name}" has no such tool.`);
-      const args = parseArguments(tool, JSON.parse(call.arguments.trim() || '{}'));
+      const args = parseArguments(tool, argumentsIn(call.arguments));
       return [{ tool: tool.name, args, answer: answerOf(tool, textOf(result)) }];
     } catch (error) {
       warn(`${id}: The call of "${call.name}" is not expected to run. ${messageOf(error)}`);
@@ -83,7 +85,7 @@ function expected({ tool, args }: Answered): object {
 
 /** A log holds only the text that the model read. Text that the tool could not have returned tells of its failure. */
 function answerOf(tool: Tool, text: string): Answered['answer'] {
-  const readings: unknown[] = isJson(text) ? [JSON.parse(text), text] : [text];
+  const readings: unknown[] = isJson(text) ? [parseJsonKeepingDigits(text), text] : [text];
   // A number's digits and a lone null would not reach the model as they were, unless the tool declares them.
   const candidates = tool.definition.output || /^\s*[[{]/.test(text) ? readings : [text];
   const result = candidates.find((candidate) => isResultOf(tool, candidate));

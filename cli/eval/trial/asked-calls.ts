@@ -1,3 +1,4 @@
+import { parseJsonKeepingDigits } from '../../../graph/json-numbers.ts';
 import type { Json } from '../../../graph/json.ts';
 import type { Message } from '../../../graph/messages.ts';
 import type { Call } from '../../../sdk/journal.ts';
@@ -29,8 +30,10 @@ function refusedIn({ id, args: request, result }: Call, made: Call[], { thread }
     const tool = offered.some((each) => each.name === name) && thread.agent.tools.get(name);
     let args: Json = text;
     try {
-      args = argumentsIn(text) as Json;
-      if (tool) parseArguments(tool, args);
+      // A call that is refused for a long number was still asked for, and a check may name that number.
+      args = parseJsonKeepingDigits(text.trim() || '{}') as Json;
+      const given = argumentsIn(text);
+      if (tool) parseArguments(tool, given);
       if (tool || recorded) return [];
     } catch {
       // Refused, as a tool that was not offered is.

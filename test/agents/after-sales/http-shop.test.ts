@@ -85,3 +85,9 @@ test('stops waiting when the call is aborted', async () => {
 test('refuses an address that is not an HTTP URL', () => {
   expect(() => httpShop({ url: 'shop.example:4010' })).toThrow(/http or https URL/);
 });
+
+test('keeps a long id exact, and is not stopped by a long number that it has no use for', async () => {
+  const body = '{"id":1830000000000000123,"status":"succeeded","trace":1830000000000000456}';
+  server.hooks.afterRefund = () => ({ status: 201, body });
+  expect(await shop.refund(refund, call())).toEqual({ id: '1830000000000000123', status: 'succeeded' });
+});

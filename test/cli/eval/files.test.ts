@@ -57,6 +57,20 @@ test('names each bad line of JSON Lines, and the line of a legacy encoding', asy
   );
 });
 
+test.each(['1830000000000000123', '-1830000000000000123', '1.830000000000000123e18', '0x19657a8b9c0d1e2f'])(
+  'refuses the number %s in YAML, which would be read as another',
+  async (number) => {
+    await expect(load(`${HEAD}  expect: { reply: ${number} }`)).rejects.toThrow(/:3: .*send it as text/);
+  },
+);
+
+test('refuses such a number in JSON Lines, and takes one that means what it says', async () => {
+  const line = (number: string) => `\n{"id":"a","message":"Hi","expect":{"reply":${number}}}`;
+  await expect(load(line('1830000000000000123'), 'cases.jsonl')).rejects.toThrow(/:2: The number .*send it as text/);
+  expect(await load(line('1.5e300'), 'cases.jsonl')).toHaveLength(1);
+  expect(await load(`${HEAD}  expect: { reply: 1e21 }`)).toHaveLength(1);
+});
+
 test('refuses a line of JSON whose second "never" would hide the first', async () => {
   const line = '{"id":"a","message":"Hi","never":{"effects":"pay"},"never":{"says":"x"}}';
   await expect(load(`\n${line}`, 'cases.jsonl')).rejects.toThrow(':2: A field is given twice');

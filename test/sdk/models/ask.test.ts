@@ -130,6 +130,13 @@ describe('structured output', () => {
     ]);
   });
 
+  test('is repaired when a number in it would be read as another', async () => {
+    const schema = z.object({ id: z.union([z.number(), z.string()]) });
+    const { result: parsed, sent } = ask({ schema }, ['{"id":1830000000000000123}', '{"id":"1830000000000000123"}']);
+    expect(await parsed).toEqual({ id: '1830000000000000123' });
+    expect(sent[1]?.request.messages.at(-1)?.content).toContain('send it as text');
+  });
+
   test('fails after the repair does', async () => {
     const { result: parsed, sent } = ask({ schema: z.object({}) }, ['Sure!', 'Sorry!', '{}']);
     await expect(parsed).rejects.toMatchObject({ code: 'INVALID_OUTPUT' });

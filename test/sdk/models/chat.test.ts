@@ -200,3 +200,14 @@ describe('a request', () => {
     expect(await sentTo('another')).toEqual(plain);
   });
 });
+
+test('keeps the digits of a long number in arguments that a server sends as an object', async () => {
+  const calls = '{"tool_calls":[{"id":"a","function":{"name":"open","arguments":{"id":1830000000000000123}}}]}';
+  for (const reply of [
+    { status: 200, body: `{"choices":[{"message":${calls}}]}` },
+    { events: [`{"choices":[{"delta":${calls}}]}`, finish()] },
+  ]) {
+    const { message } = await askOnce(reply);
+    expect(message.tool_calls?.[0]?.function.arguments).toBe('{"id":"1830000000000000123"}');
+  }
+});

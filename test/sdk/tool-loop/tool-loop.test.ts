@@ -237,3 +237,15 @@ describe('a person', () => {
     expect(run.thread.handoff).toBeUndefined();
   });
 });
+
+test('tells the model to send a long number as text, and calls the tool only with its true digits', async () => {
+  const seen: unknown[] = [];
+  const input = z.object({ id: z.union([z.number(), z.string()]) });
+  const open = defineTool({ name: 'open', description: '', input, run: ({ id }) => seen.push(id) });
+  const opening = (id: string) => turn({ name: 'open', args: `{"id":${id}}` });
+  const script = [opening('1830000000000000123'), opening('"1830000000000000123"'), 'Done.'];
+  const { say, told } = setUp(script, { tools: [open] });
+  await say();
+  expect(told()[0]).toMatch(/INVALID_ARGUMENTS.*1830000000000000123.*send it as text/);
+  expect(seen).toEqual(['1830000000000000123']);
+});
