@@ -1,5 +1,8 @@
 import { t } from 'i18next';
+import { InexactNumberError, parseExactJson } from '../../graph/json-numbers.ts';
+import { decimalsOf, humanize } from '../ui/format.ts';
 import { isRecord } from '../ui/values.tsx';
+import { readNumber, readSum, type Reading } from './typed-numbers.ts';
 
 /** The part of JSON Schema that a form can use. */
 interface Schema {
@@ -52,10 +55,20 @@ export function textFor({ kind }: Field, value: unknown): string {
 
 export function parseJson(text: string, field: string): unknown {
   try {
-    return JSON.parse(text);
-  } catch {
-    throw new Error(t('common.notJson', { field }));
+    return parseExactJson(text);
+  } catch (error) {
+    throw new Error(t(error instanceof InexactNumberError ? 'number.tooLong' : 'common.notJson', { field }));
   }
+}
+
+/** In the currency's smallest unit. */
+export function parseSum(text: string, currency: string): number {
+  return numberOf(readSum(text, decimalsOf(currency)), { field: t('approval.amount'), text, currency });
+}
+
+function numberOf(reading: Reading, named: { field: string; text: string; currency?: string }): number {
+  if ('fault' in reading) throw new Error(t(`number.${reading.fault}`, { currency: '', ...named }));
+  return reading.value;
 }
 
 /** Lays what was typed over the first values. A field that nobody touched keeps its value exactly. */
@@ -65,7 +78,7 @@ export function valuesOf(fields: Field[], initial: unknown, typed: Map<string, s
     const text = typed.get(name);
     if (text === undefined) continue;
     if (text === '' && !(isRequired && kind === 'text')) values.delete(name);
-    else if (kind === 'number') values.set(name, Number(text));
+    else if (kind === 'number') values.set(name, numberOf(readNumber(text), { field: humanize(name), text }));
     else values.set(name, kind === 'text' || kind === 'choice' ? text : parseJson(text, name));
   }
   return Object.fromEntries(values);

@@ -1,10 +1,11 @@
-import { NativeSelect, NumberInput, Textarea, TextInput } from '@mantine/core';
+import { NativeSelect, Textarea, TextInput } from '@mantine/core';
 import { useMap } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import { decimalsOf, humanize } from '../ui/format.ts';
+import { decimalsOf, formatMoney, humanize } from '../ui/format.ts';
 import { isRecord } from '../ui/values.tsx';
-import { fieldsOf, textFor, valuesOf, type Field } from './fields.ts';
+import { fieldsOf, parseSum, textFor, valuesOf, type Field } from './fields.ts';
+import { readSum, writeSum } from './typed-numbers.ts';
 
 interface Options {
   initial?: unknown;
@@ -14,23 +15,41 @@ interface Options {
 
 interface SchemaForm {
   controls: ReactNode[];
-  /** Throws if a field that takes JSON holds something else. The server checks the rest. */
+  /** Throws if a sum, a number or JSON cannot be read. The server checks the rest. */
   read: () => Record<string, unknown>;
 }
 
 export function useSchemaForm(schema: Record<string, unknown>, { initial, currency }: Options = {}): SchemaForm {
   const typed = useMap<string, string>();
   const fields = fieldsOf(schema);
+  const first = isRecord(initial) ? initial : {};
+  const amount = fields.find(({ name, kind }) => name === 'amount' && kind !== 'text');
+  const sum = amount && currency ? shownSum(first.amount, currency, typed) : undefined;
   const controls = fields.map((field) => {
-    const text = typed.get(field.name) ?? textFor(field, isRecord(initial) ? initial[field.name] : undefined);
-    const props = { field, text, onType: (next: string) => void typed.set(field.name, next) };
-    return currency && field.name === 'amount' ? (
-      <Sum key={field.name} {...props} currency={currency} />
-    ) : (
-      <Control key={field.name} {...props} />
-    );
+    const onType = (next: string): void => void typed.set(field.name, next);
+    if (sum && field === amount) return <Sum key={field.name} {...sum} onType={onType} />;
+    const text = typed.get(field.name) ?? textFor(field, first[field.name]);
+    return <Control key={field.name} field={field} text={text} onType={onType} />;
   });
-  return { controls, read: () => valuesOf(fields, initial, typed) };
+
+  function read(): Record<string, unknown> {
+    if (!sum || !(typed.has('amount') || typed.has('currency'))) return valuesOf(fields, initial, typed);
+    const others = fields.filter((field) => field !== amount);
+    return { ...valuesOf(others, initial, typed), amount: parseSum(sum.text, sum.currency) };
+  }
+  return { controls, read };
+}
+
+interface ShownSum {
+  text: string;
+  currency: string;
+}
+
+/** It is in the currency that the form shows now. Otherwise "20.00", moved from USD to JPY, would be sent as 2000 yen. */
+function shownSum(firstAmount: unknown, firstCurrency: string, typed: Map<string, string>): ShownSum {
+  const firstText = typeof firstAmount === 'number' ? writeSum(firstAmount, decimalsOf(firstCurrency)) : '';
+  const currency = typed.get('currency')?.trim().toUpperCase() ?? '';
+  return { text: typed.get('amount') ?? firstText, currency: /^[A-Z]{3}$/.test(currency) ? currency : firstCurrency };
 }
 
 interface Props {
@@ -55,7 +74,8 @@ function Control({ field, text, onType }: Props): ReactNode {
     case 'text':
       return <Textarea {...shared} placeholder={placeholder} autosize maxRows={6} />;
     case 'number':
-      return <TextInput {...shared} placeholder={placeholder} type="number" step="any" />;
+      // With `type="number"`, a browser drops the characters that it does not know.
+      return <TextInput {...shared} placeholder={placeholder} />;
     case 'choice':
       return <NativeSelect {...shared} data={[unset, ...field.choices.filter(Boolean)]} />;
     case 'boolean':
@@ -70,21 +90,21 @@ function Control({ field, text, onType }: Props): ReactNode {
   }
 }
 
-function Sum({ text, onType, currency }: Props & { currency: string }): ReactNode {
+function Sum({ text, currency, onType }: ShownSum & Pick<Props, 'onType'>): ReactNode {
   const { t } = useTranslation();
-  const decimals = decimalsOf(currency);
+  const reading = readSum(text, decimalsOf(currency));
   return (
-    <NumberInput
+    <TextInput
       label={`${t('approval.amount')} (${currency})`}
-      defaultValue={Number(text) / 10 ** decimals}
-      onValueChange={({ floatValue }) =>
-        onType(floatValue === undefined ? '' : String(Math.round(floatValue * 10 ** decimals)))
+      description={
+        'value' in reading
+          ? t('number.readAs', { sum: formatMoney({ amount: reading.value, currency }) })
+          : t('number.example', { example: writeSum(123_456, decimalsOf(currency)) })
       }
-      decimalScale={decimals}
-      // In "1,000" the comma is no decimal point.
-      allowedDecimalSeparators={['.']}
-      allowNegative={false}
-      hideControls
+      value={text}
+      onChange={({ target }) => onType(target.value)}
+      inputMode="decimal"
+      autoComplete="off"
       required
       data-autofocus
     />

@@ -5,6 +5,7 @@ import * as agents from './agents.ts';
 import * as approvals from './approvals.ts';
 import * as common from './common.ts';
 import * as memory from './memory.ts';
+import * as numbers from './numbers.ts';
 import * as overview from './overview.ts';
 import * as runs from './runs.ts';
 
@@ -14,6 +15,7 @@ const en = {
   ...runs.en,
   ...agents.en,
   ...memory.en,
+  ...numbers.en,
   ...overview.en,
   ...administration.en,
 };
@@ -23,6 +25,7 @@ const zh = {
   ...runs.zh,
   ...agents.zh,
   ...memory.zh,
+  ...numbers.zh,
   ...overview.zh,
   ...administration.zh,
 };

@@ -68,6 +68,48 @@ test('takes an edited amount in dollars, and keeps the form when the policy refu
   expect(await paid(runId)).toMatchObject([{ orderId: '10086', amount: 1999, currency: 'USD' }]);
 });
 
+test.each([
+  ['25。5', '$25.50', 2550],
+  ['1,50', '$1.50', 150],
+  ['２５', '$25.00', 2500],
+])('pays a sum typed as %s, and first shows that it is %s', async (typed, shown, amount) => {
+  const { page: path, runId } = await askRefund('Please refund $26 of order 10086.');
+  const page = await open(path);
+  await button(page, 'Edit').click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByLabel('Amount (USD)').clear();
+  await dialog.getByLabel('Amount (USD)').pressSequentially(typed);
+  await sees(dialog, `Read as ${shown}`);
+  await button(dialog, 'Approve').click();
+  expect(await paid(runId)).toMatchObject([{ amount }]);
+});
+
+test('says why it cannot take a sum, and approves nothing', async () => {
+  const { page: path, runId, id } = await askRefund('Please refund $3 of order 10086.');
+  const page = await open(path);
+  await button(page, 'Edit').click();
+  const dialog = page.getByRole('dialog');
+  for (const [typed, message] of [
+    ['two', 'is not a number'],
+    ['1.200', 'could be read in two ways'],
+    ['0.125', 'more decimals than USD has'],
+    ['-2', 'cannot be negative'],
+    [' ', 'is not a number'],
+  ] as const) {
+    await dialog.getByLabel('Amount (USD)').fill(typed);
+    await button(dialog, 'Approve').click();
+    await sees(dialog.getByRole('alert'), message);
+  }
+  expect(await accessibilityFaults(page)).toEqual([]);
+
+  await dialog.getByLabel('Amount (USD)').fill('2.50');
+  await dialog.getByLabel('Currency').fill('JPY');
+  await button(dialog, 'Approve').click();
+  await sees(dialog.getByRole('alert'), 'more decimals than JPY has');
+  expect(await stack.approvals(runId)).toMatchObject([{ status: 'pending', decisions: [] }]);
+  await stack.decide(id, 'reject');
+});
+
 test('rejects with a reason, moves on and approves, by keyboard alone', async () => {
   const older = await askRefund('Please refund $4 of order 10086.');
   const newer = await askRefund('Please refund $5 of order 10087.');

@@ -54,7 +54,10 @@ test('makes a form from the input of an agent that does not chat', async () => {
   await button(page, 'Start a run').click();
   await sees(page.getByRole('alert'), 'orderId');
   await page.getByLabel('Order id').fill('10087');
-  await page.getByLabel('Amount').fill('650');
+  await page.getByLabel('Amount').fill('1830000000000000123');
+  await button(page, 'Start a run').click();
+  await sees(page.getByRole('alert'), 'send it as text');
+  await page.getByLabel('Amount').fill('６５０');
   await button(page, 'Start a run').click();
   await sees(page, 'Refund $6.50 for order 10087');
   await button(page, 'Approve').click();
