@@ -121,6 +121,7 @@ function Settled({ approval, wasPending }: { approval: ApprovalView; wasPending:
     <Alert color={STATUS_COLORS[status]} py="xs">
       {wasBeaten && `${t('approval.gotThereFirst', { by })} `}
       {t(`approval.settled.${status}`)}
+      {approval.withdrawnBecause && ` ${t(`approval.because.${approval.withdrawnBecause}`)}`}
     </Alert>
   );
 }

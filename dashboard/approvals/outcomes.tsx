@@ -26,6 +26,12 @@ import { moneyOf } from './money.ts';
 import { Request } from './request.tsx';
 import { Tray } from './tray.tsx';
 
+/** By the code of the call's error. */
+const HINTS: Partial<Record<string, 'outcome.restoredHint' | 'outcome.unusableHint'>> = {
+  RESTORED: 'outcome.restoredHint',
+  RESULT_UNUSABLE: 'outcome.unusableHint',
+};
+
 export function Outcomes(): ReactNode {
   const { t } = useTranslation();
   const list = useList<PlacedCall>(...TRAYS.outcomes);
@@ -51,7 +57,7 @@ function OutcomeCard({ id }: { id: string }): ReactNode {
           badge={<Status of={call.status} />}
           footer={<Resolve call={call} />}
         >
-          <Text>{t('outcome.hint')}</Text>
+          <Text>{t(HINTS[call.error?.code ?? ''] ?? 'outcome.hint')}</Text>
           <Sent call={call} />
           <Section title={t('approval.facts')}>
             <Facts
@@ -131,7 +137,7 @@ function FindingDialog({
 
   return (
     <Dialog title={t(`outcome.${finding}`)} verb={t('outcome.record')} action={action} onClose={onClose}>
-      <Text>{t(`outcome.${finding}Hint`)}</Text>
+      <Text>{t(!happened && call.error?.code === 'RESTORED' ? 'outcome.goesOnHint' : `outcome.${finding}Hint`)}</Text>
       {happened &&
         (hasForm ? (
           form.controls

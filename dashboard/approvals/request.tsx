@@ -20,6 +20,7 @@ export function Request({ approval }: { approval: ApprovalView }): ReactNode {
   return (
     <Stack>
       {approval.isFork && <Alert color="yellow">{t('approval.fromFork')}</Alert>}
+      {approval.isRestored && approval.status === 'pending' && <Alert color="yellow">{t('approval.restored')}</Alert>}
       <Section title={t('approval.request')}>
         {money && (
           <Text fz={32} fw={650} lh={1.2} lts={-0.5}>

@@ -32,9 +32,15 @@ const KINDS: Record<string, Field['kind']> = {
   boolean: 'boolean',
 };
 
-export function fieldsOf({ properties = {}, required = [] }: Schema): Field[] {
+function alternativesOf(schema: Schema): Schema[] {
+  return (schema.anyOf ?? [schema]).filter(({ type }) => type !== 'null');
+}
+
+export function fieldsOf(whole: Schema): Field[] {
+  const shapes = alternativesOf(whole);
+  const { properties = {}, required = [] } = (shapes.length === 1 && shapes[0]) || {};
   return Object.entries(properties).map(([name, schema]) => {
-    const [only, ...others] = (schema.anyOf ?? [schema]).filter(({ type }) => type !== 'null');
+    const [only, ...others] = alternativesOf(schema);
     const types = [only?.type].flat().filter((type) => type !== 'null');
     const kind = (others.length === 0 && KINDS[types.join()]) || 'json';
     return {

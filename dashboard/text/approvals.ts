@@ -25,6 +25,8 @@ export const en = {
     expires: 'Expires',
     overdue: 'Overdue',
     fromFork: 'This request comes from a fork. The original run may have done it already, and approving does it again.',
+    restored:
+      'The database was restored from a backup, and this may have been approved and done since. Look in the other system first.',
     factsBeforeEdit: 'Facts, from before the edit',
     firstAsked: 'Edited. The agent asked for',
     signatures: 'Signatures: {{signed}} of {{required}}',
@@ -55,6 +57,12 @@ export const en = {
       expired: 'Nobody decided in time, so it will not be carried out.',
       withdrawn: 'Withdrawn. It will not be carried out.',
     },
+    because: {
+      arguments_changed: 'The agent now asks for something else, which needs an approval of its own.',
+      run_ended: 'Its run was cancelled, or failed.',
+      not_needed: 'The agent finished without it.',
+      expired: 'It had expired by the time that its run was retried.',
+    },
   },
   question: {
     title: '“{{agent}}” asks',
@@ -68,6 +76,11 @@ export const en = {
   outcome: {
     title: 'Did “{{tool}}” happen?',
     hint: 'It was sent, but no clear answer came back, so it will not be sent again. Look it up in the other system, and record what you find.',
+    restoredHint:
+      'The database was restored from a backup, and this may have been done since that backup was made. Look it up in the other system, and record what you find.',
+    unusableHint:
+      'It was recorded as done, but the agent cannot use the result that was given. Record it again, with what the details below ask for.',
+    goesOnHint: 'The call goes on as if it were new, so it may be sent now.',
     sent: 'Sent',
     reference: 'Reference',
     happened: 'It happened',
@@ -109,6 +122,7 @@ export const zh: Translation<typeof en> = {
     expires: '到期',
     overdue: '已逾期',
     fromFork: '此请求来自一次分叉。原运行可能已经执行过同样的操作，批准会再执行一次。',
+    restored: '数据库已从备份恢复，此事项可能在备份之后已获批准并执行。请先到对方系统中核实。',
     factsBeforeEdit: '修改前的情况',
     firstAsked: '已修改，原申请为',
     signatures: '签批：{{signed}} / {{required}}',
@@ -139,6 +153,12 @@ export const zh: Translation<typeof en> = {
       expired: '无人及时审批，不会执行。',
       withdrawn: '已撤回，不会执行。',
     },
+    because: {
+      arguments_changed: '智能体的申请内容已变更，需要重新审批。',
+      run_ended: '其运行已取消或失败。',
+      not_needed: '智能体已结束，不再需要此操作。',
+      expired: '重试运行时，该审批已过期。',
+    },
   },
   question: {
     title: '“{{agent}}”的提问',
@@ -152,6 +172,9 @@ export const zh: Translation<typeof en> = {
   outcome: {
     title: '“{{tool}}”执行了吗？',
     hint: '请求已发出，但没有收到明确答复，因此不会重发。请到对方系统中核实，并记录结果。',
+    restoredHint: '数据库已从备份恢复，此操作可能在备份之后已经执行。请到对方系统中核实，并记录结果。',
+    unusableHint: '已记录为已执行，但智能体无法使用所填的结果。请按下方详情补全后重新记录。',
+    goesOnHint: '该调用将按新的调用继续，可能会立即发出。',
     sent: '发出时间',
     reference: '参考编号',
     happened: '已执行',
