@@ -5,15 +5,21 @@
 
 /** A number with fewer digits and a smaller exponent always survives. */
 const MAY_BE_INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
-const MAX_QUOTED_LENGTH = 40;
+const MAX_QUOTED_LENGTH = 80;
 
 export class InexactNumberError extends RangeError {
   override name = 'InexactNumberError';
 
-  constructor(written: string) {
-    const quoted = written.length > MAX_QUOTED_LENGTH ? `${written.slice(0, MAX_QUOTED_LENGTH)}…` : written;
-    super(`The number ${quoted} would be read as ${Number(written)}, so send it as text, in quotes.`);
+  constructor(written: string, path = '') {
+    const where = path && ` at ${shortened(path)}`;
+    super(
+      `The number ${shortened(written)}${where} would be read as ${Number(written)}, so send it as text, in quotes.`,
+    );
   }
+}
+
+function shortened(text: string): string {
+  return text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text;
 }
 
 /**
@@ -34,27 +40,37 @@ function significantDigits(number: string): string | undefined {
 /** As `JSON.parse`, but refuses a number that would change. For a sender who can be told, and can try again. */
 export function parseExactJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  replaceInexact(text, (written) => {
-    throw new InexactNumberError(written);
-  });
+  const quoted = quoteInexact(text);
+  if (quoted !== text) refuseDifference(value, JSON.parse(quoted));
   return value;
+}
+
+/** Names a place where the two readings differ. It does not recurse, since a sender chooses the depth. */
+function refuseDifference(rounded: unknown, exact: unknown): void {
+  const places = [{ rounded, exact, path: '' }];
+  for (const { rounded: one, exact: other, path } of places) {
+    if (typeof one === 'number' && typeof other === 'string') throw new InexactNumberError(other, path.slice(1));
+    if (typeof one !== 'object' || one === null) continue;
+    for (const [key, item] of Object.entries(one))
+      places.push({ rounded: item, exact: (other as Record<string, unknown>)[key], path: `${path}.${key}` });
+  }
 }
 
 /** As `JSON.parse`, but a number that would change becomes a string of its digits. For an answer that comes only once. */
 export function parseJsonKeepingDigits(text: string): unknown {
   // Parsed first, since quotes could make JSON of what is not.
   const value: unknown = JSON.parse(text);
-  const quoted = replaceInexact(text, (written) => `"${written}"`);
+  const quoted = quoteInexact(text);
   return quoted === text ? value : JSON.parse(quoted);
 }
 
 /** `json` must be valid. */
-function replaceInexact(json: string, replace: (written: string) => string): string {
+function quoteInexact(json: string): string {
   if (!MAY_BE_INEXACT.test(json)) return json;
   let isInString = false;
   // A pattern for a whole string would overflow the stack on one with megabytes of escapes.
   return json.replaceAll(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
     if (token === '"') isInString = !isInString;
-    return !isInString && MAY_BE_INEXACT.test(token) && isInexact(token) ? replace(token) : token;
+    return !isInString && MAY_BE_INEXACT.test(token) && isInexact(token) ? `"${token}"` : token;
   });
 }

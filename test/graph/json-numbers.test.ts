@@ -18,7 +18,7 @@ test.each([
 ])('refuses %s, or keeps it as text', (number) => {
   const json = `{"quoted \\"":"\\\\","ids":[1,${number}]}`;
   expect(() => parseExactJson(json)).toThrow(InexactNumberError);
-  expect(() => parseExactJson(json)).toThrow('send it as text');
+  expect(() => parseExactJson(json)).toThrow(/at ids\.1 .*send it as text/);
   expect(parseJsonKeepingDigits(json)).toEqual({ 'quoted "': '\\', ids: [1, number] });
 });
 
@@ -62,4 +62,8 @@ test.each(['{1830000000000000123:1}', '[01830000000000000123]', ''])('does not m
 test('reads megabytes of zeros or escapes, and does not quote them in its message', () => {
   expect(() => parseExactJson(`1.${'0'.repeat(4e6)}1`)).toThrow(/^.{1,200}$/);
   expect(parseExactJson(`["${'\\"'.repeat(2e6)}",1e300]`)).toHaveLength(2);
+});
+
+test('refuses such a number at any depth', () => {
+  expect(() => parseExactJson(`${'['.repeat(1e5)}1830000000000000123${']'.repeat(1e5)}`)).toThrow(InexactNumberError);
 });
