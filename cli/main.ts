@@ -43,9 +43,17 @@ program
   )
   .action(async () => (await import('./serve.ts')).serve('worker'));
 program
+  .command('migrate')
+  .description('bring the database to the format of this release, as every start does, and exit')
+  .action(async () => (await import('./migrate.ts')).migrate());
+program
   .command('doctor')
   .description('check the config, the database, Redis, each model (with one short request) and the collector')
   .action(async () => (await import('./doctor/index.ts')).doctor());
+program
+  .command('restored')
+  .description('ready a database that came from a backup; run it once, before any other process starts')
+  .action(async () => (await import('./restored.ts')).restored());
 
 const keys = program.command('keys').description('manage API keys; each is printed as a line of JSON');
 keys

@@ -4,6 +4,7 @@ import { allowsAnyEdit } from '../../sdk/tool.ts';
 import { isSamePerson } from '../names.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
+import { WITHDRAWAL_REASONS } from '../store/approvals.ts';
 import { allOf } from '../store/database.ts';
 import { countedSignatures, objectionTo, type Person } from '../store/decide-approval.ts';
 import { Prisma } from '../store/generated/client.ts';
@@ -22,6 +23,7 @@ export const approvalSchema = z.object({
   parentThreadId: z.string().nullable().describe('The conversation that started the run, if one did.'),
   requestedBy: z.string().describe('Who submitted the run, as the audit trail names them.'),
   isFork: z.boolean().describe('The run that it was forked from may have done this already.'),
+  isRestored: z.boolean().describe('The run came from a backup, and may have done this since that backup was made.'),
   tool: z.string(),
   summary: z.string().nullable(),
   facts: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])),
@@ -29,6 +31,7 @@ export const approvalSchema = z.object({
   requestedArgs: z.unknown().describe('Before any edit.'),
   revision: z.int(),
   status: approvalStatus,
+  withdrawnBecause: z.enum(WITHDRAWAL_REASONS).nullable(),
   required: z.int(),
   signed: z.int().describe('How many different people have approved this revision.'),
   roles: z.array(z.string()).describe('Who may decide it.'),
@@ -75,6 +78,7 @@ const DETAILS = {
       parentThreadId: true,
       requestedBy: true,
       isFork: true,
+      restoredFrom: true,
     },
   },
 } as const;
@@ -134,7 +138,7 @@ function view(
   reader: Reader,
   row: Prisma.ApprovalGetPayload<{ include: typeof DETAILS }>,
 ): ApprovalView {
-  const { version, ...run } = row.run;
+  const { version, restoredFrom, ...run } = row.run;
   const declared = agents.find(run.agent, version)?.tools.get(row.tool);
   const current = row.decisions.filter((decision) => decision.revision === row.revision);
   const hasDecided = current.some(({ by }) => isSamePerson(by, reader.name));
@@ -144,13 +148,15 @@ function view(
     id,
     runId,
     ...run,
+    isRestored: restoredFrom !== null,
     tool,
     facts: (row.facts ?? {}) as ApprovalView['facts'],
     summary: row.summary as string | null,
     args,
-    requestedArgs: row.call.args,
+    requestedArgs: row.supersededArgs ?? row.call.args,
     revision,
     status,
+    withdrawnBecause: row.withdrawnBecause as ApprovalView['withdrawnBecause'],
     required,
     signed: countedSignatures(signatures, row.barred).length,
     roles: row.roles,

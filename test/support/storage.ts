@@ -7,6 +7,7 @@ import { Redis } from 'ioredis';
 import { Client } from 'pg';
 import { pino } from 'pino';
 import { packagePath } from '../../runtime/package.ts';
+import { readMigrations } from '../../runtime/store/migration-files.ts';
 
 export const isOnServers = process.env.TEST_DATABASE_URL !== undefined;
 
@@ -36,17 +37,23 @@ export async function storageOn(postgresUrl: string, redisUrl: string): Promise<
   return { env, remove: async () => {} };
 }
 
-export async function embeddedStorage(): Promise<Storage> {
+/** A data folder with no database in it yet. */
+export async function emptyFolderStorage(): Promise<Storage> {
   const folder = await mkdtemp(join(tmpdir(), 'holdpoint-data-'));
-  // Several times quicker than the asynchronous one, for a thousand small files.
-  cpSync(await preparedImage(), folder, { recursive: true });
   return { env: { HOLDPOINT_DATA_DIR: folder }, remove: () => rm(folder, { recursive: true, force: true }) };
+}
+
+export async function embeddedStorage(): Promise<Storage> {
+  const storage = await emptyFolderStorage();
+  // Several times quicker than the asynchronous one, for a thousand small files.
+  cpSync(await preparedImage(), storage.env.HOLDPOINT_DATA_DIR!, { recursive: true });
+  return storage;
 }
 
 /** Making an embedded database takes seconds, and copying one does not. */
 async function preparedImage() {
-  const sources = ['prisma/migrations/0001_initial/migration.sql', 'package-lock.json'];
-  const digest = sources.reduce((hash, path) => hash.update(readFileSync(packagePath(path))), createHash('sha256'));
+  const digest = createHash('sha256').update(readFileSync(packagePath('package-lock.json')));
+  for (const { name, checksum } of await readMigrations()) digest.update(name).update(checksum);
   const image = packagePath(`node_modules/.cache/holdpoint/${digest.digest('hex').slice(0, 16)}`);
   if (existsSync(image)) return image;
   const draft = `${image}-${randomUUID()}`;

@@ -7,7 +7,7 @@ import { validHistory, type SentCall, type SentMessage } from '../../../sdk/mode
 import { isJson } from '../../../sdk/models/protocol.ts';
 import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from '../../../sdk/replay/recording.ts';
 import { argumentsIn } from '../../../sdk/tool-loop/run-tool.ts';
-import { mayChangeWorld, parseArguments, parseResult, type Tool } from '../../../sdk/tool.ts';
+import { parseArguments, parseResult, type Tool } from '../../../sdk/tool.ts';
 import {
   callsPattern,
   exactly,
@@ -53,7 +53,7 @@ export function caseFromLog({ id, messages }: Recording, { agent, userId, warn }
     ),
   );
   const calls = callsByTurn.flat();
-  const effects = calls.filter(({ tool }) => [agent.tools.get(tool)].some((own) => own && mayChangeWorld(own)));
+  const effects = calls.filter(({ tool }) => agent.tools.get(tool)?.effect);
   return {
     id,
     agent: agent.name,
