@@ -15,6 +15,9 @@ import { SCENARIOS } from './scenarios/index.ts';
 import type { ReleasedSite } from './scenarios/scenario.ts';
 import { takeFiles } from './stored-data.ts';
 
+/** A failed job keeps its stack trace, which would put the paths of whoever ran this into the fixture. */
+const NO_STACKS = { NODE_OPTIONS: '--stack-trace-limit=0' };
+
 const [format = '', revision = ''] = process.argv.slice(2);
 if (!/^\d+$/.test(format) || !revision) throw new Error('Usage: npm run upgrade-fixture -- <format> <commit>');
 const git = (...args: string[]): string =>
@@ -36,7 +39,7 @@ function buildRelease(): string {
 async function play(main: string, storage: Storage): Promise<Fixture> {
   const outside = await startOutside({ takesWebhooks: false });
   const start = (env: Record<string, string>): Promise<HoldpointProcess> =>
-    startHoldpoint('start', { ...storage.env, ...outside.env, ...env }, scratch, main);
+    startHoldpoint('start', { ...storage.env, ...outside.env, ...NO_STACKS, ...env }, scratch, main);
   let released: HoldpointProcess | undefined;
   try {
     const kept: string[] = [];
