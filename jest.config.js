@@ -14,9 +14,9 @@ export default {
     '\\.tsx?$': ['@swc/jest', { jsc: { target: 'es2023', transform: { react: { runtime: 'automatic' } } } }],
   },
   moduleNameMapper: {
-    '^holdpoint$': '<rootDir>/sdk/index.ts',
+    '^holdpoint$': '<rootDir>/index.ts',
     '^holdpoint/agents$': '<rootDir>/agents/index.ts',
     '^holdpoint/client$': '<rootDir>/client/index.ts',
-    '^holdpoint/testing$': '<rootDir>/sdk/testing/index.ts',
+    '^holdpoint/testing$': '<rootDir>/testing/index.ts',
   },
 };

@@ -2,7 +2,7 @@ import { SpanKind } from '@opentelemetry/api';
 import type { Request, Response } from 'express';
 import { Refusal } from '../runtime/refusal.ts';
 import { inSpan, linksTo } from '../runtime/tracing.ts';
-import { codeOf, markFailed, traceparentOf } from '../sdk/step/spans.ts';
+import { codeOf, markFailed, traceparentOf } from '../engine/spans.ts';
 
 /**
  * Gives a request that changes something a span. Reads are mostly polling, and get none. The span is in the caller's

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../graph/errors.ts';
 import { defineConfig, type Config } from '../sdk/config.ts';
-import * as sdk from '../sdk/index.ts';
+import * as sdk from '../index.ts';
 
 const DEFAULT_PATH = 'holdpoint.config.ts';
 
@@ -34,7 +34,7 @@ export async function loadConfig(named: string | undefined): Promise<LoadedConfi
   const virtualModules = {
     holdpoint: sdk,
     'holdpoint/agents': await import('../agents/index.ts'),
-    'holdpoint/testing': await import('../sdk/testing/index.ts'),
+    'holdpoint/testing': await import('../testing/index.ts'),
   };
   const jiti = createJiti(path, { virtualModules });
   const { port1: imported, port2 } = new MessageChannel();

@@ -3,7 +3,7 @@ import type { Backend } from '../runtime/backends/backend.ts';
 import { chooseRecall, type Recalling } from '../runtime/recall-mode.ts';
 import type { Config } from '../sdk/config.ts';
 import { recall } from '../sdk/memory/notes.ts';
-import { createEmbedder } from '../sdk/models/openai-embedder.ts';
+import { createEmbedder } from '../providers/openai/embedder.ts';
 import type { Settings } from './settings.ts';
 
 /** Settles how recall searches, and says so to whoever uses it or has asked for embeddings. */

@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
-import { Pause } from '../sdk/step/scope.ts';
+import { Pause } from '../engine/replay/node-pass.ts';
 import { loadConfig } from './load-config.ts';
 import { modelsOf } from './models.ts';
 import { readSettings, type Settings } from './settings.ts';

@@ -1,5 +1,5 @@
 import { Counter, Histogram, Registry } from 'prom-client';
-import type { Call } from '../sdk/journal.ts';
+import type { Call } from '../engine/journal.ts';
 
 /** From a node that does nothing to a model that thinks for minutes. */
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300];

@@ -6,7 +6,7 @@
 import { randomBytes } from 'node:crypto';
 import { context, ROOT_CONTEXT, trace, type Context, type Link, type Span, type SpanOptions } from '@opentelemetry/api';
 import { parseTraceParent } from '@opentelemetry/core';
-import { agentSpan, traceparentOf } from '../sdk/step/spans.ts';
+import { agentSpan, traceparentOf } from '../engine/spans.ts';
 
 function contextOf(traceparent: string | undefined): Context {
   const parent = parseTraceParent(traceparent ?? '');

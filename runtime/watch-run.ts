@@ -2,7 +2,7 @@
  * Follows a run as a sequence of events. Steps and statuses are read from the database, so none is missed however late
  * the reader is. Tokens and custom events are only passed on, and keep their place among the steps.
  */
-import type { LiveEvent } from '../sdk/journal.ts';
+import type { LiveEvent } from '../engine/journal.ts';
 import { Bell } from './bell.ts';
 import type { Runtime } from './runtime.ts';
 import type { RunRow } from './scope.ts';

@@ -9,6 +9,7 @@ const SETTINGS = ['package.json', 'package-lock.json', 'tsconfig.json', join('pr
 
 function filesUnder(folder) {
   if (folder === GENERATED || folder.endsWith('node_modules')) return [];
+  if (folder.endsWith('.ts')) return [folder];
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) =>
     entry.isDirectory() ? filesUnder(join(folder, entry.name)) : [join(folder, entry.name)],
   );

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { Failure } from '../graph/errors.ts';
 import type { Message, NewMessage } from '../graph/messages.ts';
 import type { ModelCachePolicy } from './cache.ts';
-import type { Facts, HandoffRequest, RunFilter, RunSummary, StartRunRequest } from './journal.ts';
+import type { Facts, HandoffRequest, RunFilter, RunSummary, StartRunRequest } from '../engine/journal.ts';
 import type { Tool } from './tool.ts';
 
 export interface RunIdentity {

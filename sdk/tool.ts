@@ -5,7 +5,7 @@ import { toJson, type Json } from '../graph/json.ts';
 import { cacheSchema, type CachePolicy } from './cache.ts';
 import type { RunIdentity } from './context.ts';
 import { checkDefinition, invalidDefinition, ToolError } from './errors.ts';
-import type { ApprovalTerms, Effect, Facts } from './journal.ts';
+import type { ApprovalTerms, Effect, Facts } from '../engine/journal.ts';
 import { callback, count, duration, identifier, policyShape, type CallPolicy } from './policies.ts';
 
 export interface ToolContext extends RunIdentity {

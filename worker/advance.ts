@@ -7,7 +7,7 @@ import { isLimit } from '../sdk/agent.ts';
 import { gravest } from '../sdk/guardrails/guardrail.ts';
 import { Screen } from '../sdk/guardrails/screen.ts';
 import { guardsOf } from '../sdk/policies.ts';
-import { executeStep, settleEffects } from '../sdk/step/execute-step.ts';
+import { executeStep, settleEffects } from '../engine/execute-step.ts';
 import { openRun } from './open-run.ts';
 import { finishScreened } from './screen-step.ts';
 import type { StepRun, Verdict } from './step-run.ts';

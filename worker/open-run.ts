@@ -2,7 +2,7 @@ import { toolCallsByKey } from '../runtime/store/calls.ts';
 import { admit } from '../runtime/store/guards.ts';
 import { openHandoff } from '../runtime/store/handoffs.ts';
 import { fallbackReply } from '../sdk/agent.ts';
-import { beginRun, migrateState, type Opening } from '../sdk/step/begin-run.ts';
+import { beginRun, migrateState, type Opening } from '../engine/begin-run.ts';
 import { finishScreened } from './screen-step.ts';
 import type { StepRun, Verdict } from './step-run.ts';
 

@@ -13,8 +13,8 @@ import { lockRun } from '../runtime/store/runs.ts';
 import { columnText, threadKeyText } from '../runtime/text.ts';
 import { MAX_PAGE } from '../runtime/views/page.ts';
 import { readRun, readRuns, type RunView } from '../runtime/views/runs.ts';
-import type { Platform, RunSummary } from '../sdk/journal.ts';
-import { traceparentOf } from '../sdk/step/spans.ts';
+import type { Platform, RunSummary } from '../engine/journal.ts';
+import { traceparentOf } from '../engine/spans.ts';
 import type { Claim } from './claim.ts';
 
 const filterSchema = z.strictObject({

@@ -14,7 +14,7 @@ import {
   type Journal,
   type LiveEvent,
   type Usage,
-} from '../sdk/journal.ts';
+} from '../engine/journal.ts';
 import type { Guards } from '../sdk/policies.ts';
 import type { Claim } from './claim.ts';
 import type { Crew } from './crew.ts';

@@ -5,7 +5,7 @@ import { StepLost } from '../runtime/store/claims.ts';
 import { SUSPECT_CRASHES } from '../runtime/store/recovery.ts';
 import { inSpan, traceIdOf } from '../runtime/tracing.ts';
 import type { Agent } from '../sdk/agent.ts';
-import { codeOf, markFailed } from '../sdk/step/spans.ts';
+import { codeOf, markFailed } from '../engine/spans.ts';
 import { advance, MAX_CRASHES } from './advance.ts';
 import { StepStopped, type Claim } from './claim.ts';
 import type { Crew } from './crew.ts';

@@ -7,7 +7,7 @@ import { checkedId, found, type Scope } from '../../runtime/scope.ts';
 import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
 import { selectThreads, type ThreadRow } from '../../runtime/store/threads.ts';
 import { readRun } from '../../runtime/views/runs.ts';
-import type { Wait } from '../../sdk/journal.ts';
+import type { Wait } from '../../engine/journal.ts';
 import { checkpointRef, seqOf } from './checkpoint-ids.ts';
 import { fromLangChain } from './messages.ts';
 import { interruptId, type Interrupt, type Values, type Viewer } from './viewer.ts';

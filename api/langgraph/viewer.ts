@@ -8,7 +8,7 @@ import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
 import { WAITS_FOR_PEOPLE } from '../../runtime/store/threads.ts';
 import type { ListedRun } from '../../runtime/views/runs.ts';
 import type { Agent } from '../../sdk/agent.ts';
-import { digestOf } from '../../sdk/step/digest.ts';
+import { digestOf } from '../../engine/digest.ts';
 import type { Principal } from '../auth/principal.ts';
 import { listedRunForUser, threadStateForUser } from '../end-user-views.ts';
 import { toLangChain, type LangChainMessage } from './messages.ts';

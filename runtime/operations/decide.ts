@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import { digestOf } from '../../sdk/step/digest.ts';
+import { digestOf } from '../../engine/digest.ts';
 import { approvalTerms, editRefusal, parseArguments, type Tool } from '../../sdk/tool.ts';
 import { conflict, invalid, Refusal } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';

@@ -6,7 +6,7 @@ import { textOf, type Message } from '../../graph/messages.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { digestOf } from '../../sdk/step/digest.ts';
+import { digestOf } from '../../engine/digest.ts';
 import { asRequest, conflict, invalid, notFound } from '../refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { findRun, findThread, type Caller } from '../scope.ts';

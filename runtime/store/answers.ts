@@ -1,7 +1,7 @@
 /** What people tell a waiting call: the answer to a question, or what became of an effect. */
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import { RESTORED } from '../../sdk/journal.ts';
+import { RESTORED } from '../../engine/journal.ts';
 import { audit, type Actor } from './audit.ts';
 import { CALL_DIGEST } from './calls.ts';
 import { json, OPEN_STEP, type Sql, type Write } from './database.ts';

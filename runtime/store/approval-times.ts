@@ -1,5 +1,5 @@
 /** What the passing of time does to a pending approval. */
-import type { Wait } from '../../sdk/journal.ts';
+import type { Wait } from '../../engine/journal.ts';
 import { invalid } from '../refusal.ts';
 import { lockPendingApproval, type ApprovalRef } from './approvals.ts';
 import { audit, type Actor } from './audit.ts';

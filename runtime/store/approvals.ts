@@ -1,4 +1,4 @@
-import type { ApprovalTerms, Call } from '../../sdk/journal.ts';
+import type { ApprovalTerms, Call } from '../../engine/journal.ts';
 import { conflict } from '../refusal.ts';
 import { audit, type Actor } from './audit.ts';
 import { databaseTime, instant, json, requiredJson, type Write } from './database.ts';

@@ -1,6 +1,6 @@
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import type { CacheHit, Call, CallKind, Effect, Usage } from '../../sdk/journal.ts';
+import type { CacheHit, Call, CallKind, Effect, Usage } from '../../engine/journal.ts';
 import type { Sql } from './database.ts';
 import { Prisma } from './generated/client.ts';
 

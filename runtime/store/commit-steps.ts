@@ -2,7 +2,7 @@ import { v7 as uuid } from 'uuid';
 import type { Changes, State } from '../../graph/changes.ts';
 import type { JoinProgress, Outcome } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
-import type { RunStatus } from '../../sdk/journal.ts';
+import type { RunStatus } from '../../engine/journal.ts';
 import { isHeldBy } from './claims.ts';
 import { jobCheckTime, jsonText, rowsOf, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';

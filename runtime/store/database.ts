@@ -3,7 +3,7 @@
  * Whoever changes a run, or a step's status, locks the run first.
  */
 import type { Json } from '../../graph/json.ts';
-import type { LiveEvent } from '../../sdk/journal.ts';
+import type { LiveEvent } from '../../engine/journal.ts';
 import { Prisma } from './generated/client.ts';
 
 export type Sql = Prisma.TransactionClient;

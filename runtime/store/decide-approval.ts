@@ -1,5 +1,5 @@
 import type { Json } from '../../graph/json.ts';
-import type { ApprovalTerms } from '../../sdk/journal.ts';
+import type { ApprovalTerms } from '../../engine/journal.ts';
 import { isSamePerson } from '../names.ts';
 import { conflict, Refusal } from '../refusal.ts';
 import { barredPerson, lockPendingApproval, type ApprovalRef } from './approvals.ts';

@@ -1,4 +1,4 @@
-import type { RunSummary } from '../../sdk/journal.ts';
+import type { RunSummary } from '../../engine/journal.ts';
 import { conflict } from '../refusal.ts';
 import { CONTENT_DIGEST, LASTING_ACTOR } from './audit-chain.ts';
 import type { Actor } from './audit.ts';

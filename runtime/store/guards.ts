@@ -1,6 +1,6 @@
-import type { Admission } from '../../sdk/journal.ts';
+import type { Admission } from '../../engine/journal.ts';
 import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
-import { digestOf } from '../../sdk/step/digest.ts';
+import { digestOf } from '../../engine/digest.ts';
 import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf, type Breaker } from '../guards/breaker.ts';
 import { requestTurn, UNUSED, type Rate } from '../guards/rate.ts';
 import { audit, type Actor } from './audit.ts';

@@ -1,4 +1,4 @@
-import type { HandoffRequest } from '../../sdk/journal.ts';
+import type { HandoffRequest } from '../../engine/journal.ts';
 import { audit, type Actor } from './audit.ts';
 import { json, type Write } from './database.ts';
 import { lockRun } from './runs.ts';

@@ -1,4 +1,4 @@
-import { digestOf } from '../../sdk/step/digest.ts';
+import { digestOf } from '../../engine/digest.ts';
 import { conflict } from '../refusal.ts';
 import type { Sql, Write } from './database.ts';
 

@@ -2,7 +2,7 @@ import { v7 as uuid } from 'uuid';
 import type { JsonObject } from '../../graph/json.ts';
 import { START } from '../../graph/routing.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
-import { digestOf } from '../../sdk/step/digest.ts';
+import { digestOf } from '../../engine/digest.ts';
 import { notFound } from '../refusal.ts';
 import type { Actor } from './audit.ts';
 import { jobCheckTime, jsonText, rowsOf, type StepJob, type Write } from './database.ts';

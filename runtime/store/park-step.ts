@@ -1,4 +1,4 @@
-import type { Ask, Wait } from '../../sdk/journal.ts';
+import type { Ask, Wait } from '../../engine/journal.ts';
 import { requestApproval } from './approvals.ts';
 import { lockStep } from './claims.ts';
 import type { StepWork } from './commit-steps.ts';

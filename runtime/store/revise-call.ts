@@ -1,4 +1,4 @@
-import type { Call } from '../../sdk/journal.ts';
+import type { Call } from '../../engine/journal.ts';
 import { withdrawApprovals } from './approvals.ts';
 import { lockStep } from './claims.ts';
 import type { Write } from './database.ts';

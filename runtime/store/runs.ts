@@ -1,4 +1,4 @@
-import type { RunStatus } from '../../sdk/journal.ts';
+import type { RunStatus } from '../../engine/journal.ts';
 import { notFound } from '../refusal.ts';
 import { openStepsOf, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';

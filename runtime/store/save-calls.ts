@@ -1,4 +1,4 @@
-import { isFinished, type Call } from '../../sdk/journal.ts';
+import { isFinished, type Call } from '../../engine/journal.ts';
 import type { Actor } from './audit.ts';
 import { CALL_DIGEST } from './calls.ts';
 import { alone, IF_LOCKED, isHeldBy, type Fence, type Locking } from './claims.ts';

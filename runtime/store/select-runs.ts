@@ -1,6 +1,6 @@
 import type { Failure } from '../../graph/errors.ts';
 import type { Json, JsonObject } from '../../graph/json.ts';
-import type { RunStatus, RunSummary, Usage, Wait } from '../../sdk/journal.ts';
+import type { RunStatus, RunSummary, Usage, Wait } from '../../engine/journal.ts';
 import type { Scope } from '../scope.ts';
 import { USAGE } from './calls.ts';
 import { allOf, instant, listOf, OPEN_STEP, openStepsOf, type Sql } from './database.ts';

@@ -1,6 +1,6 @@
 /** Threads that are made before their first run, labelled and searched. */
 import type { Scope } from '../scope.ts';
-import type { Wait } from '../../sdk/journal.ts';
+import type { Wait } from '../../engine/journal.ts';
 import { allOf, jsonText, openStepsOf, type Sql, type Write } from './database.ts';
 import { Prisma } from './generated/client.ts';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { sentArguments, type Call } from '../../sdk/journal.ts';
-import { unpackRequest } from '../../sdk/step/stored-request.ts';
+import { sentArguments, type Call } from '../../engine/journal.ts';
+import { unpackRequest } from '../../engine/models/stored-request.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, found, refuseForeign, type Scope } from '../scope.ts';
 import { callOf, WITH_APPROVAL } from '../store/calls.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { HandoffRequest } from '../../sdk/journal.ts';
+import type { HandoffRequest } from '../../engine/journal.ts';
 import type { Runtime } from '../runtime.ts';
 import { agentOfThread, checkedId, found, refuseForeign, type Scope } from '../scope.ts';
 import type { Prisma } from '../store/generated/client.ts';

@@ -1,6 +1,6 @@
 /** The small shapes that several views share. */
 import { z } from 'zod';
-import type { Wait } from '../../sdk/journal.ts';
+import type { Wait } from '../../engine/journal.ts';
 
 export const time = z.iso.datetime();
 /** A time in a request. */

@@ -4,7 +4,7 @@ import type { Failure } from '../../graph/errors.ts';
 import type { Outcome } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { Update } from '../../graph/state-schema.ts';
-import type { Wait } from '../../sdk/journal.ts';
+import type { Wait } from '../../engine/journal.ts';
 import { jobId, queueName } from '../queues.ts';
 import type { Runtime } from '../runtime.ts';
 import { checkedId, findRun, found, type RunRow, type Scope } from '../scope.ts';

@@ -1,8 +1,8 @@
 /** Memory is reached through tools, which gives it the gate, the record and the replay of every other call. */
 import { ToolError } from '../errors.ts';
-import type { Call } from '../journal.ts';
-import type { Host } from '../step/execution.ts';
-import { addUsage } from '../step/attempts.ts';
+import type { Call } from '../../engine/journal.ts';
+import type { Host } from '../../engine/execution.ts';
+import { addUsage } from '../../engine/calls/send-call.ts';
 import type { Tool, ToolContext } from '../tool.ts';
 import type { Embedding, MemoryStore } from './store.ts';
 

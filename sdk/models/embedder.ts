@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Usage } from '../journal.ts';
+import type { Usage } from '../../engine/journal.ts';
 import { count, timeout } from '../policies.ts';
 import { modelSettingsSchema, type ModelSettings } from './model.ts';
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../../graph/json.ts';
 import type { NewMessage } from '../../graph/messages.ts';
 import type { RunIdentity } from '../context.ts';
-import type { Usage } from '../journal.ts';
+import type { Usage } from '../../engine/journal.ts';
 import { identifier, policyShape, type CallPolicy } from '../policies.ts';
 
 export interface ModelSettings extends CallPolicy<RunIdentity> {

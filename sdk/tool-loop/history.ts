@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Message, NewMessage } from '../../graph/messages.ts';
-import { sentArguments, type Call } from '../journal.ts';
+import { sentArguments, type Call } from '../../engine/journal.ts';
 import { callsTools, resultsOf } from '../models/history.ts';
 import type { Tool } from '../tool.ts';
 import { resultMessage, toldFailure, toldSuccess, type KeyedCall, type Told } from './results.ts';

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { stockQuotes, weather } from '../../agents/index.ts';
 import type { Agent } from '../../sdk/agent.ts';
-import { scriptedModel, testKit } from '../../sdk/testing/index.ts';
+import { scriptedModel, testKit } from '../../testing/index.ts';
 import { startJsonService } from '../support/services.ts';
 
 const service = await startJsonService();

@@ -5,7 +5,7 @@ import { salesFollowUp, type SalesFollowUpOptions } from '../../agents/index.ts'
 import { salesTools } from '../../agents/sales-follow-up/tools.ts';
 import { withClock } from '../../cli/eval/trial/clock.ts';
 import type { ToolContext } from '../../sdk/tool.ts';
-import { scriptedModel, testKit } from '../../sdk/testing/index.ts';
+import { scriptedModel, testKit } from '../../testing/index.ts';
 import { startJsonService, startMailServer } from '../support/services.ts';
 
 const [service, mail] = await Promise.all([startJsonService(), startMailServer()]);

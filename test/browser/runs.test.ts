@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { afterAll, expect, test } from '@jest/globals';
 import { defineAgent, defineTool, END, messages, START, StateGraph, z } from 'holdpoint';
-import { serveChat } from '../../sdk/replay/chat-server.ts';
+import { serveChat } from '../../testing/recordings/chat-server.ts';
 import { useStack } from '../support/stack.ts';
 import { until } from '../support/until.ts';
 import { accessibilityFaults, button, sees, useBrowser } from './browser.ts';

@@ -28,7 +28,7 @@ const nodes = (type: string, by: number) => `
 
 async function installAnotherCopy(folder: string) {
   const copy = join(folder, 'node_modules/holdpoint');
-  for (const path of ['package.json', 'dist/sdk', 'dist/graph']) {
+  for (const path of ['package.json', 'dist']) {
     await cp(packagePath(path), join(copy, path), { recursive: true });
   }
   await symlink(packagePath('node_modules'), join(copy, 'node_modules'));

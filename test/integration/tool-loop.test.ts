@@ -1,7 +1,7 @@
 import { afterAll, beforeEach, expect, test } from '@jest/globals';
 import { defineAgent, defineTool, mcpTools, toolLoop, z } from 'holdpoint';
 import type { CallView, RunView } from '../../api/types.ts';
-import { EVERYTHING, startBank } from '../sdk/mcp/servers.ts';
+import { EVERYTHING, startBank } from '../providers/mcp/servers.ts';
 import { followRun } from '../support/events.ts';
 import { startModelServer, USAGE } from '../support/model-server.ts';
 import { newGate } from '../support/one-node-agent.ts';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { useModelServer } from '../sdk/models/ask-once.ts';
+import { useModelServer } from '../providers/openai/ask-once.ts';
 import { recordingsIn } from './recordings-dir.ts';
 
 interface Entry {

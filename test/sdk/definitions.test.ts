@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { defineAgent, defineConfig, END, messages, START, StateGraph, z } from 'holdpoint';
 import { testKit } from 'holdpoint/testing';
-import { anEffect, aTool, graphOf } from './step/one-node.ts';
+import { anEffect, aTool, graphOf } from '../engine/one-node.ts';
 
 const graph = graphOf(() => {});
 const agent = (options: object = {}) => defineAgent({ name: 'clerk', graph, ...options });

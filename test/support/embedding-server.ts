@@ -1,4 +1,4 @@
-import { serveChat } from '../../sdk/replay/chat-server.ts';
+import { serveChat } from '../../testing/recordings/chat-server.ts';
 
 const TOPICS = [/cat|kitten|pet|猫/i, /ship|courier|parcel|快递/i, /order|订单/i, /refund|money back/i];
 

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
-import { serveChat, writeAnswer, type ChatRequest } from '../../sdk/replay/chat-server.ts';
+import { serveChat, writeAnswer, type ChatRequest } from '../../testing/recordings/chat-server.ts';
 
 /** A string as `args` is sent as it is, so it need not be JSON. */
 export type ScriptedCall = { name: string; args?: unknown; id?: string };

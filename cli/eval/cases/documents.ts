@@ -17,7 +17,7 @@ import {
 import { messageOf } from '../../../graph/errors.ts';
 import { InexactNumberError, isInexact, parseExactJson } from '../../../graph/json-numbers.ts';
 import { isPlainObject } from '../../../graph/json.ts';
-import { linesOf, readText } from '../../../sdk/replay/read-text.ts';
+import { linesOf, readText } from '../../../testing/recordings/read-text.ts';
 import type { Path } from '../pattern.ts';
 
 const JSON_LINES = ['.jsonl', '.ndjson'];

@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { messageOf } from '../../../graph/errors.ts';
 import { didYouMean } from '../../../graph/suggest.ts';
 import type { Agent } from '../../../sdk/agent.ts';
-import { readRecordings } from '../../../sdk/replay/recording.ts';
+import { readRecordings } from '../../../testing/recordings/recording.ts';
 import { readSettings } from '../../settings.ts';
 import { latestAgents, withConfig } from '../agents.ts';
 import { isCaseFile, isJsonLines } from '../cases/documents.ts';

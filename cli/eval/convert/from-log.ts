@@ -4,8 +4,8 @@ import { parseJsonKeepingDigits } from '../../../graph/json-numbers.ts';
 import { textOf } from '../../../graph/messages.ts';
 import { conversationField, type Agent } from '../../../sdk/agent.ts';
 import { validHistory, type SentCall, type SentMessage } from '../../../sdk/models/history.ts';
-import { isJson } from '../../../sdk/models/protocol.ts';
-import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from '../../../sdk/replay/recording.ts';
+import { isJson } from '../../../providers/openai/protocol.ts';
+import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from '../../../testing/recordings/recording.ts';
 import { argumentsIn } from '../../../sdk/tool-loop/run-tool.ts';
 import { parseArguments, parseResult, type Tool } from '../../../sdk/tool.ts';
 import {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../../../graph/errors.ts';
-import { readText } from '../../../sdk/replay/read-text.ts';
+import { readText } from '../../../testing/recordings/read-text.ts';
 import { LINES, type Line } from '../trial/judge.ts';
 
 /** The share of a case's trials in which each line held. */

@@ -1,9 +1,9 @@
 /** What a turn does to the world: the part of the user, the approver, the staff or the clock. */
 import { HoldpointError } from '../../../graph/errors.ts';
-import type { MemoryRun } from '../../../sdk/testing/memory-run.ts';
-import { MemoryWorld } from '../../../sdk/testing/memory-world.ts';
-import { submitTo } from '../../../sdk/testing/test-kit.ts';
-import { TestRun } from '../../../sdk/testing/test-run.ts';
+import type { MemoryRun } from '../../../testing/in-memory/run.ts';
+import { MemoryWorld } from '../../../testing/in-memory/runner.ts';
+import { submitTo } from '../../../testing/test-kit.ts';
+import { TestRun } from '../../../testing/test-run.ts';
 import type { Case, Turn } from '../cases/schema.ts';
 import type { Clock } from './clock.ts';
 

@@ -1,9 +1,9 @@
 import { parseJsonKeepingDigits } from '../../../graph/json-numbers.ts';
 import type { Json } from '../../../graph/json.ts';
 import type { Message } from '../../../graph/messages.ts';
-import type { Call } from '../../../sdk/journal.ts';
+import type { Call } from '../../../engine/journal.ts';
 import type { ModelRequest } from '../../../sdk/models/model.ts';
-import type { MemoryRun } from '../../../sdk/testing/memory-run.ts';
+import type { MemoryRun } from '../../../testing/in-memory/run.ts';
 import { keyedCalls } from '../../../sdk/tool-loop/history.ts';
 import { argumentsIn } from '../../../sdk/tool-loop/run-tool.ts';
 import { parseArguments } from '../../../sdk/tool.ts';

@@ -1,10 +1,10 @@
 import type { Failure } from '../../../graph/errors.ts';
 import type { Json, JsonObject } from '../../../graph/json.ts';
 import { textOf, type Message } from '../../../graph/messages.ts';
-import { sentArguments, type Call, type RunStatus, type WaitKind } from '../../../sdk/journal.ts';
-import type { MemoryRun } from '../../../sdk/testing/memory-run.ts';
-import type { MemoryWorld } from '../../../sdk/testing/memory-world.ts';
-import { TestRun } from '../../../sdk/testing/test-run.ts';
+import { sentArguments, type Call, type RunStatus, type WaitKind } from '../../../engine/journal.ts';
+import type { MemoryRun } from '../../../testing/in-memory/run.ts';
+import type { MemoryWorld } from '../../../testing/in-memory/runner.ts';
+import { TestRun } from '../../../testing/test-run.ts';
 import { byId } from '../convert/history.ts';
 import { askedCalls } from './asked-calls.ts';
 

@@ -1,9 +1,9 @@
 import pTimeout from 'p-timeout';
 import { messageOf } from '../../../graph/errors.ts';
 import type { Agent } from '../../../sdk/agent.ts';
-import { totalUsage, type Usage } from '../../../sdk/journal.ts';
+import { totalUsage, type Usage } from '../../../engine/journal.ts';
 import type { Models } from '../../../sdk/models/model.ts';
-import type { MemoryWorld } from '../../../sdk/testing/memory-world.ts';
+import type { MemoryWorld } from '../../../testing/in-memory/runner.ts';
 import { stateFrom } from '../cases/names.ts';
 import { ACTIONS, type Case, type Checks, type Expectation, type Turn } from '../cases/schema.ts';
 import { act, MAIN_THREAD, TrialWorld } from './act.ts';

@@ -1,7 +1,7 @@
 import { ModelError } from '../../../sdk/errors.ts';
 import { asksForSummary } from '../../../sdk/memory/window.ts';
 import type { Models } from '../../../sdk/models/model.ts';
-import { scriptedModel, type ScriptedTurn } from '../../../sdk/testing/scripted-model.ts';
+import { scriptedModel, type ScriptedTurn } from '../../../testing/scripted-model.ts';
 import type { ModelAnswer } from '../cases/schema.ts';
 
 const FREE = { inputTokens: 0, outputTokens: 0, costUsd: 0 };

@@ -3,8 +3,8 @@ import { defineAgent, defineTool, toolLoop, z } from 'holdpoint';
 import { readRecordings, type Recording } from 'holdpoint/testing';
 import { casesText } from '../../../cli/eval/convert/command.ts';
 import { caseFromLog } from '../../../cli/eval/convert/from-log.ts';
-import { createModels } from '../../../sdk/models/openai.ts';
-import { LOAN, RECORDINGS } from '../../sdk/replay/library.ts';
+import { createModels } from '../../../providers/openai/create-models.ts';
+import { LOAN, RECORDINGS } from '../../testing/library.ts';
 import { startModelServer } from '../../support/model-server.ts';
 import { evaluate, failuresIn, saved, touched } from './bank.ts';
 

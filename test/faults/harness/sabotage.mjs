@@ -8,7 +8,7 @@ const SABOTAGES = {
     from: /(?<=function isHeldBy\(token\) \{\s+return ).+/,
     to: 'Prisma.sql`true`;',
   },
-  key: { file: '/dist/sdk/step/tool-operation.js', from: /idempotencyKey: call\.id/, to: '$& + call.attempts' },
+  key: { file: '/dist/engine/calls/tool-operation.js', from: /idempotencyKey: call\.id/, to: '$& + call.attempts' },
 };
 
 if (isMainThread) register(import.meta.url);

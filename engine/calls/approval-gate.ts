@@ -1,0 +1,51 @@
+import { v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import { messageOf } from '../../graph/errors.ts';
+import type { CallOptions } from '../../sdk/context.ts';
+import { checkDefinition, ToolError } from '../../sdk/errors.ts';
+import type { ApprovalTerms, Call, CallApproval } from '../journal.ts';
+import { approvalTerms, type Tool } from '../../sdk/tool.ts';
+import { failUnsent } from './send-call.ts';
+import type { Execution } from '../execution.ts';
+import { Pause } from '../replay/node-pass.ts';
+
+type Known = Pick<CallOptions<unknown>, 'facts' | 'minApprovers'>;
+
+/** Returns when the call may be sent, or has failed for want of an approval. */
+export async function passGate(execution: Execution, tool: Tool, call: Call, known: Known): Promise<void> {
+  if (!call.approval) {
+    const terms = termsOf(execution, tool, call, known);
+    if (!terms) return;
+    await execution.checkBudget();
+    call.approval = { id: uuid(), status: 'pending', args: call.args, expiresAt: null, comment: null };
+    execution.asks.set(call.id, { call, terms });
+  }
+  const { id, status, expiresAt } = call.approval;
+  if (status === 'pending') throw new Pause([{ kind: 'approval', id, until: expiresAt ?? undefined }]);
+  if (status !== 'approved') await failUnsent(execution, call, refusal(tool, call.approval));
+}
+
+function termsOf(
+  execution: Execution,
+  tool: Tool,
+  call: Call,
+  { facts, minApprovers }: Known,
+): ApprovalTerms | undefined {
+  try {
+    checkDefinition(z.int().nonnegative().optional(), minApprovers, 'Its "minApprovers"');
+    const regardless = Boolean(minApprovers) || (execution.host.isFork && call.effect !== null);
+    const terms = approvalTerms(tool, call.args, regardless, facts);
+    return terms && { ...terms, required: Math.max(terms.required, minApprovers ?? 0) };
+  } catch (error) {
+    if (error instanceof ToolError) throw error;
+    // A `catch` or an error route would take a broken policy for a tool that is down, and nobody would hear of it.
+    throw execution.fail('INVALID_DEFINITION', `The approval policy of "${tool.name}" failed. ${messageOf(error)}`);
+  }
+}
+
+function refusal({ name }: Tool, { status, comment }: CallApproval): NonNullable<Call['error']> {
+  if (status === 'expired')
+    return { code: 'APPROVAL_EXPIRED', message: `Nobody approved "${name}" in time, so it was not carried out.` };
+  const message = `"${name}" was not approved, so it was not carried out.${comment ? ` Reason: ${comment}` : ''}`;
+  return { code: 'APPROVAL_REJECTED', message };
+}

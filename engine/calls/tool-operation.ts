@@ -1,0 +1,66 @@
+import { messageOf } from '../../graph/errors.ts';
+import type { Json } from '../../graph/json.ts';
+import { ToolError } from '../../sdk/errors.ts';
+import { sentArguments, type Call } from '../journal.ts';
+import { INTERNALS } from '../../sdk/memory/access.ts';
+import { guardsOf } from '../../sdk/policies.ts';
+import { parseResult, type Tool, type ToolContext } from '../../sdk/tool.ts';
+import { isInDoubt, UnusableResult, type Operation } from './send-call.ts';
+import type { Execution } from '../execution.ts';
+import { traceCheck, traceparentOf, traceTool } from '../spans.ts';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+
+export function toolOperation(tool: Tool, call: Call, execution: Execution): Operation {
+  const { host } = execution;
+  const { identity, tracing } = host;
+  const { check, run, backup, timeoutMs = DEFAULT_TIMEOUT_MS, retry = {} } = tool.definition;
+  const label = `Tool "${tool.name}"`;
+  // Each use gets a copy, so that nothing the tool does can change what was approved and recorded.
+  const args = (): Json => JSON.parse(JSON.stringify(sentArguments(call))) as Json;
+  const context = (signal: AbortSignal): ToolContext => ({
+    ...identity,
+    idempotencyKey: call.id,
+    attempt: call.attempts + (isInDoubt(execution, call) ? 1 : 0),
+    signal,
+    traceparent: traceparentOf() ?? tracing?.traceparent,
+  });
+  async function runTool(signal: AbortSignal): Promise<Json> {
+    const returned = await run(args(), Object.defineProperty(context(signal), INTERNALS, { value: { host, call } }));
+    try {
+      return parseResult(tool, returned);
+    } catch (error) {
+      throw new UnusableResult('TOOL_FAILED', `${label} returned an invalid result. ${messageOf(error)}`);
+    }
+  }
+  return {
+    label,
+    timeoutMs,
+    retry,
+    guards: {
+      ...guardsOf(`tool:${tool.name}`, tool.definition, args()),
+      locks: locksOf(execution, tool, call, args()),
+    },
+    hasBackupEffect: backup?.effect !== undefined,
+    check: check && ((signal) => traceCheck({ call, signal, tracing }, () => check(args(), context(signal)))),
+    send: async (signal) => ({
+      result: await traceTool({ call, signal, tracing }, sentArguments(call), () => runTool(signal)),
+    }),
+    classify: (thrown) => new ToolError('TOOL_FAILED', `${label} failed: ${messageOf(thrown)}`, { transient: true }),
+  };
+}
+
+/** A backup does its tool's work, so it takes that tool's lock as well as its own. */
+function locksOf(execution: Execution, tool: Tool, call: Call, args: Json): string[] {
+  const { lock } = tool.definition;
+  const inherited = [...execution.host.agent.tools.values()]
+    .filter(({ definition }) => definition.backup?.name === tool.name)
+    .flatMap((primary) => {
+      const failed = execution.ledger?.calls.find(
+        ({ name, scope, digest, status }) =>
+          name === primary.name && scope === call.scope && digest === call.digest && status === 'failed',
+      );
+      return failed ? locksOf(execution, primary, failed, failed.args) : [];
+    });
+  return [...new Set(lock ? [String(lock(args)), ...inherited] : inherited)].toSorted();
+}

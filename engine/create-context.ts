@@ -1,0 +1,166 @@
+import { z } from 'zod';
+import { describeIssues, HoldpointError } from '../graph/errors.ts';
+import { toJson, type Json } from '../graph/json.ts';
+import type { Task } from '../graph/shape.ts';
+import type { Context, InterruptOptions, Keyed, ModelOptions } from '../sdk/context.ts';
+import { Screen } from '../sdk/guardrails/screen.ts';
+import { isFinished, type Call, type CallKind, type Platform } from './journal.ts';
+import { duration } from '../sdk/policies.ts';
+import { digestOf } from './digest.ts';
+import type { Execution } from './execution.ts';
+import type { Ledger } from './replay/call-log.ts';
+import { isGuess, MAX_REVISIONS, mustNotRepeat } from './replay/matching.ts';
+import { callModel } from './models/call-model.ts';
+import { handled, Pause, type Scope } from './replay/node-pass.ts';
+import { callTool } from './calls/call-tool.ts';
+
+const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
+
+const EVER_CHANGING_QUESTION =
+  'The node asks another question each time it starts, so no answer reaches it. Wrap values such as the time in ctx.once, or give the question a key.';
+
+export function createContext(execution: Execution, scope: Scope, task: Task): Context {
+  const { identity, parent, models, journal, platform } = execution.host;
+
+  function recorded<Value>(
+    request: { kind: CallKind; name: string; args: unknown; digest?: string } & Keyed,
+    work: (call: Call, ledger: Ledger, asked: Pick<Call, 'args' | 'digest'>) => Promise<unknown>,
+  ): Promise<Value> {
+    return scope.track(async () => {
+      const args = toJson(request.args ?? null, `The argument of ctx.${request.name}`);
+      const asked = { args, digest: request.digest ?? digestOf(args) };
+      const { call, ledger } = await execution.take(scope, { ...request, key: request.key, ...asked });
+      return (await work(call, ledger, asked)) as Value;
+    });
+  }
+
+  function maskedQuestion(value: unknown): Json {
+    return new Screen(execution.host.agent, 'output').value(toJson(value ?? null, 'The argument of ctx.interrupt'));
+  }
+
+  function interrupt(value: unknown, options: InterruptOptions = {}): Promise<unknown> {
+    const { to, timeoutMs } = checked(interruptOptions, options, 'ctx.interrupt');
+    const request = {
+      kind: 'interrupt',
+      name: 'interrupt',
+      args: { value: to === 'user' ? maskedQuestion(value) : (value ?? null), to },
+      key: options.key,
+    } as const;
+    return recorded(request, async (call, ledger) => {
+      if (call.revisions > MAX_REVISIONS) throw execution.fail('REPLAY_MISMATCH', EVER_CHANGING_QUESTION);
+      if (!isFinished(call)) await waitUntilDue(execution, ledger, call, 'input', timeoutMs);
+      return (call.result as { answer?: Json }).answer;
+    });
+  }
+
+  function sleep(ms: number, { key }: Keyed = {}): Promise<void> {
+    return recorded(
+      { kind: 'sleep', name: 'sleep', args: checked(duration, ms, 'ctx.sleep'), key },
+      async (call, ledger) => {
+        if (!isFinished(call)) await waitUntilDue(execution, ledger, call, 'timer', ms);
+      },
+    );
+  }
+
+  /** `produce` is the node's own code and no call in flight, so it can neither hold up a pause nor outlast a time-out. */
+  async function once<Value>(produce: () => Value | Promise<Value>, { key }: Keyed = {}): Promise<Value> {
+    const digest = digestOf([produce.name, String(produce).replaceAll(/\s+/g, '')]);
+    const call = await recorded<Call>({ kind: 'once', name: 'once', args: null, digest, key }, async (taken) => {
+      // A record that was known only by its order is known by its function from now on.
+      if (key === undefined && taken.digest !== digest)
+        await execution.record(() => journal.save(Object.assign(taken, { digest })));
+      return taken;
+    });
+    if (!isFinished(call)) {
+      const result = toJson({ value: await produce() }, 'ctx.once');
+      await scope.track(() => execution.save(call, { status: 'succeeded', result }));
+    }
+    return (call.result as { value?: Json }).value as Value;
+  }
+
+  /** The call is stored before the platform is asked, so a repeat after a crash carries the same id and arguments. */
+  function onPlatform<Args, Value>(
+    name: keyof Platform,
+    args: Args,
+    act: (id: string, args: Args) => Promise<Value>,
+    key?: string,
+  ): Promise<Value> {
+    return recorded({ kind: 'run', name, args, key }, async (call, _ledger, asked) => {
+      // What was started or said stands, though a deploy may reword it. An answer about another run does not.
+      if (call.digest !== asked.digest && !isGuess(call))
+        Object.assign(call, asked, { status: 'pending', error: null });
+      if (call.status === 'pending' && name !== 'getRun' && name !== 'listRuns') {
+        if (mustNotRepeat(call)) await execution.catchUp(scope, call);
+        execution.holdIfGuessing(scope);
+      }
+      if (!isFinished(call)) await usePlatform(execution, call, (id) => act(id, call.args as Args));
+      if (call.error) throw new HoldpointError(call.error.code, call.error.message);
+      return call.result;
+    });
+  }
+
+  // A literal that begins with a spread is many times slower to build, and this one is built for every step.
+  return {
+    parent,
+    ...identity,
+    error: task.error,
+    signal: scope.signal,
+    call: ((tool, args, options = {}) =>
+      scope.track(() => callTool(execution, scope, tool, args, options as object))) as Context['call'],
+    model: ((options: ModelOptions) => scope.track(() => callModel(execution, scope, options))) as Context['model'],
+    hasModel: (name = 'default') => models.has(name),
+    interrupt,
+    sleep,
+    once: (produce, options) => handled(once(produce, options)),
+    emit: (data) => journal.emit({ type: 'custom', data: toJson(data, 'The argument of ctx.emit') }),
+    startRun: ({ key, ...request }) =>
+      onPlatform('startRun', request, (id, stored) => platform.startRun(id, stored), key),
+    getRun: (id) => onPlatform('getRun', id, () => platform.getRun(id)),
+    listRuns: (filter = {}) => onPlatform('listRuns', filter, () => platform.listRuns(filter)),
+    cancelRun: (id) => onPlatform('cancelRun', id, () => platform.cancelRun(id)),
+    postMessage: ({ key, ...message }) =>
+      onPlatform('postMessage', message, (id, stored) => platform.postMessage(id, stored), key),
+    handOff: (request) => onPlatform('handOff', request, (id, stored) => platform.handOff(id, stored)),
+  };
+}
+
+function checked<Value>(schema: z.ZodType<Value>, value: unknown, method: string): Value {
+  const parsed = schema.safeParse(value);
+  if (!parsed.success) throw new TypeError(`${method} was given an invalid argument. ${describeIssues(parsed.error)}`);
+  return parsed.data;
+}
+
+/** Pauses for `ms`, or for ever. Whoever answers a question finishes its call, and this is then not reached. */
+async function waitUntilDue(
+  execution: Execution,
+  ledger: Ledger,
+  call: Call,
+  kind: 'input' | 'timer',
+  ms?: number,
+): Promise<void> {
+  // Judged by the time of the claim: an answer is refused from then on, so none can arrive unseen.
+  if (call.notBefore !== null && call.notBefore <= ledger.openedAt)
+    return execution.save(call, { status: 'succeeded', result: {} });
+  if (call.attempts === 0) {
+    Object.assign(call, { attempts: 1, notBefore: ms === undefined ? null : Math.ceil(ledger.now() + ms) });
+    execution.asks.set(call.id, { call });
+  }
+  throw new Pause([{ kind, id: call.id, until: call.notBefore ?? undefined }]);
+}
+
+async function usePlatform(execution: Execution, call: Call, act: (id: string) => Promise<unknown>): Promise<void> {
+  if (!(await execution.record((journal) => journal.start({ ...call, status: 'started', attempts: 1 }, true)))) {
+    throw execution.fail('CANCELLED', 'The run is ending.');
+  }
+  let outcome: Pick<Call, 'status'> & Partial<Call>;
+  try {
+    outcome = {
+      status: 'succeeded',
+      result: toJson((await execution.budget.excluding(() => act(call.id))) ?? null, 'result'),
+    };
+  } catch (error) {
+    if (!(error instanceof HoldpointError)) throw execution.halt({ abandoned: error });
+    outcome = { status: 'failed', error: { code: error.code, message: error.message } };
+  }
+  await execution.save(call, { ...outcome, attempts: 1 });
+}

@@ -1,0 +1,161 @@
+import type { State } from '../graph/changes.ts';
+import { HoldpointError, type Failure } from '../graph/errors.ts';
+import type { Agent } from '../sdk/agent.ts';
+import type { Cache } from '../sdk/cache.ts';
+import type { Context, RunIdentity } from '../sdk/context.ts';
+import { isFinished, type Ask, type AttemptReport, type Call, type Journal, type Platform } from './journal.ts';
+import type { MemoryStore } from '../sdk/memory/store.ts';
+import type { Embedder } from '../sdk/models/embedder.ts';
+import type { Models } from '../sdk/models/model.ts';
+import { Budget } from './budget.ts';
+import { Ledger, type Request } from './replay/call-log.ts';
+import { mismatch } from './replay/matching.ts';
+import { Pause, Scope, type ScopeOptions } from './replay/node-pass.ts';
+import type { Tracing } from './spans.ts';
+
+/** Keeps a node that loops over calls from filling the database. */
+const MAX_CALLS_PER_STEP = 10_000;
+const MAX_KEY_LENGTH = 500;
+
+/** Everything that a step is given by the worker, or by the test kit. */
+export interface Host {
+  agent: Agent;
+  identity: RunIdentity;
+  parent: Context['parent'];
+  /** In a fork, every effect needs an approval of its own. */
+  isFork: boolean;
+  /** The run has failed or been cancelled, and the node only writes down what its effects did. */
+  isEnding: boolean;
+  /** What the ids of the step's calls are made from. A database that is restored from a backup gives the same again. */
+  keySeed: string;
+  /** The time of the backup, if the run may have gone further in a database that has since been replaced by it. */
+  restoredFrom: number | null;
+  state: State;
+  /** Of the run's `workMs`, before this execution. */
+  workedMs: number;
+  /** Whether an earlier execution of this step may have recorded calls. */
+  isRepeat: boolean;
+  journal: Journal;
+  platform: Platform;
+  cache: Cache;
+  memoryOf: (userId: string) => MemoryStore;
+  models: Models;
+  /** Absent where there is none, or its vectors could not be compared. */
+  embedder?: Embedder | undefined;
+  /** The test kit has none. */
+  tracing?: Tracing;
+  /** Fires when the step is no longer this execution's to finish. */
+  signal: AbortSignal;
+}
+
+/** Why a step stopped where no `catch`, retry or error route may follow. */
+export type Halt = { failure: Failure } | { abandoned: unknown };
+
+/** One execution of a step: what its node, and any nodes nested in it, share. */
+export class Execution {
+  /** By call. */
+  readonly asks = new Map<string, Ask>();
+  readonly budget: Budget;
+  halted: Halt | undefined;
+  /** Present once the step has been claimed. */
+  ledger: Ledger | undefined;
+  readonly #scopes: Scope[] = [];
+  #opening: Promise<Ledger> | undefined;
+
+  constructor(readonly host: Host) {
+    this.budget = new Budget(host.agent.limits, host.workedMs);
+  }
+
+  newScope(path: string, options: ScopeOptions): Scope {
+    const scope = new Scope(path, options);
+    this.#scopes.push(scope);
+    return scope;
+  }
+
+  /** Stops every node of the step. Throw what it returns, to unwind the call that found the cause. */
+  halt(halt: Halt): Pause {
+    this.halted ??= halt;
+    const cause = 'failure' in halt ? new HoldpointError(halt.failure.code, halt.failure.message) : halt.abandoned;
+    this.stop('', cause);
+    return new Pause();
+  }
+
+  /** Stops the node at this path, and those nested in it. */
+  stop(path: string, cause: unknown): void {
+    for (const scope of this.#scopes) if (scope.path.startsWith(path)) scope.stop(cause);
+  }
+
+  fail(code: string, message: string): Pause {
+    return this.halt({ failure: { code, message } });
+  }
+
+  /** Uses the journal. Its faults are not the node's to handle, nor its slowness the run's to pay for. */
+  async record<Value>(use: (journal: Journal) => Promise<Value>): Promise<Value> {
+    try {
+      return await this.budget.excluding(() => use(this.host.journal));
+    } catch (error) {
+      throw this.halt({ abandoned: error });
+    }
+  }
+
+  open(): Promise<Ledger> {
+    return (this.#opening ??= this.record(async (journal) => {
+      const { calls, now } = await journal.open();
+      return (this.ledger = new Ledger(calls, now, this.host.keySeed));
+    }));
+  }
+
+  async take(scope: Scope, request: Omit<Request, 'scope'>): Promise<{ call: Call; ledger: Ledger }> {
+    if (request.key !== undefined) this.#reserveKey(scope, request.name, request.key);
+    const ledger = await this.open();
+    if (ledger.calls.length >= MAX_CALLS_PER_STEP) {
+      throw this.fail('CALL_LIMIT', `A step may make ${MAX_CALLS_PER_STEP} calls. Spread the work over several steps.`);
+    }
+    const call = ledger.take({ ...request, scope: scope.path }, scope.isOrdered);
+    if (!call) throw new Pause();
+    scope.unblock();
+    return { ledger, call };
+  }
+
+  /** A node that leaves out an effect that it had started must not send another in its place. */
+  async catchUp(scope: Scope, { name, key }: Pick<Call, 'name' | 'key'>): Promise<void> {
+    const ledger = await this.open();
+    await scope.waitWhile(() => {
+      const skipped = ledger.effectToCatchUpWith(scope.path);
+      const isSame = skipped?.name === name && skipped.key === key;
+      return (
+        skipped && mismatch(skipped, isSame ? 'asks for it with other arguments' : 'asks for another effect instead')
+      );
+    });
+  }
+
+  /** Nothing is done in the world on the strength of a record that may be another request's. The node runs again first. */
+  holdIfGuessing({ path }: Scope): void {
+    if (this.ledger?.doubtfulGuesses(path).length) throw new Pause();
+  }
+
+  /** Changes a call, and stores it. */
+  async save(call: Call, change: Partial<Call>, report?: AttemptReport): Promise<void> {
+    Object.assign(call, change);
+    call.finishedAt = isFinished(call) ? (await this.open()).now() : null;
+    await this.record((journal) => journal.save(call, report));
+  }
+
+  async checkBudget(): Promise<void> {
+    const spent = await this.budget.check(() => this.record((journal) => journal.usage()));
+    if (spent) throw this.halt({ failure: spent });
+  }
+
+  #reserveKey(scope: Scope, name: string, key: string): void {
+    if (typeof key !== 'string' || key.length > MAX_KEY_LENGTH) {
+      throw this.fail(
+        'INVALID_CALL',
+        `The key of a call to "${name}" must be text of up to ${MAX_KEY_LENGTH} characters.`,
+      );
+    }
+    if (scope.keys.has(`${name} ${key}`)) {
+      throw this.fail('INVALID_CALL', `Two calls to "${name}" in one step have the key "${key}". Give each its own.`);
+    }
+    scope.keys.add(`${name} ${key}`);
+  }
+}

@@ -1,0 +1,198 @@
+/** What `ctx` needs from whatever hosts a step. The worker backs it with PostgreSQL, and the test kit with memory. */
+import type { Failure } from '../graph/errors.ts';
+import type { Json, JsonObject } from '../graph/json.ts';
+import type { Guards } from '../sdk/policies.ts';
+
+export type Effect = 'idempotent' | 'at-most-once';
+export type RunStatus = 'queued' | 'running' | 'waiting' | 'succeeded' | 'failed' | 'cancelled';
+export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'expired' | 'withdrawn';
+export type WaitKind = 'approval' | 'input' | 'effect' | 'timer' | 'version' | 'thread' | 'slot' | 'retry';
+
+/** `costUsd` is null when a model's price is unknown. */
+export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
+
+export type CacheHit = { match: 'exact' | 'semantic'; savedTokens: number };
+
+/** `until` is in milliseconds since the epoch, by the journal's clock. */
+export type Wait = { kind: WaitKind; id?: string; until?: number };
+
+/** What an approver should know, by label. */
+export type Facts = Record<string, string | number | boolean | null>;
+
+export interface ApprovalTerms {
+  required: number;
+  roles: readonly ('approver' | 'admin')[];
+  requesterMayApprove: boolean;
+  remindMs: number | null;
+  escalateMs: number | null;
+  facts: Facts;
+  expiresMs: number | null;
+  summary: string | null;
+}
+
+export interface CallApproval {
+  id: string;
+  status: ApprovalStatus;
+  /** The arguments that were signed, which an approver may have edited. */
+  args: Json;
+  expiresAt: number | null;
+  comment: string | null;
+}
+
+/** `node` is a finished node of a nested graph, and `attempt` a failed attempt of a node that has a retry policy. */
+export type CallKind = 'tool' | 'model' | 'interrupt' | 'sleep' | 'once' | 'run' | 'node' | 'attempt';
+
+/**
+ * `pending` has never been sent. `started` may have been, and is in flight or due for another attempt.
+ * `unknown` is an effect that waits for a person to say what happened.
+ */
+export type CallStatus = 'pending' | 'started' | 'unknown' | 'succeeded' | 'failed';
+
+export interface Call {
+  /** Also the idempotency key. It follows from the run and the call's place, so a restored database gives the same. */
+  id: string;
+  /** Its order among the calls of its step. */
+  position: number;
+  /** The path of the nested node that made it, or empty. */
+  scope: string;
+  key: string | null;
+  kind: CallKind;
+  name: string;
+  /** Of the arguments as requested. */
+  digest: string;
+  args: Json;
+  /** Of an effect or a gated call, from its first send on. */
+  sentArgs: Json;
+  /** How many times the node has come back asking for something else in its place. */
+  revisions: number;
+  /** A person has said what became of it. */
+  isResolved: boolean;
+  effect: Effect | null;
+  status: CallStatus;
+  attempts: number;
+  createdAt: number;
+  firstAttemptAt: number | null;
+  /** When its backoff, sleep or time-out ends. */
+  notBefore: number | null;
+  finishedAt: number | null;
+  result: Json;
+  error: (Failure & { transient?: boolean }) | null;
+  usage: Usage | null;
+  /** Set where a cache gave the result, and nothing was sent. */
+  cacheHit?: CacheHit | undefined;
+  approval: CallApproval | null;
+}
+
+/** A question, sleep or request for approval. It is stored as its step parks, so that no answer can come too early. */
+export interface Ask {
+  call: Call;
+  terms?: ApprovalTerms;
+}
+
+export type Admission =
+  | { verdict: 'admitted' }
+  | { verdict: 'wait'; until?: number }
+  | { verdict: 'breaker-open'; until: number };
+
+/** How an attempt ended, for the guards that admitted it. */
+export interface AttemptReport {
+  guards: Guards;
+  healthy: boolean;
+}
+
+/** What readers of a run see as it happens. None of it is stored. */
+export type LiveEvent =
+  | { type: 'token'; callId: string; text: string }
+  | { type: 'reset'; callId: string }
+  | { type: 'custom'; data: Json };
+
+/** Any rejection means that the step is no longer ours, or cannot be recorded. The step is then abandoned. */
+export interface Journal {
+  /** Claims the step, and reads the calls of its earlier executions. */
+  open(): Promise<{ calls: Call[]; now: number }>;
+  admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission>;
+  /** Refuses a first send, storing nothing, if the run is ending or the call lacks the approval that it needs. */
+  start(call: Call, isFirstSend: boolean): Promise<boolean>;
+  save(call: Call, report?: AttemptReport): Promise<void>;
+  /** Stores the new arguments of a call that was never sent. No approval of the old ones counts any more. */
+  revise(call: Call): Promise<void>;
+  /** Of the whole run so far. */
+  usage(): Promise<Usage>;
+  emit(event: LiveEvent): void;
+}
+
+export interface StartRunRequest {
+  agent: string;
+  input?: object;
+  threadKey?: string;
+  threadId?: string;
+}
+
+export interface RunFilter {
+  agent?: string;
+  threadKey?: string;
+  /** Only runs that have not ended. */
+  live?: boolean;
+  /** The default is 20, and the most 200. */
+  limit?: number;
+}
+
+export type RunSummary = {
+  id: string;
+  agent: string;
+  threadId: string;
+  status: RunStatus;
+  waitingFor: WaitKind[];
+  input: JsonObject;
+  output: JsonObject;
+  error: Failure | null;
+  /** Its calls that changed the world, or may have. */
+  effects: { tool: string; args: Json; status: CallStatus; result: Json }[];
+};
+
+export interface HandoffRequest {
+  /** A short code or phrase, for sorting. */
+  reason: string;
+  /** What staff need to know: what was asked, tried and failed. */
+  summary: string;
+}
+
+/**
+ * What a run may do to the runs and threads of its own user. `id` makes a repeat harmless. A `HoldpointError` is a
+ * refusal, which the node sees; any other rejection abandons the step.
+ */
+export interface Platform {
+  startRun(id: string, request: StartRunRequest): Promise<{ id: string }>;
+  getRun(runId: string): Promise<RunSummary | null>;
+  listRuns(filter: RunFilter): Promise<RunSummary[]>;
+  cancelRun(runId: string): Promise<{ stopped: boolean }>;
+  postMessage(id: string, message: { threadId: string; content: string }): Promise<void>;
+  handOff(id: string, request: HandoffRequest): Promise<{ id: string }>;
+}
+
+type SentFields = 'status' | 'sentArgs' | 'approval' | 'args';
+
+export function isFinished(call: Call): boolean {
+  return call.status === 'succeeded' || call.status === 'failed';
+}
+
+/** An effect that may have been sent, and whose outcome is not yet recorded. */
+export function isUnsettled(call: Call): boolean {
+  return call.effect !== null && (call.status === 'started' || call.status === 'unknown');
+}
+
+/** What was sent or, before that, what would be: the arguments that were signed, where the call needed an approval. */
+export function sentArguments({ status, sentArgs, approval, args }: Pick<Call, SentFields>): Json {
+  if (sentArgs !== null && status !== 'pending') return sentArgs;
+  return approval?.status === 'approved' ? approval.args : args;
+}
+
+/** An effect that a person is asked about only because the database came from a backup has an error of this code. */
+export const RESTORED = 'RESTORED';
+
+/** One unknown price makes the whole cost unknown. */
+export function totalUsage(usages: Usage[]): Usage {
+  const total = (part: keyof Usage): number => usages.reduce((sum, usage) => sum + (usage[part] ?? 0), 0);
+  const costUsd = usages.some((usage) => usage.costUsd === null) ? null : total('costUsd');
+  return { inputTokens: total('inputTokens'), outputTokens: total('outputTokens'), costUsd };
+}

@@ -1,0 +1,111 @@
+import {
+  fromJsonSchema,
+  ProtocolError,
+  ProtocolErrorCode,
+  SdkHttpError,
+  type CallToolResult,
+  type JsonSchemaType,
+  type Tool as Listed,
+} from '@modelcontextprotocol/client';
+import { z } from 'zod';
+import { isPlainObject } from '../../graph/json.ts';
+import { ToolError } from '../../sdk/errors.ts';
+import type { Effect } from '../../engine/journal.ts';
+import { defineTool, type Tool, type ToolContext, type ToolDefinition } from '../../sdk/tool.ts';
+import type { Connection } from './connection.ts';
+import { withNumbersRounded } from './long-numbers.ts';
+
+type Arguments = Record<string, unknown>;
+
+export interface McpToolOptions extends Partial<Omit<ToolDefinition<z.ZodType<Arguments>, unknown>, 'effect' | 'run'>> {
+  /** The default is `at-most-once`, whatever the server says of the tool. */
+  effect?: Effect | 'read';
+  /** Whether an error that the tool reports means that nothing was done. Without it, an effect's outcome is unknown. */
+  isRefusal?: (message: string) => boolean;
+}
+
+/** The tool's own signal is the time-out, so the client's must never come first. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+const NEVER_RAN: number[] = [ProtocolErrorCode.InvalidParams, ProtocolErrorCode.MethodNotFound];
+
+export function remoteTool(
+  connection: Connection,
+  listed: Listed,
+  options: McpToolOptions,
+): Tool<z.ZodType<Arguments>> {
+  const { effect = 'at-most-once', isRefusal = (): boolean => effect === 'read', check, ...own } = options;
+  // The client would report a result that breaks its schema as it does a refused call, so `output` checks it instead.
+  const { outputSchema, ...toolDefinition } = listed;
+
+  async function run(args: Arguments, { signal, idempotencyKey, attempt, traceparent }: ToolContext): Promise<unknown> {
+    const params = {
+      name: listed.name,
+      arguments: args,
+      _meta: { 'holdpoint/idempotencyKey': idempotencyKey, traceparent },
+    };
+    const { isError, content, structuredContent } = await connection
+      .use((client) => client.callTool(params, { signal, timeout: NO_TIMEOUT_MS, toolDefinition }))
+      .catch((error: unknown) => {
+        if (!isTurnedAway(error)) throw error;
+        // A resend that is turned away says nothing of the first send.
+        throw new ToolError('MCP_ERROR', error.message, { transient: effect !== 'read' && attempt > 1 });
+      });
+    if (isError) {
+      const message = textIn(content) || 'The tool reported an error.';
+      // A tool may report an error after it has acted. Only `true` says otherwise, and a promise does not.
+      throw new ToolError('MCP_ERROR', message, { transient: isRefusal(message) !== true });
+    }
+    if (structuredContent !== undefined) return structuredContent;
+    if (content.length === 0) return null;
+    return content.every((part) => part.type === 'text') ? textIn(content) : { mcpContent: content };
+  }
+
+  /** A server that is plainly down must fail the call before it counts as sent, and so as of unknown outcome. */
+  async function checkFirst(args: Arguments, ctx: ToolContext): Promise<void> {
+    await connection.use((client) => client.listTools(undefined, { signal: ctx.signal, cacheMode: 'refresh' }));
+    await check?.(args, ctx);
+  }
+
+  return defineTool({
+    name: listed.name.replaceAll(/[^\w-]/g, '_').slice(0, 64),
+    description: listed.description ?? '',
+    input: checkedBy<Arguments>(listed.inputSchema),
+    output: outputSchema && checkedBy(outputSchema, withNumbersRounded),
+    forModel: (result) => (isPlainObject(result) && result.mcpContent ? textIn(result.mcpContent as Content) : result),
+    ...own,
+    ...(effect === 'read' ? { check } : { effect, check: checkFirst }),
+    run,
+  });
+}
+
+/** Validates by the server's schema, and shows a model that same schema. A value passes if its `otherReading` does. */
+function checkedBy<Value>(schema: object, otherReading?: (value: unknown) => unknown): z.ZodType<Value> {
+  const { validate } = fromJsonSchema(schema as JsonSchemaType)['~standard'];
+  const issuesOf = (value: unknown): readonly { message: string }[] =>
+    (validate(value) as Awaited<ReturnType<typeof validate>>).issues ?? [];
+  const checked = z.unknown().superRefine((value, context) => {
+    const issues = issuesOf(value);
+    if (issues.length > 0 && otherReading && issuesOf(otherReading(value)).length === 0) return;
+    for (const { message } of issues) context.addIssue({ code: 'custom', message });
+  });
+  return checked.meta({ ...schema }) as z.ZodType<Value>;
+}
+
+type Content = CallToolResult['content'];
+
+function textIn(content: Content): string {
+  const lines = content.map((part) => {
+    if (part.type === 'text') return part.text;
+    if (part.type === 'resource_link') return `${part.name}: ${part.uri}`;
+    return part.type === 'resource' && 'text' in part.resource ? part.resource.text : `[${part.type} not shown]`;
+  });
+  return lines.join('\n');
+}
+
+/** Only a call that was turned away is a refusal. Any other fault is an outage, and leaves an effect's outcome open. */
+function isTurnedAway(error: unknown): error is Error {
+  return (
+    (error instanceof ProtocolError && NEVER_RAN.includes(error.code)) ||
+    (error instanceof SdkHttpError && [401, 403].includes(error.status))
+  );
+}

@@ -1,0 +1,93 @@
+import { parseInput, type Agent } from '../sdk/agent.ts';
+import { invalidDefinition } from '../sdk/errors.ts';
+import type { Embedder } from '../sdk/models/embedder.ts';
+import type { Model } from '../sdk/models/model.ts';
+import type { Tool, ToolContext } from '../sdk/tool.ts';
+import { MemoryWorld } from './in-memory/runner.ts';
+import { TestRun } from './test-run.ts';
+
+type Fake = (args: never, ctx: ToolContext) => unknown;
+
+export interface TestKitOptions {
+  /** The `default` model. */
+  model?: Model;
+  models?: Record<string, Model>;
+  /** Stands in for an embedding model. Without it, recall searches by text and a semantic cache matches exactly. */
+  embed?: (text: string) => number[];
+  /** Stand-ins by tool name. A fake replaces `run` and `check`; validation and the approval gate stay. */
+  tools?: Record<string, Fake>;
+}
+
+export interface TestRequest {
+  /** The default is the first agent. */
+  agent?: string;
+  input?: object;
+  message?: string;
+  userId?: string;
+  threadKey?: string;
+}
+
+export interface TestKit {
+  /** Submits a run, and returns once every run has ended or waits for a person or a timer. Backoffs take no time. */
+  run(request?: TestRequest): Promise<TestRun>;
+  /** Every run so far, oldest first, with those that other runs started. */
+  readonly runs: TestRun[];
+  /** Moves the clock on, for sleeps, time-outs and expiries. */
+  advance(ms: number): Promise<void>;
+}
+
+/** Runs agents in memory, with no server, database or key. */
+export function testKit(agents: Agent | readonly Agent[], options: TestKitOptions = {}): TestKit {
+  const { model, tools: fakes = {} } = options;
+  const given = [agents].flat();
+  const stray = Object.keys(fakes).find((name) => !given.some((agent) => agent.tools.has(name)));
+  if (stray) throw invalidDefinition(`There is a fake for "${stray}", but no agent has such a tool.`);
+  const named = Object.entries({ ...(model && { default: model }), ...options.models });
+  const models = new Map(named.map(([name, each]) => [name, { ...each, name }]));
+  const world = new MemoryWorld(
+    given.map((agent) => withFakes(agent, fakes)),
+    models,
+    options.embed && embedderOf(options.embed),
+  );
+
+  return {
+    run: ({ agent = given[0]?.name ?? '', ...request } = {}) => submitTo(world, { ...request, agent }),
+    get runs() {
+      return world.runs.map((run) => new TestRun(world, run));
+    },
+    advance: (ms) => world.settle(ms),
+  };
+}
+
+/** As in the API, a message answers the question that the thread's run has put to its user, if there is one. */
+export async function submitTo(
+  world: MemoryWorld,
+  { agent, userId, threadKey, ...submitted }: TestRequest & { agent: string },
+): Promise<TestRun> {
+  const thread = world.threadAt({ agent, userId: userId ?? null, threadKey });
+  const active = thread.runs.find((run) => !run.ended);
+  const isForUser = (id: string): boolean =>
+    active?.calls.some((call) => call.id === id && (call.args as { to: string }).to === 'user') ?? false;
+  const asking = active && new TestRun(world, active);
+  const question = asking?.interrupts.find(({ id }) => isForUser(id));
+  if (asking && question && submitted.message !== undefined) return asking.resume(submitted.message, question);
+  const run = world.add(thread, parseInput(thread.agent, submitted), { parent: null, isPost: false });
+  await world.settle();
+  return new TestRun(world, run);
+}
+
+function embedderOf(embed: (text: string) => number[]): Embedder {
+  const usage = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  return { name: 'test', embed: async (texts) => ({ vectors: texts.map((text) => embed(text)), usage }) };
+}
+
+export function withFakes(agent: Agent, fakes: Record<string, Fake>): Agent {
+  const faked = (tool: Tool): Tool => {
+    if (!Object.hasOwn(fakes, tool.name)) return tool;
+    return {
+      ...tool,
+      definition: { ...tool.definition, check: undefined, run: fakes[tool.name] as Tool['definition']['run'] },
+    };
+  };
+  return { ...agent, tools: new Map([...agent.tools].map(([name, tool]) => [name, faked(tool)])) };
+}
