@@ -4,7 +4,7 @@ import express, { type Request, type Response } from 'express';
 import { messageOf } from '../graph/errors.ts';
 import { InexactNumberError, parseExactJson } from '../graph/json-numbers.ts';
 import { toJson, type Json } from '../graph/json.ts';
-import { invalid } from '../runtime/refusal.ts';
+import { invalid } from '../runtime/requests/refusal.ts';
 
 export const MAX_BODY_BYTES = 4 * 2 ** 20;
 

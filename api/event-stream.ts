@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Response } from 'express';
-import type { Watch } from '../runtime/watch-run.ts';
+import type { Watch } from '../runtime/runs/watch-run.ts';
 
 export interface Frame {
   type: string;

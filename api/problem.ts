@@ -3,7 +3,7 @@ import type { ErrorRequestHandler } from 'express';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { messageOf } from '../graph/errors.ts';
-import { Refusal } from '../runtime/refusal.ts';
+import { Refusal } from '../runtime/requests/refusal.ts';
 import { MAX_BODY_BYTES } from './body.ts';
 
 export const problemSchema = z.object({

@@ -1,6 +1,6 @@
 import express, { Router, type Express, type RequestHandler } from 'express';
 import helmet from 'helmet';
-import { Refusal } from '../runtime/refusal.ts';
+import { Refusal } from '../runtime/requests/refusal.ts';
 import { healthRoutes } from './health.ts';
 import { answerProblems } from './problem.ts';
 import { mount, type Serving } from './route.ts';

@@ -1,7 +1,7 @@
 import { SpanKind } from '@opentelemetry/api';
 import type { Request, Response } from 'express';
-import { Refusal } from '../runtime/refusal.ts';
-import { inSpan, linksTo } from '../runtime/tracing.ts';
+import { Refusal } from '../runtime/requests/refusal.ts';
+import { inSpan, linksTo } from '../runtime/telemetry/tracing.ts';
 import { codeOf, markFailed, traceparentOf } from '../engine/spans.ts';
 
 /**

@@ -9,7 +9,7 @@ import {
   type Shop,
 } from '../agents/index.ts';
 import { VERSION } from '../runtime/package.ts';
-import { newSecret } from '../runtime/store/keys.ts';
+import { newSecret } from '../runtime/access/key-rows.ts';
 import { demoCrm } from './demo-crm.ts';
 import { demoShop, type Ledger } from './demo-shop/index.ts';
 import { listen } from './listen.ts';

@@ -1,5 +1,5 @@
-import { issueKey, keyFilterSchema, listKeys, newKeySchema, withdrawKey } from '../runtime/operations/keys.ts';
-import { parseRequest } from '../runtime/refusal.ts';
+import { issueKey, keyFilterSchema, listKeys, newKeySchema, withdrawKey } from '../runtime/access/manage-keys.ts';
+import { parseRequest } from '../runtime/requests/refusal.ts';
 import { asOperator } from './as-operator.ts';
 
 function print(value: object): void {

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import type { Backend } from '../runtime/backends/backend.ts';
-import { chooseRecall, type Recalling } from '../runtime/recall-mode.ts';
+import { chooseRecall, type Recalling } from '../runtime/memory/recall-mode.ts';
 import type { Config } from '../sdk/config.ts';
 import { recall } from '../sdk/memory/notes.ts';
 import { createEmbedder } from '../providers/openai/embedder.ts';

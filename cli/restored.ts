@@ -1,4 +1,4 @@
-import { acceptRestore } from '../runtime/operations/restored.ts';
+import { acceptRestore } from '../runtime/restore/accept-restore.ts';
 import { asOperator } from './as-operator.ts';
 
 export function restored(): Promise<void> {

@@ -3,9 +3,9 @@ import { tokenVerifier } from '../api/auth/end-users.ts';
 import type { Principal } from '../api/auth/principal.ts';
 import { Limits } from '../api/limits.ts';
 import type { Serving } from '../api/route.ts';
-import { admitTenant } from '../runtime/operations/admit-tenant.ts';
+import { admitTenant } from '../runtime/access/admit-tenant.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { digestOfSecret } from '../runtime/store/keys.ts';
+import { digestOfSecret } from '../runtime/access/key-rows.ts';
 import type { Settings } from './settings.ts';
 
 /** What routes need. `adminDigest` is that of an admin key that is not in the database. */

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { createWorkerApi } from '../api/server.ts';
 import { createRuntime, type Runtime } from '../runtime/runtime.ts';
-import { digestOfSecret } from '../runtime/store/keys.ts';
+import { digestOfSecret } from '../runtime/access/key-rows.ts';
 import { startWorker } from '../worker/start-worker.ts';
 import { bundledConfig, shopUrlOf, startDemoCrm, startDemoShop } from './bundled.ts';
 import { storedLedger } from './demo-shop/ledger.ts';

@@ -2,17 +2,17 @@ import type { Logger } from 'pino';
 import type { Agent } from '../sdk/agent.ts';
 import type { Models } from '../sdk/models/model.ts';
 import type { Backend } from './backends/backend.ts';
-import { batched, batchedBy } from './batch.ts';
-import { Bus } from './bus.ts';
-import { Catalog } from './catalog.ts';
-import { Metrics } from './metrics.ts';
-import { StepQueues } from './queues.ts';
-import { WITHOUT_EMBEDDINGS, type Recalling } from './recall-mode.ts';
-import { States } from './states.ts';
-import type { RunSignal, Sql } from './store/database.ts';
-import { insertRuns, type NewRun, type Turn } from './store/insert-run.ts';
-import { selectRunsById, type StoredRun } from './store/select-runs.ts';
-import { Writer } from './writer.ts';
+import { batched, batchedBy } from './db/batch.ts';
+import { Bus } from './queue/bus.ts';
+import { Catalog } from './agents/catalog.ts';
+import { Metrics } from './telemetry/metrics.ts';
+import { StepQueues } from './queue/step-queues.ts';
+import { WITHOUT_EMBEDDINGS, type Recalling } from './memory/recall-mode.ts';
+import { States } from './threads/state-cache.ts';
+import type { RunSignal, Sql } from './db/database.ts';
+import { insertRuns, type NewRun, type Turn } from './runs/insert-run.ts';
+import { selectRunsById, type StoredRun } from './runs/select-runs.ts';
+import { Writer } from './db/writer.ts';
 
 export interface RuntimeParts {
   backend: Backend;

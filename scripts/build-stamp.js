@@ -4,7 +4,7 @@ import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const STAMP = join('dist', '.sources');
-const GENERATED = join('runtime', 'store', 'generated');
+const GENERATED = join('runtime', 'db', 'generated');
 const SETTINGS = ['package.json', 'package-lock.json', 'tsconfig.json', join('prisma', 'schema.prisma')];
 
 function filesUnder(folder) {

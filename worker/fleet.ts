@@ -1,7 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import type { Runtime } from '../runtime/runtime.ts';
-import { nodeLabel } from '../runtime/store/recovery.ts';
-import { announceWorker, retireWorker } from '../runtime/store/workers.ts';
+import { nodeLabel } from '../runtime/steps/recover-steps.ts';
+import { announceWorker, retireWorker } from '../runtime/workers/heartbeats.ts';
 
 /** Which nodes the live workers can run, as of this worker's last announcement. */
 export class Fleet {

@@ -1,23 +1,23 @@
 import { setMaxListeners } from 'node:events';
 import type { Worker } from 'bullmq';
 import pTimeout from 'p-timeout';
-import { queueName, type JobData } from '../runtime/queues.ts';
+import { queueName, type JobData } from '../runtime/queue/step-queues.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import { endAllLeases } from '../runtime/store/recovery.ts';
+import { endAllLeases } from '../runtime/steps/recover-steps.ts';
 import type { Agent } from '../sdk/agent.ts';
-import { Claims } from './claim.ts';
-import { Courier } from './courier.ts';
-import type { Crew } from './crew.ts';
+import { Claims } from './step/claim.ts';
+import { Courier } from './maintenance/deliver-webhooks.ts';
+import type { Crew } from './dependencies.ts';
 import { Fleet } from './fleet.ts';
-import { groupedWrites } from './grouped-writes.ts';
-import { Handover } from './handover.ts';
-import { repeat, type Chore } from './repeat.ts';
-import { retentionChore } from './retention.ts';
-import { schedulerChore } from './scheduler.ts';
-import { startSealer } from './sealer.ts';
-import { Seats } from './seats.ts';
-import { recoverSteps, sweeperChores } from './sweeper.ts';
-import { takeJob } from './take-job.ts';
+import { groupedWrites } from './step/grouped-writes.ts';
+import { Handover } from './step/step-cache.ts';
+import { repeat, type Chore } from './maintenance/chore.ts';
+import { retentionChore } from './maintenance/prune-threads.ts';
+import { schedulerChore } from './maintenance/fire-schedules.ts';
+import { startSealer } from './maintenance/seal-audit.ts';
+import { Seats } from './step/concurrency-limit.ts';
+import { recoverSteps, sweeperChores } from './maintenance/sweeper.ts';
+import { takeJob } from './step/take-job.ts';
 
 /** On shutdown, how long steps may go on, and then how long the stopped ones have to be given back. */
 const GRACE_MS = 20_000;

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
-import type { roleSchema } from '../../runtime/operations/keys.ts';
-import { Refusal } from '../../runtime/refusal.ts';
-import { OPERATOR_TENANT } from '../../runtime/store/guards.ts';
+import type { roleSchema } from '../../runtime/access/manage-keys.ts';
+import { Refusal } from '../../runtime/requests/refusal.ts';
+import { OPERATOR_TENANT } from '../../runtime/guards/admit.ts';
 
 export type Role = z.infer<typeof roleSchema>;
 

@@ -1,7 +1,7 @@
 /** The two answers that last as long as a run: its events, and its result. Both end when it ends or waits for a person. */
-import type { RunRow } from '../../runtime/scope.ts';
-import { cancelRun } from '../../runtime/store/end-run.ts';
-import { watchRun, type RunEvent } from '../../runtime/watch-run.ts';
+import type { RunRow } from '../../runtime/access/scope.ts';
+import { cancelRun } from '../../runtime/runs/end-run.ts';
+import { watchRun, type RunEvent } from '../../runtime/runs/watch-run.ts';
 import { frameText, HEARTBEAT, openOutlet } from '../event-stream.ts';
 import type { Exchange } from '../route.ts';
 import { Framer, isFinal, resultOf, type Mode, type Position } from './frames.ts';

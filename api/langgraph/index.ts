@@ -1,6 +1,6 @@
 /** The LangGraph Server API, as `@langchain/langgraph-sdk` speaks it, over the same operations and guards as /v1. */
 import { Router, type RequestHandler } from 'express';
-import { Refusal } from '../../runtime/refusal.ts';
+import { Refusal } from '../../runtime/requests/refusal.ts';
 import { mount, type Route, type Serving } from '../route.ts';
 import type { Installation } from '../routes/me.ts';
 import { assistantRoutes } from './assistants.ts';

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import type { Message, ToolCall } from '../../graph/messages.ts';
-import { invalid, parseRequest } from '../../runtime/refusal.ts';
+import { invalid, parseRequest } from '../../runtime/requests/refusal.ts';
 import { unansweredCalls } from '../../sdk/tool-loop/history.ts';
 
 const TYPES = { user: 'human', assistant: 'ai', tool: 'tool', system: 'system', developer: 'system' } as const;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { cancel } from '../../runtime/operations/cancel.ts';
-import { invalid, notFound } from '../../runtime/refusal.ts';
-import { findRun, findThread, type RunRow } from '../../runtime/scope.ts';
-import { progressAt } from '../../runtime/store/progress.ts';
-import { MAX_PAGE } from '../../runtime/views/page.ts';
-import { listRuns, readRun } from '../../runtime/views/runs.ts';
+import { cancel } from '../../runtime/runs/cancel-run.ts';
+import { invalid, notFound } from '../../runtime/requests/refusal.ts';
+import { findRun, findThread, type RunRow } from '../../runtime/access/scope.ts';
+import { progressAt } from '../../runtime/runs/progress.ts';
+import { MAX_PAGE } from '../../runtime/requests/paging.ts';
+import { listRuns, readRun } from '../../runtime/runs/view.ts';
 import type { Exchange, Route } from '../route.ts';
 import { seqOf } from './checkpoint-ids.ts';
 import { endpoint } from './endpoint.ts';

@@ -1,12 +1,12 @@
 /** A thread at one of its checkpoints, as LangGraph's `ThreadState`. */
 import { listIn } from '../../graph/changes.ts';
 import type { Message } from '../../graph/messages.ts';
-import { invalid } from '../../runtime/refusal.ts';
+import { invalid } from '../../runtime/requests/refusal.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
-import { checkedId, found, type Scope } from '../../runtime/scope.ts';
-import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
-import { selectThreads, type ThreadRow } from '../../runtime/store/threads.ts';
-import { readRun } from '../../runtime/views/runs.ts';
+import { checkedId, found, type Scope } from '../../runtime/access/scope.ts';
+import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
+import { selectThreads, type ThreadRow } from '../../runtime/threads/thread-rows.ts';
+import { readRun } from '../../runtime/runs/view.ts';
 import type { Wait } from '../../engine/journal.ts';
 import { checkpointRef, seqOf } from './checkpoint-ids.ts';
 import { fromLangChain } from './messages.ts';

@@ -1,19 +1,19 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import { eraseThread } from '../../runtime/operations/erase.ts';
-import { conflict, invalid } from '../../runtime/refusal.ts';
+import { eraseThread } from '../../runtime/erasure/erase.ts';
+import { conflict, invalid } from '../../runtime/requests/refusal.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
-import type { Caller } from '../../runtime/scope.ts';
-import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
+import type { Caller } from '../../runtime/access/scope.ts';
+import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import {
   insertThread,
   mergeThreadMetadata,
   selectThreads,
   THREAD_STATUSES,
   type ThreadRow,
-} from '../../runtime/store/threads.ts';
-import { columnText, sentObject } from '../../runtime/text.ts';
-import { MAX_PAGE } from '../../runtime/views/page.ts';
+} from '../../runtime/threads/thread-rows.ts';
+import { columnText, sentObject } from '../../runtime/requests/text-fields.ts';
+import { MAX_PAGE } from '../../runtime/requests/paging.ts';
 import { agentOpenToUsers } from '../end-user-views.ts';
 import { endpoint } from './endpoint.ts';
 import { limit, offset, options, RETENTION, selected, unsupported } from './options.ts';

@@ -1,18 +1,18 @@
 import { listIn, type State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Message } from '../../graph/messages.ts';
-import { invalid } from '../../runtime/refusal.ts';
+import { invalid } from '../../runtime/requests/refusal.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
-import { MAX_STATE_SIZE } from '../../runtime/states.ts';
-import { lastCheckpoint } from '../../runtime/store/checkpoints.ts';
-import { WAITS_FOR_PEOPLE } from '../../runtime/store/threads.ts';
-import type { ListedRun } from '../../runtime/views/runs.ts';
+import { MAX_STATE_SIZE } from '../../runtime/threads/state-cache.ts';
+import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
+import { WAITS_FOR_PEOPLE } from '../../runtime/threads/thread-rows.ts';
+import type { ListedRun } from '../../runtime/runs/view.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import { digestOf } from '../../engine/digest.ts';
 import type { Principal } from '../auth/principal.ts';
 import { listedRunForUser, threadStateForUser } from '../end-user-views.ts';
 import { toLangChain, type LangChainMessage } from './messages.ts';
-import { standing, standsIn } from './standing.ts';
+import { standing, standsIn } from './still-visible.ts';
 
 export type Values = Record<string, unknown>;
 

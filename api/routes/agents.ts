@@ -1,5 +1,5 @@
-import { agentSchema, agentView } from '../../runtime/views/agents.ts';
-import { offsetPaging, pageOf, sliceOf } from '../../runtime/views/page.ts';
+import { agentSchema, agentView } from '../../runtime/agents/view.ts';
+import { offsetPaging, pageOf, sliceOf } from '../../runtime/requests/paging.ts';
 import { route } from '../route.ts';
 
 export const agentRoutes = [

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { extendApproval } from '../../runtime/store/approval-times.ts';
-import { decide, decisionSchema } from '../../runtime/operations/decide.ts';
-import { approvalFilterSchema, approvalSchema, listApprovals, readApproval } from '../../runtime/views/approvals.ts';
-import { pageOf } from '../../runtime/views/page.ts';
+import { extendApproval } from '../../runtime/approvals/deadlines.ts';
+import { decide, decisionSchema } from '../../runtime/approvals/decide-approval.ts';
+import { approvalFilterSchema, approvalSchema, listApprovals, readApproval } from '../../runtime/approvals/view.ts';
+import { pageOf } from '../../runtime/requests/paging.ts';
 import { route } from '../route.ts';
-import { givenTime } from '../../runtime/views/shapes.ts';
+import { givenTime } from '../../runtime/requests/shared-schemas.ts';
 
 export const approvalRoutes = [
   route({

@@ -9,8 +9,8 @@ import {
   auditSearchSchema,
   listAudit,
   type AuditView,
-} from '../../runtime/views/audit.ts';
-import { pageOf } from '../../runtime/views/page.ts';
+} from '../../runtime/audit/view.ts';
+import { pageOf } from '../../runtime/requests/paging.ts';
 import { route, type Route } from '../route.ts';
 
 interface Format {

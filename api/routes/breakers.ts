@@ -1,7 +1,7 @@
 import { CLOSED, type Breaker } from '../../runtime/guards/breaker.ts';
-import { changeBreaker } from '../../runtime/store/guards.ts';
-import { breakerSchema, listBreakers, readBreaker } from '../../runtime/views/breakers.ts';
-import { offsetPaging, pageOf, sliceOf } from '../../runtime/views/page.ts';
+import { changeBreaker } from '../../runtime/guards/admit.ts';
+import { breakerSchema, listBreakers, readBreaker } from '../../runtime/guards/view.ts';
+import { offsetPaging, pageOf, sliceOf } from '../../runtime/requests/paging.ts';
 import { route, type Route } from '../route.ts';
 
 function setting(action: 'open' | 'reset', summary: string, breaker: Breaker): Route {

@@ -1,6 +1,6 @@
-import { resolutionSchema, resolve } from '../../runtime/operations/resolve-effect.ts';
-import { effectFilterSchema, listEffects, placedCallSchema, readCall } from '../../runtime/views/calls.ts';
-import { pageOf } from '../../runtime/views/page.ts';
+import { resolutionSchema, resolve } from '../../runtime/calls/resolve-effect.ts';
+import { effectFilterSchema, listEffects, placedCallSchema, readCall } from '../../runtime/calls/view.ts';
+import { pageOf } from '../../runtime/requests/paging.ts';
 import { route } from '../route.ts';
 
 export const callRoutes = [

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { findRun } from '../../runtime/scope.ts';
-import { watchRun } from '../../runtime/watch-run.ts';
+import { findRun } from '../../runtime/access/scope.ts';
+import { watchRun } from '../../runtime/runs/watch-run.ts';
 import { eventForUser } from '../end-user-views.ts';
 import { frameText, HEARTBEAT, openOutlet } from '../event-stream.ts';
 import { route } from '../route.ts';

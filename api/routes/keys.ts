@@ -6,8 +6,8 @@ import {
   listKeys,
   newKeySchema,
   withdrawKey,
-} from '../../runtime/operations/keys.ts';
-import { pageOf } from '../../runtime/views/page.ts';
+} from '../../runtime/access/manage-keys.ts';
+import { pageOf } from '../../runtime/requests/paging.ts';
 import { route } from '../route.ts';
 
 export const keyRoutes = [

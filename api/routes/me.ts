@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { roleSchema } from '../../runtime/operations/keys.ts';
+import { roleSchema } from '../../runtime/access/manage-keys.ts';
 import { permissionsOf, type Permission } from '../auth/principal.ts';
 import { route, type Route } from '../route.ts';
 

@@ -1,7 +1,7 @@
-import { deleteMemory } from '../../runtime/operations/delete-memory.ts';
-import { recallModeSchema } from '../../runtime/recall-mode.ts';
-import { listMemories, memoryFilterSchema, memorySchema } from '../../runtime/views/memories.ts';
-import { pageOf } from '../../runtime/views/page.ts';
+import { deleteMemory } from '../../runtime/memory/delete-memory.ts';
+import { recallModeSchema } from '../../runtime/memory/recall-mode.ts';
+import { listMemories, memoryFilterSchema, memorySchema } from '../../runtime/memory/view.ts';
+import { pageOf } from '../../runtime/requests/paging.ts';
 import { route } from '../route.ts';
 
 export const memoryRoutes = [

@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Registry } from 'prom-client';
-import { readGauges } from '../../runtime/views/gauges.ts';
+import { readGauges } from '../../runtime/telemetry/gauges.ts';
 import { route, type Route } from '../route.ts';
 
 /** These gauges are named like counters, which Prometheus's linter refuses. Each is the sum of another. */

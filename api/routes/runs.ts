@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { answer, answerSchema } from '../../runtime/operations/answer.ts';
-import { cancel } from '../../runtime/operations/cancel.ts';
-import { fork, forkSchema } from '../../runtime/operations/fork.ts';
-import { submissionSchema, submitRun } from '../../runtime/operations/submit.ts';
-import { findRun } from '../../runtime/scope.ts';
-import { retryRun } from '../../runtime/store/retry-run.ts';
-import { pageOf } from '../../runtime/views/page.ts';
+import { answer, answerSchema } from '../../runtime/interrupts/answer-interrupt.ts';
+import { cancel } from '../../runtime/runs/cancel-run.ts';
+import { fork, forkSchema } from '../../runtime/runs/fork-run.ts';
+import { submissionSchema, submitRun } from '../../runtime/runs/submit-run.ts';
+import { findRun } from '../../runtime/access/scope.ts';
+import { retryRun } from '../../runtime/runs/retry-run.ts';
+import { pageOf } from '../../runtime/requests/paging.ts';
 import {
   listedRunSchema,
   listRuns,
@@ -13,10 +13,10 @@ import {
   runFilterSchema,
   runSchema,
   type RunView,
-} from '../../runtime/views/runs.ts';
-import { values } from '../../runtime/views/shapes.ts';
-import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/views/steps.ts';
-import { isAtRest, waitForRun } from '../../runtime/wait-for-run.ts';
+} from '../../runtime/runs/view.ts';
+import { values } from '../../runtime/requests/shared-schemas.ts';
+import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/steps/view.ts';
+import { isAtRest, waitForRun } from '../../runtime/runs/wait-for-run.ts';
 import { demandUserMessages, listedRunForUser, runForUser } from '../end-user-views.ts';
 import { route, type Exchange } from '../route.ts';
 

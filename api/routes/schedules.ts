@@ -3,9 +3,9 @@ import {
   deleteSchedule,
   newScheduleSchema,
   pauseOrResume,
-} from '../../runtime/operations/schedules.ts';
-import { pageOf } from '../../runtime/views/page.ts';
-import { listSchedules, readSchedule, scheduleFilterSchema, scheduleSchema } from '../../runtime/views/schedules.ts';
+} from '../../runtime/schedules/manage-schedules.ts';
+import { pageOf } from '../../runtime/requests/paging.ts';
+import { listSchedules, readSchedule, scheduleFilterSchema, scheduleSchema } from '../../runtime/schedules/view.ts';
 import { route } from '../route.ts';
 
 export const scheduleRoutes = [

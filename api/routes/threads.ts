@@ -1,5 +1,5 @@
-import { eraseThread, eraseUser, erasureSchema } from '../../runtime/operations/erase.ts';
-import { readThread, threadSchema } from '../../runtime/views/threads.ts';
+import { eraseThread, eraseUser, erasureSchema } from '../../runtime/erasure/erase.ts';
+import { readThread, threadSchema } from '../../runtime/threads/view.ts';
 import { threadForUser } from '../end-user-views.ts';
 import { route } from '../route.ts';
 

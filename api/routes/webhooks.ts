@@ -3,9 +3,9 @@ import {
   createWebhook,
   newWebhookSchema,
   resendDelivery,
-} from '../../runtime/operations/webhooks.ts';
-import { deleteWebhook } from '../../runtime/store/webhooks.ts';
-import { pageOf } from '../../runtime/views/page.ts';
+} from '../../runtime/webhooks/manage-webhooks.ts';
+import { deleteWebhook } from '../../runtime/webhooks/webhook-rows.ts';
+import { pageOf } from '../../runtime/requests/paging.ts';
 import {
   deliveryFilterSchema,
   deliverySchema,
@@ -14,7 +14,7 @@ import {
   readWebhook,
   webhookFilterSchema,
   webhookSchema,
-} from '../../runtime/views/webhooks.ts';
+} from '../../runtime/webhooks/view.ts';
 import { route } from '../route.ts';
 
 export const webhookRoutes = [

@@ -1,7 +1,7 @@
 import { Queue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { Pool } from 'pg';
-import { batched } from '../../runtime/batch.ts';
+import { batched } from '../../runtime/db/batch.ts';
 import { payload, type Engine, type Job } from '../job.ts';
 
 type Step = Job & { step: number };

@@ -1,5 +1,5 @@
 import type { Json } from '../../graph/json.ts';
-import { requiredJson, type Sql } from '../../runtime/store/database.ts';
+import { requiredJson, type Sql } from '../../runtime/db/database.ts';
 import type { Ledger } from './index.ts';
 
 /** In Holdpoint's own database, so that all its processes share one demo shop. */

@@ -5,7 +5,7 @@ import { Redis } from 'ioredis';
 import { Client } from 'pg';
 import { pino } from 'pino';
 import { FolderInUse } from '../../runtime/backends/folder-lock.ts';
-import { FormatMismatch, missingMigrations } from '../../runtime/store/migration-history.ts';
+import { FormatMismatch, missingMigrations } from '../../runtime/db/migrations/history.ts';
 import { openBackend } from '../open-backend.ts';
 import type { Settings } from '../settings.ts';
 import { Fault, TIMEOUT_MS } from './fault.ts';

@@ -14,7 +14,7 @@ import { Page } from '../ui/page.tsx';
 import { Chat } from './chat.tsx';
 import { DEMO_AGENT, DEMO_CUSTOMER } from './demo.ts';
 import { InputForm } from './input-form.tsx';
-import { Standing } from './standing.tsx';
+import { Standing } from './run-status.tsx';
 import { useTrial } from './use-trial.ts';
 
 export function Component(): ReactNode {

@@ -10,9 +10,9 @@ import {
   openWriters,
   recordRekeying,
   type ChainEnd,
-} from '../store/audit-chain.ts';
-import type { Sql } from '../store/database.ts';
-import { queueDeliveries } from '../store/deliveries.ts';
+} from './chain-rows.ts';
+import type { Sql } from '../db/database.ts';
+import { queueDeliveries } from '../webhooks/deliveries.ts';
 import { FIRST_LINK, idOf, markOf, nextLink, signatureOf } from './chain.ts';
 
 const MAX_SEAL_RECORDS = 2000;

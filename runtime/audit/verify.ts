@@ -11,11 +11,11 @@ import {
   type ChainEnd,
   type Line,
   type Seal,
-} from '../store/audit-chain.ts';
-import type { Sql } from '../store/database.ts';
-import { time, timeOf } from '../views/shapes.ts';
+} from './chain-rows.ts';
+import type { Sql } from '../db/database.ts';
+import { time, timeOf } from '../requests/shared-schemas.ts';
 import { FIRST_LINK, idOf, MARK_LENGTH, markOf, nextLink, signatureOf } from './chain.ts';
-import { firstChangedEffect } from './verify-calls.ts';
+import { firstChangedEffect } from './verify-effects.ts';
 
 const PAGE_RECORDS = 2000;
 

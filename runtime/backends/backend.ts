@@ -1,5 +1,5 @@
 import type { KeepJobs, Processor, Queue, Worker, WorkerOptions } from 'bullmq';
-import type { PrismaClient } from '../store/generated/client.ts';
+import type { PrismaClient } from '../db/generated/client.ts';
 
 /** Carries messages to the other processes, at best once. */
 export interface Relay {

@@ -1,6 +1,6 @@
 import { Client } from 'pg';
-import type { Connection } from '../store/migration-history.ts';
-import { migrate, type MigrateOptions } from '../store/migrate.ts';
+import type { Connection } from '../db/migrations/history.ts';
+import { migrate, type MigrateOptions } from '../db/migrations/migrate.ts';
 
 export const CONNECT_TIMEOUT_MS = 10_000;
 

@@ -6,7 +6,7 @@ import { LRUCache } from 'lru-cache';
 import { Pool } from 'pg';
 import type { Logger } from 'pino';
 import { messageOf } from '../../graph/errors.ts';
-import { PrismaClient } from '../store/generated/client.ts';
+import { PrismaClient } from '../db/generated/client.ts';
 import type { Backend, Relay } from './backend.ts';
 import { CONNECT_TIMEOUT_MS, migrateServer } from './migrate-server.ts';
 

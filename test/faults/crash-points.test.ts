@@ -1,7 +1,7 @@
 // Tells each write's story once for each of its points, in a process that dies there and is started again.
 import { expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
-import { type Point, type WriteName, WRITES } from '../../runtime/points.ts';
+import { type Point, type WriteName, WRITES } from '../../runtime/db/crash-points.ts';
 import { until } from '../support/until.ts';
 import type { Trap } from './rig/member.ts';
 import { SCENARIOS } from './rig/scenarios.ts';

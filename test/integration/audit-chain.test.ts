@@ -5,8 +5,8 @@ import { verifyAudit, type Trust, type Verification } from '../../runtime/audit/
 import { openBackend } from '../../cli/open-backend.ts';
 import { readSettings } from '../../cli/settings.ts';
 import type { Backend } from '../../runtime/backends/backend.ts';
-import { linesBetween, sealsBetween } from '../../runtime/store/audit-chain.ts';
-import type { Sql } from '../../runtime/store/database.ts';
+import { linesBetween, sealsBetween } from '../../runtime/audit/chain-rows.ts';
+import type { Sql } from '../../runtime/db/database.ts';
 import { isOnServers, newStorage, type Storage } from '../support/storage.ts';
 import { pino } from 'pino';
 

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { SignJWT } from 'jose';
 import type { AuditView, Erasure, PlacedCall, RunView } from '../../api/types.ts';
-import { insertRun } from '../../runtime/store/insert-run.ts';
+import { insertRun } from '../../runtime/runs/insert-run.ts';
 import { sealed } from '../support/audit.ts';
 import { clientOf } from '../support/client.ts';
 import { useStack } from '../support/stack.ts';

@@ -1,6 +1,6 @@
 import { afterEach, expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
-import { LINE_WINDOW } from '../../runtime/store/lines.ts';
+import { LINE_WINDOW } from '../../runtime/queue/backlog.ts';
 import { newGate } from '../support/one-node-agent.ts';
 import { endUser, JWT_SECRET, personWith } from '../support/people.ts';
 import { lineAgent, times } from '../support/small-agents.ts';

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { Webhook } from 'standardwebhooks';
 import type { CreatedWebhook, DeliveryView, WebhookEvent, WebhookView } from '../../api/types.ts';
-import { takeDueDeliveries } from '../../runtime/store/deliveries.ts';
+import { takeDueDeliveries } from '../../runtime/webhooks/deliveries.ts';
 import { sealed } from '../support/audit.ts';
 import { clientOf, type Client } from '../support/client.ts';
 import { startStack, useStack } from '../support/stack.ts';

@@ -1,6 +1,6 @@
 import { setImmediate as restOfThisTurn } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
-import { batched, batchedBy } from '../../runtime/batch.ts';
+import { batched, batchedBy } from '../../runtime/db/batch.ts';
 import { latch } from '../support/small-agents.ts';
 
 test('looks each key up once for calls that come together', async () => {

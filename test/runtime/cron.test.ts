@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { nextTick } from '../../runtime/cron.ts';
+import { nextTick } from '../../runtime/schedules/cron.ts';
 
 test.each([
   [

@@ -1,7 +1,7 @@
 import { PGlite } from '@electric-sql/pglite';
 import { afterAll, beforeEach, expect, test } from '@jest/globals';
-import { statementsOf } from '../../runtime/store/migration-files.ts';
-import { migrate } from '../../runtime/store/migrate.ts';
+import { statementsOf } from '../../runtime/db/migrations/files.ts';
+import { migrate } from '../../runtime/db/migrations/migrate.ts';
 import { migrationsOf } from '../support/migrations.ts';
 
 const db = await PGlite.create();

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { isSamePerson, isSameTenant } from '../../runtime/names.ts';
+import { isSamePerson, isSameTenant } from '../../runtime/access/names.ts';
 
 test.each([
   ['ann', 'Ann'],

@@ -3,7 +3,7 @@ import { appendFileSync, cpSync, mkdirSync, readFileSync, renameSync, writeFileS
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { packagePath } from '../../runtime/package.ts';
-import { readMigrations, statementsOf } from '../../runtime/store/migration-files.ts';
+import { readMigrations, statementsOf } from '../../runtime/db/migrations/files.ts';
 import { useScratchFolders } from '../support/scratch-folder.ts';
 
 const newFolder = useScratchFolders();

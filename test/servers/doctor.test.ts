@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
 import { Client } from 'pg';
 import { checkPostgres, checkRedis } from '../../cli/doctor/storage.ts';
-import { migrate } from '../../runtime/store/migrate.ts';
+import { migrate } from '../../runtime/db/migrations/migrate.ts';
 import { startRedis } from '../support/servers.ts';
 import { newStorage } from '../support/storage.ts';
 

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Migration } from '../../runtime/store/migration-files.ts';
+import type { Migration } from '../../runtime/db/migrations/files.ts';
 
 /** Migrations named `0001`, `0002` and so on. */
 export function migrationsOf(...scripts: string[]): Migration[] {

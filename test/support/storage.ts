@@ -7,7 +7,7 @@ import { Redis } from 'ioredis';
 import { Client } from 'pg';
 import { pino } from 'pino';
 import { packagePath } from '../../runtime/package.ts';
-import { readMigrations } from '../../runtime/store/migration-files.ts';
+import { readMigrations } from '../../runtime/db/migrations/files.ts';
 
 export const isOnServers = process.env.TEST_DATABASE_URL !== undefined;
 

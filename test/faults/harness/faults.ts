@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { Client } from 'pg';
-import type { Point } from '../../../runtime/points.ts';
+import type { Point } from '../../../runtime/db/crash-points.ts';
 import type { TestServer } from '../../support/servers.ts';
 import type { ShopHook } from '../../support/shop.ts';
 import { until } from '../../support/until.ts';

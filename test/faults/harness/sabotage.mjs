@@ -4,7 +4,7 @@ import { isMainThread } from 'node:worker_threads';
 
 const SABOTAGES = {
   fence: {
-    file: '/dist/runtime/store/claims.js',
+    file: '/dist/runtime/steps/claims.js',
     from: /(?<=function isHeldBy\(token\) \{\s+return ).+/,
     to: 'Prisma.sql`true`;',
   },

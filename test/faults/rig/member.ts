@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pRetry from 'p-retry';
 import type { Part } from '../../../cli/start.ts';
-import type { Point } from '../../../runtime/points.ts';
+import type { Point } from '../../../runtime/db/crash-points.ts';
 import type { Client } from '../../support/client.ts';
 import { type HoldpointProcess, startHoldpoint } from '../../support/holdpoint-process.ts';
 

@@ -1,7 +1,7 @@
 // For each kind of write, a story that needs it and says how it must end. `arm` sets the trap at the telling moment.
 import { expect } from '@jest/globals';
 import type { RunView } from '../../../api/types.ts';
-import type { WriteName } from '../../../runtime/points.ts';
+import type { WriteName } from '../../../runtime/db/crash-points.ts';
 import type { ShopAnswer } from '../../support/shop.ts';
 import { until } from '../../support/until.ts';
 import type { Trap } from './member.ts';

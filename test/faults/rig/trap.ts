@@ -2,7 +2,7 @@
 import { subscribe } from 'node:diagnostics_channel';
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { POINTS_CHANNEL } from '../../../runtime/points.ts';
+import { POINTS_CHANNEL } from '../../../runtime/db/crash-points.ts';
 
 const folder = process.env.TRAP_DIR ?? '';
 const reached = new Set<unknown>();

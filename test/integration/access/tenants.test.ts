@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { createKey } from '../../../runtime/store/keys.ts';
+import { createKey } from '../../../runtime/access/key-rows.ts';
 import { endUser, JWT_SECRET, personWith } from '../../support/people.ts';
 import { lineAgent } from '../../support/small-agents.ts';
 import { useStack } from '../../support/stack.ts';

@@ -2,7 +2,7 @@
 import { afterAll, afterEach, beforeAll, expect, test } from '@jest/globals';
 import { defineAgent, defineProfile, forget, recall, remember, toolLoop, z, type Tool } from 'holdpoint';
 import type { MemoryView, RecallMode } from '../../../api/types.ts';
-import { expiryChore } from '../../../worker/expiry.ts';
+import { expiryChore } from '../../../worker/maintenance/drop-expired.ts';
 import type { Client } from '../../support/client.ts';
 import { startEmbeddingServer } from '../../support/embedding-server.ts';
 import { startModelServer } from '../../support/model-server.ts';

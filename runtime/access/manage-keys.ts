@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import { identifier } from '../../sdk/policies.ts';
+import { conflict, Refusal } from '../requests/refusal.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, found, type Caller } from './scope.ts';
+import type { Actor } from '../audit/record.ts';
+import type { ApiKey } from '../db/generated/client.ts';
+import { OPERATOR_TENANT } from '../guards/admit.ts';
+import { createKey, revokeKey } from './key-rows.ts';
+import { lockTenantSpelling } from './tenants.ts';
+import { columnText } from '../requests/text-fields.ts';
+import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
+import { time, timeOf } from '../requests/shared-schemas.ts';
+
+export const roleSchema = z.enum(['admin', 'approver', 'viewer', 'client']);
+
+export const newKeySchema = z.strictObject({
+  // Names are shown beside signatures, so one must be no more than what it looks like.
+  name: z
+    .string()
+    .trim()
+    .normalize('NFKC')
+    .pipe(columnText(100).regex(/^\P{C}+$/u, 'must not contain invisible characters')),
+  role: roleSchema,
+  tenant: identifier.optional().describe('The default is your own. Only admins of tenant `default` may name another.'),
+});
+
+export const keySchema = z.object({
+  id: z.string(),
+  tenant: z.string(),
+  name: z.string().describe('Keys of one name in a tenant are one person, whatever its case, accents or spacing.'),
+  role: roleSchema,
+  createdBy: z.string(),
+  createdAt: time,
+  revokedAt: time.nullable(),
+});
+
+export const keyFilterSchema = z.strictObject({ ...paging, tenant: identifier.optional() });
+
+export type KeyView = z.infer<typeof keySchema>;
+type Keeper = Pick<Runtime, 'db' | 'writer'>;
+
+/** The tenant that a request names or, for the operator's admins, who may reach any, nothing. */
+function tenantWithin({ tenant }: Caller, named: string | undefined): string | undefined {
+  if (tenant === OPERATOR_TENANT) return named;
+  if ((named ?? tenant) === tenant) return tenant;
+  throw new Refusal(
+    'forbidden',
+    'FORBIDDEN',
+    `Only admins of tenant "${OPERATOR_TENANT}" manage the keys of other tenants.`,
+  );
+}
+
+/** In another tenant's records, the operator's admin must not pass for one of its own people. */
+function actorIn(tenant: string, { actor, tenant: own }: Caller): Actor {
+  return tenant === own ? actor : (`${actor}@${own}` as Actor);
+}
+
+export async function issueKey(
+  { db, writer }: Keeper,
+  caller: Caller,
+  request: z.infer<typeof newKeySchema>,
+): Promise<KeyView & { key: string }> {
+  const tenant = tenantWithin(caller, request.tenant) ?? caller.tenant;
+  const made = await writer.transaction('upkeep', async (write) => {
+    const spelling = (await lockTenantSpelling(write, tenant)) ?? tenant;
+    if (spelling !== tenant) {
+      const advice = `Write "${spelling}", or give a new tenant a name that differs by more than case, "-" and "_".`;
+      throw conflict('TENANT_MISSPELT', `Tenant "${tenant}" is another spelling of "${spelling}". ${advice}`);
+    }
+    return createKey(write, { ...request, tenant }, actorIn(tenant, caller));
+  });
+  const { id, key } = found(made, 'key');
+  return { ...view(await db.apiKey.findUniqueOrThrow({ where: { id } })), key };
+}
+
+export async function listKeys(
+  { db }: Keeper,
+  caller: Caller,
+  filter: z.infer<typeof keyFilterSchema>,
+): Promise<Page<KeyView>> {
+  const { where, order } = newestFirst(filter);
+  const rows = await db.apiKey.findMany({ where: { ...where, tenant: tenantWithin(caller, filter.tenant) }, ...order });
+  return toPage(rows, filter.limit, ({ id }) => id, view);
+}
+
+export async function withdrawKey({ db, writer }: Keeper, caller: Caller, id: string): Promise<KeyView> {
+  const where = { id: checkedId(id, 'key'), tenant: tenantWithin(caller, undefined) };
+  const key = found(await db.apiKey.findFirst({ where }), 'key');
+  await writer.transaction('upkeep', (write) => revokeKey(write, key, actorIn(key.tenant, caller)));
+  return view(await db.apiKey.findFirstOrThrow({ where }));
+}
+
+function view({ id, tenant, name, role, createdBy, createdAt, revokedAt }: ApiKey): KeyView {
+  return { id, tenant, name, role, createdBy, createdAt: createdAt.toISOString(), revokedAt: timeOf(revokedAt) };
+}

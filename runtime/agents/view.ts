@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { diagramOf, mermaidOf, type Diagram } from '../../graph/diagram.ts';
+import { conversationField, lacksOf, type Agent } from '../../sdk/agent.ts';
+import type { Models } from '../../sdk/models/model.ts';
+import type { Tool } from '../../sdk/tool.ts';
+import { values } from '../requests/shared-schemas.ts';
+
+const diagram: z.ZodType<Diagram> = z.object({
+  nodes: z.array(z.object({ name: z.string(), graph: z.any().optional().describe('The diagram of a nested graph.') })),
+  edges: z.array(
+    z.object({
+      from: z.string(),
+      to: z.string(),
+      kind: z.enum(['edge', 'conditional', 'join', 'command', 'error']),
+      label: z.string().optional(),
+    }),
+  ),
+});
+
+const toolSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  input: values.describe('A JSON Schema.'),
+  output: values.nullable(),
+  effect: z.enum(['idempotent', 'at-most-once']).nullable(),
+  isGated: z.boolean().describe('Some or all of its calls need an approval.'),
+  backup: z.string().nullable(),
+  hasFallback: z.boolean(),
+});
+
+export const agentSchema = z.object({
+  name: z.string(),
+  version: z.int(),
+  description: z.string().nullable(),
+  requiresUser: z.boolean(),
+  lacks: z.array(z.string()).describe('What must be set up before it can run. Empty if it is ready.'),
+  conversationField: z.string().nullable().describe('The state field that `message` goes to, if it takes one.'),
+  input: values.describe('A JSON Schema.'),
+  limits: z.object({
+    rounds: z.int(),
+    workMs: z.number().optional(),
+    tokens: z.int().optional(),
+    costUsd: z.number().optional(),
+  }),
+  tools: z.array(toolSchema),
+  graph: diagram,
+  mermaid: z.string(),
+});
+
+export type AgentView = z.infer<typeof agentSchema>;
+
+const jsonSchemaOf = (schema: z.ZodType): Record<string, unknown> =>
+  z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+
+export function agentView(agent: Agent, models: Models): AgentView {
+  const { name, version, limits, definition } = agent;
+  const graph = diagramOf(agent.graph);
+  return {
+    name,
+    version,
+    description: definition.description ?? null,
+    requiresUser: definition.requiresUser ?? false,
+    lacks: lacksOf(agent, models),
+    conversationField: conversationField(agent) ?? null,
+    input: jsonSchemaOf(inputSchemaOf(agent)),
+    limits,
+    tools: [...agent.tools.values()].map(toolView),
+    graph,
+    mermaid: mermaidOf(graph),
+  };
+}
+
+function inputSchemaOf({ graph, definition: { input } }: Agent): z.ZodType {
+  const settable = [...graph.schema.fields].filter(([name]) => input?.includes(name) ?? true);
+  const isRequired = (value: z.ZodType): boolean => input !== undefined && !value.safeParse(undefined).success;
+  return z.object(
+    Object.fromEntries(
+      settable.map(([name, { rules }]) => [name, isRequired(rules.value) ? rules.written : rules.written.optional()]),
+    ),
+  );
+}
+
+function toolView({ name, description, input, effect, definition }: Tool): z.infer<typeof toolSchema> {
+  return {
+    name,
+    description,
+    input: jsonSchemaOf(input),
+    output: definition.output ? jsonSchemaOf(definition.output) : null,
+    effect: effect ?? null,
+    isGated: Boolean(definition.approval),
+    backup: definition.backup?.name ?? null,
+    hasFallback: definition.fallback !== undefined,
+  };
+}

@@ -1,0 +1,103 @@
+import type { ApprovalTerms, Call } from '../../engine/journal.ts';
+import { conflict } from '../requests/refusal.ts';
+import { audit, type Actor } from '../audit/record.ts';
+import { databaseTime, instant, json, requiredJson, type Write } from '../db/database.ts';
+import type { Approval } from '../db/generated/client.ts';
+import { lockRun, type LockedRun } from '../runs/lock-run.ts';
+
+export interface ApprovalRef {
+  id: string;
+  runId: string;
+}
+
+interface Request {
+  stepId: string;
+  call: Call;
+  terms: ApprovalTerms;
+  now: number;
+}
+
+export async function requestApproval(
+  write: Write,
+  run: LockedRun,
+  { stepId, call, terms, now }: Request,
+): Promise<void> {
+  const approvalId = call.approval?.id ?? null;
+  const after = (ms: number | null): number | null => (ms === null ? null : now + ms);
+  const barred = await barredPerson(write, run.id, terms);
+  await write.sql.$executeRaw`
+    INSERT INTO approvals (id, tenant, run_id, call_id, tool, args, summary, facts, required, roles, barred, remind_at, escalate_at, expires_at)
+    VALUES (${approvalId}::uuid, ${run.tenant}, ${run.id}::uuid, ${call.id}::uuid, ${call.name}, ${requiredJson(call.args)},
+            ${json(terms.summary)}, ${json(terms.facts)}, ${terms.required}::int, ${terms.roles}::text[]::role[], ${barred},
+            ${instant(after(terms.remindMs))}, ${instant(after(terms.escalateMs))}, ${instant(after(terms.expiresMs))})`;
+  const detail = { approvalId, callId: call.id, args: call.args, required: terms.required };
+  await audit(write, {
+    tenant: run.tenant,
+    runId: run.id,
+    stepId,
+    actor: `tool:${call.name}`,
+    action: 'approval.requested',
+    detail,
+  });
+}
+
+/** The person whom these terms forbid to approve: whoever submitted the run, or the run that it descends from. */
+export async function barredPerson({ sql }: Write, runId: string, terms: ApprovalTerms): Promise<string | null> {
+  if (terms.requesterMayApprove) return null;
+  const [requester] = await sql.$queryRaw<{ name: string }[]>`
+    WITH RECURSIVE line AS (
+      SELECT parent_run_id, requested_by FROM runs WHERE id = ${runId}::uuid
+      UNION ALL SELECT r.parent_run_id, r.requested_by FROM line JOIN runs r ON r.id = line.parent_run_id
+    )
+    SELECT substring(requested_by FROM '^person:(.*)') AS name FROM line WHERE requested_by LIKE 'person:%'`;
+  return requester?.name ?? null;
+}
+
+/** Locks the approval's run, and refuses unless the approval is still open. */
+export async function lockPendingApproval(
+  write: Write,
+  { id, runId }: ApprovalRef,
+): Promise<Approval & { stepId: string }> {
+  const { sql } = write;
+  await lockRun(write, runId);
+  const { call, ...approval } = await sql.approval.findUniqueOrThrow({
+    where: { id },
+    include: { call: { select: { stepId: true } } },
+  });
+  const { status, expiresAt } = approval;
+  if (status !== 'pending' || (expiresAt !== null && expiresAt.getTime() <= (await databaseTime(sql)))) {
+    throw conflict('APPROVAL_SETTLED', `This approval is already ${status === 'pending' ? 'expired' : status}.`);
+  }
+  return { ...approval, stepId: call.stepId };
+}
+
+export const WITHDRAWAL_REASONS = ['arguments_changed', 'run_ended', 'not_needed', 'expired'] as const;
+
+interface Withdrawal {
+  stepIds: string[];
+  /** Only this call's. */
+  callId?: string;
+  actor: Actor;
+  because: (typeof WITHDRAWAL_REASONS)[number];
+  keepsApproved?: boolean;
+}
+
+/** Voids the approvals of these steps' calls that were never sent: the pending ones and, unless kept, the approved. */
+export async function withdrawApprovals(
+  { sql }: Write,
+  run: LockedRun,
+  { stepIds, callId, actor, because, keepsApproved = false }: Withdrawal,
+): Promise<void> {
+  await sql.$executeRaw`
+    WITH withdrawn AS (
+      UPDATE approvals a SET status = 'withdrawn', withdrawn_because = ${because}, settled_at = now() FROM calls c
+      WHERE c.id = a.call_id AND c.step_id = ANY(${stepIds}::uuid[]) AND c.id = coalesce(${callId ?? null}::uuid, c.id)
+        AND (c.status = 'pending' OR (${callId !== undefined}::boolean AND c.sent_args IS NULL))
+        AND (a.status = 'pending' OR (a.status = 'approved' AND NOT ${keepsApproved}::boolean))
+      RETURNING a.id, c.step_id
+    )
+    INSERT INTO audit_records (tenant, run_id, step_id, actor, action, detail)
+    SELECT ${run.tenant}, ${run.id}::uuid, step_id, ${actor}, 'approval.withdrawn',
+           json_build_object('approvalId', id, 'because', ${because}::text)
+    FROM withdrawn`;
+}

@@ -1,0 +1,106 @@
+import type { Json } from '../../graph/json.ts';
+import type { ApprovalTerms } from '../../engine/journal.ts';
+import { isSamePerson } from '../access/names.ts';
+import { conflict, Refusal } from '../requests/refusal.ts';
+import { barredPerson, lockPendingApproval, type ApprovalRef } from './request-approval.ts';
+import { audit } from '../audit/record.ts';
+import { json, requiredJson, type Write } from '../db/database.ts';
+import { wakeSteps } from '../steps/wake-steps.ts';
+
+export interface Person {
+  name: string;
+  role: string;
+}
+
+export interface Decision {
+  by: Person;
+  isApproval: boolean;
+  comment: string | undefined;
+  /** The revision that the person was looking at. */
+  revision: number | undefined;
+  /** Gives the new revision, or nothing if the arguments are to stay as they are. */
+  edit: ((current: Json) => { args: Json; terms: ApprovalTerms } | undefined) | undefined;
+}
+
+interface Electorate {
+  roles: readonly string[];
+  barred: string | null;
+}
+
+/** Why the policy does not let this person decide so, if it does not. Whoever asked may always reject. */
+export function objectionTo(
+  { name, role }: Person,
+  { roles, barred }: Electorate,
+  isApproval: boolean,
+): Refusal | undefined {
+  if (!roles.includes(role))
+    return new Refusal('forbidden', 'ROLE_NOT_ALLOWED', `This call must be decided by: ${roles.join(' or ')}.`);
+  if (isApproval && barred !== null && isSamePerson(name, barred))
+    return new Refusal('forbidden', 'OWN_REQUEST', 'You asked for this, so someone else must approve it.');
+  return undefined;
+}
+
+/** One signature for each person, and none of the barred one's. Stored signatures may spell one name in several ways. */
+export function countedSignatures(signatures: { by: string }[], barred: string | null): { by: string }[] {
+  return signatures
+    .filter(({ by }) => barred === null || !isSamePerson(by, barred))
+    .filter(({ by }, index, all) => all.findIndex((other) => isSamePerson(other.by, by)) === index);
+}
+
+function demandEligible({ by, isApproval }: Decision, electorate: Electorate): void {
+  const objection = objectionTo(by, electorate, isApproval);
+  if (objection) throw objection;
+}
+
+/** Decisions on a run's approvals are made one at a time, under its lock, so the first to settle one is the only one. */
+export async function decideApproval(write: Write, ref: ApprovalRef, decision: Decision): Promise<void> {
+  const { sql } = write;
+  const { by, isApproval, comment } = decision;
+  const { id, runId, tenant, stepId, ...approval } = await lockPendingApproval(write, ref);
+  demandEligible(decision, approval);
+  if ((decision.revision ?? 1) !== approval.revision) {
+    throw conflict(
+      'STALE_REVISION',
+      `The arguments are at revision ${approval.revision}. Read them again, and send that "revision".`,
+    );
+  }
+  const stored = await sql.decision.findMany({
+    where: { approvalId: id, revision: approval.revision },
+    select: { by: true },
+  });
+  if (stored.some((signature) => isSamePerson(signature.by, by.name)))
+    throw conflict('ALREADY_DECIDED', 'You have already decided this revision.');
+  const signatures = countedSignatures(stored, approval.barred);
+
+  const entry = { tenant, runId, stepId, actor: `person:${by.name}` } as const;
+  const edited = decision.edit?.(approval.args as Json);
+  const revision = approval.revision + (edited ? 1 : 0);
+  // An edit can make the terms stricter, and never easier, or one person could edit their way past a second.
+  const required = Math.max(approval.required, edited?.terms.required ?? 0);
+  if (edited) {
+    const { args, terms } = edited;
+    const barred = approval.barred ?? (await barredPerson(write, runId, terms));
+    const roles = terms.roles.filter((role) => approval.roles.includes(role));
+    demandEligible(decision, { roles: terms.roles, barred });
+    await sql.$executeRaw`
+      UPDATE approvals SET args = ${requiredJson(args)}, summary = ${json(terms.summary)}, required = ${required}::int,
+        facts = ${json({ ...(approval.facts as object), ...terms.facts })}, roles = ${roles}::text[]::role[], barred = ${barred},
+        revision = ${revision}::int
+      WHERE id = ${id}::uuid`;
+    await audit(write, { ...entry, action: 'approval.edited', detail: { approvalId: id, revision, args } });
+  }
+  await sql.$executeRaw`
+    INSERT INTO decisions (approval_id, revision, by, is_approval, comment)
+    VALUES (${id}::uuid, ${revision}::int, ${by.name}, ${isApproval}::boolean, ${json(comment)})`;
+
+  const isComplete = (edited ? 0 : signatures.length) + 1 >= required;
+  const result = !isApproval ? 'rejected' : isComplete ? 'approved' : 'signed';
+  await audit(write, {
+    ...entry,
+    action: `approval.${result}`,
+    detail: { approvalId: id, revision, comment: comment ?? null },
+  });
+  if (result === 'signed') return;
+  await sql.$executeRaw`UPDATE approvals SET status = ${result}::approval_status, settled_at = now() WHERE id = ${id}::uuid`;
+  await wakeSteps(write, [stepId]);
+}

@@ -1,0 +1,178 @@
+import { z } from 'zod';
+import type { Json } from '../../graph/json.ts';
+import { allowsAnyEdit } from '../../sdk/tool.ts';
+import { isSamePerson } from '../access/names.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
+import { WITHDRAWAL_REASONS } from './request-approval.ts';
+import { allOf } from '../db/database.ts';
+import { countedSignatures, objectionTo, type Person } from './save-decision.ts';
+import { Prisma } from '../db/generated/client.ts';
+import { columnText } from '../requests/text-fields.ts';
+import { paging, toPage, type Page } from '../requests/paging.ts';
+import { time, timeOf } from '../requests/shared-schemas.ts';
+
+const approvalStatus = z.enum(['pending', 'approved', 'rejected', 'expired', 'withdrawn']);
+
+export const approvalSchema = z.object({
+  id: z.string(),
+  runId: z.string(),
+  agent: z.string(),
+  userId: z.string().nullable(),
+  threadId: z.string(),
+  parentThreadId: z.string().nullable().describe('The conversation that started the run, if one did.'),
+  requestedBy: z.string().describe('Who submitted the run, as the audit trail names them.'),
+  isFork: z.boolean().describe('The run that it was forked from may have done this already.'),
+  isRestored: z.boolean().describe('The run came from a backup, and may have done this since that backup was made.'),
+  tool: z.string(),
+  summary: z.string().nullable(),
+  facts: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])),
+  args: z.unknown(),
+  requestedArgs: z.unknown().describe('Before any edit.'),
+  revision: z.int(),
+  status: approvalStatus,
+  withdrawnBecause: z.enum(WITHDRAWAL_REASONS).nullable(),
+  required: z.int(),
+  signed: z.int().describe('How many different people have approved this revision.'),
+  roles: z.array(z.string()).describe('Who may decide it.'),
+  hasDecided: z.boolean().describe('Whether you have decided this revision, under any spelling of your name.'),
+  mayDecide: z.boolean().describe('Whether you may approve this revision.'),
+  isEditable: z.boolean().describe('Whether its policy allows any edit.'),
+  overdue: z.enum(['reminded', 'escalated']).nullable(),
+  decisions: z.array(
+    z.object({
+      by: z.string(),
+      decision: z.enum(['approve', 'reject']),
+      revision: z.int(),
+      comment: z.string().nullable(),
+      at: time,
+    }),
+  ),
+  createdAt: time,
+  expiresAt: time.nullable(),
+  settledAt: time.nullable(),
+});
+
+export const approvalFilterSchema = z.strictObject({
+  ...paging,
+  status: z
+    .enum([...approvalStatus.options, 'settled'])
+    .optional()
+    .describe('`settled` is any but `pending`.'),
+  runId: z.guid().optional(),
+  agent: columnText(256).optional(),
+  q: columnText(256).optional().describe("Part of the summary, the tool, the user, or a decision's author or comment."),
+});
+
+export type ApprovalView = z.infer<typeof approvalSchema>;
+
+const DETAILS = {
+  decisions: { orderBy: { at: 'asc' } },
+  call: { select: { args: true } },
+  run: {
+    select: {
+      agent: true,
+      version: true,
+      userId: true,
+      threadId: true,
+      parentThreadId: true,
+      requestedBy: true,
+      isFork: true,
+      restoredFrom: true,
+    },
+  },
+} as const;
+
+type Reader = Scope & Person;
+
+export async function readApproval(runtime: Runtime, reader: Reader, id: string): Promise<ApprovalView> {
+  const where = { id: checkedId(id, 'approval'), tenant: reader.tenant };
+  return view(runtime, reader, found(await runtime.db.approval.findFirst({ where, include: DETAILS }), 'approval'));
+}
+
+export async function listApprovals(
+  runtime: Runtime,
+  reader: Reader,
+  filter: z.infer<typeof approvalFilterSchema>,
+): Promise<Page<ApprovalView>> {
+  await refuseForeign(runtime.db, { tenant: reader.tenant }, { approvals: [filter.cursor], runs: [filter.runId] });
+  const { status = null, runId = null, agent = null, q = null, cursor = null, limit } = filter;
+  // Summaries and comments are stored as JSON, so they are searched for the text as JSON writes it.
+  const inJson = q && JSON.stringify(q).slice(1, -1);
+  const matches = await runtime.db.$queryRaw<{ id: string }[]>`
+    SELECT a.id FROM approvals a
+    WHERE ${allOf([
+      Prisma.sql`a.tenant = ${reader.tenant}`,
+      status === 'settled'
+        ? Prisma.sql`a.status <> 'pending'`
+        : status && Prisma.sql`a.status = ${status}::approval_status`,
+      runId && Prisma.sql`a.run_id = ${runId}::uuid`,
+      agent && Prisma.sql`(SELECT agent FROM runs WHERE id = a.run_id) = ${agent}`,
+      cursor && Prisma.sql`a.id < ${cursor}::uuid`,
+      q &&
+        Prisma.sql`(strpos(lower(a.summary::text), lower(${inJson})) > 0 OR strpos(lower(a.tool), lower(${q})) > 0
+        OR a.id IN (SELECT approval_id FROM decisions WHERE strpos(lower(by), lower(${q})) > 0
+          OR strpos(lower(comment::text), lower(${inJson})) > 0)
+        OR strpos(lower((SELECT user_id FROM runs WHERE id = a.run_id)), lower(${q})) > 0)`,
+    ])}
+    ORDER BY a.id DESC LIMIT ${limit + 1}::int`;
+  const rows = await runtime.db.approval.findMany({
+    where: {
+      id: { in: matches.map(({ id }) => id) },
+      status: status === 'settled' ? { not: 'pending' } : (status ?? undefined),
+    },
+    include: DETAILS,
+    orderBy: { id: 'desc' },
+  });
+  const { data, nextCursor } = toPage(
+    matches,
+    limit,
+    ({ id }) => id,
+    ({ id }) => id,
+  );
+  return { data: rows.filter(({ id }) => data.includes(id)).map((row) => view(runtime, reader, row)), nextCursor };
+}
+
+function view(
+  { agents }: Runtime,
+  reader: Reader,
+  row: Prisma.ApprovalGetPayload<{ include: typeof DETAILS }>,
+): ApprovalView {
+  const { version, restoredFrom, ...run } = row.run;
+  const declared = agents.find(run.agent, version)?.tools.get(row.tool);
+  const current = row.decisions.filter((decision) => decision.revision === row.revision);
+  const hasDecided = current.some(({ by }) => isSamePerson(by, reader.name));
+  const signatures = current.filter(({ isApproval }) => isApproval);
+  const { id, runId, tool, args, revision, status, required } = row;
+  return {
+    id,
+    runId,
+    ...run,
+    isRestored: restoredFrom !== null,
+    tool,
+    facts: (row.facts ?? {}) as ApprovalView['facts'],
+    summary: row.summary as string | null,
+    args,
+    requestedArgs: row.supersededArgs ?? row.call.args,
+    revision,
+    status,
+    withdrawnBecause: row.withdrawnBecause as ApprovalView['withdrawnBecause'],
+    required,
+    signed: countedSignatures(signatures, row.barred).length,
+    roles: row.roles,
+    hasDecided,
+    mayDecide: status === 'pending' && !hasDecided && !objectionTo(reader, row, true),
+    isEditable: status === 'pending' && declared !== undefined && allowsAnyEdit(declared, row.call.args as Json),
+    overdue: ([null, 'reminded', 'escalated'] as const)[row.overdue] ?? null,
+    decisions: row.decisions.map((decision) => ({
+      by: decision.by,
+      decision: decision.isApproval ? 'approve' : 'reject',
+      revision: decision.revision,
+      comment: decision.comment as string | null,
+      at: decision.at.toISOString(),
+    })),
+    createdAt: row.createdAt.toISOString(),
+    expiresAt: timeOf(row.expiresAt),
+    settledAt: timeOf(row.settledAt),
+  };
+}

@@ -1,0 +1,69 @@
+import type { JsonObject } from '../../graph/json.ts';
+import { allOf, instant, TRANSACTION } from '../db/database.ts';
+import { Prisma, type PrismaClient } from '../db/generated/client.ts';
+
+export interface AuditFilter {
+  runId?: string | undefined;
+  actor?: string | undefined;
+  action?: string | undefined;
+  tool?: string | undefined;
+  from?: string | undefined;
+  to?: string | undefined;
+  order: 'asc' | 'desc';
+  cursor?: string | undefined;
+  limit: number;
+}
+
+export interface AuditRow {
+  id: bigint;
+  at: Date;
+  actor: string;
+  action: string;
+  runId: string | null;
+  stepId: string | null;
+  detail: JsonObject | null;
+  isPost: boolean;
+  isErased: boolean;
+}
+
+export function selectAudit(db: PrismaClient, tenant: string, filter: AuditFilter): Promise<AuditRow[]> {
+  return db.$transaction(async (sql) => {
+    // The best plan for a rare actor is the worst for a common one.
+    await sql.$executeRaw`SELECT set_config('plan_cache_mode', 'force_custom_plan', true)`;
+    return sql.$queryRaw<AuditRow[]>`
+      SELECT id, at, actor, action, run_id AS "runId", step_id AS "stepId", detail,
+        (SELECT is_post FROM runs WHERE id = r.run_id) IS TRUE AS "isPost", salt IS NULL AS "isErased"
+      FROM audit_records r WHERE ${conditions(tenant, filter)}
+      ORDER BY tenant ${Prisma.raw(filter.order)}, id ${Prisma.raw(filter.order)} LIMIT ${filter.limit}::int`;
+  }, TRANSACTION);
+}
+
+/** Only a node finishes a step, and saying so lets the smaller index serve every other actor. */
+function byActor(tenant: string, actor: string): Prisma.Sql {
+  if (actor.startsWith('node:')) return Prisma.sql`actor = ${actor}`;
+  return Prisma.sql`tenant = ${tenant} AND actor = ${actor} AND action <> 'step.succeeded'`;
+}
+
+function conditions(tenant: string, { runId, actor, action, tool, from, to, order, cursor }: AuditFilter): Prisma.Sql {
+  const { sql } = Prisma;
+  return allOf([
+    // With `=`, the primary key gives the order too, and the planner walks the table where it could filter within an index.
+    sql`tenant BETWEEN ${tenant} AND ${tenant}`,
+    runId && sql`run_id = ${runId}::uuid`,
+    actor && byActor(tenant, actor),
+    action && sql`action = ${action}`,
+    tool && sql`run_id IN (SELECT run_id FROM audit_records WHERE ${byActor(tenant, `tool:${tool}`)})`,
+    tool && concerns(tool),
+    from && sql`at >= ${instant(Date.parse(from))}`,
+    to && sql`at < ${instant(Date.parse(to))}`,
+    cursor && (order === 'asc' ? sql`id > ${cursor}::bigint` : sql`id < ${cursor}::bigint`),
+  ]);
+}
+
+/** What the tool did, and what others decided about its calls. `detail` is searched as text: `->>` fails on an escaped NUL. */
+function concerns(tool: string): Prisma.Sql {
+  return Prisma.sql`(actor = ${`tool:${tool}`} OR (detail IS NOT NULL AND actor NOT LIKE 'tool:%' AND actor NOT LIKE 'model:%' AND EXISTS (
+    SELECT FROM calls c LEFT JOIN approvals a ON a.call_id = c.id
+    WHERE c.run_id = r.run_id AND c.kind = 'tool' AND c.name = ${tool}
+      AND (strpos(detail::text, c.id::text) > 0 OR strpos(detail::text, a.id::text) > 0))))`;
+}

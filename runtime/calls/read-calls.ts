@@ -1,0 +1,79 @@
+import type { Failure } from '../../graph/errors.ts';
+import type { Json } from '../../graph/json.ts';
+import type { CacheHit, Call, CallKind, Effect, Usage } from '../../engine/journal.ts';
+import type { Sql } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
+
+/** Includes the one approval of a call that counts: one that is withdrawn, or was for other arguments, does not. */
+export const WITH_APPROVAL = {
+  approvals: {
+    where: { status: { not: 'withdrawn' }, supersededArgs: { equals: Prisma.DbNull } },
+    include: { decisions: { where: { isApproval: false }, select: { comment: true } } },
+  },
+} as const satisfies Prisma.CallInclude;
+
+/** Of a row `c` of calls. The audit trail holds it for each effect, so its form can never change. */
+export const CALL_DIGEST = Prisma.sql`encode(sha256(convert_to(
+  json_build_array(c.name, c.args, c.sent_args, c.result, c.status = 'succeeded')::text, 'UTF8')), 'hex')`;
+
+export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVAL }>): Call {
+  const { id, position, scope, name, digest, status, attempts, inputTokens, outputTokens, costUsd } = row;
+  const [approval] = row.approvals;
+  return {
+    id,
+    position,
+    scope,
+    name,
+    digest,
+    status,
+    attempts,
+    key: row.key === null ? null : (JSON.parse(row.key) as string),
+    kind: row.kind as CallKind,
+    effect: row.effect as Effect | null,
+    args: row.args as Json,
+    sentArgs: row.sentArgs as Json,
+    revisions: row.revisions,
+    isResolved: row.isResolved,
+    result: row.result as Json,
+    error: row.error as Failure | null,
+    usage: inputTokens === null ? null : { inputTokens, outputTokens: outputTokens ?? 0, costUsd },
+    cacheHit: row.cacheMatch
+      ? { match: row.cacheMatch as CacheHit['match'], savedTokens: row.savedTokens ?? 0 }
+      : undefined,
+    createdAt: row.createdAt.getTime(),
+    firstAttemptAt: row.firstAttemptAt?.getTime() ?? null,
+    notBefore: row.notBefore?.getTime() ?? null,
+    finishedAt: row.finishedAt?.getTime() ?? null,
+    approval: !approval
+      ? null
+      : {
+          id: approval.id,
+          status: approval.status,
+          args: approval.args as Json,
+          expiresAt: approval.expiresAt?.getTime() ?? null,
+          comment: (approval.decisions[0]?.comment ?? null) as string | null,
+        },
+  };
+}
+
+export async function callsOfStep(sql: Sql, stepId: string): Promise<Call[]> {
+  return (await sql.call.findMany({ where: { stepId }, include: WITH_APPROVAL })).map(callOf);
+}
+
+export async function toolCallsByKey(sql: Sql, threadId: string, keys: string[]): Promise<Call[]> {
+  const where = { run: { threadId }, kind: 'tool', key: { in: keys.map((key) => JSON.stringify(key)) } };
+  return (await sql.call.findMany({ where, include: WITH_APPROVAL, orderBy: { createdAt: 'asc' } })).map(callOf);
+}
+
+/** A `Usage`, summed over rows of calls. One of unknown price, or an answer with no usage, makes the cost unknown. */
+export const USAGE = Prisma.sql`json_build_object(
+  'inputTokens', coalesce(sum(input_tokens), 0), 'outputTokens', coalesce(sum(output_tokens), 0),
+  'costUsd', CASE WHEN count(*) FILTER (WHERE input_tokens IS NOT NULL OR (kind = 'model' AND status = 'succeeded')) = count(cost_usd)
+                  THEN coalesce(sum(cost_usd), 0) END)`;
+
+export async function usageOfRun(sql: Sql, runId: string): Promise<Usage> {
+  const [row] = await sql.$queryRaw<
+    [{ usage: Usage }]
+  >`SELECT ${USAGE} AS usage FROM calls WHERE run_id = ${runId}::uuid`;
+  return row.usage;
+}

@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import { sentArguments, type Call } from '../../engine/journal.ts';
+import { unpackRequest } from '../../engine/models/stored-request.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
+import { callOf, WITH_APPROVAL } from './read-calls.ts';
+import { BAD_CURSOR, paging, toPage, type Page } from '../requests/paging.ts';
+import { callStatus, failure, time, timeOf, usage } from '../requests/shared-schemas.ts';
+
+export const callSchema = z.object({
+  id: z.string().describe('Also the idempotency key.'),
+  kind: z.enum(['tool', 'model', 'interrupt', 'sleep', 'once', 'run', 'node', 'attempt']),
+  name: z.string(),
+  effect: z.enum(['idempotent', 'at-most-once']).nullable(),
+  status: callStatus,
+  args: z.unknown().describe('As they were sent. For a model, null in a list: read the call itself.'),
+  result: z.unknown(),
+  error: failure.nullable(),
+  isOutage: z.boolean().describe('Whether its error says that the tool or model was down, and not that it refused.'),
+  attempts: z.int(),
+  usage: usage.nullable(),
+  cacheHit: z.object({ match: z.enum(['exact', 'semantic']), savedTokens: z.int() }).nullable(),
+  approvalId: z.string().nullable(),
+  createdAt: time,
+  startedAt: time.nullable(),
+  finishedAt: time.nullable(),
+});
+
+export const placedCallSchema = callSchema.extend({ runId: z.string(), stepId: z.string() });
+export const effectFilterSchema = z.strictObject({
+  limit: paging.limit,
+  // A call's id says nothing of when it was made.
+  cursor: z
+    .string()
+    .regex(/^\d{1,14}_[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/, BAD_CURSOR)
+    .optional(),
+  status: callStatus.optional(),
+});
+
+export type CallView = z.infer<typeof callSchema>;
+export type PlacedCall = z.infer<typeof placedCallSchema>;
+
+export function callView(call: Call): CallView {
+  const { id, kind, name, effect, status, result, error, attempts } = call;
+  return {
+    id,
+    kind,
+    name,
+    effect,
+    status,
+    args: kind === 'model' ? null : sentArguments(call),
+    result,
+    error: error && { code: error.code, message: error.message },
+    isOutage: error?.transient ?? false,
+    attempts,
+    usage: call.usage,
+    cacheHit: call.cacheHit ?? null,
+    approvalId: call.approval?.id ?? null,
+    createdAt: new Date(call.createdAt).toISOString(),
+    startedAt: timeOf(call.firstAttemptAt),
+    finishedAt: timeOf(call.finishedAt),
+  };
+}
+
+/** For a model, `args` is the whole request, put together again from the checkpoint that it refers to. */
+export async function readCall({ db, states }: Runtime, { tenant, userId }: Scope, id: string): Promise<PlacedCall> {
+  const include = { ...WITH_APPROVAL, step: { select: { checkpoint: true } }, run: { select: { threadId: true } } };
+  const row = found(
+    await db.call.findFirst({ where: { id: checkedId(id, 'call'), run: { tenant, userId } }, include }),
+    'call',
+  );
+  const view = { ...callView(callOf(row)), runId: row.runId, stepId: row.stepId };
+  if (row.kind !== 'model') return view;
+  const { state } = await states.at(row.run.threadId, row.step.checkpoint ?? 0);
+  return { ...view, args: unpackRequest(row.args, state) };
+}
+
+export async function listEffects(
+  { db }: Runtime,
+  { tenant }: Scope,
+  filter: z.infer<typeof effectFilterSchema>,
+): Promise<Page<PlacedCall>> {
+  const [ms, id] = filter.cursor?.split('_') ?? [];
+  await refuseForeign(db, { tenant }, { calls: [id] });
+  const at = new Date(Number(ms));
+  const after = id === undefined ? {} : { createdAt: { lte: at }, OR: [{ createdAt: { lt: at } }, { id: { lt: id } }] };
+  const rows = await db.call.findMany({
+    where: { ...after, tenant, effect: { not: null }, status: filter.status },
+    include: WITH_APPROVAL,
+    orderBy: [{ createdAt: 'desc' }, { id: 'desc' }],
+    take: filter.limit + 1,
+  });
+  return toPage(
+    rows,
+    filter.limit,
+    (row) => `${row.createdAt.getTime()}_${row.id}`,
+    (row) => ({ ...callView(callOf(row)), runId: row.runId, stepId: row.stepId }),
+  );
+}

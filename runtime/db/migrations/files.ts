@@ -1,0 +1,38 @@
+import { createHash } from 'node:crypto';
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { packagePath } from '../../package.ts';
+
+export interface Migration {
+  name: string;
+  script: string;
+  checksum: string;
+}
+
+/** Comments, then what may hold a semicolon that ends nothing: strings, quoted names and dollar quotes. */
+const TOKEN = /--.*|\/\*[^]*?\*\/|\bE'(?:[^'\\]|\\[^]|'')*'|'[^']*'|"[^"]*"|(\$(?:[a-z_]\w*)?\$)[^]*?\1|\w+|[^]/gi;
+
+export async function readMigrations(folder: string = packagePath('prisma/migrations')): Promise<Migration[]> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
+  return Promise.all(
+    names.toSorted().map(async (name) => {
+      const script = await readFile(join(folder, name, 'migration.sql'), 'utf8');
+      // A checkout on Windows may have changed the line ends.
+      return { name, script, checksum: createHash('sha256').update(script.replaceAll('\r\n', '\n')).digest('hex') };
+    }),
+  );
+}
+
+/** The statements of a script, without their comments. */
+export function statementsOf(script: string): string[] {
+  const statements: string[] = [];
+  let current = '';
+  for (const [token] of script.matchAll(TOKEN)) {
+    if (token === ';') {
+      statements.push(current);
+      current = '';
+    } else current += /^(--|\/\*)/.test(token) ? ' ' : token;
+  }
+  return [...statements, current].map((statement) => statement.trim()).filter(Boolean);
+}

@@ -1,0 +1,116 @@
+import type { Logger } from 'pino';
+import { messageOf } from '../../graph/errors.ts';
+import { batched } from './batch.ts';
+import type { Bus } from '../queue/bus.ts';
+import type { Metrics } from '../telemetry/metrics.ts';
+import { reach, type WriteName } from './crash-points.ts';
+import type { StepQueues } from '../queue/step-queues.ts';
+import { Followups, TRANSACTION, type RunSignal, type Write } from './database.ts';
+import type { PrismaClient } from './generated/client.ts';
+import { advanceLine } from '../queue/backlog.ts';
+import { beginNextTurn } from '../threads/turns.ts';
+import { wakeSteps } from '../steps/wake-steps.ts';
+
+/** Waits this short are timed here, to the millisecond. The sweeper sees to the rest, and to these if we die. */
+const MAX_LOCAL_TIMER_MS = 60_000;
+/**
+ * A process that is frozen inside a transaction loses its locks after a third of a lease, but no sooner than this.
+ * Any longer, and the workers that queue behind them would run out of connections to renew their own leases with.
+ */
+const MIN_IDLE_MS = 5000;
+
+interface Parts {
+  db: PrismaClient;
+  leaseMs: number;
+  queues: StepQueues;
+  signals: Bus<RunSignal>;
+  stops: Bus<null>;
+  metrics: Metrics;
+  log: Logger;
+}
+
+export type Work<Value> = (write: Write) => Promise<Value>;
+
+/** Commits a write, and then does what must follow it. A follow-up that fails is only logged: the sweeper repeats it. */
+export class Writer {
+  readonly #timers = new Set<NodeJS.Timeout>();
+
+  /** Calls that come together share one look at each line. */
+  readonly advanceLine = batched(async (lines: string[]) => {
+    for (const line of new Set(lines)) await this.statement('step.wake', (write) => advanceLine(write, line));
+    return lines;
+  });
+
+  constructor(private readonly parts: Parts) {}
+
+  /** For work that is one statement, or whose statements each stand alone. */
+  async statement<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
+    const { db, leaseMs } = this.parts;
+    const after = new Followups();
+    reach(`${name}:before-commit`);
+    const value = await work({ sql: db, leaseMs, after });
+    await this.#follow(name, after);
+    return value;
+  }
+
+  /** `work` must use only the `sql` that it is given: the embedded database has no second connection. */
+  async transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
+    const { db, leaseMs } = this.parts;
+    const after = new Followups();
+    const idleMs = Math.max(Math.ceil(leaseMs / 3), MIN_IDLE_MS);
+    const value = await db.$transaction(async (sql) => {
+      await sql.$executeRaw`SELECT set_config('idle_in_transaction_session_timeout', ${String(idleMs)}, true)`;
+      const result = await work({ sql, leaseMs, after });
+      reach(`${name}:before-commit`);
+      return result;
+    }, TRANSACTION);
+    await this.#follow(name, after);
+    return value;
+  }
+
+  close(): void {
+    for (const timer of this.#timers) clearTimeout(timer);
+  }
+
+  async #follow(name: WriteName, after: Followups): Promise<void> {
+    reach(`${name}:after-commit`);
+    const { signals, stops, metrics } = this.parts;
+    for (const run of after.ended) metrics.runsEnded.inc(run);
+    for (const { runId, signal } of after.signals) signals.publish(runId, signal, { canWait: signal.type === 'step' });
+    for (const runId of after.stopped) stops.publish(runId, null);
+    for (const { stepId, inMs } of after.timers) if (inMs < MAX_LOCAL_TIMER_MS) this.#wakeLater(stepId, inMs);
+    // Not awaited, since the next group of commits would wait for it.
+    for (const line of after.lines) void this.#attempt(this.advanceLine(line));
+    await Promise.all([
+      after.jobs.length > 0 && this.#attempt(this.#dispatch(name, after)),
+      after.granted.length > 0 && this.#wake(after.granted),
+      ...after.threads.map((id) => this.#attempt(this.transaction('turn.begin', (write) => beginNextTurn(write, id)))),
+    ]);
+  }
+
+  async #dispatch(name: WriteName, { jobs }: Followups): Promise<void> {
+    reach(`${name}:before-enqueue`);
+    await this.parts.queues.dispatch(jobs);
+    reach(`${name}:after-enqueue`);
+  }
+
+  #wake(stepIds: string[]): Promise<void> {
+    return this.#attempt(this.statement('step.wake', (write) => wakeSteps(write, stepIds)));
+  }
+
+  #wakeLater(stepId: string, inMs: number): void {
+    const wake = (): void => {
+      this.#timers.delete(timer);
+      void this.#wake([stepId]);
+    };
+    // A timer can fire a millisecond early, and the step would only park again.
+    const timer = setTimeout(wake, Math.max(inMs, 0) + 2).unref();
+    this.#timers.add(timer);
+  }
+
+  async #attempt(followup: Promise<unknown>): Promise<void> {
+    await followup.catch((error: unknown) =>
+      this.parts.log.warn({ reason: messageOf(error) }, 'Could not pass work on. The sweeper will.'),
+    );
+  }
+}

@@ -1,0 +1,69 @@
+import pRetry from 'p-retry';
+import { z } from 'zod';
+import { notFound } from '../requests/refusal.ts';
+import type { Runtime } from '../runtime.ts';
+import { findThread, type Caller } from '../access/scope.ts';
+import { audit } from '../audit/record.ts';
+import type { Sql, Write } from '../db/database.ts';
+import {
+  deleteThreads,
+  forgetReadsOf,
+  stopThreads,
+  threadAndCopies,
+  threadsOfUser,
+  threadsWrittenTo,
+} from './delete-threads.ts';
+import { deleteMemoriesOf } from '../memory/memory-rows.ts';
+import { deleteSchedules } from '../schedules/schedule-rows.ts';
+import { userIdText } from '../requests/text-fields.ts';
+
+export const erasureSchema = z.object({
+  threadIds: z.array(z.string()).describe('The threads that were erased.'),
+  runIds: z.array(z.string()),
+  keptThreadIds: z
+    .array(z.string())
+    .describe('Threads that these did not open, but started a run or posted a message on. They were left as they are.'),
+});
+
+export type Erasure = z.infer<typeof erasureSchema>;
+
+export async function eraseThread(runtime: Runtime, caller: Caller, threadId: string): Promise<Erasure> {
+  const { id } = await findThread(runtime.db, caller, threadId);
+  return erase(runtime, caller, 'thread', (sql) => threadAndCopies(sql, id));
+}
+
+export async function eraseUser(runtime: Runtime, caller: Caller, userId: string): Promise<Erasure> {
+  if (!userIdText.safeParse(userId).success) throw notFound('user');
+  return erase(runtime, caller, 'user', (sql) => threadsOfUser(sql, caller.tenant, userId), userId);
+}
+
+async function erase(
+  { writer, states }: Runtime,
+  { tenant, actor }: Caller,
+  what: 'thread' | 'user',
+  find: (sql: Sql) => Promise<string[]>,
+  userId?: string,
+): Promise<Erasure> {
+  async function attempt(write: Write): Promise<Erasure> {
+    // These go first, so that no tick opens a thread behind the search.
+    const schedules = userId === undefined ? 0 : await deleteSchedules(write, { tenant, actor }, { userId });
+    const doomed = await stopThreads(write, find, actor);
+    const { threadIds } = doomed;
+    const memories = userId === undefined ? 0 : await deleteMemoriesOf(write, { tenant, userId });
+    if (threadIds.length + schedules + memories === 0) throw notFound(what);
+    const keptThreadIds = await threadsWrittenTo(write.sql, threadIds);
+    await forgetReadsOf(write, doomed.runIds, tenant);
+    await deleteThreads(write, doomed, tenant, actor);
+    // It does not name the user: that would keep what was to be erased.
+    await audit(write, { tenant, actor, action: `${what}.erased`, detail: { threadIds } });
+    return { ...doomed, keptThreadIds };
+  }
+  // A run that arrives late is locked after its thread, against the order, so PostgreSQL may have to break a deadlock.
+  const erasure = await pRetry(() => writer.transaction('upkeep', attempt), {
+    retries: 3,
+    minTimeout: 50,
+    shouldRetry: ({ error }) => /deadlock/.test(error.message),
+  });
+  states.forget(erasure.threadIds);
+  return erasure;
+}

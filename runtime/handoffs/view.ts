@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import type { HandoffRequest } from '../../engine/journal.ts';
+import type { Runtime } from '../runtime.ts';
+import { agentOfThread, checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
+import type { Prisma } from '../db/generated/client.ts';
+import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
+import { time, timeOf } from '../requests/shared-schemas.ts';
+
+const handoffStatus = z.enum(['open', 'released']);
+
+export const handoffSchema = z.object({
+  id: z.string(),
+  threadId: z.string(),
+  runId: z.string(),
+  agent: z.string(),
+  userId: z.string().nullable(),
+  status: handoffStatus,
+  reason: z.string(),
+  summary: z.string().describe('What was asked, tried and failed.'),
+  createdAt: time,
+  releasedAt: time.nullable(),
+});
+
+export const handoffFilterSchema = z.strictObject({ ...paging, status: handoffStatus.optional() });
+
+export type HandoffView = z.infer<typeof handoffSchema>;
+
+const WITH_THREAD = { thread: { select: { agent: true, userId: true } } } as const;
+
+export async function readHandoff({ db }: Runtime, { tenant }: Scope, id: string): Promise<HandoffView> {
+  return view(
+    found(
+      await db.handoff.findFirst({ where: { id: checkedId(id, 'handoff'), tenant }, include: WITH_THREAD }),
+      'handoff',
+    ),
+  );
+}
+
+export async function listHandoffs(
+  { db }: Runtime,
+  { tenant }: Scope,
+  filter: z.infer<typeof handoffFilterSchema>,
+): Promise<Page<HandoffView>> {
+  await refuseForeign(db, { tenant }, { handoffs: [filter.cursor] });
+  const { where, order } = newestFirst(filter);
+  const releasedAt = filter.status && (filter.status === 'open' ? null : { not: null });
+  const rows = await db.handoff.findMany({ where: { ...where, tenant, releasedAt }, include: WITH_THREAD, ...order });
+  return toPage(rows, filter.limit, ({ id }) => id, view);
+}
+
+function view(row: Prisma.HandoffGetPayload<{ include: typeof WITH_THREAD }>): HandoffView {
+  const { id, threadId, runId, releasedAt } = row;
+  const { reason, summary } = row.report as unknown as HandoffRequest;
+  const status = releasedAt ? 'released' : 'open';
+  return {
+    id,
+    threadId,
+    runId,
+    ...row.thread,
+    agent: agentOfThread(row.thread),
+    status,
+    reason,
+    summary,
+    createdAt: row.createdAt.toISOString(),
+    releasedAt: timeOf(releasedAt),
+  };
+}

@@ -1,0 +1,92 @@
+/** What people tell a waiting call: the answer to a question, or what became of an effect. */
+import type { Failure } from '../../graph/errors.ts';
+import type { Json } from '../../graph/json.ts';
+import { RESTORED } from '../../engine/journal.ts';
+import { audit, type Actor } from '../audit/record.ts';
+import { CALL_DIGEST } from '../calls/read-calls.ts';
+import { json, OPEN_STEP, type Sql, type Write } from '../db/database.ts';
+import { lockRun } from '../runs/lock-run.ts';
+import { releaseSlots } from '../guards/slots.ts';
+import { wakeSteps } from '../steps/wake-steps.ts';
+
+/** Returns false if the question is no longer open. */
+export async function answerInterrupt(
+  write: Write,
+  runId: string,
+  callId: string,
+  answer: Json,
+  actor: Actor,
+): Promise<boolean> {
+  const { sql } = write;
+  const run = await lockRun(write, runId);
+  // Taking the step's lock first orders this against a claim, which judges the time-out.
+  const [step] = await sql.$queryRaw<{ id: string }[]>`
+    SELECT s.id FROM calls c JOIN steps s ON s.id = c.step_id
+    WHERE c.id = ${callId}::uuid AND s.run_id = ${runId}::uuid AND s.status IN ${OPEN_STEP} FOR NO KEY UPDATE OF s`;
+  if (!step || run.ending) return false;
+  const answered = await sql.$executeRaw`
+    UPDATE calls SET status = 'succeeded', result = ${json({ answer })}, finished_at = now()
+    WHERE id = ${callId}::uuid AND kind = 'interrupt' AND status = 'pending' AND attempts > 0
+      AND coalesce(not_before > clock_timestamp(), true)`;
+  if (answered === 0) return false;
+  await audit(write, {
+    tenant: run.tenant,
+    runId,
+    stepId: step.id,
+    actor,
+    action: 'interrupt.answered',
+    detail: { callId },
+  });
+  await wakeSteps(write, [step.id]);
+  return true;
+}
+
+/** The open questions that a thread's active run has put to its user, oldest first. */
+export async function questionsToUser(sql: Sql, threadId: string): Promise<{ id: string; runId: string }[]> {
+  const questions = await sql.$queryRaw<{ id: string; runId: string; args: { to: string } }[]>`
+    SELECT c.id, c.run_id AS "runId", c.args FROM threads t
+    JOIN runs r ON r.thread_id = t.id AND r.turn = t.active_turn JOIN calls c ON c.run_id = r.id
+    WHERE t.id = ${threadId}::uuid AND c.kind = 'interrupt' AND c.status = 'pending' AND c.attempts > 0
+    ORDER BY c.created_at, c.position`;
+  return questions.filter(({ args }) => args.to === 'user');
+}
+
+export interface Resolution {
+  happened: boolean;
+  result: Json;
+  actor: Actor;
+}
+
+/**
+ * Returns false if the effect's outcome is not, or no longer, unknown. One that was held only because of a restore has
+ * not failed by not having happened, so it goes on as if it were new.
+ */
+export async function resolveEffect(
+  write: Write,
+  call: { id: string; runId: string; stepId: string; name: string },
+  { happened, result, actor }: Resolution,
+): Promise<boolean> {
+  const { id, runId, stepId, name } = call;
+  const { sql } = write;
+  const run = await lockRun(write, runId);
+  const unknown = await sql.call.findFirst({ where: { id, status: 'unknown' }, select: { error: true } });
+  if (!unknown) return false;
+  const isNew = !happened && (unknown.error as Failure | null)?.code === RESTORED;
+  const status = happened ? 'succeeded' : isNew ? 'pending' : 'failed';
+  const error = { code: 'EFFECT_NOT_DONE', message: `A person confirmed that "${name}" was not carried out.` };
+  const [{ digest }] = await sql.$queryRaw<[{ digest: string }]>`
+    UPDATE calls c SET status = ${status}::call_status, result = ${json(happened ? result : null)}, is_resolved = true,
+      error = ${json(status === 'failed' ? error : null)}, finished_at = CASE WHEN NOT ${isNew}::boolean THEN now() END
+    WHERE id = ${id}::uuid RETURNING ${CALL_DIGEST} AS digest`;
+  await audit(write, {
+    tenant: run.tenant,
+    runId,
+    stepId,
+    actor,
+    action: 'effect.resolved',
+    detail: { callId: id, happened, digest },
+  });
+  await wakeSteps(write, [stepId]);
+  await releaseSlots(write, { stepIds: [stepId], holderId: id });
+  return true;
+}

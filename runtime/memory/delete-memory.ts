@@ -1,0 +1,23 @@
+import { notFound } from '../requests/refusal.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, found, type Caller } from '../access/scope.ts';
+import { audit } from '../audit/record.ts';
+import { memoryView, reachable, SHOWN, type MemoryView } from './view.ts';
+
+export function deleteMemory({ writer }: Runtime, caller: Caller, id: string): Promise<MemoryView> {
+  const { tenant, actor } = caller;
+  const where = { ...reachable(caller), id: checkedId(id, 'memory') };
+  return writer.transaction('upkeep', async (write) => {
+    const memory = found(await write.sql.memory.findFirst({ where, select: SHOWN }), 'memory');
+    if ((await write.sql.memory.deleteMany({ where })).count === 0) throw notFound('memory');
+    // It is filed under the run that wrote the memory, so that erasing the user takes their name out of it too.
+    await audit(write, {
+      tenant,
+      actor,
+      runId: memory.runId,
+      action: 'memory.deleted',
+      detail: { memoryId: memory.id },
+    });
+    return memoryView(memory);
+  });
+}

@@ -1,0 +1,77 @@
+/**
+ * A BullMQ queue is first in, first out, so one tenant's flood would stand before everyone else's runs. Runs that have yet
+ * to begin therefore form a line for each tenant and queue. Only its head has jobs, and the rest waits in PostgreSQL.
+ */
+import type { Sql, StepJob, Write } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
+import { wakeSteps } from '../steps/wake-steps.ts';
+
+/**
+ * How many of a line have jobs: enough to keep workers fed until the line is next advanced. Statements that overlap do not
+ * count each other's runs, so each may fill it. An exact count would make a tenant's submissions take turns on a lock.
+ */
+export const LINE_WINDOW = 128;
+/** With this many ahead of it a run is backlog, and begins only on a worker that has no other step to take. */
+const BACKLOG = 16;
+/** Few levels, since each may put some runs before those of other tenants. */
+export const MAX_PRIORITY = 10;
+
+export const WAITS_IN_LINE = Prisma.sql`'[{"kind":"slot"}]'::json`;
+
+/** The status is no parameter, or a prepared statement could not use the partial index. */
+function inLine(line: Prisma.Sql, status: 'ready' | 'delayed'): Prisma.Sql {
+  return Prisma.sql`steps WHERE line = ${line} AND status = ${Prisma.raw(`'${status}'`)}`;
+}
+
+/** The highest priority among the runs that are held, if any is. `EXISTS` could be planned as a join that reads every step. */
+export function firstHeld(line: Prisma.Sql): Prisma.Sql {
+  return Prisma.sql`(SELECT priority FROM ${inLine(line, 'delayed')} ORDER BY priority DESC LIMIT 1)`;
+}
+
+function countWithJobs(line: Prisma.Sql, priority: Prisma.Sql): Prisma.Sql {
+  return Prisma.sql`(SELECT count(*)::int FROM ${inLine(line, 'ready')} AND priority >= ${priority})`;
+}
+
+/** How many are ahead of a newcomer, counted no further than the window. Those of a lower priority never are. */
+export function aheadIn(line: Prisma.Sql, priority: Prisma.Sql): Prisma.Sql {
+  return Prisma.sql`CASE WHEN ${firstHeld(line)} >= ${priority} THEN ${LINE_WINDOW}::int ELSE ${countWithJobs(line, priority)} END`;
+}
+
+/**
+ * Where the job that begins a run goes. BullMQ takes jobs with no `priority` first, and then the lowest. The queue is shared,
+ * so all backlogs get the same one there: no tenant can outbid another.
+ */
+export function placeInQueue(priority: number, ahead: number): StepJob['place'] {
+  if (priority < 0) return { priority: 1 - priority };
+  if (ahead >= BACKLOG) return { priority: 1 };
+  return priority > 0 && ahead === 0 ? { lifo: true } : undefined;
+}
+
+/** Gives jobs to as many held runs as the window has room for. Two workers at once pick the same ones, which is harmless. */
+export async function advanceLine(write: Write, name: string): Promise<void> {
+  const line = Prisma.sql`${name}`;
+  const next = await write.sql.$queryRaw<{ id: string; priority: number }[]>`
+    SELECT id, priority FROM ${inLine(line, 'delayed')} ORDER BY priority DESC, id
+    LIMIT greatest(0, ${LINE_WINDOW}::int - ${countWithJobs(line, firstHeld(line))})`;
+  await wakeSteps(
+    write,
+    next.map(({ id }) => id),
+  );
+  const woken = new Map(write.after.jobs.splice(0).map((job) => [job.stepId, job]));
+  for (const { id, priority } of next) {
+    const job = woken.get(id);
+    if (job) write.after.jobs.push({ ...job, place: placeInQueue(priority, LINE_WINDOW) });
+  }
+}
+
+/** It hops through the index from one line to the next, so their lengths do not matter. */
+export async function linesWithHeldRuns(sql: Sql): Promise<string[]> {
+  const rows = await sql.$queryRaw<{ name: string }[]>`
+    WITH RECURSIVE lines(name) AS (
+      SELECT ''
+      UNION ALL SELECT (SELECT min(line) FROM steps WHERE line > name AND status IN ('ready', 'delayed'))
+      FROM lines WHERE name IS NOT NULL
+    )
+    SELECT name FROM lines WHERE ${firstHeld(Prisma.sql`name`)} IS NOT NULL`;
+  return rows.map(({ name }) => name);
+}

@@ -1,0 +1,82 @@
+import type { Job, Queue } from 'bullmq';
+import type { Backend } from '../backends/backend.ts';
+import type { StepJob } from '../db/database.ts';
+import { within } from '../within.ts';
+
+/** A queue that is slower than this counts as down. */
+const TIMEOUT_MS = 2000;
+
+export type JobData = Pick<StepJob, 'stepId' | 'runId' | 'dispatch'>;
+type Versioned = Pick<StepJob, 'agent' | 'version'>;
+
+export function queueName({ agent, version }: Versioned): string {
+  return `${agent}@${version}`;
+}
+
+export function jobId({ stepId, dispatch }: Omit<JobData, 'runId'>): string {
+  return `${stepId}-${dispatch}`;
+}
+
+/** One queue for each version of each agent, so that a step goes only to a worker that has its version. */
+export class StepQueues {
+  readonly #queues = new Map<string, Queue>();
+
+  constructor(private readonly backend: Backend) {}
+
+  of(versioned: Versioned): Queue {
+    const name = queueName(versioned);
+    // Each operation reports its own failure.
+    const queue = this.#queues.get(name) ?? this.backend.openQueue(name).on('error', () => {});
+    this.#queues.set(name, queue);
+    return queue;
+  }
+
+  async dispatch(jobs: StepJob[]): Promise<void> {
+    const byQueue = new Map<Queue, StepJob[]>();
+    for (const job of jobs) {
+      const queue = this.of(job);
+      const steps = byQueue.get(queue) ?? [];
+      steps.push(job);
+      byQueue.set(queue, steps);
+    }
+    await inTime(Promise.all([...byQueue].map(([queue, steps]) => add(queue, steps))));
+  }
+
+  find(job: StepJob): Promise<Job | undefined> {
+    return inTime(this.of(job).getJob(jobId(job)));
+  }
+
+  async depth(versioned: Versioned): Promise<{ waiting: number; active: number; oldestAt: number | null }> {
+    const queue = this.of(versioned);
+    const counts = queue.getJobCounts('waiting', 'prioritized', 'active');
+    const asked = Promise.all([counts, queue.getWaiting(0, 0), queue.getPrioritized(0, 0)]);
+    const [{ waiting = 0, prioritized = 0, active = 0 }, ...heads] = await inTime(asked);
+    const times = heads.flat().map(({ timestamp }) => timestamp);
+    return { waiting: waiting + prioritized, active, oldestAt: times.length > 0 ? Math.min(...times) : null };
+  }
+
+  async ping(): Promise<void> {
+    await inTime(this.backend.pingQueue());
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
+  }
+}
+
+function add(queue: Queue, steps: StepJob[]): Promise<unknown> {
+  const jobs = steps.map(({ agent, node, stepId, runId, dispatch, place }) => ({
+    name: `${agent}.${node}`,
+    data: { stepId, runId, dispatch } satisfies JobData,
+    opts: { ...place, jobId: jobId({ stepId, dispatch }) },
+  }));
+  const [first] = jobs;
+  // On the embedded stack, a bulk of one is much slower.
+  return first && jobs.length === 1 ? queue.add(first.name, first.data, first.opts) : queue.addBulk(jobs);
+}
+
+function inTime<Value>(answer: Promise<Value>): Promise<Value> {
+  return within(TIMEOUT_MS, answer, () => {
+    throw new Error('The queue did not answer in time.');
+  });
+}

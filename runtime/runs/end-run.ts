@@ -1,0 +1,137 @@
+/**
+ * A run that fails or is cancelled ends in two moves. First it is marked as ending: nothing new may be sent, and every
+ * step closes that owes nothing. A step with an effect under way stays open until it has written down how that ended, and the last
+ * step to close gives the run its status.
+ */
+import type { Failure } from '../../graph/errors.ts';
+import { isLimit } from '../../sdk/agent.ts';
+import { withdrawApprovals } from '../approvals/request-approval.ts';
+import { audit, type Actor } from '../audit/record.ts';
+import { lockStep } from '../steps/claims.ts';
+import type { StepWork } from '../steps/commit-steps.ts';
+import { fromNow, json, openStepsOf, type Write } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
+import { hasOpenSteps, lockRun, refreshStatus, type LockedRun } from './lock-run.ts';
+import { releaseSlots } from '../guards/slots.ts';
+import { endTurn } from '../threads/turns.ts';
+import { wakeSteps } from '../steps/wake-steps.ts';
+
+/** With `unlessSent`, a run that may have sent an effect is left to finish. Returns whether the run is cancelled with none sent. */
+export async function cancelRun(
+  write: Write,
+  runId: string,
+  actor: Actor,
+  { unlessSent = false } = {},
+): Promise<boolean> {
+  const run = await lockRun(write, runId);
+  // With the steps locked, no effect can start between this look and the cancel.
+  const open = await lockOpenSteps(write, run);
+  const recorded = await write.sql.call.count({
+    where: { runId, effect: { not: null }, status: { in: ['started', 'unknown', 'succeeded'] } },
+  });
+  // A run that came from a backup may have sent what the backup does not show.
+  const mayHaveSent = recorded > 0 || run.isRestored;
+  if (open.length > 0 && run.ending === 'failed') {
+    // It may still owe a call that was approved and never sent.
+    await withdrawApprovals(write, run, { stepIds: open, actor, because: 'run_ended' });
+    await wakeSteps(write, open);
+  }
+  if (open.length === 0 || run.ending || (unlessSent && mayHaveSent)) return run.ending === 'cancelled' && !mayHaveSent;
+  await write.sql.$executeRaw`UPDATE runs SET ending = 'cancelled' WHERE id = ${runId}::uuid`;
+  await audit(write, { tenant: run.tenant, runId, actor, action: 'run.cancel_requested' });
+  await stopSteps(write, run, open, { actor, keepsApproved: false });
+  return !mayHaveSent;
+}
+
+export async function failStep(
+  write: Write,
+  work: StepWork,
+  failure: Failure,
+  reply: string | undefined,
+  alongside?: (write: Write) => Promise<void>,
+): Promise<void> {
+  const { sql } = write;
+  const { step, token } = work;
+  const run = await lockRun(write, step.runId);
+  await lockStep(write, { stepId: step.id, runId: run.id, token });
+  if (alongside) {
+    // It takes a guard, which comes after slots in the order of locks.
+    await releaseSlots(write, { stepIds: [step.id] });
+    await alongside(write);
+  }
+  // The step that meets the round limit never ran.
+  const startedAt = failure.code === 'ROUND_LIMIT' && !token ? null : fromNow(-work.elapsedMs);
+  await sql.$executeRaw`
+    UPDATE steps SET status = 'delayed', is_claimed = false, crashes = 0, revision = ${work.revision},
+      error = ${json(run.ending ? null : failure)}, started_at = coalesce(started_at, ${startedAt})
+    WHERE id = ${step.id}::uuid`;
+  if (run.ending) return wakeSteps(write, [step.id]);
+
+  await sql.$executeRaw`
+    UPDATE runs SET ending = 'failed', error = ${json(failure)}, reply = coalesce(${json(reply)}, reply) WHERE id = ${run.id}::uuid`;
+  const actor: Actor = `node:${step.node}`;
+  await audit(write, {
+    tenant: run.tenant,
+    runId: run.id,
+    stepId: step.id,
+    actor,
+    action: 'step.failed',
+    detail: { code: failure.code },
+  });
+  await stopSteps(write, run, await lockOpenSteps(write, run), { actor: 'system', keepsApproved: isLimit(failure) });
+}
+
+/** Closes a step of an ending run, once its effects have settled. */
+export async function closeSettledStep(write: Write, { step, token }: StepWork): Promise<void> {
+  const run = await lockRun(write, step.runId);
+  await lockStep(write, { stepId: step.id, runId: run.id, token });
+  await withdrawApprovals(write, run, { stepIds: [step.id], actor: 'system', because: 'run_ended' });
+  await closeSteps(write, run, [step.id]);
+}
+
+async function lockOpenSteps({ sql }: Write, run: LockedRun): Promise<string[]> {
+  const steps = await sql.$queryRaw<{ id: string }[]>`
+    SELECT id FROM steps WHERE ${openStepsOf(Prisma.sql`${run.id}::uuid`)} FOR NO KEY UPDATE`;
+  return steps.map(({ id }) => id);
+}
+
+async function stopSteps(
+  write: Write,
+  run: LockedRun,
+  stepIds: string[],
+  how: { actor: Actor; keepsApproved: boolean },
+): Promise<void> {
+  await withdrawApprovals(write, run, { stepIds, ...how, because: 'run_ended' });
+  const rows = await write.sql.$queryRaw<{ id: string }[]>`
+    UPDATE steps s SET is_settling = true WHERE id = ANY(${stepIds}::uuid[]) AND EXISTS (
+      SELECT FROM calls c WHERE step_id = s.id AND effect IS NOT NULL AND (status IN ('started', 'unknown')
+        OR (status = 'succeeded' AND s.status = 'ready')
+        OR (status = 'pending' AND EXISTS (SELECT FROM approvals WHERE call_id = c.id AND status = 'approved'))))
+    RETURNING id`;
+  const owing = rows.map(({ id }) => id);
+  await wakeSteps(write, owing);
+  await closeSteps(
+    write,
+    run,
+    stepIds.filter((id) => !owing.includes(id)),
+  );
+  write.after.stopped.push(run.id);
+}
+
+async function closeSteps(write: Write, run: LockedRun, stepIds: string[]): Promise<void> {
+  const { sql } = write;
+  await sql.$executeRaw`
+    UPDATE steps SET status = (CASE WHEN error IS NULL THEN 'cancelled' ELSE 'failed' END)::step_status,
+      is_claimed = false, due_at = NULL, waits = NULL, finished_at = now()
+    WHERE id = ANY(${stepIds}::uuid[])`;
+  await releaseSlots(write, { stepIds });
+  if (await hasOpenSteps(write, run.id)) return refreshStatus(write, run.id);
+
+  const [{ agent, status, isPost }] = await sql.$queryRaw<[{ agent: string; status: string; isPost: boolean }]>`
+    UPDATE runs SET status = ending, finished_at = now() WHERE id = ${run.id}::uuid
+    RETURNING agent, status::text, is_post AS "isPost"`;
+  if (!isPost) write.after.ended.push({ agent, status });
+  await audit(write, { tenant: run.tenant, runId: run.id, actor: 'system', action: `run.${status}` });
+  await endTurn(write, run);
+  write.after.announce(run.id, 'status');
+}

@@ -1,0 +1,48 @@
+import { conflict } from '../requests/refusal.ts';
+import { audit, type Actor } from '../audit/record.ts';
+import type { Write } from '../db/database.ts';
+import { lockRun } from './lock-run.ts';
+import { wakeSteps } from '../steps/wake-steps.ts';
+
+/** Opens a failed run's unfinished steps again. Their calls keep their idempotency keys, and their approvals unless expired. */
+export async function retryRun(write: Write, runId: string, actor: Actor): Promise<void> {
+  const { sql } = write;
+  const run = await lockRun(write, runId);
+  if (run.status !== 'failed')
+    throw conflict('NOT_RETRYABLE', `Only a failed run can be retried, and this one is ${run.status}.`);
+  const taken = await sql.$executeRaw`
+    UPDATE threads SET active_turn = turns WHERE id = ${run.threadId}::uuid AND turns = ${run.turn}::int AND active_turn IS NULL`;
+  if (taken === 0) throw conflict('NOT_RETRYABLE', 'The thread has moved on since this run. Fork it instead.');
+
+  const reopened = await sql.$queryRaw<{ id: string }[]>`
+    UPDATE steps SET status = 'delayed', error = NULL, is_settling = false, crashes = 0, worked_ms = 0, finished_at = NULL
+    WHERE run_id = ${runId}::uuid AND status IN ('failed', 'cancelled') RETURNING id`;
+  const stepIds = reopened.map(({ id }) => id);
+  if (stepIds.length === 0) throw conflict('NOT_RETRYABLE', 'The run has no step left to take.');
+
+  await sql.$executeRaw`DELETE FROM calls WHERE step_id = ANY(${stepIds}::uuid[]) AND kind = 'attempt'`;
+  await reopenFailedCalls(write, stepIds);
+  await sql.$executeRaw`
+    UPDATE approvals a SET status = 'withdrawn', withdrawn_because = 'expired' FROM calls c
+    WHERE c.id = a.call_id AND c.step_id = ANY(${stepIds}::uuid[]) AND c.status = 'pending' AND a.status = 'approved' AND a.expires_at <= now()`;
+  await sql.$executeRaw`
+    UPDATE runs SET status = 'running', ending = NULL, error = NULL, reply = NULL, finished_at = NULL WHERE id = ${runId}::uuid`;
+  await audit(write, { tenant: run.tenant, runId, actor, action: 'run.retried' });
+  await wakeSteps(write, stepIds);
+}
+
+/**
+ * Three failures stand: a person's no, that of a sent effect that cannot deduplicate, and one that came before a later
+ * effect, since it may be why the node chose that effect. An effect keeps its count, which tells its tool of earlier sends.
+ */
+async function reopenFailedCalls({ sql }: Write, stepIds: string[]): Promise<void> {
+  await sql.$executeRaw`
+    UPDATE calls c SET status = 'pending', attempts = CASE WHEN effect IS NULL THEN 0 ELSE attempts END, error = NULL,
+      first_attempt_at = NULL, not_before = NULL, finished_at = NULL
+    WHERE step_id = ANY(${stepIds}::uuid[]) AND status = 'failed'
+      AND NOT EXISTS (SELECT FROM approvals WHERE call_id = c.id AND status IN ('rejected', 'expired') AND superseded_args IS NULL)
+      AND (effect IS DISTINCT FROM 'at-most-once' OR attempts = 0)
+      AND NOT EXISTS (
+        SELECT FROM calls WHERE step_id = c.step_id AND status = 'succeeded' AND position > c.position AND created_at >= c.finished_at
+          AND (effect IS NOT NULL OR (kind = 'run' AND name IN ('startRun', 'postMessage'))))`;
+}

@@ -1,0 +1,104 @@
+import type { Failure } from '../../graph/errors.ts';
+import type { Json, JsonObject } from '../../graph/json.ts';
+import type { RunStatus, RunSummary, Usage, Wait } from '../../engine/journal.ts';
+import type { Scope } from '../access/scope.ts';
+import { USAGE } from '../calls/read-calls.ts';
+import { allOf, instant, listOf, OPEN_STEP, openStepsOf, type Sql } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
+
+export interface RunFilter {
+  status?: RunStatus | undefined;
+  agent?: string | undefined;
+  userId?: string | undefined;
+  threadId?: string | undefined;
+  threadKey?: string | undefined;
+  parentRunId?: string | undefined;
+  from?: string | undefined;
+  to?: string | undefined;
+  waitingFor?: Wait['kind'] | undefined;
+  live?: boolean | undefined;
+  cursor?: string | undefined;
+  limit: number;
+}
+
+export interface StoredRun {
+  id: string;
+  tenant: string;
+  priority: number;
+  agent: string;
+  version: number;
+  threadId: string;
+  userId: string | null;
+  parentRunId: string | null;
+  status: RunStatus;
+  ending: 'failed' | 'cancelled' | null;
+  checkpoint: number | null;
+  input: JsonObject | null;
+  metadata: JsonObject;
+  reply: string | null;
+  error: Failure | null;
+  handoffId: string | null;
+  traceparent: string;
+  createdAt: Date;
+  finishedAt: Date | null;
+  /** By step. */
+  waits: Wait[][] | null;
+  interrupts: { id: string; args: { value: Json; to: 'staff' | 'user' } }[] | null;
+  effects: (RunSummary['effects'][number] & { id: string })[] | null;
+  usage: Usage;
+  cache: { hits: number; savedTokens: number };
+}
+
+/** The newest is first. */
+export function selectRuns(sql: Sql, scope: Scope, filter: RunFilter & { withInput?: boolean }): Promise<StoredRun[]> {
+  return select(sql, Prisma.sql`${conditions(scope, filter)} ORDER BY id DESC LIMIT ${filter.limit}::int`, filter);
+}
+
+export function selectRunsById(sql: Sql, ids: string[]): Promise<StoredRun[]> {
+  return select(sql, Prisma.sql`id = ANY(${listOf(ids, 'uuid')}) AND NOT is_post`, { withInput: true });
+}
+
+/** One statement, so that a run's status agrees with what it is said to wait for. */
+function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolean }): Promise<StoredRun[]> {
+  return sql.$queryRaw`
+    SELECT id, tenant, priority, agent, version, thread_id AS "threadId", user_id AS "userId", parent_run_id AS "parentRunId", status::text,
+      ending::text, checkpoint, ${withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error,
+      handoff_id AS "handoffId", traceparent, created_at AS "createdAt", finished_at AS "finishedAt",
+      (SELECT json_agg(waits ORDER BY position) FROM steps
+       WHERE r.finished_at IS NULL AND ${openStepsOf(Prisma.sql`r.id`)} AND waits IS NOT NULL) AS waits,
+      (SELECT json_agg(json_build_object('id', c.id, 'args', c.args) ORDER BY s.position, c.position)
+       FROM calls c JOIN steps s ON s.id = c.step_id
+       WHERE r.finished_at IS NULL AND r.ending IS NULL AND c.run_id = r.id AND c.kind = 'interrupt' AND c.status = 'pending'
+         AND c.attempts > 0 AND s.status IN ${OPEN_STEP}) AS interrupts,
+      (SELECT json_agg(json_build_object('id', c.id, 'tool', c.name, 'status', c.status, 'result', c.result, 'args',
+                coalesce(c.sent_args, (SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args))
+              ORDER BY c.created_at, c.position)
+       FROM calls c WHERE run_id = r.id AND effect IS NOT NULL AND status IN ('started', 'unknown', 'succeeded')) AS effects,
+      (SELECT ${USAGE} FROM calls WHERE run_id = r.id) AS usage,
+      (SELECT json_build_object('hits', count(cache_match), 'savedTokens', coalesce(sum(saved_tokens), 0))
+       FROM calls WHERE run_id = r.id) AS cache
+    FROM runs r WHERE ${which}`;
+}
+
+function conditions({ tenant, userId: owner }: Scope, filter: RunFilter): Prisma.Sql {
+  const { status, agent, userId, threadId, threadKey, parentRunId, live, cursor, from, to, waitingFor } = filter;
+  const { sql } = Prisma;
+  return allOf([
+    sql`tenant = ${tenant} AND NOT is_post`,
+    owner === null ? sql`user_id IS NULL` : owner !== undefined && sql`user_id = ${owner}`,
+    status && sql`status = ${status}::run_status`,
+    agent && sql`agent = ${agent}`,
+    userId && sql`user_id = ${userId}`,
+    threadId && sql`thread_id = ${threadId}::uuid`,
+    threadKey && sql`EXISTS (SELECT FROM threads WHERE id = r.thread_id AND key = ${threadKey})`,
+    parentRunId && sql`parent_run_id = ${parentRunId}::uuid`,
+    live && sql`finished_at IS NULL`,
+    cursor && sql`id < ${cursor}::uuid`,
+    from && sql`created_at >= ${instant(Date.parse(from))}`,
+    to && sql`created_at < ${instant(Date.parse(to))}`,
+    waitingFor &&
+      sql`status IN ('queued', 'running', 'waiting') AND EXISTS (
+      SELECT FROM steps, json_array_elements(waits) AS wait
+      WHERE run_id = r.id AND waits IS NOT NULL AND wait->>'kind' = ${waitingFor})`,
+  ]);
+}

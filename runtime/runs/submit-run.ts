@@ -1,0 +1,193 @@
+import { v7 as uuid } from 'uuid';
+import { z } from 'zod';
+import { listIn } from '../../graph/changes.ts';
+import type { JsonObject } from '../../graph/json.ts';
+import { textOf, type Message } from '../../graph/messages.ts';
+import type { Update } from '../../graph/state-schema.ts';
+import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
+import { Screen } from '../../sdk/guardrails/screen.ts';
+import { digestOf } from '../../engine/digest.ts';
+import { asRequest, conflict, invalid, notFound } from '../requests/refusal.ts';
+import type { Runtime } from '../runtime.ts';
+import { findRun, findThread, type Caller } from '../access/scope.ts';
+import { questionsToUser } from '../interrupts/save-answer.ts';
+import type { Write } from '../db/database.ts';
+import { cancelRun } from './end-run.ts';
+import { keyUse, once } from './idempotency.ts';
+import { insertRun, threadKeyDigest, type NewRun } from './insert-run.ts';
+import { MAX_PRIORITY } from '../queue/backlog.ts';
+import { liveRunsBefore } from '../threads/turns.ts';
+import { sentObject, threadKeyText, userIdText } from '../requests/text-fields.ts';
+import { startRunSpan } from '../telemetry/tracing.ts';
+import { answerScreened, recordingBlocks } from '../interrupts/screen-answer.ts';
+
+export const submissionSchema = z
+  .strictObject({
+    agent: z.string().max(256),
+    input: sentObject.optional().describe('Values for fields of the state.'),
+    message: z.string().regex(/\S/, 'must not be blank').optional().describe('Short for one user message.'),
+    userId: userIdText.nullish(),
+    threadKey: threadKeyText.optional().describe('Your own name for a thread, within this agent and user.'),
+    threadId: z.string().optional(),
+    metadata: sentObject.optional(),
+    priority: z
+      .int()
+      .min(-MAX_PRIORITY)
+      .max(MAX_PRIORITY)
+      .optional()
+      .describe('Among your runs that have yet to begin, the highest goes first. The default is 0.'),
+    onBusy: z.enum(['enqueue', 'reject', 'replace']).optional().describe('What to do if the thread has a run.'),
+  })
+  .refine((body) => body.input === undefined || body.message === undefined, 'send "input" or "message", not both')
+  .refine((body) => !body.threadKey || body.threadId === undefined, 'send "threadKey" or "threadId", not both');
+
+export type Submission = z.infer<typeof submissionSchema>;
+
+export interface Origin extends Pick<NewRun, 'parent' | 'isFork' | 'restoredFrom'> {
+  /** With a key, runs first in the same transaction, and throws if the sender may no longer send. */
+  fence?: (write: Write) => Promise<void>;
+  idempotencyKey?: string | undefined;
+  /** What a repeat must match, where the submission is not what its sender wrote. */
+  sent?: unknown;
+  /** Its message was written beforehand, so it answers no question. */
+  isScheduled?: boolean;
+}
+
+interface Intake {
+  agent: Agent;
+  run: NewRun;
+  onBusy: Submission['onBusy'];
+  /** Its text, if the input is one message from the user. */
+  said: string | undefined;
+}
+
+/** Accepts a run, and returns its id. A message that a waiting run has asked its user for resumes that run instead. */
+export async function submitRun(
+  runtime: Runtime,
+  caller: Caller,
+  submission: Submission,
+  origin: Origin = {},
+): Promise<string> {
+  const agent = runtime.agents.latest(submission.agent);
+  const screen = new Screen(agent, 'input');
+  const input = screen.update(asRequest(() => parseInput(agent, submission)));
+  const userId = await ownerOf(runtime, caller, submission);
+  if (agent.definition.requiresUser && userId === null) throw invalid(`Agent "${agent.name}" needs a "userId".`);
+
+  const { threadId, threadKey, onBusy, priority } = submission;
+  const { idempotencyKey: key, sent = submission } = origin;
+  const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
+  const id = uuid();
+  const span = startRunSpan(agent.name, id, caller.traceparent);
+  const run: NewRun = {
+    ...origin,
+    id,
+    tenant: caller.tenant,
+    agent: agent.name,
+    version: agent.version,
+    userId,
+    threadId,
+    threadKey,
+    requestedBy: caller.actor,
+    input,
+    hits: screen.hits,
+    metadata: (submission.metadata ?? {}) as JsonObject,
+    traceparent: span.traceparent,
+    priority,
+    // Submitted again after a restore, the run pays under the same keys. A child's key is one that nothing else can have.
+    keySeed: scopedKey && digestOf(origin.parent ? scopedKey : [scopedKey, sent]),
+  };
+  // Such a run locks no row, so it can share a statement. If its key has been used, the longer way below says for what.
+  if ((threadId ?? threadKey ?? origin.parent ?? origin.fence) === undefined) {
+    const stored = await runtime.insertLoneRun({ ...run, once: scopedKey && keyUse(scopedKey, sent) });
+    if (stored) {
+      span.accepted(stored.threadId);
+      return id;
+    }
+  }
+
+  const intake = {
+    agent,
+    run,
+    onBusy,
+    said: origin.parent || origin.isScheduled || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
+  };
+  const isPlain = key === undefined && onBusy !== 'reject' && intake.said === undefined;
+  let storedOn: string | undefined;
+  const store = (write: Write): Promise<string> =>
+    once(write, scopedKey, sent, async () => {
+      await origin.fence?.(write);
+      const accepted = await accept(write, intake);
+      storedOn = accepted.storedOn;
+      return accepted.runId;
+    });
+  const { writer } = runtime;
+  const runId = await (isPlain
+    ? writer.statement('run.submit', store)
+    : recordingBlocks(writer, writer.transaction('run.submit', store)));
+  if (storedOn) span.accepted(storedOn);
+  if (onBusy === 'replace') await cancelEarlierRuns(runtime, caller, runId);
+  return runId;
+}
+
+async function ownerOf(
+  { db }: Runtime,
+  caller: Caller,
+  { agent, userId, threadId }: Submission,
+): Promise<string | null> {
+  if (caller.userId !== undefined && (userId ?? caller.userId) !== caller.userId) throw notFound('user');
+  const named = caller.userId === undefined ? (userId ?? undefined) : caller.userId;
+  if (threadId === undefined) return named ?? null;
+  const thread = await findThread(db, caller, threadId);
+  const owner = thread.userId ?? (thread.turns === 0 ? (named ?? null) : null);
+  if ((named ?? owner) !== owner) throw notFound('thread');
+  if ((thread.agent ?? agent) !== agent) throw notFound(`thread of agent "${agent}"`);
+  return owner;
+}
+
+function userMessageIn(agent: Agent, input: Update): string | undefined {
+  const [message, ...more] = listIn(input[conversationField(agent) ?? '']) as Message[];
+  const isOnlyThat = Object.keys(input).length === 1 && more.length === 0;
+  return isOnlyThat && message?.role === 'user' ? textOf(message) : undefined;
+}
+
+/** `storedOn` is the thread of the run, if it is a new one. */
+async function accept(write: Write, intake: Intake): Promise<{ runId: string; storedOn?: string }> {
+  const { run, onBusy, said } = intake;
+  const resumed = said === undefined ? undefined : await answerWith(write, intake, said);
+  if (resumed) return { runId: resumed };
+  const { threadId, turn } = await insertRun(write, run);
+  if (onBusy === 'reject' && (await liveRunsBefore(write.sql, threadId, turn)).length > 0) {
+    throw conflict('THREAD_BUSY', 'The thread has a run that has not ended.');
+  }
+  return { runId: run.id, storedOn: threadId };
+}
+
+/** Returns the run whose question this answered, if there was one. */
+async function answerWith(write: Write, { agent, run }: Intake, text: string): Promise<string | undefined> {
+  const keyDigest = threadKeyDigest(run);
+  const threadId = keyDigest
+    ? (await write.sql.thread.findUnique({ where: { keyDigest }, select: { id: true } }))?.id
+    : run.threadId;
+  for (const { id, runId } of threadId ? await questionsToUser(write.sql, threadId) : []) {
+    const given = {
+      agent,
+      tenant: run.tenant,
+      runId,
+      actor: run.requestedBy,
+      interruptId: id,
+      value: text,
+      hits: run.hits,
+    };
+    if (await answerScreened(write, given)) return runId;
+  }
+  return undefined;
+}
+
+/** The latest goes first, so that no run starts only to be cancelled. */
+export async function cancelEarlierRuns({ db, writer }: Runtime, caller: Caller, runId: string): Promise<void> {
+  const { threadId, turn } = await findRun(db, caller, runId);
+  for (const id of await liveRunsBefore(db, threadId, turn)) {
+    await writer.transaction('run.cancel', (write) => cancelRun(write, id, caller.actor));
+  }
+}

@@ -1,0 +1,118 @@
+import { z } from 'zod';
+import type { JsonObject } from '../../graph/json.ts';
+import { outputOf } from '../../sdk/agent.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, found, isWithin, refuseForeign, type Scope } from '../access/scope.ts';
+import { selectRuns, type RunFilter, type StoredRun } from './select-runs.ts';
+import { columnText, userIdText } from '../requests/text-fields.ts';
+import { traceIdOf } from '../telemetry/tracing.ts';
+import { paging, toPage, type Page } from '../requests/paging.ts';
+import { callStatus, failure, givenTime, time, timeOf, usage, values, wait, waitView } from '../requests/shared-schemas.ts';
+
+const runStatus = z.enum(['queued', 'running', 'waiting', 'succeeded', 'failed', 'cancelled']);
+
+export const listedRunSchema = z.object({
+  id: z.string(),
+  agent: z.string(),
+  version: z.int(),
+  threadId: z.string(),
+  userId: z.string().nullable(),
+  parentRunId: z.string().nullable(),
+  priority: z.int(),
+  status: runStatus,
+  ending: z
+    .enum(['failed', 'cancelled'])
+    .nullable()
+    .describe('The status that it will take once its effects have settled.'),
+  waitingFor: z.array(wait),
+  interrupts: z.array(z.object({ id: z.string(), value: z.unknown(), to: z.enum(['staff', 'user']) })),
+  effects: z
+    .array(z.object({ id: z.string(), tool: z.string(), args: z.unknown(), status: callStatus, result: z.unknown() }))
+    .describe('Its calls that changed the world, or may have.'),
+  reply: z.string().nullable(),
+  error: failure.nullable(),
+  handoffId: z.string().nullable(),
+  usage,
+  cache: z
+    .object({ hits: z.int(), savedTokens: z.int() })
+    .describe('How many of its calls a cache answered, and the tokens that those would have used.'),
+  metadata: values,
+  traceId: z.string(),
+  createdAt: time,
+  finishedAt: time.nullable(),
+});
+
+export const runSchema = listedRunSchema.extend({ input: values, output: values });
+
+export const runFilterSchema = z.strictObject({
+  ...paging,
+  status: runStatus.optional(),
+  agent: columnText(256).optional(),
+  userId: userIdText.optional(),
+  threadId: z.guid().optional(),
+  parentRunId: z.guid().optional(),
+  from: givenTime.optional().describe('Submitted at or after this time.'),
+  to: givenTime.optional().describe('Submitted before this time.'),
+  waitingFor: wait.shape.kind.optional(),
+});
+
+export type ListedRun = z.infer<typeof listedRunSchema>;
+export type RunView = z.infer<typeof runSchema>;
+
+export async function readRun(runtime: Runtime, scope: Scope, id: string): Promise<RunView> {
+  const row = await runtime.selectRun(checkedId(id, 'run'));
+  return whole(runtime, found(row && isWithin(scope, row) ? row : undefined, 'run'));
+}
+
+export async function readRuns(runtime: Runtime, scope: Scope, filter: RunFilter): Promise<RunView[]> {
+  const rows = await selectRuns(runtime.db, scope, { ...filter, withInput: true });
+  return Promise.all(rows.map((row) => whole(runtime, row)));
+}
+
+async function whole(runtime: Runtime, row: StoredRun): Promise<RunView> {
+  return { ...listed(row), input: row.input ?? {}, output: await outputOfRun(runtime, row) };
+}
+
+export async function listRuns(
+  { db }: Runtime,
+  scope: Scope,
+  filter: z.infer<typeof runFilterSchema>,
+): Promise<Page<ListedRun>> {
+  await refuseForeign(db, scope, { runs: [filter.cursor, filter.parentRunId], threads: [filter.threadId] });
+  const rows = await selectRuns(db, scope, { ...filter, limit: filter.limit + 1 });
+  return toPage(rows, filter.limit, ({ id }) => id, listed);
+}
+
+async function outputOfRun({ agents, states }: Runtime, run: StoredRun): Promise<JsonObject> {
+  if (run.checkpoint === null) return {};
+  const { state } = await states.at(run.threadId, run.checkpoint);
+  const agent = agents.nearest(run.agent, run.version);
+  return agent ? outputOf(agent, state) : state;
+}
+
+function listed(run: StoredRun): ListedRun {
+  const { id, agent, version, threadId, userId, parentRunId, status, reply, handoffId, metadata } = run;
+  return {
+    id,
+    agent,
+    version,
+    threadId,
+    userId,
+    parentRunId,
+    priority: run.priority,
+    status,
+    ending: run.finishedAt ? null : run.ending,
+    waitingFor: (run.waits ?? []).flat().map(waitView),
+    interrupts: (run.interrupts ?? []).map((call) => ({ id: call.id, ...call.args })),
+    effects: run.effects ?? [],
+    reply,
+    error: run.error,
+    handoffId,
+    usage: run.usage,
+    cache: run.cache,
+    metadata,
+    traceId: traceIdOf(run.traceparent),
+    createdAt: run.createdAt.toISOString(),
+    finishedAt: timeOf(run.finishedAt),
+  };
+}

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
+import type { Schedule } from '../db/generated/client.ts';
+import { columnText, userIdText } from '../requests/text-fields.ts';
+import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
+import { failure, time, timeOf, values } from '../requests/shared-schemas.ts';
+
+export const scheduleSchema = z.object({
+  id: z.string(),
+  description: z.string().nullable(),
+  cron: z.string(),
+  timeZone: z.string(),
+  run: values.describe('What each tick submits.'),
+  status: z.enum(['active', 'paused']),
+  nextTickAt: time.nullable(),
+  lastTickAt: time.nullable(),
+  lastRunId: z.string().nullable().describe('The run of the last tick.'),
+  lastError: failure.nullable().describe('Why the last tick has no run.'),
+  createdBy: z.string(),
+  createdAt: time,
+});
+
+export const scheduleFilterSchema = z.strictObject({
+  ...paging,
+  agent: columnText(256).optional(),
+  userId: userIdText.optional(),
+});
+
+export type ScheduleView = z.infer<typeof scheduleSchema>;
+
+function scheduleView({ id, description, cron, timeZone, lastRunId, createdBy, ...row }: Schedule): ScheduleView {
+  return {
+    id,
+    description,
+    cron,
+    timeZone,
+    run: row.submission as ScheduleView['run'],
+    status: row.dueAt ? 'active' : 'paused',
+    nextTickAt: timeOf(row.dueAt),
+    lastTickAt: timeOf(row.lastTickAt),
+    lastRunId: row.lastError ? null : lastRunId,
+    lastError: row.lastError as ScheduleView['lastError'],
+    createdBy,
+    createdAt: row.createdAt.toISOString(),
+  };
+}
+
+export async function readSchedule({ db }: Runtime, { tenant }: Scope, id: string): Promise<ScheduleView> {
+  const row = await db.schedule.findFirst({ where: { id: checkedId(id, 'schedule'), tenant } });
+  return scheduleView(found(row, 'schedule'));
+}
+
+export async function listSchedules(
+  { db }: Runtime,
+  { tenant }: Scope,
+  { agent, userId, ...page }: z.infer<typeof scheduleFilterSchema>,
+): Promise<Page<ScheduleView>> {
+  await refuseForeign(db, { tenant }, { schedules: [page.cursor] });
+  const { where, order } = newestFirst(page);
+  const rows = await db.schedule.findMany({ where: { ...where, tenant, agent, userId }, ...order });
+  return toPage(rows, page.limit, ({ id }) => id, scheduleView);
+}

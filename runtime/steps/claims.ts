@@ -1,0 +1,96 @@
+/**
+ * BullMQ's lock protects only Redis, so steps are fenced here. A node's first call claims its step with a fresh token,
+ * and every later write checks it. A node that makes no call needs no claim, but may finish only a step never claimed.
+ */
+import { fromNow, rowsOf, type Write } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
+
+export interface Fence {
+  stepId: string;
+  runId: string;
+  token: string | null;
+}
+
+/** Another worker has the step, or it was cancelled. Whatever this execution did since is void. */
+export class StepLost extends Error {
+  override name = 'StepLost';
+
+  constructor() {
+    super('The step no longer belongs to this execution.');
+  }
+}
+
+/** Whether a row `s` of steps is still open, and still the holder's of `token`. */
+export function isHeldBy(token: Prisma.Sql): Prisma.Sql {
+  return Prisma.sql`s.status = 'ready' AND s.token IS NOT DISTINCT FROM ${token} AND s.is_claimed = (s.token IS NOT NULL)`;
+}
+
+/** A group skips the rows that are locked: waiting for one would hold up the rest, and could deadlock with another group. */
+export const IF_LOCKED = { wait: Prisma.empty, skip: Prisma.sql`SKIP LOCKED` };
+
+export type Locking = keyof typeof IF_LOCKED;
+
+/** A statement for several steps. It has no result for one that it skipped, or whose fence failed. */
+export type Fenced<Item, Result> = (write: Write, items: Item[], locking: Locking) => Promise<(Result | undefined)[]>;
+
+export async function alone<Item, Result>(write: Write, fenced: Fenced<Item, Result>, item: Item): Promise<Result> {
+  const [result] = await fenced(write, [item], 'wait');
+  if (result === undefined) throw new StepLost();
+  return result;
+}
+
+export interface Bid {
+  stepId: string;
+  /** Any other execution since the step was loaded has moved this on, so what was loaded is still true. */
+  dispatch: number;
+  token: string;
+  elapsedMs: number;
+}
+
+/** Resolves to the database's time at each claim. */
+export async function claimSteps(
+  { sql, leaseMs }: Write,
+  bids: Bid[],
+  locking: Locking,
+): Promise<(number | undefined)[]> {
+  const rows = await sql.$queryRaw<{ token: string; now: number }[]>`
+    WITH b AS (
+      SELECT * FROM ${rowsOf(bids, '"stepId" uuid, dispatch int, token uuid, "elapsedMs" float8')}
+    ), free AS (
+      SELECT b.* FROM b JOIN steps s ON s.id = "stepId" AND s.dispatch = b.dispatch
+      WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM b)) AND status = 'ready' AND (NOT is_claimed OR s.token = b.token)
+      FOR NO KEY UPDATE OF s ${IF_LOCKED[locking]}
+    )
+    UPDATE steps s SET token = free.token, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
+                       started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond')
+    FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
+    RETURNING s.token, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
+  const times = new Map(rows.map(({ token, now }) => [token, Math.floor(now)]));
+  return bids.map(({ token }) => times.get(token));
+}
+
+export async function lockStep(
+  { sql }: Write,
+  { stepId, token }: Fence,
+): Promise<{ isWoken: boolean; isSettling: boolean }> {
+  const [step] = await sql.$queryRaw<{ isWoken: boolean; isSettling: boolean }[]>`
+    SELECT is_woken AS "isWoken", is_settling AS "isSettling" FROM steps s
+    WHERE id = ${stepId}::uuid AND ${isHeldBy(Prisma.sql`${token}::uuid`)} FOR NO KEY UPDATE`;
+  if (!step) throw new StepLost();
+  return step;
+}
+
+/** Extends the leases of these claims, and returns the tokens that still hold. A row that is locked waits for the next beat. */
+export async function renewClaims({ sql, leaseMs }: Write, claims: Fence[]): Promise<Set<string>> {
+  const rows = await sql.$queryRaw<{ token: string }[]>`
+    WITH held AS (
+      SELECT s.id, s.token FROM ${rowsOf(claims, '"stepId" uuid, token uuid')}
+      JOIN steps s ON s.id = given."stepId" AND s.token = given.token AND s.is_claimed
+    ), free AS (
+      SELECT id FROM steps WHERE (id, token) IN (SELECT id, token FROM held) AND is_claimed FOR NO KEY UPDATE SKIP LOCKED
+    ), renewed AS (
+      UPDATE steps SET due_at = ${fromNow(leaseMs)} WHERE id IN (SELECT id FROM free)
+    )
+    SELECT token FROM held`;
+  return new Set(rows.map(({ token }) => token));
+}

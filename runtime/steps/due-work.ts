@@ -1,0 +1,17 @@
+import type { Sql } from '../db/database.ts';
+
+/** False only if no sweep would find anything. Each part reads one end of an index. */
+export async function mayNeedSweeping(sql: Sql): Promise<boolean> {
+  const [{ isDue }] = await sql.$queryRaw<[{ isDue: boolean | null }]>`
+    SELECT least(
+        (SELECT min(due_at) FROM steps),
+        (SELECT min(expires_at) FROM approvals WHERE status = 'pending'),
+        (SELECT min(remind_at) FROM approvals WHERE status = 'pending'),
+        (SELECT min(escalate_at) FROM approvals WHERE status = 'pending')
+      ) <= now()
+      OR (SELECT min(line) FROM steps WHERE status IN ('ready', 'delayed')) IS NOT NULL
+      OR (SELECT true FROM steps WHERE status = 'stranded' LIMIT 1)
+      OR (SELECT true FROM slots WHERE state = 'granted' LIMIT 1)
+      OR (SELECT true FROM threads WHERE is_between LIMIT 1) AS "isDue"`;
+  return isDue === true;
+}

@@ -1,0 +1,59 @@
+import type { Failure } from '../../graph/errors.ts';
+import type { JsonObject } from '../../graph/json.ts';
+import type { JoinProgress } from '../../graph/planner.ts';
+import type { Task } from '../../graph/shape.ts';
+import type { Hit } from '../../sdk/guardrails/guardrail.ts';
+import { listOf, type Sql } from '../db/database.ts';
+
+/** A ready step, with what a worker needs of its run. */
+export interface ReadyStep {
+  id: string;
+  runId: string;
+  threadId: string;
+  tenant: string;
+  agent: string;
+  version: number;
+  userId: string | null;
+  parentRunId: string | null;
+  parentThreadId: string | null;
+  isPost: boolean;
+  isFork: boolean;
+  keySeed: string;
+  restoredFrom: Date | null;
+  traceparent: string;
+  ending: 'failed' | 'cancelled' | null;
+  runError: Failure | null;
+  node: string;
+  round: number;
+  position: number;
+  roundSize: number;
+  /** In round 0, the guardrails that masked something in the input. */
+  task: (Omit<Task, 'node'> & { hits?: Hit[] }) | null;
+  joins: JoinProgress | null;
+  /** Zero on a thread that has none yet. */
+  checkpoint: number;
+  dispatch: number;
+  wasClaimed: boolean;
+  crashes: number;
+  workedMs: number;
+  hasFailed: boolean;
+  /** Only in round 0. */
+  opening: { input: JsonObject; isHandedOff: boolean } | null;
+}
+
+/** Those of the steps that are ready and unclaimed. */
+export function loadSteps(sql: Sql, ids: string[]): Promise<ReadyStep[]> {
+  return sql.$queryRaw<ReadyStep[]>`
+    SELECT s.id, r.id AS "runId", r.thread_id AS "threadId", r.tenant, r.agent, r.version, r.user_id AS "userId",
+           r.parent_run_id AS "parentRunId", r.parent_thread_id AS "parentThreadId", r.is_post AS "isPost", r.is_fork AS "isFork",
+           coalesce(r.key_seed, r.id::text) AS "keySeed", r.restored_from AS "restoredFrom",
+           r.traceparent, r.ending::text, r.error AS "runError", s.node, s.round, s.position, s.round_size AS "roundSize", s.task, s.joins,
+           coalesce(s.checkpoint, (SELECT max(seq) FROM checkpoints WHERE thread_id = r.thread_id), 0) AS checkpoint,
+           s.dispatch, s.token IS NOT NULL AS "wasClaimed", s.crashes, s.worked_ms AS "workedMs", s.error IS NOT NULL AS "hasFailed",
+           CASE WHEN s.round = 0 THEN json_build_object(
+             'input', r.input,
+             'isHandedOff', EXISTS (SELECT FROM handoffs WHERE thread_id = r.thread_id AND released_at IS NULL)
+           ) END AS opening
+    FROM steps s JOIN runs r ON r.id = s.run_id
+    WHERE s.id = ANY(${listOf(ids, 'uuid')}) AND s.status = 'ready' AND NOT s.is_claimed`;
+}

@@ -1,0 +1,102 @@
+/** The sweeper's statements for steps that are ready, and may have lost their worker or their job. */
+import { JOB_COLUMNS, jobCheckTime, json, rowsOf, type Sql, type StepJob, type Write } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
+import { WAITS_IN_LINE } from '../queue/backlog.ts';
+import { lockRun, refreshStatus } from '../runs/lock-run.ts';
+import { releaseSlots } from '../guards/slots.ts';
+import { wakeSteps } from './wake-steps.ts';
+
+/** A step that was there for this many crashes runs alone from then on, so that a further one is surely its own. */
+export const SUSPECT_CRASHES = 2;
+
+export type DueStep = StepJob & { isSettling: boolean };
+
+export interface Sweep {
+  limit: number;
+  /** Without it, claimed steps are left alone. */
+  takesLeases: boolean;
+}
+
+function isDue({ takesLeases }: Sweep): Prisma.Sql {
+  return Prisma.sql`due_at <= now() AND status = 'ready' AND (NOT is_claimed OR ${takesLeases}::boolean)`;
+}
+
+export async function hasDueSteps(sql: Sql, sweep: Sweep): Promise<boolean> {
+  const rows = await sql.$queryRaw<unknown[]>`SELECT id FROM steps WHERE ${isDue(sweep)} ORDER BY due_at LIMIT 1`;
+  return rows.length > 0;
+}
+
+/**
+ * Takes back the steps whose lease has ended, and returns the unclaimed ones that are due a look at their job.
+ * Moving `due_at` on shares the work between sweepers.
+ */
+export async function takeDueSteps(write: Write, sweep: Sweep): Promise<{ unclaimed: DueStep[]; count: number }> {
+  const rows = await write.sql.$queryRaw<(DueStep & { wasClaimed: boolean })[]>`
+    WITH due AS (
+      SELECT id, is_claimed FROM steps WHERE ${isDue(sweep)}
+      ORDER BY due_at LIMIT ${sweep.limit}::int FOR NO KEY UPDATE SKIP LOCKED
+    )
+    UPDATE steps s SET due_at = ${jobCheckTime(write)}, is_claimed = false,
+      dispatch = dispatch + due.is_claimed::int, crashes = crashes + due.is_claimed::int
+    FROM due, runs r WHERE s.id = due.id AND r.id = s.run_id
+    RETURNING ${JOB_COLUMNS}, s.is_settling AS "isSettling", due.is_claimed AS "wasClaimed"`;
+  write.after.jobs.push(...rows.filter((row) => row.wasClaimed));
+  return { unclaimed: rows.filter((row) => !row.wasClaimed), count: rows.length };
+}
+
+/** Gives new jobs to steps whose last one is gone. A suspect's crashes count only once it has claimed its turn alone. */
+export async function redispatch(write: Write, lost: (StepJob & { hasCrashed: boolean })[]): Promise<void> {
+  if (lost.length === 0) return;
+  const jobs = await write.sql.$queryRaw<StepJob[]>`
+    WITH lost AS (
+      SELECT s.id, given."hasCrashed" FROM ${rowsOf(lost, '"stepId" uuid, dispatch int, "hasCrashed" boolean')}
+      JOIN steps s ON s.id = given."stepId" AND s.dispatch = given.dispatch AND s.status = 'ready' AND NOT s.is_claimed
+      FOR NO KEY UPDATE OF s SKIP LOCKED
+    )
+    UPDATE steps s SET dispatch = dispatch + 1, crashes = crashes + ("hasCrashed" AND crashes < ${SUSPECT_CRASHES}::int)::int
+    FROM lost, runs r WHERE s.id = lost.id AND r.id = s.run_id
+    RETURNING ${JOB_COLUMNS}`;
+  write.after.jobs.push(...jobs);
+}
+
+/** For a process that knows it is the only one: no lease that it finds can belong to anyone alive. */
+export async function endAllLeases({ sql }: Write): Promise<void> {
+  await sql.$executeRaw`UPDATE steps SET due_at = now() - interval '1 second' WHERE status = 'ready' AND due_at IS NOT NULL`;
+}
+
+/** Sets aside a step that no live worker can run, and says so on its run. */
+export async function strandStep(
+  write: Write,
+  { stepId, runId, agent, version, node }: Omit<StepJob, 'dispatch'>,
+): Promise<void> {
+  await lockRun(write, runId);
+  const stranded = await write.sql.$executeRaw`
+    UPDATE steps SET status = 'stranded', due_at = NULL, waits = ${json([{ kind: 'version', id: nodeLabel(agent, version, node) }])}
+    WHERE id = ${stepId}::uuid AND status = 'ready' AND NOT is_claimed`;
+  if (stranded === 0) return;
+  await releaseSlots(write, { stepIds: [stepId] });
+  await refreshStatus(write, runId);
+}
+
+/** Stranded steps that one of these nodes can run. A settling step needs only its version, since its node does not run. */
+export function rescuableSteps(sql: Sql, nodes: string[], limit: number): Promise<{ stepId: string; runId: string }[]> {
+  return sql.$queryRaw`
+    SELECT s.id AS "stepId", r.id AS "runId" FROM steps s JOIN runs r ON r.id = s.run_id
+    WHERE s.status = 'stranded'
+      AND concat_ws('/', r.agent, r.version, CASE WHEN s.is_settling THEN '__start__' ELSE s.node END) = ANY(${nodes}::text[])
+    LIMIT ${limit}::int`;
+}
+
+export async function rescueStep(write: Write, { stepId, runId }: { stepId: string; runId: string }): Promise<void> {
+  await lockRun(write, runId);
+  const [rescued] = await write.sql.$queryRaw<{ line: string | null }[]>`
+    UPDATE steps SET status = 'delayed', waits = ${WAITS_IN_LINE} WHERE id = ${stepId}::uuid AND status = 'stranded' RETURNING line`;
+  if (!rescued?.line) return wakeSteps(write, rescued ? [stepId] : []);
+  // A whole flood may have been stranded, so a run that has yet to begin goes back to its line.
+  write.after.lines.add(rescued.line);
+  await refreshStatus(write, runId);
+}
+
+export function nodeLabel(agent: string, version: number, node: string): string {
+  return `${agent}/${version}/${node}`;
+}

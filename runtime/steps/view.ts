@@ -1,0 +1,132 @@
+import { z } from 'zod';
+import { writtenBy, type Changes } from '../../graph/changes.ts';
+import type { Failure } from '../../graph/errors.ts';
+import type { Outcome } from '../../graph/planner.ts';
+import type { Task } from '../../graph/shape.ts';
+import type { Update } from '../../graph/state-schema.ts';
+import type { Wait } from '../../engine/journal.ts';
+import { jobId, queueName } from '../queue/step-queues.ts';
+import type { Runtime } from '../runtime.ts';
+import { checkedId, findRun, found, type RunRow, type Scope } from '../access/scope.ts';
+import { callOf, WITH_APPROVAL } from '../calls/read-calls.ts';
+import { changesAt } from '../threads/checkpoints.ts';
+import type { Prisma } from '../db/generated/client.ts';
+import { callSchema, callView } from '../calls/view.ts';
+import { BAD_CURSOR, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
+import { failure, time, timeOf, values, wait, waitView } from '../requests/shared-schemas.ts';
+
+export const stepSchema = z.object({
+  id: z.string(),
+  node: z.string(),
+  round: z.int(),
+  status: z.enum(['queued', 'running', 'waiting', 'succeeded', 'failed', 'cancelled']),
+  waitingFor: z.array(wait),
+  sent: z.unknown().optional().describe('What a Send gave it in place of the state.'),
+  update: values.nullable(),
+  error: failure.nullable().describe('Also set on a step that succeeded by its error route.'),
+  calls: z.array(callSchema),
+  revision: z.string().nullable().describe('Of the code that last ran it.'),
+  job: z.object({ queue: z.string(), id: z.string() }),
+  createdAt: time,
+  startedAt: time.nullable(),
+  finishedAt: time.nullable(),
+});
+
+export const stepFilterSchema = z.strictObject({
+  limit: pageLimit(MAX_PAGE),
+  cursor: z
+    .string()
+    .regex(/^\d{1,9}\.\d{1,9}$/, BAD_CURSOR)
+    .optional(),
+});
+
+export type StepView = z.infer<typeof stepSchema>;
+
+const WITH_CALLS = { calls: { include: WITH_APPROVAL, orderBy: { position: 'asc' } } } as const;
+type StepRow = Prisma.StepGetPayload<{ include: typeof WITH_CALLS }>;
+
+/** Round 0 only takes the input in, and a step that was closed before it started never happened. */
+const SHOWN: Prisma.StepWhereInput = {
+  round: { gt: 0 },
+  NOT: { status: { in: ['cancelled', 'failed'] }, startedAt: null },
+};
+
+export async function listSteps(
+  runtime: Runtime,
+  scope: Scope,
+  runId: string,
+  filter: z.infer<typeof stepFilterSchema>,
+): Promise<Page<StepView>> {
+  const run = await findRun(runtime.db, scope, runId);
+  const [round = 0, position = 0] = filter.cursor?.split('.').map(Number) ?? [];
+  const rows = await runtime.db.step.findMany({
+    where: { ...SHOWN, runId: run.id, OR: [{ round: { gt: round } }, { round, position: { gt: position } }] },
+    include: WITH_CALLS,
+    orderBy: [{ round: 'asc' }, { position: 'asc' }],
+    take: filter.limit + 1,
+  });
+  return toPage(rows, filter.limit, (row) => `${row.round}.${row.position}`, await viewer(runtime, run, rows));
+}
+
+/** The steps that succeeded after the one with this ordinal, in that order. `round` is a lower bound, for the index. */
+export async function stepsSucceededAfter(
+  runtime: Runtime,
+  run: RunRow,
+  { ordinal, round }: { ordinal: number; round: number },
+  limit: number,
+): Promise<{ ordinal: number; step: StepView }[]> {
+  const where = { runId: run.id, round: { gte: Math.max(round, 1) }, ordinal: { gt: ordinal } };
+  const rows = await runtime.db.step.findMany({ where, include: WITH_CALLS, orderBy: { ordinal: 'asc' }, take: limit });
+  const view = await viewer(runtime, run, rows);
+  return rows.map((row) => ({ ordinal: row.ordinal ?? 0, step: view(row) }));
+}
+
+/** The state that a step read. */
+export async function stateBefore(
+  { db, states }: Runtime,
+  scope: Scope,
+  runId: string,
+  stepId: string,
+): Promise<Update> {
+  const run = await findRun(db, scope, runId);
+  const where = { id: checkedId(stepId, 'step'), runId: run.id };
+  const checkpoint = found((await db.step.findFirst({ where, select: { checkpoint: true } }))?.checkpoint, 'step');
+  return (await states.at(run.threadId, checkpoint)).state;
+}
+
+async function viewer({ db, agents }: Runtime, run: RunRow, rows: StepRow[]): Promise<(row: StepRow) => StepView> {
+  const seqAfter = (row: StepRow): number => (row.checkpoint ?? 0) + 1;
+  const merged = rows.filter((row) => row.status === 'succeeded' && !row.outcome);
+  const changes =
+    merged.length > 0 ? await changesAt(db, run.threadId, merged.map(seqAfter)) : new Map<number, Changes>();
+  const schema = agents.nearest(run.agent, run.version)?.graph.schema;
+
+  function updateOf(row: StepRow): Update | null {
+    if (row.status !== 'succeeded') return null;
+    if (!row.outcome) return writtenBy(changes.get(seqAfter(row)) ?? {});
+    const { updates } = row.outcome as Outcome;
+    return schema?.combine(updates) ?? Object.fromEntries(updates.flatMap((update) => Object.entries(update)));
+  }
+
+  return (row) => ({
+    id: row.id,
+    node: row.node,
+    round: row.round,
+    status: statusOf(row),
+    waitingFor: ((row.waits ?? []) as Wait[]).map(waitView),
+    sent: (row.task as Task | null)?.sent?.input,
+    update: updateOf(row),
+    error: (row.error as Failure | null) ?? (row.outcome as Outcome | null)?.caught ?? null,
+    calls: row.calls.map(callOf).map(callView),
+    revision: row.revision,
+    job: { queue: queueName(run), id: jobId({ stepId: row.id, dispatch: row.dispatch }) },
+    createdAt: row.createdAt.toISOString(),
+    startedAt: timeOf(row.startedAt),
+    finishedAt: timeOf(row.finishedAt),
+  });
+}
+
+function statusOf({ status, isClaimed }: StepRow): StepView['status'] {
+  if (status === 'ready') return isClaimed ? 'running' : 'queued';
+  return status === 'delayed' || status === 'stranded' ? 'waiting' : status;
+}

@@ -1,0 +1,81 @@
+/** The state that all processes share, read afresh for each scrape. What cannot be read is left out, and never shown as zero. */
+import pTimeout from 'p-timeout';
+import { Gauge, Registry } from 'prom-client';
+import type { Runtime } from '../runtime.ts';
+import { readBacklog, semaphoreLoads } from './waiting-work.ts';
+import { liveWorkers } from '../workers/heartbeats.ts';
+import { listBreakers } from '../guards/view.ts';
+import { readQueues } from '../workers/view.ts';
+
+/** Well within the 10 s that Prometheus waits. */
+const TIMEOUT = { milliseconds: 5000 };
+
+type Sample = [labels: Record<string, string | number>, value: number];
+type Reading = [name: string, help: string, samples: number | Sample[]];
+
+export async function readGauges(runtime: Runtime): Promise<Registry> {
+  const [database, queue] = await Promise.all(
+    [fromDatabase, fromQueues].map((read) => pTimeout(read(runtime), TIMEOUT).catch(() => undefined)),
+  );
+  const readings: Reading[] = [
+    ['database_up', 'Whether the database answered this scrape.', database ? 1 : 0],
+    ['queue_up', 'Whether the queue answered this scrape.', queue ? 1 : 0],
+    ...(database ?? []),
+    ...(queue ?? []),
+  ];
+  const registry = new Registry();
+  for (const [name, help, given] of readings) {
+    const samples: Sample[] = typeof given === 'number' ? [[{}, given]] : given;
+    const [first] = samples;
+    if (!first) continue;
+    const gauge = new Gauge({
+      name: `holdpoint_${name}`,
+      help,
+      labelNames: Object.keys(first[0]),
+      registers: [registry],
+    });
+    for (const [labels, value] of samples) gauge.set(labels, value);
+  }
+  return registry;
+}
+
+async function fromDatabase(runtime: Runtime): Promise<Reading[]> {
+  const { db, leaseMs } = runtime;
+  const [backlog, workers, breakers, semaphores] = await Promise.all([
+    readBacklog(db),
+    liveWorkers(db, leaseMs),
+    listBreakers(runtime),
+    semaphoreLoads(db),
+  ]);
+  return [
+    ['workers_alive', 'Workers that were heard from within a lease.', workers.length],
+    ['approvals_pending', 'Approvals that wait for a decision.', backlog.pendingApprovals],
+    ['approval_oldest_age_seconds', 'Age of the oldest pending approval.', backlog.oldestApprovalSeconds],
+    ['effects_unknown', 'Effects whose outcome a person must record.', backlog.unknownEffects],
+    ['handoffs_open', 'Conversations that staff have.', backlog.openHandoffs],
+    ['steps_stranded', 'Steps whose version or node no live worker has.', backlog.strandedSteps],
+    [
+      'breaker_open',
+      'Whether a circuit breaker is open or half-open.',
+      breakers.map(({ name, state }) => [{ name }, state === 'closed' ? 0 : 1]),
+    ],
+    ['semaphore_held', 'Slots in use.', semaphores.map(({ name, held }) => [{ name }, held])],
+    ['semaphore_waiting', 'Steps in line for a slot.', semaphores.map(({ name, waiting }) => [{ name }, waiting])],
+  ];
+}
+
+async function fromQueues(runtime: Runtime): Promise<Reading[]> {
+  const queues = await readQueues(runtime);
+  const each = (valueOf: (queue: (typeof queues)[number]) => number): Sample[] =>
+    queues.map((queue) => [{ agent: queue.agent, version: queue.version }, valueOf(queue)]);
+  const secondsSince = (at: string | null): number => (at ? Math.max(Date.now() - Date.parse(at), 0) / 1000 : 0);
+  return [
+    ['queue_waiting_jobs', 'Jobs that no worker has taken.', each(({ waiting }) => waiting)],
+    ['queue_active_jobs', 'Jobs that workers have.', each(({ active }) => active)],
+    [
+      'queue_oldest_age_seconds',
+      'Age of the oldest job that no worker has taken.',
+      each(({ oldestWaitingAt }) => secondsSince(oldestWaitingAt)),
+    ],
+  ];
+}

@@ -1,0 +1,42 @@
+/** A thread runs one run at a time, in the order of their turns. */
+import type { Sql, Write } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
+import type { LockedRun } from '../runs/lock-run.ts';
+import { wakeSteps } from '../steps/wake-steps.ts';
+
+/** How a thread row `t` changes when its active run ends. While others wait it stays taken, so that none can jump the line. */
+export const END_TURN = Prisma.sql`
+  is_between = t.turns > t.active_turn, active_turn = CASE WHEN t.turns > t.active_turn THEN t.active_turn END`;
+
+export async function endTurn({ sql, after }: Write, { threadId, turn }: LockedRun): Promise<void> {
+  const [thread] = await sql.$queryRaw<{ isBetween: boolean }[]>`
+    UPDATE threads t SET ${END_TURN} WHERE id = ${threadId}::uuid AND active_turn = ${turn}::int RETURNING is_between AS "isBetween"`;
+  if (thread?.isBetween) after.threads.push(threadId);
+}
+
+/** This locks a run after its thread, against the order. That is safe, since a run that is not active never locks its thread. */
+export async function beginNextTurn(write: Write, threadId: string): Promise<void> {
+  const { sql } = write;
+  const [thread] = await sql.$queryRaw<{ turn: number }[]>`
+    SELECT active_turn AS turn FROM threads WHERE id = ${threadId}::uuid AND is_between FOR NO KEY UPDATE`;
+  if (!thread) return;
+  const [next] = await sql.$queryRaw<{ turn: number; stepId: string }[]>`
+    SELECT r.turn, s.id AS "stepId" FROM runs r JOIN steps s ON s.run_id = r.id AND s.round = 0
+    WHERE r.thread_id = ${threadId}::uuid AND r.turn > ${thread.turn}::int AND r.finished_at IS NULL
+    ORDER BY r.turn LIMIT 1 FOR NO KEY UPDATE OF r`;
+  await sql.$executeRaw`UPDATE threads SET is_between = false, active_turn = ${next?.turn ?? null}::int WHERE id = ${threadId}::uuid`;
+  if (next) await wakeSteps(write, [next.stepId]);
+}
+
+export async function threadsBetweenTurns(sql: Sql, limit: number): Promise<string[]> {
+  const rows = await sql.$queryRaw<{ id: string }[]>`SELECT id FROM threads WHERE is_between LIMIT ${limit}::int`;
+  return rows.map(({ id }) => id);
+}
+
+/** The runs, posts aside, that have not ended and come before this turn. The latest is first. */
+export async function liveRunsBefore(sql: Sql, threadId: string, turn: number): Promise<string[]> {
+  const rows = await sql.$queryRaw<{ id: string }[]>`
+    SELECT r.id FROM threads t JOIN runs r ON r.thread_id = t.id AND r.turn >= t.active_turn
+    WHERE t.id = ${threadId}::uuid AND r.turn < ${turn}::int AND r.finished_at IS NULL AND NOT r.is_post ORDER BY r.turn DESC`;
+  return rows.map(({ id }) => id);
+}

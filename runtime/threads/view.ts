@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import type { Runtime } from '../runtime.ts';
+import { agentOfThread, findThread, type Scope } from '../access/scope.ts';
+import { lastCheckpoint } from './checkpoints.ts';
+import { time, values } from '../requests/shared-schemas.ts';
+
+export const threadSchema = z.object({
+  id: z.string(),
+  agent: z.string(),
+  version: z.int().describe('Of the agent that last wrote the state.'),
+  userId: z.string().nullable(),
+  key: z.string().nullable(),
+  handoffId: z.string().nullable().describe('Set while the thread is with staff.'),
+  state: values,
+  createdAt: time,
+});
+
+export type ThreadView = z.infer<typeof threadSchema>;
+
+export async function readThread({ db, states }: Runtime, scope: Scope, threadId: string): Promise<ThreadView> {
+  const { id, userId, key, createdAt, ...thread } = await findThread(db, scope, threadId);
+  const { state, version } = await states.at(id, await lastCheckpoint(db, id));
+  const handoff = await db.handoff.findFirst({ where: { threadId: id, releasedAt: null }, select: { id: true } });
+  return {
+    id,
+    agent: agentOfThread(thread),
+    version: version || thread.version,
+    userId,
+    key,
+    handoffId: handoff?.id ?? null,
+    state,
+    createdAt: createdAt.toISOString(),
+  };
+}

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { time } from '../requests/shared-schemas.ts';
+
+export const eventType = z.enum([
+  'approval.requested',
+  'approval.overdue',
+  'approval.settled',
+  'handoff.opened',
+  'effect.unknown',
+  'run.finished',
+]);
+
+export type WebhookEventType = z.infer<typeof eventType>;
+
+/** By the action of the audit record that it tells of. */
+export const EVENT_TYPES: Readonly<Record<string, WebhookEventType>> = {
+  'approval.requested': 'approval.requested',
+  'approval.reminded': 'approval.overdue',
+  'approval.escalated': 'approval.overdue',
+  'approval.approved': 'approval.settled',
+  'approval.rejected': 'approval.settled',
+  'approval.expired': 'approval.settled',
+  'approval.withdrawn': 'approval.settled',
+  'handoff.opened': 'handoff.opened',
+  'tool.unknown': 'effect.unknown',
+  'run.succeeded': 'run.finished',
+  'run.failed': 'run.finished',
+  'run.cancelled': 'run.finished',
+};
+
+/** It holds ids and names, and nothing that a user wrote: what has been sent cannot be erased. */
+export const eventSchema = z.object({
+  type: eventType,
+  timestamp: time,
+  data: z.object({
+    action: z.string().describe('Of the audit record, such as `approval.rejected` or `run.failed`.'),
+    recordId: z.string(),
+    tenant: z.string(),
+    agent: z.string(),
+    threadId: z.string(),
+    runId: z.string(),
+    approvalId: z.string().optional(),
+    callId: z.string().optional(),
+    handoffId: z.string().optional(),
+  }),
+});
+
+export type WebhookEvent = z.infer<typeof eventSchema>;

@@ -1,0 +1,122 @@
+import type { WriteName } from '../../runtime/db/crash-points.ts';
+import { callsOfStep, usageOfRun } from '../../runtime/calls/read-calls.ts';
+import { lockStep } from '../../runtime/steps/claims.ts';
+import { admit, reportHealth } from '../../runtime/guards/admit.ts';
+import { reviseCall } from '../../runtime/calls/revise-call.ts';
+import { saveCall, type CallOwner, type CallSave } from '../../runtime/calls/save-calls.ts';
+import { releaseSlots } from '../../runtime/guards/slots.ts';
+import type { Work } from '../../runtime/db/writer.ts';
+import {
+  isFinished,
+  type Admission,
+  type AttemptReport,
+  type Call,
+  type Journal,
+  type LiveEvent,
+  type Usage,
+} from '../../engine/journal.ts';
+import type { Guards } from '../../sdk/policies.ts';
+import type { Claim } from '../step/claim.ts';
+import type { Crew } from '../dependencies.ts';
+import { persist } from '../retry-write.ts';
+
+/** A step's calls in PostgreSQL. Every write is fenced by the step's claim. */
+export class StoreJournal implements Journal {
+  /** The calls that asked for a lock or a semaphore in this execution. */
+  readonly #slotHolders = new Set<string>();
+  /** When each call's attempt in this execution was sent. */
+  readonly #sentAt = new Map<string, number>();
+
+  constructor(
+    private readonly crew: Crew,
+    private readonly claim: Claim,
+  ) {}
+
+  async open(): Promise<{ calls: Call[]; now: number }> {
+    const { crew, claim } = this;
+    const now = await claim.take();
+    return {
+      now,
+      calls: claim.step.wasClaimed ? await persist(crew, () => callsOfStep(crew.db, claim.stepId)) : [],
+    };
+  }
+
+  admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission> {
+    const { stepId, step } = this.claim;
+    const hasSlots = Boolean(guards.locks?.length) || guards.semaphore !== undefined;
+    if (hasSlots) this.#slotHolders.add(call.id);
+    // A rate limit's wait is the only one that is stored with no error.
+    const hasWaited = call.notBefore !== null && call.error === null;
+    const probeMs = 2 * timeoutMs;
+    return this.#transaction('call.admit', async (write) => {
+      // A slot is held in the call's name, so a new call is stored with it. Else a replay would not know it as its own.
+      await (hasSlots && call.attempts === 0
+        ? saveCall(write, { owner: this.#owner, call })
+        : lockStep(write, this.claim));
+      const admission = await admit(write, guards, { id: call.id, stepId, tenant: step.tenant, hasWaited, probeMs });
+      if (hasSlots && admission.verdict === 'breaker-open')
+        await releaseSlots(write, { stepIds: [stepId], holderId: call.id });
+      return admission;
+    });
+  }
+
+  start(call: Call, isFirstSend: boolean): Promise<boolean> {
+    this.#sentAt.set(call.id, performance.now());
+    // An approval that an ending run has kept is one that it still owes.
+    const isOwed = this.claim.step.ending !== null && call.effect !== null && call.approval?.status === 'approved';
+    return this.#store(call.effect ? 'effect.start' : 'call.save', { owner: this.#owner, call, isFirstSend, isOwed });
+  }
+
+  async save(call: Call, report?: AttemptReport): Promise<void> {
+    if (report) this.#count(call);
+    const name = call.effect && report ? 'effect.finish' : 'call.save';
+    const freesSlots = this.#slotHolders.has(call.id) && (report !== undefined || isFinished(call));
+    const breaker = report?.guards.breaker;
+    const save = { owner: this.#owner, call };
+    const work: Work<void> = async (write) => {
+      await saveCall(write, save);
+      const unfinished = isFinished(call) ? [] : [call.id];
+      if (freesSlots) await releaseSlots(write, { stepIds: [this.claim.stepId], holderId: call.id, unfinished });
+      if (breaker) await reportHealth(write, report.guards.name, breaker, call.id, report.healthy);
+    };
+    await (freesSlots || breaker ? this.#transaction(name, work) : this.#store(name, save));
+  }
+
+  revise(call: Call): Promise<void> {
+    return this.#transaction('call.revise', (write) => reviseCall(write, this.#owner, call));
+  }
+
+  usage(): Promise<Usage> {
+    return persist(this.crew, () => usageOfRun(this.crew.db, this.claim.runId));
+  }
+
+  emit(event: LiveEvent): void {
+    this.crew.signals.publish(this.claim.runId, event);
+  }
+
+  #count(call: Call): void {
+    const { metrics } = this.crew;
+    const sentAt = this.#sentAt.get(call.id);
+    if (sentAt !== undefined) metrics.countAttempt(call, (performance.now() - sentAt) / 1000);
+    if (call.kind === 'model' && isFinished(call)) metrics.countUsage(this.claim.step.agent, call);
+  }
+
+  get #owner(): CallOwner {
+    const { stepId, runId, token, step } = this.claim;
+    return { stepId, runId, token, tenant: step.tenant, agent: step.agent, node: step.node };
+  }
+
+  /** An effect's start and end go alone, so that they never wait for a neighbour's large result. */
+  #store(name: WriteName, save: CallSave): Promise<boolean> {
+    const { crew } = this;
+    return persist(crew, () =>
+      name === 'call.save'
+        ? crew.grouped.saveCall(save)
+        : crew.writer.statement(name, (write) => saveCall(write, save)),
+    );
+  }
+
+  #transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
+    return persist(this.crew, () => this.crew.writer.transaction(name, work));
+  }
+}

@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import type { JsonObject } from '../../graph/json.ts';
+import { postMessage } from '../../runtime/threads/post-message.ts';
+import { submissionSchema, submitRun, type Origin } from '../../runtime/runs/submit-run.ts';
+import { parseRequest, Refusal } from '../../runtime/requests/refusal.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { findRun, findThread, type Caller } from '../../runtime/access/scope.ts';
+import { lockStep, StepLost } from '../../runtime/steps/claims.ts';
+import type { Write } from '../../runtime/db/database.ts';
+import { cancelRun } from '../../runtime/runs/end-run.ts';
+import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
+import { lockRun } from '../../runtime/runs/lock-run.ts';
+import { columnText, threadKeyText } from '../../runtime/requests/text-fields.ts';
+import { MAX_PAGE } from '../../runtime/requests/paging.ts';
+import { readRun, readRuns, type RunView } from '../../runtime/runs/view.ts';
+import type { Platform, RunSummary } from '../../engine/journal.ts';
+import { traceparentOf } from '../../engine/spans.ts';
+import type { Claim } from '../step/claim.ts';
+
+const filterSchema = z.strictObject({
+  agent: columnText(256).optional(),
+  threadKey: threadKeyText.optional(),
+  live: z.boolean().optional(),
+  limit: z.int().min(1).max(MAX_PAGE).default(20),
+});
+const handoffSchema = z.strictObject({ reason: z.string(), summary: z.string() });
+
+/** What a step may do to the other runs and threads of its user. */
+export function platformFor(runtime: Runtime, claim: Claim): Platform {
+  const { step } = claim;
+  const { db, writer } = runtime;
+  const { tenant, userId, runId, threadId, isFork, restoredFrom } = step;
+  const traceparent = traceparentOf() ?? step.traceparent;
+  const caller: Caller = { tenant, userId, traceparent, actor: `run:${runId}` };
+  const origin = (callId: string): Origin => ({
+    idempotencyKey: callId,
+    parent: { runId, threadId },
+    isFork,
+    restoredFrom,
+    fence,
+  });
+
+  /** A run that has been cancelled starts, says and cancels nothing more. */
+  async function fence(write: Write): Promise<void> {
+    if ((await lockStep(write, claim)).isSettling) throw new StepLost();
+  }
+
+  /** No approval covers these calls, so a fork may use them only on what a fork made. */
+  async function keepForkApart(id: string | undefined): Promise<void> {
+    if (!isFork || id === undefined) return;
+    const thread = await findThread(db, caller, id);
+    if (await db.run.count({ where: { threadId: thread.id, turn: 1, isFork: true } })) return;
+    throw new Refusal('forbidden', 'FORK_ISOLATED', 'A fork cannot act on the runs and threads outside it.');
+  }
+
+  return {
+    async startRun(id, request) {
+      const submission = parseRequest(submissionSchema, request);
+      await keepForkApart(submission.threadId);
+      const threadKey =
+        isFork && submission.threadKey ? `fork ${threadId} ${submission.threadKey}` : submission.threadKey;
+      return { id: await submitRun(runtime, caller, { ...submission, threadKey }, origin(id)) };
+    },
+    getRun: (id) => readRun(runtime, caller, id).then(summaryOf, nullIfMissing),
+    listRuns: async (filter) => (await readRuns(runtime, caller, parseRequest(filterSchema, filter))).map(summaryOf),
+    async cancelRun(id) {
+      const run = await findRun(db, caller, id);
+      await keepForkApart(run.threadId);
+      return {
+        stopped: await writer.transaction('run.cancel', async (write) => {
+          // Both runs come before any step in the order of locks, and the lower id first, since two may cancel each other.
+          for (const each of [runId, run.id].toSorted()) await lockRun(write, each);
+          await fence(write);
+          return cancelRun(write, run.id, caller.actor, { unlessSent: true });
+        }),
+      };
+    },
+    async postMessage(id, message) {
+      await keepForkApart(message.threadId);
+      await postMessage(runtime, caller, message, origin(id));
+    },
+    handOff: (id, request) =>
+      writer.transaction('handoff.open', async (write) => {
+        await lockRun(write, runId);
+        await fence(write);
+        return openHandoff(write, id, runId, parseRequest(handoffSchema, request), `node:${step.node}`);
+      }),
+  };
+}
+
+function nullIfMissing(error: unknown): null {
+  if (error instanceof Refusal && error.kind === 'missing') return null;
+  throw error;
+}
+
+function summaryOf({ id, agent, threadId, status, error, ...run }: RunView): RunSummary {
+  return {
+    id,
+    agent,
+    threadId,
+    status,
+    error,
+    waitingFor: run.waitingFor.map(({ kind }) => kind),
+    input: run.input as JsonObject,
+    output: run.output as JsonObject,
+    effects: run.effects.map(({ id: _id, ...effect }) => effect as RunSummary['effects'][number]),
+  };
+}

@@ -1,0 +1,21 @@
+import type { Runtime } from '../../runtime/runtime.ts';
+import { dropExpiredCache } from '../../runtime/calls/cache.ts';
+import { dropExpiredMemories } from '../../runtime/memory/memory-rows.ts';
+import { sweepPause, type Chore } from './chore.ts';
+
+const BATCH = 500;
+/** No read returns what has expired, so deleting it is in no hurry. */
+const SWEEPS_BETWEEN = 30;
+
+export function expiryChore(runtime: Runtime): Chore {
+  const { writer } = runtime;
+  return {
+    name: 'delete what has expired',
+    everyMs: SWEEPS_BETWEEN * sweepPause(runtime),
+    async run() {
+      const cached = await writer.statement('upkeep', (write) => dropExpiredCache(write, BATCH));
+      const remembered = await writer.statement('upkeep', (write) => dropExpiredMemories(write, BATCH));
+      return cached === BATCH || remembered === BATCH;
+    },
+  };
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { renewClaims, StepLost, type Fence } from '../../runtime/steps/claims.ts';
+import type { ReadyStep } from '../../runtime/steps/load-steps.ts';
+import type { GroupedWrites } from './grouped-writes.ts';
+import { persist } from '../retry-write.ts';
+
+type Claimant = Runtime & { grouped: GroupedWrites };
+
+/** The step should go back to the queue: its run is ending, or this worker is. */
+export class StepStopped extends Error {
+  override name = 'StepStopped';
+}
+
+/** One execution's hold on a step. It is taken only when something is about to be recorded. */
+export class Claim implements Fence {
+  token: string | null = null;
+  readonly stepId: string;
+  readonly runId: string;
+  readonly #controller = new AbortController();
+  readonly #startedAt = performance.now();
+  #taking: Promise<number> | undefined;
+
+  constructor(
+    private readonly runtime: Claimant,
+    readonly step: ReadyStep,
+  ) {
+    this.stepId = step.id;
+    this.runId = step.runId;
+  }
+
+  /** Fires when the step is no longer this execution's to finish. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  get elapsedMs(): number {
+    return performance.now() - this.#startedAt;
+  }
+
+  /** Resolves to the database's time at the claim. */
+  take(): Promise<number> {
+    return (this.#taking ??= this.#take(randomUUID()));
+  }
+
+  abort(reason: StepLost | StepStopped): void {
+    this.#controller.abort(reason);
+  }
+
+  async #take(token: string): Promise<number> {
+    const { runtime, stepId, step } = this;
+    const now = await persist(runtime, () =>
+      runtime.grouped.claim({ stepId, dispatch: step.dispatch, token, elapsedMs: this.elapsedMs }),
+    );
+    this.token = token;
+    return now;
+  }
+}
+
+/** The steps that a worker is running. */
+export class Claims {
+  readonly #active = new Set<Claim>();
+  #isClosing = false;
+
+  constructor(private readonly runtime: Claimant) {}
+
+  async during(step: ReadyStep, work: (claim: Claim) => Promise<void>): Promise<void> {
+    const claim = new Claim(this.runtime, step);
+    this.#active.add(claim);
+    if (this.#isClosing) claim.abort(shuttingDown());
+    const stopListening = this.runtime.stops.listen(step.runId, () =>
+      claim.abort(new StepStopped('The run is ending.')),
+    );
+    try {
+      await work(claim);
+    } finally {
+      stopListening();
+      this.#active.delete(claim);
+    }
+  }
+
+  /** Extends every lease, and stops the executions that have lost theirs. */
+  async renew(): Promise<void> {
+    const taken = [...this.#active].filter((claim) => claim.token !== null);
+    if (taken.length === 0) return;
+    const fences = taken.map(({ stepId, runId, token }) => ({ stepId, runId, token }));
+    const held = await this.runtime.writer.statement('upkeep', (write) => renewClaims(write, fences));
+    for (const claim of taken) if (!held.has(claim.token ?? '')) claim.abort(new StepLost());
+  }
+
+  /** Steps that were still waiting for a seat are given back unstarted. */
+  refuseNew(): void {
+    this.#isClosing = true;
+  }
+
+  stopAll(): void {
+    for (const claim of this.#active) claim.abort(shuttingDown());
+  }
+}
+
+function shuttingDown(): StepStopped {
+  return new StepStopped('The worker is shutting down.');
+}

@@ -1,0 +1,111 @@
+import type { Span } from '@opentelemetry/api';
+import type { JobData } from '../../runtime/queue/step-queues.ts';
+import { Refusal } from '../../runtime/requests/refusal.ts';
+import { StepLost } from '../../runtime/steps/claims.ts';
+import { SUSPECT_CRASHES } from '../../runtime/steps/recover-steps.ts';
+import { inSpan, traceIdOf } from '../../runtime/telemetry/tracing.ts';
+import type { Agent } from '../../sdk/agent.ts';
+import { codeOf, markFailed } from '../../engine/spans.ts';
+import { advance, MAX_CRASHES } from './run-step.ts';
+import { StepStopped, type Claim } from './claim.ts';
+import type { Crew } from '../dependencies.ts';
+import { persist } from '../retry-write.ts';
+import { StepRun, type Verdict } from './held-step.ts';
+
+/**
+ * Does one job. Its step may be done or someone else's by now, and then there is nothing to do. If this throws, the job
+ * fails, and the sweeper gives a step that is still open another.
+ */
+export async function takeJob(crew: Crew, agent: Agent, job: JobData): Promise<void> {
+  const { dispatch } = job;
+  const step = await persist(crew, () => crew.handover.load(job));
+  if (step?.dispatch !== dispatch) return;
+  // The sweeper offers it again, or says that no worker has the node.
+  if (!step.ending && !agent.graph.nodes.has(step.node)) return;
+
+  const attributes = {
+    'holdpoint.run.id': step.runId,
+    'holdpoint.step.id': step.id,
+    'holdpoint.node': step.node,
+    'holdpoint.step.dispatch': dispatch,
+  };
+  const work = (): Promise<void> =>
+    crew.claims.during(step, (claim) =>
+      inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) => execute(crew, agent, claim, span)),
+    );
+  await (step.crashes >= SUSPECT_CRASHES ? crew.seats.takeAll(work) : crew.seats.takeOne(work));
+}
+
+async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Promise<void> {
+  const { step } = claim;
+  const about = {
+    agent: agent.name,
+    runId: step.runId,
+    stepId: step.id,
+    node: step.node,
+    traceId: traceIdOf(step.traceparent),
+  };
+
+  function observe(result: Verdict['result'] | 'abandoned'): void {
+    span.setAttribute('holdpoint.step.result', result);
+    crew.metrics.steps.observe({ agent: agent.name, node: step.node, result }, claim.elapsedMs / 1000);
+  }
+
+  let run: StepRun | undefined;
+  let verdict: Verdict;
+  try {
+    // A suspect's claim is what counts its next crash.
+    if (step.wasClaimed || step.crashes >= SUSPECT_CRASHES) await claim.take();
+    // Loading the state may be what crashes, and a step that is given up needs none.
+    const seq = step.crashes >= MAX_CRASHES ? 0 : step.checkpoint;
+    run = new StepRun(crew, claim, agent, await persist(crew, () => crew.states.at(step.threadId, seq)));
+    claim.signal.throwIfAborted();
+    verdict = await advance(run);
+  } catch (error) {
+    observe('abandoned');
+    // It never had the step. Giving it back would void the job of the execution that will, and that one the next.
+    if (error instanceof StepLost && claim.token === null) return;
+    if (isErased(error)) return;
+    if (run && (error instanceof StepStopped || error instanceof StepLost)) return giveBack(run);
+    markFailed(span, codeOf(error));
+    crew.log.error({ ...about, err: error }, 'A step could not be recorded. It will be tried again.');
+    throw error;
+  }
+
+  observe(verdict.result);
+  if (verdict.result === 'paused')
+    span.setAttribute(
+      'holdpoint.step.waiting_for',
+      verdict.waits.map(({ kind }) => kind),
+    );
+  if (verdict.result !== 'failed') {
+    crew.log[step.round > 0 ? 'info' : 'debug'](
+      { ...about, ms: Math.round(claim.elapsedMs) },
+      `Step ${verdict.result}.`,
+    );
+    return;
+  }
+  const { failure, cause } = verdict;
+  markFailed(span, failure.code);
+  crew.log.warn({ ...about, code: failure.code, frames: framesOf(cause) }, 'Step failed.');
+  // For Bull Board. The message may quote a user, so it stays with the run, where it can be erased.
+  throw new Error(`${failure.code}: node "${step.node}" failed run ${step.runId}.`);
+}
+
+/** If the step is still ours, it goes back to the queue at once, and does not wait for its lease to end. */
+async function giveBack(run: StepRun): Promise<void> {
+  await run.park([]).catch((error: unknown) => {
+    if (!(error instanceof StepLost || isErased(error))) throw error;
+  });
+}
+
+/** A run can be erased while one of its steps is in flight. */
+function isErased(error: unknown): boolean {
+  return error instanceof Refusal && error.kind === 'missing';
+}
+
+/** Where the author's code threw, without the message. */
+function framesOf(thrown: unknown): string[] | undefined {
+  const { stack } = Object(Object(thrown).cause ?? thrown) as { stack?: unknown };
+  return typeof stack === 'string' ? stack.match(/(?<=^ +at ).+/gm)?.slice(0, 5) : undefined;
+}
