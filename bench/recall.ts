@@ -5,8 +5,8 @@
 import { parseArgs } from 'node:util';
 import { pino } from 'pino';
 import { v7 as uuid } from 'uuid';
-import { openBackend } from '../cli/open-backend.ts';
-import { readSettings } from '../cli/settings.ts';
+import { openBackend } from '../cli/boot/open-backend.ts';
+import { readSettings } from '../cli/boot/settings.ts';
 import type { PrismaClient } from '../runtime/db/generated/client.ts';
 import { isOwnedBy, putMemory, type Owner } from '../runtime/memory/memory-rows.ts';
 import { findByMeaning, findByWords, unembeddedNotes } from '../runtime/memory/recall.ts';

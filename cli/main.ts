@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { Command, type CommanderError } from 'commander';
 import { VERSION } from '../runtime/package.ts';
-import type { VerifyOptions } from './audit.ts';
-import type { EvalOptions } from './eval/command.ts';
-import type { LogOptions, RunOptions } from './eval/convert/command.ts';
-import { loadEnvFile } from './env-file.ts';
+import type { VerifyOptions } from './commands/audit.ts';
+import type { EvalOptions } from './commands/eval.ts';
+import type { LogOptions, RunOptions } from './commands/cases.ts';
+import { loadEnvFile } from './boot/env-file.ts';
 import { exitWith } from './exit-with.ts';
 
 const givenEnv = { ...process.env };
@@ -17,7 +17,7 @@ const program = new Command('holdpoint')
 program
   .command('init')
   .description('write a first project into this folder: an agent, a test and eval cases; nothing is overwritten')
-  .action(async () => (await import('./init.ts')).init());
+  .action(async () => (await import('./commands/init.ts')).init());
 program
   .command('start')
   .description('run the API, the dashboard and a worker in one process')
@@ -27,13 +27,15 @@ program
     '\nIt listens on HOST and PORT (127.0.0.1:3000), and keeps its data in .holdpoint/\nunless DATABASE_URL and REDIS_URL are set.',
   )
   .action(async ({ watch }: { watch?: boolean }) =>
-    watch ? (await import('./watch.ts')).watch(givenEnv) : (await import('./serve.ts')).serve('start'),
+    watch
+      ? (await import('./commands/watch.ts')).watch(givenEnv)
+      : (await import('./commands/serve.ts')).serve('start'),
   );
 program
   .command('api')
   .description('run the API and the dashboard, on PostgreSQL and Redis')
   .addHelpText('after', '\nIt needs DATABASE_URL and REDIS_URL, and listens on HOST and PORT\n(127.0.0.1:3000).')
-  .action(async () => (await import('./serve.ts')).serve('api'));
+  .action(async () => (await import('./commands/serve.ts')).serve('api'));
 program
   .command('worker')
   .description('run a worker, on PostgreSQL and Redis')
@@ -41,19 +43,19 @@ program
     'after',
     '\nIt needs DATABASE_URL and REDIS_URL. Given a PORT of its own, it serves health\nchecks and metrics there.',
   )
-  .action(async () => (await import('./serve.ts')).serve('worker'));
+  .action(async () => (await import('./commands/serve.ts')).serve('worker'));
 program
   .command('migrate')
   .description('bring the database to the format of this release, as every start does, and exit')
-  .action(async () => (await import('./migrate.ts')).migrate());
+  .action(async () => (await import('./commands/migrate.ts')).migrate());
 program
   .command('doctor')
   .description('check the config, the database, Redis, each model (with one short request) and the collector')
-  .action(async () => (await import('./doctor/index.ts')).doctor());
+  .action(async () => (await import('./commands/doctor/index.ts')).doctor());
 program
   .command('restored')
   .description('ready a database that came from a backup; run it once, before any other process starts')
-  .action(async () => (await import('./restored.ts')).restored());
+  .action(async () => (await import('./commands/restored.ts')).restored());
 
 const keys = program.command('keys').description('manage API keys; each is printed as a line of JSON');
 keys
@@ -62,16 +64,16 @@ keys
   .requiredOption('--name <name>', 'the person or program that it is for')
   .requiredOption('--role <role>', 'admin, approver, viewer or client')
   .option('--tenant <tenant>', 'its tenant', 'default')
-  .action(async (options: object) => (await import('./keys.ts')).createKey(options));
+  .action(async (options: object) => (await import('./commands/keys.ts')).createKey(options));
 keys
   .command('list')
   .description('list the keys of all tenants')
   .option('--tenant <tenant>', 'only those of this tenant')
-  .action(async (options: object) => (await import('./keys.ts')).printKeys(options));
+  .action(async (options: object) => (await import('./commands/keys.ts')).printKeys(options));
 keys
   .command('revoke <id>')
   .description('revoke a key at once')
-  .action(async (id: string) => (await import('./keys.ts')).revokeKey(id));
+  .action(async (id: string) => (await import('./commands/keys.ts')).revokeKey(id));
 
 const audit = program.command('audit').description('check the audit trail');
 audit
@@ -79,11 +81,11 @@ audit
   .description('check that no sealed record was edited, removed or reordered, and print the head hash')
   .option('--head <head>', 'a head that an earlier check printed, which the chain must still hold')
   .option('--json', 'print the result as JSON')
-  .action(async (options: VerifyOptions) => (await import('./audit.ts')).verify(options));
+  .action(async (options: VerifyOptions) => (await import('./commands/audit.ts')).verify(options));
 audit
   .command('rekey')
   .description('sign the chain as it stands with HOLDPOINT_AUDIT_SECRET, in place of any earlier secret')
-  .action(async () => (await import('./audit.ts')).rekey());
+  .action(async () => (await import('./commands/audit.ts')).rekey());
 
 /** For these two commands 1 means that a case failed, so a mistyped option must not look like it. */
 const exitWithTwo = ({ exitCode }: CommanderError): never => process.exit(exitCode && 2);
@@ -92,7 +94,7 @@ program
   .command('eval')
   .exitOverride(exitWithTwo)
   .description('run cases against the agents, in memory and with no effect sent')
-  .argument('[paths...]', 'YAML or JSON Lines files, or folders of them', ['evals'])
+  .argument('[paths...]', 'YAML or JSON Lines files, or folders of them (default: evals)')
   .option('--only <names...>', 'only the cases with one of these ids, tags or agents')
   .option('--live', 'ask the real models, in place of the scripted answers')
   .option('--fail-tools', 'make every tool fail')
@@ -104,7 +106,7 @@ program
   .option('--junit <file>', 'write a JUnit report')
   .option('--html <file>', 'write an HTML report')
   .action(async (paths: string[], options: EvalOptions) =>
-    (await import('./eval/command.ts')).evaluate(paths, options),
+    (await import('./commands/eval.ts')).evaluate(paths, options),
   );
 
 const cases = program.command('cases').exitOverride(exitWithTwo).description('make eval cases of what has happened');
@@ -114,9 +116,7 @@ cases
   .description("make a case of each stored run's thread, read with the key in HOLDPOINT_KEY")
   .option('--url <url>', 'where Holdpoint is served', 'http://127.0.0.1:3000')
   .option(...OUT)
-  .action(async (ids: string[], options: RunOptions) =>
-    (await import('./eval/convert/command.ts')).fromRuns(ids, options),
-  );
+  .action(async (ids: string[], options: RunOptions) => (await import('./commands/cases.ts')).fromRuns(ids, options));
 cases
   .command('from-log <files...>')
   .description("make a case of each conversation in logs of OpenAI's chat messages")
@@ -124,7 +124,7 @@ cases
   .option('--user <id>', 'the user who speaks in them')
   .option(...OUT)
   .action(async (files: string[], options: LogOptions) =>
-    (await import('./eval/convert/command.ts')).fromLogs(files, options),
+    (await import('./commands/cases.ts')).fromLogs(files, options),
   );
 
 await program.parseAsync().catch(exitWith);

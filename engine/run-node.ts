@@ -1,13 +1,6 @@
 import type { State } from '../graph/changes.ts';
 import { failureOf, GraphError, HoldpointError } from '../graph/errors.ts';
-import {
-  inputOf,
-  nodeOf,
-  outcomeOfError,
-  outcomeOfReturn,
-  outcomeOfUpdates,
-  type Outcome,
-} from '../graph/planner.ts';
+import { inputOf, nodeOf, outcomeOfError, outcomeOfReturn, outcomeOfUpdates, type Outcome } from '../graph/planner.ts';
 import { runNested, type Execute } from '../graph/runner.ts';
 import type { Task } from '../graph/shape.ts';
 import type { Update } from '../graph/state-schema.ts';

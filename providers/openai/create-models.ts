@@ -6,7 +6,13 @@ import { answerOf, readDraft } from './read-answer.ts';
 import { chat } from './chat-completions.ts';
 import { usageOf } from './cost.ts';
 import { errorOf, quirksBehind, type Rejection } from './faults.ts';
-import { modelSettingsSchema, type Model, type ModelRequest, type Models, type ModelSettings } from '../../sdk/models/model.ts';
+import {
+  modelSettingsSchema,
+  type Model,
+  type ModelRequest,
+  type Models,
+  type ModelSettings,
+} from '../../sdk/models/model.ts';
 import type { Quirk } from './protocol.ts';
 import { responses } from './responses.ts';
 

@@ -7,7 +7,17 @@ import { selectRuns, type RunFilter, type StoredRun } from './select-runs.ts';
 import { columnText, userIdText } from '../requests/text-fields.ts';
 import { traceIdOf } from '../telemetry/tracing.ts';
 import { paging, toPage, type Page } from '../requests/paging.ts';
-import { callStatus, failure, givenTime, time, timeOf, usage, values, wait, waitView } from '../requests/shared-schemas.ts';
+import {
+  callStatus,
+  failure,
+  givenTime,
+  time,
+  timeOf,
+  usage,
+  values,
+  wait,
+  waitView,
+} from '../requests/shared-schemas.ts';
 
 const runStatus = z.enum(['queued', 'running', 'waiting', 'succeeded', 'failed', 'cancelled']);
 

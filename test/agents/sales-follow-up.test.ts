@@ -3,7 +3,7 @@ import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { afterAll, beforeEach, expect, test } from '@jest/globals';
 import { salesFollowUp, type SalesFollowUpOptions } from '../../agents/index.ts';
 import { salesTools } from '../../agents/sales-follow-up/tools.ts';
-import { withClock } from '../../cli/eval/trial/clock.ts';
+import { withClock } from '../../evals/trial/clock.ts';
 import type { ToolContext } from '../../sdk/tool.ts';
 import { scriptedModel, testKit } from '../../testing/index.ts';
 import { startJsonService, startMailServer } from '../support/services.ts';

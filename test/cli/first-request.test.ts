@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { defineAgent, END, messages, START, StateGraph, toolLoop, z } from 'holdpoint';
-import { firstRequest } from '../../cli/first-request.ts';
+import { firstRequest } from '../../cli/boot/first-request.ts';
 import type { Fields } from '../../graph/fields.ts';
 
 function requestFor(fields: Fields, options = {}) {

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { readSettings } from '../../cli/settings.ts';
+import { readSettings } from '../../cli/boot/settings.ts';
 
 test.each([
   ['HOLDPOINT_AUDIT_SECERT', 'HOLDPOINT_AUDIT_SECRET'],

@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { defineTool, z } from 'holdpoint';
 import { ApiError, createClient, type ClientOptions, type RunEvent } from 'holdpoint/client';
-import { readSettings } from '../../cli/settings.ts';
+import { readSettings } from '../../cli/boot/settings.ts';
 import starterConfig from '../../template/holdpoint.config.ts';
 import { startFlakyProxy, type FlakyProxy } from '../support/flaky-proxy.ts';
 import { lineAgent } from '../support/small-agents.ts';

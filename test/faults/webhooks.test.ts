@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, test } from '@jest/globals';
 import type { DeliveryView } from '../../api/types.ts';
-import { DEMO_REQUEST } from '../../cli/demo-shop/index.ts';
+import { DEMO_REQUEST } from '../../cli/demo/shop/index.ts';
 import { sealed } from '../support/audit.ts';
 import { startHoldpoint } from '../support/holdpoint-process.ts';
 import { newStorage } from '../support/storage.ts';

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from '@jest/globals';
 import type { AgentView, RunView } from '../../api/types.ts';
-import { readSettings } from '../../cli/settings.ts';
+import { readSettings } from '../../cli/boot/settings.ts';
 import { followRun } from '../support/events.ts';
 import { startModelServer } from '../support/model-server.ts';
 import { startJsonService, startMailServer } from '../support/services.ts';

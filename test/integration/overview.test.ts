@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { defineConfig, defineTool, z } from 'holdpoint';
 import type { FleetView, Me, Overview } from '../../api/types.ts';
-import { readSettings } from '../../cli/settings.ts';
+import { readSettings } from '../../cli/boot/settings.ts';
 import { clientOf } from '../support/client.ts';
 import { startModelServer, type ModelServer } from '../support/model-server.ts';
 import { newGate, oneNodeAgent } from '../support/one-node-agent.ts';

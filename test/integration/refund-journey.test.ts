@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import type { Message } from 'holdpoint';
-import { DEMO_REQUEST } from '../../cli/demo-shop/index.ts';
+import { DEMO_REQUEST } from '../../cli/demo/shop/index.ts';
 import { useStack } from '../support/stack.ts';
 import { until } from '../support/until.ts';
 

@@ -8,7 +8,7 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
 import type { RunView } from '../../api/types.ts';
-import { shellQuoted } from '../../cli/shell.ts';
+import { shellQuoted } from '../../cli/boot/shell-quoting.ts';
 import { packagePath } from '../../runtime/package.ts';
 import { clientOf } from '../support/client.ts';
 import { useScratchFolders } from '../support/scratch-folder.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { Redis } from 'ioredis';
 import { Client } from 'pg';
-import { checkPostgres, checkRedis } from '../../cli/doctor/storage.ts';
+import { checkPostgres, checkRedis } from '../../cli/commands/doctor/storage.ts';
 import { migrate } from '../../runtime/db/migrations/migrate.ts';
 import { startRedis } from '../support/servers.ts';
 import { newStorage } from '../support/storage.ts';

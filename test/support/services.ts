@@ -4,7 +4,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { SMTPServer } from 'smtp-server';
-import { listen } from '../../cli/listen.ts';
+import { listen } from '../../cli/boot/listen.ts';
 
 export interface Asked {
   path: string;

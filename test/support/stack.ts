@@ -1,7 +1,7 @@
 import { afterAll, beforeAll } from '@jest/globals';
 import { pino } from 'pino';
-import { readSettings } from '../../cli/settings.ts';
-import { start, type Part } from '../../cli/start.ts';
+import { readSettings } from '../../cli/boot/settings.ts';
+import { start, type Part } from '../../cli/boot/start.ts';
 import type { Config } from '../../sdk/config.ts';
 import { ADMIN_KEY, clientOf } from './client.ts';
 import { newStorage, type Storage } from './storage.ts';

@@ -2,7 +2,14 @@ import type { JsonObject } from '../../graph/json.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { audit, type Actor } from '../../runtime/audit/record.ts';
 import { lockStep } from '../../runtime/steps/claims.ts';
-import { deleteNote, earlierWrite, factsOf, putMemory, setEmbedding, unsetFact } from '../../runtime/memory/memory-rows.ts';
+import {
+  deleteNote,
+  earlierWrite,
+  factsOf,
+  putMemory,
+  setEmbedding,
+  unsetFact,
+} from '../../runtime/memory/memory-rows.ts';
 import { findByMeaning, findByWords, unembeddedNotes } from '../../runtime/memory/recall.ts';
 import type { Work } from '../../runtime/db/writer.ts';
 import type { MemoryStore } from '../../sdk/memory/store.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { DEMO_REQUEST, demoOrders } from '../../../cli/demo-shop/orders.ts';
+import { DEMO_REQUEST, demoOrders } from '../../../cli/demo/shop/orders.ts';
 import { anOrder, daysAgo } from '../../support/shop.ts';
 import { lastMessage, openDesk } from './desk.ts';
 

@@ -3,7 +3,7 @@ import type { AddressInfo } from 'node:net';
 import { afterEach, expect, test } from '@jest/globals';
 import express from 'express';
 import { httpShop } from 'holdpoint/agents';
-import { DEMO_REQUEST, demoShop } from '../../../cli/demo-shop/index.ts';
+import { DEMO_REQUEST, demoShop } from '../../../cli/demo/shop/index.ts';
 import type { Json } from '../../../graph/json.ts';
 
 const refund = { orderId: '10086', amount: 2000, currency: 'USD', reason: 'A cable was missing' };

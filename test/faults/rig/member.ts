@@ -3,7 +3,7 @@ import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSyn
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pRetry from 'p-retry';
-import type { Part } from '../../../cli/start.ts';
+import type { Part } from '../../../cli/boot/start.ts';
 import type { Point } from '../../../runtime/db/crash-points.ts';
 import type { Client } from '../../support/client.ts';
 import { type HoldpointProcess, startHoldpoint } from '../../support/holdpoint-process.ts';

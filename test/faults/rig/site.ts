@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect } from '@jest/globals';
 import type { RunView } from '../../../api/types.ts';
-import type { Part } from '../../../cli/start.ts';
+import type { Part } from '../../../cli/boot/start.ts';
 import { packagePath } from '../../../runtime/package.ts';
 import { startPostgres, startRedis, type TestServer } from '../../support/servers.ts';
 import { manyOrders, startShop } from '../../support/shop.ts';

@@ -1,0 +1,10 @@
+import type { Config } from '../../sdk/config.ts';
+import type { Models } from '../../sdk/models/model.ts';
+import { createModels } from '../../providers/openai/create-models.ts';
+import type { Settings } from './settings.ts';
+
+/** The config's models, with the `OPENAI_*` settings as their defaults. */
+export function modelsOf(named: Config['models'], settings: Settings): Models {
+  const { OPENAI_API_KEY: apiKey, OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model } = settings;
+  return createModels(named, { apiKey, baseUrl, model });
+}

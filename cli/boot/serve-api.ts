@@ -1,0 +1,35 @@
+import { createApi } from '../../api/app.ts';
+import { signInPath } from '../../api/auth/sign-in.ts';
+import { VERSION } from '../../runtime/package.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { findAdminKey } from './admin-key.ts';
+import { firstRequest } from './first-request.ts';
+import { greeting } from './greeting.ts';
+import type { Listener } from './listen.ts';
+import { servingOf } from './route-dependencies.ts';
+import type { Settings } from './settings.ts';
+
+interface Circumstances {
+  closing: AbortSignal;
+  hasDemoShop: boolean;
+  /** The first agent of the user's own config. */
+  ownAgent: string | undefined;
+  readsByRules: boolean;
+}
+
+/** Serves the whole API and the dashboard, and returns the greeting. */
+export async function serveApi(
+  listener: Listener,
+  settings: Settings,
+  runtime: Runtime,
+  { closing, hasDemoShop, ownAgent, readsByRules }: Circumstances,
+): Promise<string> {
+  const { url } = listener;
+  const adminKey = await findAdminKey(settings, runtime);
+  const serving = servingOf(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, closing);
+  const signInUrl = url + signInPath(await serving.credentials.issue(adminKey.digest, { isLink: true }));
+  const installation = { version: VERSION, hasDemoShop, traceUrl: settings.HOLDPOINT_TRACE_URL ?? null };
+  listener.serve(createApi(serving, installation, settings.HOLDPOINT_CORS_ORIGINS));
+  const own = ownAgent === undefined ? undefined : firstRequest(runtime.agents.latest(ownAgent));
+  return greeting({ url, signInUrl, adminKey, hasDemoShop, own, readsByRules });
+}

@@ -1,0 +1,108 @@
+import { setMaxListeners } from 'node:events';
+import type { Logger } from 'pino';
+import { createWorkerApi } from '../../api/server.ts';
+import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
+import { digestOfSecret } from '../../runtime/access/key-rows.ts';
+import { startWorker } from '../../worker/start-worker.ts';
+import { bundledConfig, shopUrlOf, startDemoCrm, startDemoShop } from './bundled-agents.ts';
+import { storedLedger } from '../demo/shop/stored-entries.ts';
+import { listen } from './listen.ts';
+import type { LoadedConfig } from './load-config.ts';
+import { modelsOf } from './models.ts';
+import { servingOf } from './route-dependencies.ts';
+import { openBackend } from './open-backend.ts';
+import { openRecall } from './open-recall.ts';
+import type { Settings } from './settings.ts';
+
+const DEFAULT_PORT = 3000;
+const DAY_MS = 86_400_000;
+
+/** `start` is the other two in one process. */
+export type Part = 'start' | 'api' | 'worker';
+
+export interface Started {
+  runtime: Runtime;
+  /** Absent for a worker that was given no port. */
+  url: string | undefined;
+  greeting: string | undefined;
+  stop(): Promise<void>;
+}
+
+/** Builds the parts and hands them their dependencies. With no config of the user's, it runs the bundled agents. */
+export async function start(
+  part: Part,
+  settings: Settings,
+  own: LoadedConfig | undefined,
+  log: Logger,
+): Promise<Started> {
+  if (part !== 'start' && !settings.DATABASE_URL) {
+    throw new Error(`"holdpoint ${part}" needs DATABASE_URL and REDIS_URL. Without servers, use "holdpoint start".`);
+  }
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  /** What has been opened, to be closed in reverse. */
+  const opened: { close(): Promise<void> }[] = [];
+  function keep<Resource extends (typeof opened)[number]>(resource: Resource): Resource {
+    opened.push(resource);
+    return resource;
+  }
+  async function stop(): Promise<void> {
+    closing.abort();
+    for (const resource of opened.splice(0).toReversed()) await resource.close();
+  }
+
+  try {
+    const shopUrl = own ? undefined : shopUrlOf(settings);
+    const port = settings.PORT ?? (part === 'worker' ? undefined : DEFAULT_PORT);
+    const listener = port === undefined ? undefined : keep(await listen(settings.HOST, port));
+    const backend = keep(await openBackend(settings, log));
+    const demo = shopUrl === 'demo' ? keep(await startDemoShop(storedLedger(backend.db))) : undefined;
+    const crm = !own && settings.CRM_URL === 'demo' ? keep(await startDemoCrm(storedLedger(backend.db))) : undefined;
+    const { config, revision } = own ?? bundledConfig(settings, { shop: demo?.url, crm: crm?.url });
+    const models = modelsOf(config.models, settings);
+    const recall = await openRecall(backend, config, settings, log);
+    const runtime = keep(
+      createRuntime({
+        backend,
+        agents: config.agents,
+        models,
+        recall,
+        leaseMs: settings.HOLDPOINT_LEASE_MS,
+        capturesContent: settings.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT,
+        auditSecret: settings.HOLDPOINT_AUDIT_SECRET,
+        allowsPrivateWebhooks: settings.HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS,
+        log,
+      }),
+    );
+    // Now it must close before the database, so that requests in flight can finish.
+    if (listener) opened.push(...opened.splice(opened.indexOf(listener), 1));
+
+    if (part !== 'api') {
+      keep(
+        await startWorker(runtime, {
+          concurrency: settings.HOLDPOINT_CONCURRENCY,
+          revision: settings.HOLDPOINT_REVISION ?? revision,
+          retentionMs: settings.HOLDPOINT_RETENTION_DAYS && settings.HOLDPOINT_RETENTION_DAYS * DAY_MS,
+        }),
+      );
+    }
+    if (part === 'worker' || !listener) {
+      const { HOLDPOINT_ADMIN_KEY: key } = settings;
+      listener?.serve(createWorkerApi(servingOf(settings, runtime, key && digestOfSecret(key), closing.signal)));
+      return { runtime, url: listener?.url, greeting: undefined, stop };
+    }
+
+    // A worker is spared the memory of the routes and of Bull Board.
+    const { serveApi } = await import('./serve-api.ts');
+    const circumstances = {
+      closing: closing.signal,
+      hasDemoShop: demo !== undefined,
+      ownAgent: own?.config.agents[0]?.name,
+      readsByRules: !own && !models.has('default'),
+    };
+    return { runtime, url: listener.url, stop, greeting: await serveApi(listener, settings, runtime, circumstances) };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,49 @@
+import { loadConfig } from '../../boot/load-config.ts';
+import { readSettings } from '../../boot/settings.ts';
+import { oneLine } from '../../exit-with.ts';
+import { modelsOf } from '../../boot/models.ts';
+import { checkCollector } from './collector.ts';
+import { Fault } from './fault.ts';
+import { checkModel } from './model.ts';
+import { checkEmbedded, checkPostgres, checkRedis } from './storage.ts';
+import { shopUrlOf } from '../../boot/bundled-agents.ts';
+
+/** Checks what is configured, and says what to do about whatever fails. */
+export async function doctor(): Promise<void> {
+  const settings = readSettings(process.env);
+  const { DATABASE_URL, REDIS_URL } = settings;
+  let hasFailed = false;
+  function print(verdict: string, name: string, finding: string): void {
+    process.stdout.write(`${verdict.padEnd(8)}${name.padEnd(10)} ${finding}\n`);
+  }
+  /** `examine` gives what it found, or nothing if there is nothing to check. */
+  async function check(name: string, examine: () => Promise<string | undefined>): Promise<void> {
+    try {
+      const finding = await examine();
+      print(finding ? 'ok' : 'skipped', name, finding ?? 'None is configured.');
+    } catch (error) {
+      hasFailed = true;
+      print('FAILED', name, oneLine(error));
+      if (error instanceof Fault) print('', '', error.advice);
+    }
+  }
+
+  let own: Awaited<ReturnType<typeof loadConfig>>;
+  await check('config', async () => {
+    own = await loadConfig(settings.HOLDPOINT_CONFIG);
+    if (own) return `Agents: ${[...new Set(own.config.agents.map(({ name }) => name))].join(', ')}.`;
+    return `The bundled agents, with ${shopUrlOf(settings) === 'demo' ? 'the demo shop' : 'the shop at SHOP_URL'}.`;
+  });
+  await check('database', () => (DATABASE_URL ? checkPostgres(DATABASE_URL) : checkEmbedded(settings)));
+  await check('Redis', async () => REDIS_URL && checkRedis(REDIS_URL));
+  try {
+    const models = [...modelsOf(own?.config.models, settings).values()];
+    if (models.length === 0) await check('model', async () => undefined);
+    for (const model of models) await check('model', () => checkModel(model));
+  } catch (error) {
+    await check('model', () => Promise.reject(error));
+  }
+  await check('collector', () => checkCollector(process.env));
+  // A config may hold sockets or child processes of its own.
+  process.stdout.write('', () => process.exit(hasFailed ? 1 : 0));
+}

@@ -1,0 +1,60 @@
+import { setFlagsFromString } from 'node:v8';
+import { pino } from 'pino';
+import { Pause } from '../../engine/replay/node-pass.ts';
+import { loadConfig } from '../boot/load-config.ts';
+import { modelsOf } from '../boot/models.ts';
+import { readSettings, type Settings } from '../boot/settings.ts';
+import { start, type Part } from '../boot/start.ts';
+import { startTelemetry } from '../boot/telemetry.ts';
+import type { Loaded, TakeOver } from './watch.ts';
+
+/** Under the 30 s that Kubernetes and Compose allow. What is cut short here is recovered as after a crash. */
+const EXIT_WITHIN_MS = 27_000;
+/** On a large machine, V8 would let the heap grow to four times what is live before it collects. */
+const HEAP_GROWTH = '--heap-growing-percent=100';
+
+/** Runs Holdpoint in this process until it is told to stop. Under `--watch`, it loads and then waits for its turn. */
+export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<TakeOver>): Promise<void> {
+  setFlagsFromString(HEAP_GROWTH);
+  const settings = readSettings(process.env);
+  const log = pino({ level: settings.HOLDPOINT_LOG_LEVEL, formatters: { level: (level) => ({ level }) } });
+  const toldToStop = new Promise<void>((resolve) => {
+    function onSignal(): void {
+      setTimeout(() => process.exit(0), EXIT_WITHIN_MS);
+      resolve();
+    }
+    process.on('SIGTERM', onSignal).on('SIGINT', onSignal);
+  });
+  // One node's forgotten promise must not take down the steps of others. A pause rejects such promises by design.
+  process.on('unhandledRejection', (error) => {
+    if (!(error instanceof Pause)) log.error({ err: error }, 'A promise was rejected, and nothing awaited it.');
+  });
+
+  const stopTelemetry = await startTelemetry(process.env);
+  await preload(part, settings);
+  const own = await loadConfig(settings.HOLDPOINT_CONFIG);
+  let turn: TakeOver | void = { isReload: false };
+  if (awaitTurn) {
+    // What a bad edit can break must fail now, while the last process still serves.
+    if (!own) throw new Error('The config is gone.');
+    modelsOf(own.config.models, settings);
+    turn = await Promise.race([toldToStop, awaitTurn({ files: own.files ?? [] })]);
+  }
+  if (!turn) process.exit(0);
+  const started = await start(part, settings, own, log);
+  log.info({ part, url: started.url }, 'Ready.');
+  if (started.greeting && !turn.isReload) process.stdout.write(started.greeting);
+
+  await toldToStop;
+  log.info('Stopping.');
+  await started.stop();
+  await stopTelemetry();
+  // A config may hold sockets or child processes of its own.
+  process.exit(0);
+}
+
+/** Loading a config hooks Node's loader, after which every import waits on another thread. So the large ones come first. */
+async function preload(part: Part, { DATABASE_URL }: Settings): Promise<void> {
+  await (DATABASE_URL ? import('../../runtime/backends/servers.ts') : import('../../runtime/backends/embedded.ts'));
+  if (part !== 'worker') await import('../boot/serve-api.ts');
+}

@@ -1,0 +1,104 @@
+import pTimeout from 'p-timeout';
+import { messageOf } from '../../graph/errors.ts';
+import type { Agent } from '../../sdk/agent.ts';
+import { totalUsage, type Usage } from '../../engine/journal.ts';
+import type { Models } from '../../sdk/models/model.ts';
+import type { MemoryWorld } from '../../testing/in-memory/runner.ts';
+import { stateFrom } from '../cases/names.ts';
+import { ACTIONS, type Case, type Checks, type Expectation, type Turn } from '../cases/schema.ts';
+import { act, MAIN_THREAD, TrialWorld } from './act.ts';
+import { withClock, type Clock } from './clock.ts';
+import { judgeExpectation, judgeFailures, judgeProhibition, show, type Line, type Verdict } from './judge.ts';
+import { Observer, type Seen } from './observe.ts';
+import { sandboxed } from './sandbox.ts';
+import { Script } from './script.ts';
+
+/** Far longer than a live model needs for one turn. It is for a node that never returns. */
+const TURN_TIMEOUT_MS = 600_000;
+
+export interface Conditions {
+  agents: Agent[];
+  /** The names that a script answers to. */
+  modelNames: string[];
+  /** Set when the real models are to be asked. */
+  live: Models | undefined;
+  failTools: boolean;
+}
+
+/** One play of a case. */
+export interface Trial {
+  /** Whether each line held. One that the case does not check is absent. */
+  lines: Partial<Record<Line, boolean>>;
+  /** `turn` counts from 1, and is null for a check of the whole case. */
+  failures: { line: Line; turn: number | null; message: string }[];
+  turns: ({ action: Partial<Turn> } & Omit<Seen, 'reply' | 'failures'>)[];
+  usage: Usage;
+  durationMs: number;
+}
+
+export function runTrial(evalCase: Case, conditions: Conditions): Promise<Trial> {
+  return withClock(evalCase.now, (clock) => play(evalCase, conditions, clock));
+}
+
+async function play(evalCase: Case, { agents, modelNames, live, failTools }: Conditions, clock: Clock): Promise<Trial> {
+  const begun = performance.now();
+  const trial: Pick<Trial, 'lines' | 'failures' | 'turns'> = { lines: { task: true }, failures: [], turns: [] };
+  let turnNumber: number | null = null;
+  function record({ line, failure }: Verdict): void {
+    trial.lines[line] = (trial.lines[line] ?? true) && failure === undefined;
+    const isNew = !trial.failures.some(({ message }) => message === failure);
+    if (failure !== undefined && isNew) trial.failures.push({ line, turn: turnNumber, message: failure });
+  }
+  const failTask = (failure: string): void => record({ line: 'task', failure });
+
+  const liveModels = evalCase.keepScript ? undefined : live;
+  const hasScript = !liveModels && [evalCase, ...evalCase.turns].some(({ model }) => model);
+  const script = hasScript ? new Script(evalCase.model, evalCase.summary) : undefined;
+  const expectationsOf = ({ expect, ifScripted }: Checks): Expectation[] =>
+    [expect, liveModels ? undefined : ifScripted].filter((each) => each !== undefined);
+
+  const onUnanswered = (call: object): void =>
+    record({ line: 'tools', failure: `The case has no result for ${show(call)}` });
+  const world = new TrialWorld(
+    sandboxed(agents, { tools: evalCase.tools, failTools, onUnanswered }),
+    liveModels ?? script?.models(modelNames) ?? new Map(),
+  );
+  if (evalCase.caches === false) world.turnCachesOff();
+  const thread = world.threadAt({ agent: evalCase.agent, userId: evalCase.userId ?? null, threadKey: MAIN_THREAD });
+  thread.state = stateFrom(thread.agent, evalCase.state ?? {});
+
+  const observer = new Observer(world);
+  for (const [index, turn] of evalCase.turns.entries()) {
+    turnNumber = index + 1;
+    script?.beginTurn(turn.model);
+    await pTimeout(act(world, clock, evalCase, turn), {
+      milliseconds: TURN_TIMEOUT_MS,
+      message: `The turn did not end within ${TURN_TIMEOUT_MS / 60_000} minutes.`,
+    }).catch((error: unknown) => failTask(messageOf(error)));
+
+    const seen = observer.look();
+    const isLastRun = evalCase.turns.slice(index + 1).every(({ message, input }) => (message ?? input) === undefined);
+    judgeFailures({ ofTurn: expectationsOf(turn), ofCase: expectationsOf(evalCase), isLastRun }, seen).forEach(record);
+    script?.faultsOfTurn().forEach(failTask);
+    for (const expectation of expectationsOf(turn)) judgeExpectation(expectation, seen).forEach(record);
+    for (const never of [turn.never, evalCase.never]) judgeProhibition(never ?? {}, seen).forEach(record);
+    const { reply: _reply, failures: _failures, ...shown } = seen;
+    trial.turns.push({
+      action: Object.fromEntries(Object.entries(turn).filter(([key]) => ACTIONS.includes(key))),
+      ...shown,
+    });
+  }
+
+  turnNumber = null;
+  const whole = new Observer(world).look();
+  script?.faultsOfCase().forEach(failTask);
+  for (const expectation of expectationsOf(evalCase)) judgeExpectation(expectation, whole).forEach(record);
+  return { ...trial, usage: usageIn(world), durationMs: Math.round(performance.now() - begun) };
+}
+
+function usageIn({ runs }: MemoryWorld): Usage {
+  const asked = runs.flatMap((run) => run.calls).filter(({ kind }) => kind === 'model');
+  // An answer that came with no count of its tokens had a price all the same.
+  const uncounted = { inputTokens: 0, outputTokens: 0, costUsd: null };
+  return totalUsage(asked.flatMap(({ usage, status }) => usage ?? (status === 'succeeded' ? uncounted : [])));
+}
