@@ -3,12 +3,12 @@ import { z } from 'zod';
 import { listIn } from '../graph/changes.ts';
 import type { JsonObject } from '../graph/json.ts';
 import { textOf, type Message } from '../graph/messages.ts';
-import type { Submission } from '../runtime/runs/submit-run.ts';
 import { Refusal } from '../runtime/requests/refusal.ts';
-import type { Runtime } from '../runtime/runtime.ts';
+import type { Submission } from '../runtime/runs/submit-run.ts';
 import type { ListedRun, RunView } from '../runtime/runs/view.ts';
-import type { ThreadView } from '../runtime/threads/view.ts';
 import type { RunEvent } from '../runtime/runs/watch-run.ts';
+import type { Runtime } from '../runtime/runtime.ts';
+import type { ThreadView } from '../runtime/threads/view.ts';
 import { conversationField, outputOf, type Agent } from '../sdk/agent.ts';
 
 /** It has no `id`, which could replace an earlier message. */

@@ -1,8 +1,8 @@
 import type { Response } from 'express';
 import { LRUCache } from 'lru-cache';
 import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
-import { Refusal } from '../runtime/requests/refusal.ts';
 import type { Sql } from '../runtime/db/database.ts';
+import { Refusal } from '../runtime/requests/refusal.ts';
 import type { Principal } from './auth/principal.ts';
 
 const USER_STREAMS = 20;

@@ -1,8 +1,8 @@
 import type { Request, Response, Router } from 'express';
 import { z } from 'zod';
+import type { Caller } from '../runtime/access/scope.ts';
 import { parseRequest, Refusal } from '../runtime/requests/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
-import type { Caller } from '../runtime/access/scope.ts';
 import { runSpanOf, type PartOfRun } from '../runtime/telemetry/run-span.ts';
 import type { Credentials } from './auth/credentials.ts';
 import { demand, type Permission, type Principal } from './auth/principal.ts';

@@ -1,8 +1,8 @@
 import { SpanKind } from '@opentelemetry/api';
 import type { Request, Response } from 'express';
+import { codeOf, markFailed, traceparentOf } from '../engine/spans.ts';
 import { Refusal } from '../runtime/requests/refusal.ts';
 import { inSpan, linksTo } from '../runtime/telemetry/tracing.ts';
-import { codeOf, markFailed, traceparentOf } from '../engine/spans.ts';
 
 /**
  * Gives a request that changes something a span. Reads are mostly polling, and get none. The span is in the caller's

@@ -1,6 +1,6 @@
 import type { RunView } from '../runtime/runs/view.ts';
-import type { StepView } from '../runtime/steps/view.ts';
 import type { RunEvent } from '../runtime/runs/watch-run.ts';
+import type { StepView } from '../runtime/steps/view.ts';
 
 /** A server-sent event of a run, as the API writes it and the client reads it. */
 export type WireEvent =

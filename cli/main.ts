@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { Command, type CommanderError } from 'commander';
 import { VERSION } from '../runtime/package.ts';
-import type { VerifyOptions } from './commands/audit.ts';
-import type { EvalOptions } from './commands/eval.ts';
-import type { LogOptions, RunOptions } from './commands/cases.ts';
 import { loadEnvFile } from './boot/env-file.ts';
+import type { VerifyOptions } from './commands/audit.ts';
+import type { LogOptions, RunOptions } from './commands/cases.ts';
+import type { EvalOptions } from './commands/eval.ts';
 import { exitWith } from './exit-with.ts';
 
 const givenEnv = { ...process.env };

@@ -1,11 +1,12 @@
 /** Each of these is inferred from the schema that the server checks or describes the same thing with. */
 import type { z } from 'zod';
-import type { answerSchema } from '../runtime/interrupts/answer-interrupt.ts';
 import type { decisionSchema } from '../runtime/approvals/decide-approval.ts';
 import type { approvalFilterSchema } from '../runtime/approvals/view.ts';
+import type { answerSchema } from '../runtime/interrupts/answer-interrupt.ts';
 import type { runFilterSchema } from '../runtime/runs/view.ts';
 import type { stepFilterSchema } from '../runtime/steps/view.ts';
 
+export type { AgentView, AuditView, Me } from '../api/types.ts';
 export type { WireEvent as RunEvent } from '../api/wire-events.ts';
 export type { Submission } from '../runtime/runs/submit-run.ts';
 export type { ApprovalView as Approval } from '../runtime/approvals/view.ts';

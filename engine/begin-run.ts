@@ -5,9 +5,10 @@ import { outcomeOfUpdates, type Outcome } from '../graph/planner.ts';
 import { START } from '../graph/routing.ts';
 import type { Update } from '../graph/state-schema.ts';
 import { lacksOf, type Agent } from '../sdk/agent.ts';
-import type { Call } from './journal.ts';
 import type { Models } from '../sdk/models/model.ts';
-import { closingResults, unansweredCalls } from '../sdk/tool-loop/history.ts';
+import { unansweredCalls } from '../sdk/tool-loop/history.ts';
+import { closingResults } from './closing-results.ts';
+import type { Call } from './journal.ts';
 
 export interface Opening {
   agent: Agent;

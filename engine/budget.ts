@@ -1,6 +1,6 @@
 import type { Failure } from '../graph/errors.ts';
 import type { Limits } from '../sdk/agent.ts';
-import type { Usage } from './journal.ts';
+import type { Usage } from '../sdk/models/usage.ts';
 
 /** A run's limits, as one execution of a step spends them. */
 export class Budget {

@@ -4,33 +4,33 @@ import { toJson, type Json } from '../graph/json.ts';
 import type { Task } from '../graph/shape.ts';
 import type { Context, InterruptOptions, Keyed, ModelOptions } from '../sdk/context.ts';
 import { Screen } from '../sdk/guardrails/screen.ts';
-import { isFinished, type Call, type CallKind, type Platform } from './journal.ts';
 import { duration } from '../sdk/policies.ts';
+import { callTool } from './calls/call-tool.ts';
 import { digestOf } from './digest.ts';
 import type { Execution } from './execution.ts';
-import type { Ledger } from './replay/call-log.ts';
-import { isGuess, MAX_REVISIONS, mustNotRepeat } from './replay/matching.ts';
+import { isFinished, type Call, type CallKind, type Platform } from './journal.ts';
 import { callModel } from './models/call-model.ts';
-import { handled, Pause, type Scope } from './replay/node-pass.ts';
-import { callTool } from './calls/call-tool.ts';
+import type { CallLog } from './replay/call-log.ts';
+import { isGuess, MAX_REVISIONS, mustNotRepeat } from './replay/matching.ts';
+import { handled, Pause, type NodePass } from './replay/node-pass.ts';
 
 const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
 
 const EVER_CHANGING_QUESTION =
   'The node asks another question each time it starts, so no answer reaches it. Wrap values such as the time in ctx.once, or give the question a key.';
 
-export function createContext(execution: Execution, scope: Scope, task: Task): Context {
+export function createContext(execution: Execution, scope: NodePass, task: Task): Context {
   const { identity, parent, models, journal, platform } = execution.host;
 
   function recorded<Value>(
     request: { kind: CallKind; name: string; args: unknown; digest?: string } & Keyed,
-    work: (call: Call, ledger: Ledger, asked: Pick<Call, 'args' | 'digest'>) => Promise<unknown>,
+    work: (call: Call, callLog: CallLog, asked: Pick<Call, 'args' | 'digest'>) => Promise<unknown>,
   ): Promise<Value> {
     return scope.track(async () => {
       const args = toJson(request.args ?? null, `The argument of ctx.${request.name}`);
       const asked = { args, digest: request.digest ?? digestOf(args) };
-      const { call, ledger } = await execution.take(scope, { ...request, key: request.key, ...asked });
-      return (await work(call, ledger, asked)) as Value;
+      const { call, callLog } = await execution.take(scope, { ...request, key: request.key, ...asked });
+      return (await work(call, callLog, asked)) as Value;
     });
   }
 
@@ -46,9 +46,9 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
       args: { value: to === 'user' ? maskedQuestion(value) : (value ?? null), to },
       key: options.key,
     } as const;
-    return recorded(request, async (call, ledger) => {
+    return recorded(request, async (call, callLog) => {
       if (call.revisions > MAX_REVISIONS) throw execution.fail('REPLAY_MISMATCH', EVER_CHANGING_QUESTION);
-      if (!isFinished(call)) await waitUntilDue(execution, ledger, call, 'input', timeoutMs);
+      if (!isFinished(call)) await waitUntilDue(execution, callLog, call, 'input', timeoutMs);
       return (call.result as { answer?: Json }).answer;
     });
   }
@@ -56,8 +56,8 @@ export function createContext(execution: Execution, scope: Scope, task: Task): C
   function sleep(ms: number, { key }: Keyed = {}): Promise<void> {
     return recorded(
       { kind: 'sleep', name: 'sleep', args: checked(duration, ms, 'ctx.sleep'), key },
-      async (call, ledger) => {
-        if (!isFinished(call)) await waitUntilDue(execution, ledger, call, 'timer', ms);
+      async (call, callLog) => {
+        if (!isFinished(call)) await waitUntilDue(execution, callLog, call, 'timer', ms);
       },
     );
   }
@@ -133,16 +133,16 @@ function checked<Value>(schema: z.ZodType<Value>, value: unknown, method: string
 /** Pauses for `ms`, or for ever. Whoever answers a question finishes its call, and this is then not reached. */
 async function waitUntilDue(
   execution: Execution,
-  ledger: Ledger,
+  callLog: CallLog,
   call: Call,
   kind: 'input' | 'timer',
   ms?: number,
 ): Promise<void> {
   // Judged by the time of the claim: an answer is refused from then on, so none can arrive unseen.
-  if (call.notBefore !== null && call.notBefore <= ledger.openedAt)
+  if (call.notBefore !== null && call.notBefore <= callLog.openedAt)
     return execution.save(call, { status: 'succeeded', result: {} });
   if (call.attempts === 0) {
-    Object.assign(call, { attempts: 1, notBefore: ms === undefined ? null : Math.ceil(ledger.now() + ms) });
+    Object.assign(call, { attempts: 1, notBefore: ms === undefined ? null : Math.ceil(callLog.now() + ms) });
     execution.asks.set(call.id, { call });
   }
   throw new Pause([{ kind, id: call.id, until: call.notBefore ?? undefined }]);

@@ -1,12 +1,12 @@
 import { failureOf, type Failure } from '../graph/errors.ts';
 import { checkRound, type Outcome } from '../graph/planner.ts';
 import type { Task } from '../graph/shape.ts';
-import { isFinished, isUnsettled, type Ask, type Call, type Wait } from './journal.ts';
 import { askPerson, attemptCall } from './calls/send-call.ts';
-import { Execution, type Host } from './execution.ts';
-import { runNode } from './run-node.ts';
-import { Pause } from './replay/node-pass.ts';
 import { toolOperation } from './calls/tool-operation.ts';
+import { Execution, type Host } from './execution.ts';
+import { isFinished, isUnsettled, type Ask, type Call, type Wait } from './journal.ts';
+import { Pause } from './replay/node-pass.ts';
+import { runNode } from './run-node.ts';
 
 /** How soon the time limit is looked at again while the clock stands still for an effect. */
 const MIN_RECHECK_MS = 20;
@@ -37,7 +37,7 @@ export async function executeStep(host: Host, task: Task, round: number): Promis
     if (host.signal.aborted) abandon();
     watchTime();
     const outcome = await runNode({ execution, graph: host.agent.graph, task, state: host.state, path: '' });
-    const hasLooseEnds = execution.ledger?.calls.some((call) => !isFinished(call)) ?? false;
+    const hasLooseEnds = execution.callLog?.calls.some((call) => !isFinished(call)) ?? false;
     return { kind: 'done', outcome, hasLooseEnds, workedMs: budget.workedMs };
   } catch (error) {
     const { halted, asks } = execution;
@@ -67,19 +67,19 @@ export interface Settling {
  */
 export async function settleEffects(host: Host, { keepsApproved, givesUp }: Settling): Promise<Wait[]> {
   const execution = new Execution(host);
-  const ledger = await execution.open().catch(() => undefined);
+  const callLog = await execution.open().catch(() => undefined);
   const isApproved = (call: Call): boolean =>
     call.effect !== null && call.status === 'pending' && call.approval?.status === 'approved';
 
   async function settle(call: Call): Promise<void> {
     const tool = host.agent.tools.get(call.name);
-    if (ledger && tool && !givesUp) {
+    if (callLog && tool && !givesUp) {
       const operation = toolOperation(tool, call, execution);
-      await attemptCall({ execution, ledger, call, operation, signal: host.signal });
+      await attemptCall({ execution, callLog, call, operation, signal: host.signal });
     } else if (isUnsettled(call)) await askPerson(execution, call);
   }
 
-  const owed = ledger?.calls.filter((call) => isUnsettled(call) || (keepsApproved && isApproved(call))) ?? [];
+  const owed = callLog?.calls.filter((call) => isUnsettled(call) || (keepsApproved && isApproved(call))) ?? [];
   const results = await Promise.allSettled(owed.map(settle));
   if (execution.halted && 'abandoned' in execution.halted) throw execution.halted.abandoned;
   host.signal.throwIfAborted();

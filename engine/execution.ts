@@ -2,15 +2,16 @@ import type { State } from '../graph/changes.ts';
 import { HoldpointError, type Failure } from '../graph/errors.ts';
 import type { Agent } from '../sdk/agent.ts';
 import type { Cache } from '../sdk/cache.ts';
-import type { Context, RunIdentity } from '../sdk/context.ts';
-import { isFinished, type Ask, type AttemptReport, type Call, type Journal, type Platform } from './journal.ts';
+import type { Context } from '../sdk/context.ts';
 import type { MemoryStore } from '../sdk/memory/store.ts';
 import type { Embedder } from '../sdk/models/embedder.ts';
 import type { Models } from '../sdk/models/model.ts';
+import type { RunIdentity } from '../sdk/runs.ts';
 import { Budget } from './budget.ts';
-import { Ledger, type Request } from './replay/call-log.ts';
+import { isFinished, type Ask, type AttemptReport, type Call, type Journal, type Platform } from './journal.ts';
+import { CallLog, type Request } from './replay/call-log.ts';
 import { mismatch } from './replay/matching.ts';
-import { Pause, Scope, type ScopeOptions } from './replay/node-pass.ts';
+import { Pause, NodePass, type PassOptions } from './replay/node-pass.ts';
 import type { Tracing } from './spans.ts';
 
 /** Keeps a node that loops over calls from filling the database. */
@@ -58,16 +59,16 @@ export class Execution {
   readonly budget: Budget;
   halted: Halt | undefined;
   /** Present once the step has been claimed. */
-  ledger: Ledger | undefined;
-  readonly #scopes: Scope[] = [];
-  #opening: Promise<Ledger> | undefined;
+  callLog: CallLog | undefined;
+  readonly #scopes: NodePass[] = [];
+  #opening: Promise<CallLog> | undefined;
 
   constructor(readonly host: Host) {
     this.budget = new Budget(host.agent.limits, host.workedMs);
   }
 
-  newScope(path: string, options: ScopeOptions): Scope {
-    const scope = new Scope(path, options);
+  newPass(path: string, options: PassOptions): NodePass {
+    const scope = new NodePass(path, options);
     this.#scopes.push(scope);
     return scope;
   }
@@ -98,30 +99,30 @@ export class Execution {
     }
   }
 
-  open(): Promise<Ledger> {
+  open(): Promise<CallLog> {
     return (this.#opening ??= this.record(async (journal) => {
       const { calls, now } = await journal.open();
-      return (this.ledger = new Ledger(calls, now, this.host.keySeed));
+      return (this.callLog = new CallLog(calls, now, this.host.keySeed));
     }));
   }
 
-  async take(scope: Scope, request: Omit<Request, 'scope'>): Promise<{ call: Call; ledger: Ledger }> {
+  async take(scope: NodePass, request: Omit<Request, 'scope'>): Promise<{ call: Call; callLog: CallLog }> {
     if (request.key !== undefined) this.#reserveKey(scope, request.name, request.key);
-    const ledger = await this.open();
-    if (ledger.calls.length >= MAX_CALLS_PER_STEP) {
+    const callLog = await this.open();
+    if (callLog.calls.length >= MAX_CALLS_PER_STEP) {
       throw this.fail('CALL_LIMIT', `A step may make ${MAX_CALLS_PER_STEP} calls. Spread the work over several steps.`);
     }
-    const call = ledger.take({ ...request, scope: scope.path }, scope.isOrdered);
+    const call = callLog.take({ ...request, scope: scope.path }, scope.isOrdered);
     if (!call) throw new Pause();
     scope.unblock();
-    return { ledger, call };
+    return { callLog, call };
   }
 
   /** A node that leaves out an effect that it had started must not send another in its place. */
-  async catchUp(scope: Scope, { name, key }: Pick<Call, 'name' | 'key'>): Promise<void> {
-    const ledger = await this.open();
+  async catchUp(scope: NodePass, { name, key }: Pick<Call, 'name' | 'key'>): Promise<void> {
+    const callLog = await this.open();
     await scope.waitWhile(() => {
-      const skipped = ledger.effectToCatchUpWith(scope.path);
+      const skipped = callLog.effectToCatchUpWith(scope.path);
       const isSame = skipped?.name === name && skipped.key === key;
       return (
         skipped && mismatch(skipped, isSame ? 'asks for it with other arguments' : 'asks for another effect instead')
@@ -130,8 +131,8 @@ export class Execution {
   }
 
   /** Nothing is done in the world on the strength of a record that may be another request's. The node runs again first. */
-  holdIfGuessing({ path }: Scope): void {
-    if (this.ledger?.doubtfulGuesses(path).length) throw new Pause();
+  holdIfGuessing({ path }: NodePass): void {
+    if (this.callLog?.doubtfulGuesses(path).length) throw new Pause();
   }
 
   /** Changes a call, and stores it. */
@@ -146,7 +147,7 @@ export class Execution {
     if (spent) throw this.halt({ failure: spent });
   }
 
-  #reserveKey(scope: Scope, name: string, key: string): void {
+  #reserveKey(scope: NodePass, name: string, key: string): void {
     if (typeof key !== 'string' || key.length > MAX_KEY_LENGTH) {
       throw this.fail(
         'INVALID_CALL',

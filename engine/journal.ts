@@ -1,34 +1,18 @@
 /** What `ctx` needs from whatever hosts a step. The worker backs it with PostgreSQL, and the test kit with memory. */
 import type { Failure } from '../graph/errors.ts';
-import type { Json, JsonObject } from '../graph/json.ts';
+import type { Json } from '../graph/json.ts';
+import type { ApprovalTerms } from '../sdk/approval-policy.ts';
+import { totalUsage, type Usage } from '../sdk/models/usage.ts';
 import type { Guards } from '../sdk/policies.ts';
+import type { CallStatus, HandoffRequest, RunFilter, RunSummary, StartRunRequest, WaitKind } from '../sdk/runs.ts';
+import type { Effect } from '../sdk/tool.ts';
 
-export type Effect = 'idempotent' | 'at-most-once';
-export type RunStatus = 'queued' | 'running' | 'waiting' | 'succeeded' | 'failed' | 'cancelled';
 export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'expired' | 'withdrawn';
-export type WaitKind = 'approval' | 'input' | 'effect' | 'timer' | 'version' | 'thread' | 'slot' | 'retry';
-
-/** `costUsd` is null when a model's price is unknown. */
-export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
 
 export type CacheHit = { match: 'exact' | 'semantic'; savedTokens: number };
 
 /** `until` is in milliseconds since the epoch, by the journal's clock. */
 export type Wait = { kind: WaitKind; id?: string; until?: number };
-
-/** What an approver should know, by label. */
-export type Facts = Record<string, string | number | boolean | null>;
-
-export interface ApprovalTerms {
-  required: number;
-  roles: readonly ('approver' | 'admin')[];
-  requesterMayApprove: boolean;
-  remindMs: number | null;
-  escalateMs: number | null;
-  facts: Facts;
-  expiresMs: number | null;
-  summary: string | null;
-}
 
 export interface CallApproval {
   id: string;
@@ -41,12 +25,6 @@ export interface CallApproval {
 
 /** `node` is a finished node of a nested graph, and `attempt` a failed attempt of a node that has a retry policy. */
 export type CallKind = 'tool' | 'model' | 'interrupt' | 'sleep' | 'once' | 'run' | 'node' | 'attempt';
-
-/**
- * `pending` has never been sent. `started` may have been, and is in flight or due for another attempt.
- * `unknown` is an effect that waits for a person to say what happened.
- */
-export type CallStatus = 'pending' | 'started' | 'unknown' | 'succeeded' | 'failed';
 
 export interface Call {
   /** Also the idempotency key. It follows from the run and the call's place, so a restored database gives the same. */
@@ -121,42 +99,6 @@ export interface Journal {
   emit(event: LiveEvent): void;
 }
 
-export interface StartRunRequest {
-  agent: string;
-  input?: object;
-  threadKey?: string;
-  threadId?: string;
-}
-
-export interface RunFilter {
-  agent?: string;
-  threadKey?: string;
-  /** Only runs that have not ended. */
-  live?: boolean;
-  /** The default is 20, and the most 200. */
-  limit?: number;
-}
-
-export type RunSummary = {
-  id: string;
-  agent: string;
-  threadId: string;
-  status: RunStatus;
-  waitingFor: WaitKind[];
-  input: JsonObject;
-  output: JsonObject;
-  error: Failure | null;
-  /** Its calls that changed the world, or may have. */
-  effects: { tool: string; args: Json; status: CallStatus; result: Json }[];
-};
-
-export interface HandoffRequest {
-  /** A short code or phrase, for sorting. */
-  reason: string;
-  /** What staff need to know: what was asked, tried and failed. */
-  summary: string;
-}
-
 /**
  * What a run may do to the runs and threads of its own user. `id` makes a repeat harmless. A `HoldpointError` is a
  * refusal, which the node sees; any other rejection abandons the step.
@@ -190,9 +132,6 @@ export function sentArguments({ status, sentArgs, approval, args }: Pick<Call, S
 /** An effect that a person is asked about only because the database came from a backup has an error of this code. */
 export const RESTORED = 'RESTORED';
 
-/** One unknown price makes the whole cost unknown. */
-export function totalUsage(usages: Usage[]): Usage {
-  const total = (part: keyof Usage): number => usages.reduce((sum, usage) => sum + (usage[part] ?? 0), 0);
-  const costUsd = usages.some((usage) => usage.costUsd === null) ? null : total('costUsd');
-  return { inputTokens: total('inputTokens'), outputTokens: total('outputTokens'), costUsd };
+export function addUsage(call: Call, more: Usage | null | undefined): void {
+  if (more) call.usage = totalUsage(call.usage ? [call.usage, more] : [more]);
 }

@@ -5,15 +5,15 @@ import { runNested, type Execute } from '../graph/runner.ts';
 import type { Task } from '../graph/shape.ts';
 import type { Update } from '../graph/state-schema.ts';
 import { CallError } from '../sdk/errors.ts';
-import { isFinished, isUnsettled, type Call } from './journal.ts';
 import { backoffMs } from '../sdk/policies.ts';
 import type { AgentShape } from '../sdk/state-graph.ts';
+import { askAgainIfUnusable } from './calls/unusable-result.ts';
 import { createContext } from './create-context.ts';
 import type { Execution } from './execution.ts';
+import { isFinished, isUnsettled, type Call } from './journal.ts';
 import { mismatch } from './replay/matching.ts';
-import { askAgainIfUnusable } from './calls/unusable-result.ts';
-import { runBody } from './replay/run-passes.ts';
-import { Pause, type Ending, type Result, type Scope } from './replay/node-pass.ts';
+import { Pause, type Ending, type Result, type NodePass } from './replay/node-pass.ts';
+import { runPasses } from './replay/run-passes.ts';
 
 interface NodeRun {
   execution: Execution;
@@ -23,14 +23,14 @@ interface NodeRun {
   /** Empty for the step's own node. */
   path: string;
   /** Of the node that this one is nested in. */
-  outer?: Scope;
+  outer?: NodePass;
 }
 
 /** Runs a node under its time-out, retry policy and error route. Throws `Pause`, or the error that fails the step. */
 export async function runNode(run: NodeRun): Promise<Outcome> {
   const { execution, graph, task, state, path } = run;
   const due = failedAttempts(run).at(-1)?.notBefore ?? 0;
-  if (due > (execution.ledger?.now() ?? 0)) throw new Pause([{ kind: 'retry', until: due }]);
+  if (due > (execution.callLog?.now() ?? 0)) throw new Pause([{ kind: 'retry', until: due }]);
 
   const result = resultOf(run, await runInTime(run));
   let outcome: Outcome;
@@ -48,7 +48,7 @@ export async function runNode(run: NodeRun): Promise<Outcome> {
     }
   }
 
-  const [omitted] = execution.ledger?.unreachedEffects(path) ?? [];
+  const [omitted] = execution.callLog?.unreachedEffects(path) ?? [];
   if (omitted) throw execution.halt({ failure: mismatch(omitted, 'leaves it out') });
   return outcome;
 }
@@ -63,14 +63,14 @@ async function runInTime(run: NodeRun): Promise<Ending> {
   const input = inputOf(task, state);
   let cutOff: Call[] = [];
   function timedOut(): void {
-    cutOff = execution.ledger?.calls.filter((call) => isUnsettled(call) && call.scope.startsWith(path)) ?? [];
+    cutOff = execution.callLog?.calls.filter((call) => isUnsettled(call) && call.scope.startsWith(path)) ?? [];
     execution.stop(
       path,
       new HoldpointError('NODE_TIMEOUT', `Node "${task.node}" did not finish within ${timeoutMs} ms.`),
     );
   }
   const timer = timeoutMs === undefined ? undefined : setTimeout(timedOut, timeoutMs);
-  const ending = await runBody(execution, path, (scope) =>
+  const ending = await runPasses(execution, path, (scope) =>
     typeof body === 'function'
       ? body(input, createContext(execution, scope, task))
       : runNested(graph, body, input, nestedExecutor(execution, scope, body)),
@@ -84,7 +84,7 @@ async function runInTime(run: NodeRun): Promise<Ending> {
 function resultOf(run: NodeRun, { result, waits }: Ending): Result {
   const { execution, path } = run;
   if (isStopped(run)) throw new Pause(waits);
-  const owesEffect = execution.ledger?.calls.some(
+  const owesEffect = execution.callLog?.calls.some(
     (call) => isUnsettled(call) && call.scope.startsWith(path) && waits.some((wait) => wait.id === call.id),
   );
   // A node that returned may drop a question or a sleep, as the loser of a race.
@@ -100,7 +100,7 @@ function isStopped({ execution, outer }: NodeRun): boolean {
 }
 
 function failedAttempts({ execution, path }: NodeRun): Call[] {
-  return execution.ledger?.calls.filter((call) => call.kind === 'attempt' && call.scope === path) ?? [];
+  return execution.callLog?.calls.filter((call) => call.kind === 'attempt' && call.scope === path) ?? [];
 }
 
 async function handleError(run: NodeRun, error: unknown): Promise<Outcome> {
@@ -110,12 +110,12 @@ async function handleError(run: NodeRun, error: unknown): Promise<Outcome> {
   const { retry = {} } = nodeOf(graph, task.node).options;
   // A failed call has had its own retries, and layers must not multiply them.
   if ((retry.attempts ?? 1) > 1 && !(error instanceof CallError)) {
-    const ledger = await execution.open();
+    const callLog = await execution.open();
     const failures = failedAttempts(run).length + 1;
     const pauseMs = backoffMs(retry, failures);
     if (failures < (retry.attempts ?? 1) && execution.budget.backOff(pauseMs)) {
-      const until = ledger.now() + pauseMs;
-      const attempt = ledger.add({
+      const until = callLog.now() + pauseMs;
+      const attempt = callLog.add({
         scope: path,
         kind: 'attempt',
         name: task.node,
@@ -133,19 +133,19 @@ async function handleError(run: NodeRun, error: unknown): Promise<Outcome> {
 }
 
 /** Runs the nodes of a nested graph as calls of its step, so that a finished one does not run again. */
-function nestedExecutor(execution: Execution, scope: Scope, graph: AgentShape): Execute {
+function nestedExecutor(execution: Execution, scope: NodePass, graph: AgentShape): Execute {
   return (task, state, { round, position }) =>
     scope.track(async () => {
       const key = `${round}.${position}`;
       const path = `${scope.path}${key}/`;
-      const { call, ledger } = await execution.take(scope, {
+      const { call, callLog } = await execution.take(scope, {
         kind: 'node',
         name: task.node,
         key,
         digest: '',
         args: null,
       });
-      if (call.status === 'succeeded') ledger.passOver(path);
+      if (call.status === 'succeeded') callLog.passOver(path);
       else
         await execution.save(call, {
           status: 'succeeded',

@@ -4,8 +4,9 @@ import { HoldpointError } from '../graph/errors.ts';
 import type { Json } from '../graph/json.ts';
 import { textOf } from '../graph/messages.ts';
 import { ModelError } from '../sdk/errors.ts';
-import type { Call, Usage } from './journal.ts';
 import type { Model, ModelAnswer, ModelRequest } from '../sdk/models/model.ts';
+import type { Usage } from '../sdk/models/usage.ts';
+import type { Call } from './journal.ts';
 
 export interface Tracing {
   /** The run's span. It is passed on even where nothing is exported, so that the caller's trace is not cut. */

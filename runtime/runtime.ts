@@ -1,18 +1,18 @@
 import type { Logger } from 'pino';
 import type { Agent } from '../sdk/agent.ts';
 import type { Models } from '../sdk/models/model.ts';
+import { Catalog } from './agents/catalog.ts';
 import type { Backend } from './backends/backend.ts';
 import { batched, batchedBy } from './db/batch.ts';
-import { Bus } from './queue/bus.ts';
-import { Catalog } from './agents/catalog.ts';
-import { Metrics } from './telemetry/metrics.ts';
-import { StepQueues } from './queue/step-queues.ts';
-import { WITHOUT_EMBEDDINGS, type Recalling } from './memory/recall-mode.ts';
-import { States } from './threads/state-cache.ts';
 import type { RunSignal, Sql } from './db/database.ts';
+import { Writer } from './db/writer.ts';
+import { WITHOUT_EMBEDDINGS, type Recalling } from './memory/recall-mode.ts';
+import { Bus } from './queue/bus.ts';
+import { StepQueues } from './queue/step-queues.ts';
 import { insertRuns, type NewRun, type Turn } from './runs/insert-run.ts';
 import { selectRunsById, type StoredRun } from './runs/select-runs.ts';
-import { Writer } from './db/writer.ts';
+import { Metrics } from './telemetry/metrics.ts';
+import { StateCache } from './threads/state-cache.ts';
 
 export interface RuntimeParts {
   backend: Backend;
@@ -35,7 +35,7 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   recall: Recalling;
   agents: Catalog;
   queues: StepQueues;
-  states: States;
+  states: StateCache;
   metrics: Metrics;
   /** By run id: its news and live events. */
   signals: Bus<RunSignal>;
@@ -67,7 +67,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     stops,
     metrics,
     agents: new Catalog(parts.agents),
-    states: new States(db, new Bus(relay, 'holdpoint:erasures')),
+    states: new StateCache(db, new Bus(relay, 'holdpoint:erasures')),
     insertLoneRun: batched((runs) => writer.statement('run.submit', (write) => insertRuns(write, runs))),
     selectRun: batchedBy('id', (ids) => selectRunsById(db, ids)),
     async close() {

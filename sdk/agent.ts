@@ -5,11 +5,11 @@ import { GraphError, type Failure } from '../graph/errors.ts';
 import type { Fields, StateOf, UpdateOf } from '../graph/fields.ts';
 import type { JsonObject } from '../graph/json.ts';
 import type { Update } from '../graph/state-schema.ts';
-import type { RunIdentity } from './context.ts';
 import { checkDefinition, invalidDefinition } from './errors.ts';
 import { guardrailsSchema, type Guardrails } from './guardrails/guardrail.ts';
 import { NO_DEFAULT_MODEL, type Models } from './models/model.ts';
 import { callback, count, identifier, policyShape, timeout, type BreakerPolicy, type Concurrency } from './policies.ts';
+import type { RunIdentity } from './runs.ts';
 import type { AgentShape, Graph } from './state-graph.ts';
 import type { Tool } from './tool.ts';
 

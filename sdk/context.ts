@@ -1,17 +1,10 @@
 import type { z } from 'zod';
 import type { Failure } from '../graph/errors.ts';
 import type { Message, NewMessage } from '../graph/messages.ts';
+import type { Facts } from './approval-policy.ts';
 import type { ModelCachePolicy } from './cache.ts';
-import type { Facts, HandoffRequest, RunFilter, RunSummary, StartRunRequest } from '../engine/journal.ts';
+import type { HandoffRequest, RunFilter, RunSummary, StartRunRequest, RunIdentity } from './runs.ts';
 import type { Tool } from './tool.ts';
-
-export interface RunIdentity {
-  agent: string;
-  tenant: string;
-  userId: string | null;
-  threadId: string;
-  runId: string;
-}
 
 export interface Keyed {
   /** Names the call within its step, in place of what it asks. Concurrent effects of one tool must each have one. */

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { describeIssues, HoldpointError } from '../graph/errors.ts';
-import type { Usage } from '../engine/journal.ts';
+import type { Usage } from './models/usage.ts';
 
 export interface FaultOptions extends ErrorOptions {
   /** The fault may pass, so the call is worth another attempt. */

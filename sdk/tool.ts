@@ -1,12 +1,13 @@
-import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../graph/errors.ts';
 import { toJson, type Json } from '../graph/json.ts';
+import { approvalPolicySchema, type ApprovalPolicy, type Facts } from './approval-policy.ts';
 import { cacheSchema, type CachePolicy } from './cache.ts';
-import type { RunIdentity } from './context.ts';
 import { checkDefinition, invalidDefinition, ToolError } from './errors.ts';
-import type { ApprovalTerms, Effect, Facts } from '../engine/journal.ts';
-import { callback, count, duration, identifier, policyShape, type CallPolicy } from './policies.ts';
+import { callback, identifier, policyShape, type CallPolicy } from './policies.ts';
+import type { RunIdentity } from './runs.ts';
+
+export type Effect = 'idempotent' | 'at-most-once';
 
 export interface ToolContext extends RunIdentity {
   /** The same on every attempt of this call, and different for every other call. */
@@ -17,24 +18,6 @@ export interface ToolContext extends RunIdentity {
   signal: AbortSignal;
   /** Send it as the W3C header of this name, and the other side joins the run's trace. The test kit gives none. */
   traceparent?: string | undefined;
-}
-
-export interface ApprovalPolicy<Args> {
-  /** How many different people must approve. The default is one. */
-  approvers?: number;
-  /** Who may decide. The default is both. */
-  roles?: ApprovalTerms['roles'];
-  /** Whether the person who submitted the run may be one of the approvers. The default is yes. */
-  requesterMayApprove?: boolean;
-  /** After how long an undecided request counts as overdue, and after how long as escalated. Webhooks tell of both. */
-  remindMs?: number;
-  escalateMs?: number;
-  /** How long the request stays open. An expired request is never carried out. */
-  expiresMs?: number;
-  /** Whether an approver may replace the arguments. The default is no. */
-  editable?: boolean | ((edited: Args, requested: Args) => boolean);
-  /** What an approver is told when `editable` refuses an edit. */
-  editHint?: string;
 }
 
 export interface ToolDefinition<Input extends z.ZodType, Result> extends CallPolicy<z.output<Input>> {
@@ -86,24 +69,6 @@ export interface Tool<Input extends z.ZodType = z.ZodType, Result = unknown> {
 const MAX_RESULT_SIZE = 4 * 2 ** 20;
 
 export const zodSchema = z.custom<z.ZodType>((value) => value instanceof z.ZodType, 'expected a zod schema');
-const approvalPolicy = z
-  .strictObject({
-    approvers: count,
-    roles: z.array(z.enum(['approver', 'admin'])).min(1),
-    requesterMayApprove: z.boolean(),
-    remindMs: duration,
-    escalateMs: duration,
-    expiresMs: duration,
-    editable: z.union([z.boolean(), callback]),
-    editHint: z.string(),
-  })
-  .partial();
-
-const shownToApprover = z.object({
-  summary: z.string().nullable(),
-  facts: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]).optional()),
-});
-
 const definitionSchema = z.strictObject({
   ...policyShape,
   name: identifier,
@@ -111,7 +76,7 @@ const definitionSchema = z.strictObject({
   input: zodSchema,
   output: zodSchema.optional(),
   effect: z.enum(['idempotent', 'at-most-once', 'read']).optional(),
-  approval: z.union([z.boolean(), callback, approvalPolicy]).optional(),
+  approval: z.union([z.boolean(), callback, approvalPolicySchema]).optional(),
   describe: callback.optional(),
   facts: callback.optional(),
   lock: callback.optional(),
@@ -153,47 +118,6 @@ export function parseArguments(tool: Tool, args: unknown): Json {
   } catch (error) {
     throw new ToolError('INVALID_ARGUMENTS', `The arguments of "${tool.name}" are not valid. ${messageOf(error)}`);
   }
-}
-
-function policyFor({ name, definition: { approval = false } }: Tool, args: Json): ApprovalPolicy<unknown> | undefined {
-  const policy = typeof approval === 'function' ? approval(args) : approval;
-  if (typeof policy === 'boolean') return policy ? {} : undefined;
-  // A function that forgot to return, or returned a promise, must not open the gate.
-  checkDefinition(approvalPolicy, policy instanceof Promise ? 'a promise' : policy, `The approval policy of "${name}"`);
-  return policy;
-}
-
-/** What an approval of this call takes. `regardless` asks for one even where the policy does not. */
-export function approvalTerms(tool: Tool, args: Json, regardless: boolean, known?: Facts): ApprovalTerms | undefined {
-  const policy = policyFor(tool, args) ?? (regardless ? {} : undefined);
-  if (!policy) return undefined;
-  const { approvers = 1, roles = ['approver', 'admin'], requesterMayApprove = true } = policy;
-  const { remindMs = null, escalateMs = null, expiresMs = null } = policy;
-  const shown = {
-    summary: tool.definition.describe?.(args) ?? null,
-    facts: { ...known, ...tool.definition.facts?.(args) },
-  };
-  checkDefinition(shownToApprover, shown, `What "${tool.name}" shows its approver`);
-  return { required: approvers, roles, requesterMayApprove, remindMs, escalateMs, expiresMs, ...shown };
-}
-
-export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
-  try {
-    // An editor starts from the stored arguments. A schema that transforms would do so a second time, unseen.
-    const isStable = isDeepStrictEqual(parseArguments(tool, requested), toJson(requested, 'arguments'));
-    return isStable && Boolean(policyFor(tool, requested)?.editable);
-  } catch {
-    // A schema or policy that a deploy has broken must not take the whole inbox down with it.
-    return false;
-  }
-}
-
-/** Why the policy refuses this edit, if it does. */
-export function editRefusal(tool: Tool, edited: Json, requested: Json): string | undefined {
-  const refusal = `The policy of "${tool.name}" does not allow this edit.`;
-  if (!allowsAnyEdit(tool, requested)) return refusal;
-  const { editable, editHint } = policyFor(tool, requested) ?? {};
-  return typeof editable === 'function' && !editable(edited, requested) ? editHint || refusal : undefined;
 }
 
 /** A result as every replay will see it. Nothing becomes null and a date its text, as in JSON. */

@@ -3,7 +3,7 @@ import { invalidDefinition } from '../sdk/errors.ts';
 import type { Embedder } from '../sdk/models/embedder.ts';
 import type { Model } from '../sdk/models/model.ts';
 import type { Tool, ToolContext } from '../sdk/tool.ts';
-import { MemoryWorld } from './in-memory/runner.ts';
+import { InMemoryRunner } from './in-memory/runner.ts';
 import { TestRun } from './test-run.ts';
 
 type Fake = (args: never, ctx: ToolContext) => unknown;
@@ -44,36 +44,36 @@ export function testKit(agents: Agent | readonly Agent[], options: TestKitOption
   if (stray) throw invalidDefinition(`There is a fake for "${stray}", but no agent has such a tool.`);
   const named = Object.entries({ ...(model && { default: model }), ...options.models });
   const models = new Map(named.map(([name, each]) => [name, { ...each, name }]));
-  const world = new MemoryWorld(
+  const runner = new InMemoryRunner(
     given.map((agent) => withFakes(agent, fakes)),
     models,
     options.embed && embedderOf(options.embed),
   );
 
   return {
-    run: ({ agent = given[0]?.name ?? '', ...request } = {}) => submitTo(world, { ...request, agent }),
+    run: ({ agent = given[0]?.name ?? '', ...request } = {}) => submitTo(runner, { ...request, agent }),
     get runs() {
-      return world.runs.map((run) => new TestRun(world, run));
+      return runner.runs.map((run) => new TestRun(runner, run));
     },
-    advance: (ms) => world.settle(ms),
+    advance: (ms) => runner.settle(ms),
   };
 }
 
 /** As in the API, a message answers the question that the thread's run has put to its user, if there is one. */
 export async function submitTo(
-  world: MemoryWorld,
+  runner: InMemoryRunner,
   { agent, userId, threadKey, ...submitted }: TestRequest & { agent: string },
 ): Promise<TestRun> {
-  const thread = world.threadAt({ agent, userId: userId ?? null, threadKey });
+  const thread = runner.threadAt({ agent, userId: userId ?? null, threadKey });
   const active = thread.runs.find((run) => !run.ended);
   const isForUser = (id: string): boolean =>
     active?.calls.some((call) => call.id === id && (call.args as { to: string }).to === 'user') ?? false;
-  const asking = active && new TestRun(world, active);
+  const asking = active && new TestRun(runner, active);
   const question = asking?.interrupts.find(({ id }) => isForUser(id));
   if (asking && question && submitted.message !== undefined) return asking.resume(submitted.message, question);
-  const run = world.add(thread, parseInput(thread.agent, submitted), { parent: null, isPost: false });
-  await world.settle();
-  return new TestRun(world, run);
+  const run = runner.add(thread, parseInput(thread.agent, submitted), { parent: null, isPost: false });
+  await runner.settle();
+  return new TestRun(runner, run);
 }
 
 function embedderOf(embed: (text: string) => number[]): Embedder {

@@ -1,18 +1,20 @@
+import { editRefusal } from '../engine/calls/approval-terms.ts';
+import { sentArguments, type Call, type CallApproval } from '../engine/journal.ts';
 import type { State } from '../graph/changes.ts';
 import type { Failure } from '../graph/errors.ts';
 import { toJson, type Json, type JsonObject } from '../graph/json.ts';
-import { sentArguments, type Call, type CallApproval, type RunStatus, type WaitKind } from '../engine/journal.ts';
-import { editRefusal, parseArguments } from '../sdk/tool.ts';
-import type { MemoryRun } from './in-memory/run.ts';
-import type { MemoryWorld } from './in-memory/runner.ts';
+import type { RunStatus, WaitKind } from '../sdk/runs.ts';
+import { parseArguments } from '../sdk/tool.ts';
+import type { InMemoryRun } from './in-memory/run.ts';
+import type { InMemoryRunner } from './in-memory/runner.ts';
 
 /** A live view of a run in memory. Each action returns once every run has ended or waits again. */
 export class TestRun {
-  readonly #world: MemoryWorld;
-  readonly #run: MemoryRun;
+  readonly #runner: InMemoryRunner;
+  readonly #run: InMemoryRun;
 
-  constructor(world: MemoryWorld, run: MemoryRun) {
-    this.#world = world;
+  constructor(runner: InMemoryRunner, run: InMemoryRun) {
+    this.#runner = runner;
     this.#run = run;
   }
 
@@ -115,7 +117,7 @@ export class TestRun {
 
   async #goOn(id: string | undefined): Promise<this> {
     this.#run.wake((wait) => wait.id === id);
-    await this.#world.settle();
+    await this.#runner.settle();
     return this;
   }
 }

@@ -11,7 +11,7 @@ const RETRIES = 8;
  * Tries a fenced write again, so that an outage costs no result that a tool has given. It waits out an outage of any
  * length: nobody can take the step meanwhile, and the fence says whether somebody has since.
  */
-export function persist<Value>({ db }: Pick<Runtime, 'db'>, write: () => Promise<Value>): Promise<Value> {
+export function retryWrite<Value>({ db }: Pick<Runtime, 'db'>, write: () => Promise<Value>): Promise<Value> {
   async function shouldRetry({ error }: { error: unknown }): Promise<boolean> {
     if (error instanceof StepLost || error instanceof HoldpointError) return false;
     await pRetry(() => db.$queryRaw`SELECT 1 AS up`, { ...BACKOFF, retries: Infinity, unref: true });

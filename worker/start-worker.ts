@@ -5,18 +5,18 @@ import { queueName, type JobData } from '../runtime/queue/step-queues.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { endAllLeases } from '../runtime/steps/recover-steps.ts';
 import type { Agent } from '../sdk/agent.ts';
-import { Claims } from './step/claim.ts';
-import { Courier } from './maintenance/deliver-webhooks.ts';
-import type { Crew } from './dependencies.ts';
+import type { WorkerDependencies } from './dependencies.ts';
 import { Fleet } from './fleet.ts';
-import { groupedWrites } from './step/grouped-writes.ts';
-import { Handover } from './step/step-cache.ts';
 import { repeat, type Chore } from './maintenance/chore.ts';
-import { retentionChore } from './maintenance/prune-threads.ts';
+import { WebhookSender } from './maintenance/deliver-webhooks.ts';
 import { schedulerChore } from './maintenance/fire-schedules.ts';
+import { retentionChore } from './maintenance/prune-threads.ts';
 import { startSealer } from './maintenance/seal-audit.ts';
-import { Seats } from './step/concurrency-limit.ts';
 import { recoverSteps, sweeperChores } from './maintenance/sweeper.ts';
+import { Claims } from './step/claim.ts';
+import { ConcurrencyLimit } from './step/concurrency-limit.ts';
+import { groupedWrites } from './step/grouped-writes.ts';
+import { StepCache } from './step/step-cache.ts';
 import { takeJob } from './step/take-job.ts';
 
 /** On shutdown, how long steps may go on, and then how long the stopped ones have to be given back. */
@@ -38,29 +38,29 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
   const { concurrency, revision, retentionMs } = settings;
   const { leaseMs, log } = runtime;
   const grouped = groupedWrites(runtime.writer);
-  const crew = {
+  const worker = {
     ...runtime,
     revision,
     grouped,
     claims: new Claims({ ...runtime, grouped }),
-    seats: new Seats(concurrency),
-    handover: new Handover(runtime),
+    concurrency: new ConcurrencyLimit(concurrency),
+    stepCache: new StepCache(runtime),
   };
   const fleet = new Fleet(runtime);
   const sealer = await startSealer(runtime);
-  const courier = new Courier(runtime);
+  const sender = new WebhookSender(runtime);
   runtime.stops.connect();
   await fleet.announce();
   if (!runtime.backend.relay) await recoverFromLastStart(runtime, fleet);
 
-  const consumers = runtime.agents.all.map((agent) => consume(crew, agent, concurrency));
+  const consumers = runtime.agents.all.map((agent) => consume(worker, agent, concurrency));
   const chores: Chore[] = [
-    { name: 'renew leases', everyMs: leaseMs / 4, run: () => crew.claims.renew() },
+    { name: 'renew leases', everyMs: leaseMs / 4, run: () => worker.claims.renew() },
     { name: 'announce', everyMs: leaseMs / 4, run: () => fleet.announce() },
     ...sweeperChores(runtime, fleet),
     schedulerChore(runtime),
     sealer,
-    ...courier.chores,
+    ...sender.chores,
     ...(retentionMs === undefined ? [] : [retentionChore(runtime, retentionMs)]),
   ];
   const working = new AbortController();
@@ -69,15 +69,15 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
 
   return {
     async close() {
-      crew.claims.refuseNew();
+      worker.claims.refuseNew();
       const drained = Promise.all(consumers.map((consumer) => consumer.close()));
       await pTimeout(drained, { milliseconds: GRACE_MS, message: false });
-      crew.claims.stopAll();
+      worker.claims.stopAll();
       await pTimeout(drained, { milliseconds: GIVE_BACK_MS, message: false });
       working.abort();
       await choresDone;
       // Whatever this leaves unsealed, the next worker seals.
-      await Promise.all([courier.close(), sealer.run().catch(() => {})]);
+      await Promise.all([sender.close(), sealer.run().catch(() => {})]);
       // If the database is away, the entry ages out by itself.
       await fleet.retire().catch(() => {});
     },
@@ -90,8 +90,8 @@ async function recoverFromLastStart(runtime: Runtime, fleet: Fleet): Promise<voi
   for (let hasMore = true; hasMore;) hasMore = await recoverSteps(runtime, fleet, { isAlone: true });
 }
 
-function consume(crew: Crew, agent: Agent, concurrency: number): Worker<JobData> {
-  const { backend, leaseMs, log } = crew;
+function consume(worker: WorkerDependencies, agent: Agent, concurrency: number): Worker<JobData> {
+  const { backend, leaseMs, log } = worker;
   const queue = queueName({ agent: agent.name, version: agent.version });
   const options = {
     concurrency,
@@ -104,6 +104,6 @@ function consume(crew: Crew, agent: Agent, concurrency: number): Worker<JobData>
     removeOnFail: backend.keptJobs,
   };
   return backend
-    .openWorker<JobData>(queue, (job) => takeJob(crew, agent, job.data), options)
+    .openWorker<JobData>(queue, (job) => takeJob(worker, agent, job.data), options)
     .on('error', (error) => log.debug({ queue, reason: error.message }, 'The queue reported an error.'));
 }

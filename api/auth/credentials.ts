@@ -1,11 +1,11 @@
 import { parseCookie } from 'cookie';
 import type { Request } from 'express';
 import { NIL } from 'uuid';
+import { digestOfSecret, newSecret, validKeys } from '../../runtime/access/key-rows.ts';
 import { batchedBy } from '../../runtime/db/batch.ts';
-import { Refusal } from '../../runtime/requests/refusal.ts';
 import type { Sql } from '../../runtime/db/database.ts';
 import { OPERATOR_TENANT } from '../../runtime/guards/admit.ts';
-import { digestOfSecret, newSecret, validKeys } from '../../runtime/access/key-rows.ts';
+import { Refusal } from '../../runtime/requests/refusal.ts';
 import { isToken, type VerifyToken } from './end-users.ts';
 import type { Principal } from './principal.ts';
 

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { roleSchema } from '../../runtime/access/manage-keys.ts';
-import { Refusal } from '../../runtime/requests/refusal.ts';
 import { OPERATOR_TENANT } from '../../runtime/guards/admit.ts';
+import { Refusal } from '../../runtime/requests/refusal.ts';
 
 export type Role = z.infer<typeof roleSchema>;
 

@@ -1,7 +1,7 @@
 import { Router, type Request, type Response } from 'express';
 import { z } from 'zod';
-import { parseRequest, Refusal } from '../../runtime/requests/refusal.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
+import { parseRequest, Refusal } from '../../runtime/requests/refusal.ts';
 import { readJson } from '../body.ts';
 import { refuseCrossSite, SESSION_COOKIE, SESSION_MS, type Credentials } from './credentials.ts';
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { cancel } from '../../runtime/runs/cancel-run.ts';
-import { invalid, notFound } from '../../runtime/requests/refusal.ts';
 import { findRun, findThread, type RunRow } from '../../runtime/access/scope.ts';
-import { progressAt } from '../../runtime/runs/progress.ts';
 import { MAX_PAGE } from '../../runtime/requests/paging.ts';
+import { invalid, notFound } from '../../runtime/requests/refusal.ts';
+import { cancel } from '../../runtime/runs/cancel-run.ts';
+import { progressAt } from '../../runtime/runs/progress.ts';
 import { listRuns, readRun } from '../../runtime/runs/view.ts';
 import type { Exchange, Route } from '../route.ts';
 import { seqOf } from './checkpoint-ids.ts';

@@ -1,16 +1,16 @@
 /** A request for a run either submits one, or answers the one that waits on the thread. */
 import { z } from 'zod';
 import { isPlainObject } from '../../graph/json.ts';
-import { answer } from '../../runtime/interrupts/answer-interrupt.ts';
-import { cancelEarlierRuns, submitRun } from '../../runtime/runs/submit-run.ts';
-import { conflict, invalid, notFound, parseRequest } from '../../runtime/requests/refusal.ts';
 import { findRun, type RunRow } from '../../runtime/access/scope.ts';
-import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
+import { answer } from '../../runtime/interrupts/answer-interrupt.ts';
+import { conflict, invalid, notFound, parseRequest } from '../../runtime/requests/refusal.ts';
+import { sentObject, userIdText } from '../../runtime/requests/text-fields.ts';
 import { runOfKey } from '../../runtime/runs/idempotency.ts';
 import type { Progress } from '../../runtime/runs/progress.ts';
-import type { ThreadRow } from '../../runtime/threads/thread-rows.ts';
-import { sentObject, userIdText } from '../../runtime/requests/text-fields.ts';
+import { cancelEarlierRuns, submitRun } from '../../runtime/runs/submit-run.ts';
 import { readRun } from '../../runtime/runs/view.ts';
+import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
+import type { ThreadRow } from '../../runtime/threads/thread-rows.ts';
 import { demand } from '../auth/principal.ts';
 import { agentOpenToUsers, demandUserMessages, listedRunForUser } from '../end-user-views.ts';
 import type { Exchange } from '../route.ts';

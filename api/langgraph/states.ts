@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { updateState } from '../../runtime/threads/update-state.ts';
-import { invalid } from '../../runtime/requests/refusal.ts';
 import { agentOfThread, found } from '../../runtime/access/scope.ts';
-import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
+import { invalid } from '../../runtime/requests/refusal.ts';
 import { sentObject } from '../../runtime/requests/text-fields.ts';
+import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
+import { updateState } from '../../runtime/threads/update-state.ts';
 import type { Exchange } from '../route.ts';
 import { checkpointOption, checkpointRef, seqOf, subgraphsOption } from './checkpoint-ids.ts';
 import { endpoint } from './endpoint.ts';

@@ -1,13 +1,13 @@
+import type { Wait } from '../../engine/journal.ts';
 /** A thread at one of its checkpoints, as LangGraph's `ThreadState`. */
 import { listIn } from '../../graph/changes.ts';
 import type { Message } from '../../graph/messages.ts';
-import { invalid } from '../../runtime/requests/refusal.ts';
-import type { Runtime } from '../../runtime/runtime.ts';
 import { checkedId, found, type Scope } from '../../runtime/access/scope.ts';
+import { invalid } from '../../runtime/requests/refusal.ts';
+import { readRun } from '../../runtime/runs/view.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import { selectThreads, type ThreadRow } from '../../runtime/threads/thread-rows.ts';
-import { readRun } from '../../runtime/runs/view.ts';
-import type { Wait } from '../../engine/journal.ts';
 import { checkpointRef, seqOf } from './checkpoint-ids.ts';
 import { fromLangChain } from './messages.ts';
 import { interruptId, type Interrupt, type Values, type Viewer } from './viewer.ts';

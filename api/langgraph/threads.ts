@@ -1,9 +1,11 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import { eraseThread } from '../../runtime/erasure/erase.ts';
-import { conflict, invalid } from '../../runtime/requests/refusal.ts';
-import type { Runtime } from '../../runtime/runtime.ts';
 import type { Caller } from '../../runtime/access/scope.ts';
+import { eraseThread } from '../../runtime/erasure/erase.ts';
+import { MAX_PAGE } from '../../runtime/requests/paging.ts';
+import { conflict, invalid } from '../../runtime/requests/refusal.ts';
+import { columnText, sentObject } from '../../runtime/requests/text-fields.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import {
   insertThread,
@@ -12,8 +14,6 @@ import {
   THREAD_STATUSES,
   type ThreadRow,
 } from '../../runtime/threads/thread-rows.ts';
-import { columnText, sentObject } from '../../runtime/requests/text-fields.ts';
-import { MAX_PAGE } from '../../runtime/requests/paging.ts';
 import { agentOpenToUsers } from '../end-user-views.ts';
 import { endpoint } from './endpoint.ts';
 import { limit, offset, options, RETENTION, selected, unsupported } from './options.ts';

@@ -3,8 +3,8 @@ import { extendApproval } from '../../runtime/approvals/deadlines.ts';
 import { decide, decisionSchema } from '../../runtime/approvals/decide-approval.ts';
 import { approvalFilterSchema, approvalSchema, listApprovals, readApproval } from '../../runtime/approvals/view.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
-import { route } from '../route.ts';
 import { givenTime } from '../../runtime/requests/shared-schemas.ts';
+import { route } from '../route.ts';
 
 export const approvalRoutes = [
   route({

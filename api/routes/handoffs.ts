@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { postMessage } from '../../runtime/threads/post-message.ts';
-import { conflict } from '../../runtime/requests/refusal.ts';
 import { releaseHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { handoffFilterSchema, handoffSchema, listHandoffs, readHandoff } from '../../runtime/handoffs/view.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
+import { conflict } from '../../runtime/requests/refusal.ts';
+import { postMessage } from '../../runtime/threads/post-message.ts';
 import { route } from '../route.ts';
 
 const released = (): Error => conflict('HANDOFF_RELEASED', 'This thread has been given back to the agent.');

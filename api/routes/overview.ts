@@ -1,5 +1,5 @@
-import { fleetSchema, readFleet } from '../../runtime/workers/view.ts';
 import { overviewQuerySchema, overviewSchema, readOverview } from '../../runtime/overview/view.ts';
+import { fleetSchema, readFleet } from '../../runtime/workers/view.ts';
 import { route } from '../route.ts';
 
 export const overviewRoutes = [

@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { findRun } from '../../runtime/access/scope.ts';
 import { answer, answerSchema } from '../../runtime/interrupts/answer-interrupt.ts';
+import { pageOf } from '../../runtime/requests/paging.ts';
+import { values } from '../../runtime/requests/shared-schemas.ts';
 import { cancel } from '../../runtime/runs/cancel-run.ts';
 import { fork, forkSchema } from '../../runtime/runs/fork-run.ts';
-import { submissionSchema, submitRun } from '../../runtime/runs/submit-run.ts';
-import { findRun } from '../../runtime/access/scope.ts';
 import { retryRun } from '../../runtime/runs/retry-run.ts';
-import { pageOf } from '../../runtime/requests/paging.ts';
+import { submissionSchema, submitRun } from '../../runtime/runs/submit-run.ts';
 import {
   listedRunSchema,
   listRuns,
@@ -14,9 +15,8 @@ import {
   runSchema,
   type RunView,
 } from '../../runtime/runs/view.ts';
-import { values } from '../../runtime/requests/shared-schemas.ts';
-import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/steps/view.ts';
 import { isAtRest, waitForRun } from '../../runtime/runs/wait-for-run.ts';
+import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/steps/view.ts';
 import { demandUserMessages, listedRunForUser, runForUser } from '../end-user-views.ts';
 import { route, type Exchange } from '../route.ts';
 

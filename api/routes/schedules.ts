@@ -1,10 +1,10 @@
+import { pageOf } from '../../runtime/requests/paging.ts';
 import {
   createSchedule,
   deleteSchedule,
   newScheduleSchema,
   pauseOrResume,
 } from '../../runtime/schedules/manage-schedules.ts';
-import { pageOf } from '../../runtime/requests/paging.ts';
 import { listSchedules, readSchedule, scheduleFilterSchema, scheduleSchema } from '../../runtime/schedules/view.ts';
 import { route } from '../route.ts';
 

@@ -1,11 +1,10 @@
+import { pageOf } from '../../runtime/requests/paging.ts';
 import {
   createdWebhookSchema,
   createWebhook,
   newWebhookSchema,
   resendDelivery,
 } from '../../runtime/webhooks/manage-webhooks.ts';
-import { deleteWebhook } from '../../runtime/webhooks/webhook-rows.ts';
-import { pageOf } from '../../runtime/requests/paging.ts';
 import {
   deliveryFilterSchema,
   deliverySchema,
@@ -15,6 +14,7 @@ import {
   webhookFilterSchema,
   webhookSchema,
 } from '../../runtime/webhooks/view.ts';
+import { deleteWebhook } from '../../runtime/webhooks/webhook-rows.ts';
 import { route } from '../route.ts';
 
 export const webhookRoutes = [

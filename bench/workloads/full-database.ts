@@ -2,10 +2,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { multiply } from '../../test/support/multiply.ts';
 import { holdpointOn, interleave, startContender, untilSealed } from '../contenders.ts';
 import { launch, newCaller } from '../holdpoint.ts';
-import { MANY_RUNS, figuresOf, newJob } from './beside-peers.ts';
 import { cpuMs } from '../processes.ts';
 import type { Report } from '../report.ts';
 import { scalar, type Site } from '../site.ts';
+import { MANY_RUNS, figuresOf, newJob } from './beside-peers.ts';
 
 const COPIES = 100_000;
 const IDLE_MS = 30_000;

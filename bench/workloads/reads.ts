@@ -1,5 +1,5 @@
-import { startModelServer } from '../../test/support/model-server.ts';
 import { spawnHoldpoint } from '../../test/support/holdpoint-process.ts';
+import { startModelServer } from '../../test/support/model-server.ts';
 import { multiply } from '../../test/support/multiply.ts';
 import { untilSealed } from '../contenders.ts';
 import { launch, newCaller } from '../holdpoint.ts';

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { ADMIN } from '../../api/auth/credentials.ts';
-import type { Runtime } from '../../runtime/runtime.ts';
 import { createKey, digestOfSecret, newSecret } from '../../runtime/access/key-rows.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
 import type { Settings } from './settings.ts';
 import { shellQuoted } from './shell-quoting.ts';
 

@@ -1,5 +1,5 @@
-import type { Config } from '../../sdk/config.ts';
 import type { Agent } from '../../sdk/agent.ts';
+import type { Config } from '../../sdk/config.ts';
 import type { Ledger } from '../demo/shop/index.ts';
 import { loadConfig } from './load-config.ts';
 import type { Settings } from './settings.ts';

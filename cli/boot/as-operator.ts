@@ -1,8 +1,8 @@
 import { userInfo } from 'node:os';
 import { pino } from 'pino';
-import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import type { Caller } from '../../runtime/access/scope.ts';
 import { OPERATOR_TENANT } from '../../runtime/guards/admit.ts';
+import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import { openBackend } from './open-backend.ts';
 import { readSettings } from './settings.ts';
 

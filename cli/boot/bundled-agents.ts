@@ -8,8 +8,8 @@ import {
   weather,
   type Shop,
 } from '../../agents/index.ts';
-import { VERSION } from '../../runtime/package.ts';
 import { newSecret } from '../../runtime/access/key-rows.ts';
+import { VERSION } from '../../runtime/package.ts';
 import { demoCrm } from '../demo/crm.ts';
 import { demoShop, type Ledger } from '../demo/shop/index.ts';
 import { listen } from './listen.ts';

@@ -1,5 +1,5 @@
-import type { AdminKey } from './admin-key.ts';
 import { DEMO_REQUEST } from '../demo/shop/index.ts';
+import type { AdminKey } from './admin-key.ts';
 import type { FirstRequest } from './first-request.ts';
 import { shellQuoted } from './shell-quoting.ts';
 

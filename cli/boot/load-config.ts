@@ -5,8 +5,8 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { MessageChannel, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { messageOf } from '../../graph/errors.ts';
-import { defineConfig, type Config } from '../../sdk/config.ts';
 import * as sdk from '../../index.ts';
+import { defineConfig, type Config } from '../../sdk/config.ts';
 
 const DEFAULT_PATH = 'holdpoint.config.ts';
 

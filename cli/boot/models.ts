@@ -1,6 +1,6 @@
+import { createModels } from '../../providers/openai/create-models.ts';
 import type { Config } from '../../sdk/config.ts';
 import type { Models } from '../../sdk/models/model.ts';
-import { createModels } from '../../providers/openai/create-models.ts';
 import type { Settings } from './settings.ts';
 
 /** The config's models, with the `OPENAI_*` settings as their defaults. */

@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
+import { createEmbedder } from '../../providers/openai/embedder.ts';
 import type { Backend } from '../../runtime/backends/backend.ts';
 import { chooseRecall, type Recalling } from '../../runtime/memory/recall-mode.ts';
 import type { Config } from '../../sdk/config.ts';
 import { recall } from '../../sdk/memory/notes.ts';
-import { createEmbedder } from '../../providers/openai/embedder.ts';
 import type { Settings } from './settings.ts';
 
 /** Settles how recall searches, and says so to whoever uses it or has asked for embeddings. */

@@ -4,8 +4,8 @@ import type { Principal } from '../../api/auth/principal.ts';
 import { Limits } from '../../api/limits.ts';
 import type { Serving } from '../../api/route.ts';
 import { admitTenant } from '../../runtime/access/admit-tenant.ts';
-import type { Runtime } from '../../runtime/runtime.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
 import type { Settings } from './settings.ts';
 
 /** What routes need. `adminDigest` is that of an admin key that is not in the database. */

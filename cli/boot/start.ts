@@ -1,17 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { createWorkerApi } from '../../api/server.ts';
-import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
+import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import { startWorker } from '../../worker/start-worker.ts';
-import { bundledConfig, shopUrlOf, startDemoCrm, startDemoShop } from './bundled-agents.ts';
 import { storedLedger } from '../demo/shop/stored-entries.ts';
+import { bundledConfig, shopUrlOf, startDemoCrm, startDemoShop } from './bundled-agents.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import { modelsOf } from './models.ts';
-import { servingOf } from './route-dependencies.ts';
 import { openBackend } from './open-backend.ts';
 import { openRecall } from './open-recall.ts';
+import { servingOf } from './route-dependencies.ts';
 import type { Settings } from './settings.ts';
 
 const DEFAULT_PORT = 3000;

@@ -5,8 +5,8 @@ import { pino } from 'pino';
 import { Sealer } from '../../runtime/audit/seal.ts';
 import { headText, verifyAudit, type Verification } from '../../runtime/audit/verify.ts';
 import { FolderInUse } from '../../runtime/backends/folder-lock.ts';
-import { parseRequest } from '../../runtime/requests/refusal.ts';
 import type { PrismaClient } from '../../runtime/db/generated/client.ts';
+import { parseRequest } from '../../runtime/requests/refusal.ts';
 import { openBackend } from '../boot/open-backend.ts';
 import { readSettings } from '../boot/settings.ts';
 

@@ -1,19 +1,19 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, parse } from 'node:path';
 import { stringify } from 'yaml';
-import { messageOf } from '../../graph/errors.ts';
-import { didYouMean } from '../../graph/suggest.ts';
-import type { Agent } from '../../sdk/agent.ts';
-import { readRecordings } from '../../testing/recordings/recording.ts';
-import { readSettings } from '../boot/settings.ts';
-import { latestAgents, withConfig } from '../boot/agents-for-evals.ts';
 import { isCaseFile, isJsonLines } from '../../evals/cases/documents.ts';
-import { exitAfter } from './eval-exit-code.ts';
-import { printable } from '../../evals/report/terminal.ts';
 import type { Draft } from '../../evals/convert/draft.ts';
 import { caseFromLog } from '../../evals/convert/from-log.ts';
 import { caseFromRun } from '../../evals/convert/from-run.ts';
 import { readHistory } from '../../evals/convert/history.ts';
+import { printable } from '../../evals/report/terminal.ts';
+import { messageOf } from '../../graph/errors.ts';
+import { didYouMean } from '../../graph/suggest.ts';
+import type { Agent } from '../../sdk/agent.ts';
+import { readRecordings } from '../../testing/recordings/recording.ts';
+import { latestAgents, withConfig } from '../boot/agents-for-evals.ts';
+import { readSettings } from '../boot/settings.ts';
+import { exitAfter } from './eval-exit-code.ts';
 
 export interface RunOptions {
   url: string;

@@ -1,5 +1,5 @@
-import { messageOf } from '../../graph/errors.ts';
 import { printable } from '../../evals/report/terminal.ts';
+import { messageOf } from '../../graph/errors.ts';
 
 /**
  * Exits with 0 or 1 as `work` answers, and with 2 if it throws, so that CI can tell a regression from a broken file.

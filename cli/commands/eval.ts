@@ -1,17 +1,17 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { packagePath } from '../../runtime/package.ts';
-import type { Config } from '../../sdk/config.ts';
-import type { Models } from '../../sdk/models/model.ts';
-import { modelsOf } from '../boot/models.ts';
-import { readSettings, type Settings } from '../boot/settings.ts';
-import { latestAgents, withConfig } from '../boot/agents-for-evals.ts';
 import { loadCases } from '../../evals/cases/load.ts';
 import { evaluateCases, selectCases } from '../../evals/evaluate.ts';
-import { exitAfter } from './eval-exit-code.ts';
 import { baselineText, readBaseline } from '../../evals/report/baseline.ts';
 import type { Report } from '../../evals/report/report.ts';
 import { progressOn, summaryOf } from '../../evals/report/terminal.ts';
+import { packagePath } from '../../runtime/package.ts';
+import type { Config } from '../../sdk/config.ts';
+import type { Models } from '../../sdk/models/model.ts';
+import { latestAgents, withConfig } from '../boot/agents-for-evals.ts';
+import { modelsOf } from '../boot/models.ts';
+import { readSettings, type Settings } from '../boot/settings.ts';
+import { exitAfter } from './eval-exit-code.ts';
 
 const MAX_COUNT = 1000;
 

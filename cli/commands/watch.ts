@@ -61,7 +61,7 @@ class Reloader {
   #loading: Server | undefined;
   #timer: NodeJS.Timeout | undefined;
   /** One process at a time takes over. */
-  #handover = Promise.resolve();
+  #stepCache = Promise.resolve();
 
   constructor(
     private readonly env: Environment,
@@ -81,7 +81,7 @@ class Reloader {
   async close(): Promise<void> {
     clearTimeout(this.#timer);
     this.#dropLoading();
-    await this.#handover;
+    await this.#stepCache;
     await this.#stopServing();
   }
 
@@ -93,7 +93,7 @@ class Reloader {
     child.on('message', (message: Partial<Loaded> | null) => {
       // A config's own code may send messages too.
       const files = message?.files;
-      if (files) this.#handover = this.#handover.then(() => this.#handOver(server, files));
+      if (files) this.#stepCache = this.#stepCache.then(() => this.#handOver(server, files));
     });
     child.once('exit', () => this.#onExit(server));
   }

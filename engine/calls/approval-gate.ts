@@ -1,13 +1,15 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { messageOf } from '../../graph/errors.ts';
+import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
 import type { CallOptions } from '../../sdk/context.ts';
 import { checkDefinition, ToolError } from '../../sdk/errors.ts';
-import type { ApprovalTerms, Call, CallApproval } from '../journal.ts';
-import { approvalTerms, type Tool } from '../../sdk/tool.ts';
-import { failUnsent } from './send-call.ts';
+import type { Tool } from '../../sdk/tool.ts';
 import type { Execution } from '../execution.ts';
+import type { Call, CallApproval } from '../journal.ts';
 import { Pause } from '../replay/node-pass.ts';
+import { approvalTerms } from './approval-terms.ts';
+import { failUnsent } from './send-call.ts';
 
 type Known = Pick<CallOptions<unknown>, 'facts' | 'minApprovers'>;
 

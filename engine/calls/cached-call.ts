@@ -1,11 +1,11 @@
 /** A hit is recorded as the call's result, so a node that starts again gets it even after the entry has gone. */
 import type { Json } from '../../graph/json.ts';
 import type { Cached, CachePolicy, Meaning } from '../../sdk/cache.ts';
-import type { CacheHit, Call } from '../journal.ts';
-import { embed } from '../../sdk/memory/access.ts';
-import { attemptCall, type Attempt } from './send-call.ts';
 import { digestOf } from '../digest.ts';
 import type { Host } from '../execution.ts';
+import type { CacheHit, Call } from '../journal.ts';
+import { embed } from './embed.ts';
+import { attemptCall, type Attempt } from './send-call.ts';
 
 export interface Caching {
   policy: CachePolicy;
@@ -21,11 +21,11 @@ type Lookup = { found?: Cached | undefined; match: CacheHit['match']; meaning?: 
 
 /** As `attemptCall`, but through the cache. */
 export async function attemptCached(attempt: Attempt, caching: Caching): Promise<void> {
-  const { execution, ledger, call } = attempt;
+  const { execution, callLog, call } = attempt;
   const { policy, asked, keepable = (result): Json => result } = caching;
   const key = digestOf([audienceOf(execution.host, call, policy), asked]);
   // A call that was recorded earlier may hold a slot, which only an attempt gives back.
-  const lookup = ledger.isNew(call) ? await lookUp(attempt, key, caching) : undefined;
+  const lookup = callLog.isNew(call) ? await lookUp(attempt, key, caching) : undefined;
   if (lookup?.found) {
     const cacheHit = { match: lookup.match, savedTokens: lookup.found.tokens };
     if (call.kind === 'model') call.usage ??= { inputTokens: 0, outputTokens: 0, costUsd: 0 };
@@ -45,7 +45,7 @@ async function lookUp({ execution, call, signal }: Attempt, key: string, caching
   const { policy, question } = caching;
   const exact = await execution.record(() => host.cache.find(key));
   if (exact || !question) return { found: exact, match: 'exact' };
-  const [embedding] = await embed({ host, call }, [question.text], signal);
+  const [embedding] = await embed(host, call, [question.text], signal);
   if (!embedding) return { match: 'exact' };
   const { model, vector } = embedding;
   const meaning = { vector, family: digestOf([audienceOf(host, call, policy), model, vector.length, question.rest]) };

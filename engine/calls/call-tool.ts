@@ -1,21 +1,21 @@
 import type { CallOptions } from '../../sdk/context.ts';
 import { isOutage } from '../../sdk/errors.ts';
-import { isFinished, sentArguments, type Call } from '../journal.ts';
 import { parseArguments, type Tool } from '../../sdk/tool.ts';
-import { attemptCall, errorOf } from './send-call.ts';
-import { attemptCached } from './cached-call.ts';
 import { digestOf } from '../digest.ts';
 import type { Execution } from '../execution.ts';
-import { passGate } from './approval-gate.ts';
+import { isFinished, sentArguments, type Call } from '../journal.ts';
 import type { Request } from '../replay/call-log.ts';
 import { MAX_REVISIONS, mismatch } from '../replay/matching.ts';
-import { Pause, type Scope } from '../replay/node-pass.ts';
+import { Pause, type NodePass } from '../replay/node-pass.ts';
+import { passGate } from './approval-gate.ts';
+import { attemptCached } from './cached-call.ts';
+import { attemptCall, errorOf } from './send-call.ts';
 import { toolOperation } from './tool-operation.ts';
 
 /** Calls a tool and, if it is down, its backup and then its fixed answer. */
 export async function callTool(
   execution: Execution,
-  scope: Scope,
+  scope: NodePass,
   tool: Tool,
   args: unknown,
   options: CallOptions<unknown>,
@@ -45,7 +45,7 @@ export async function callTool(
 
 async function callOnce(
   execution: Execution,
-  scope: Scope,
+  scope: NodePass,
   tool: Tool,
   requested: unknown,
   options: CallOptions<unknown>,
@@ -67,7 +67,7 @@ async function callOnce(
 /** Only their order tells a tool's unkeyed effects apart, and it gives each its idempotency key. */
 async function aloneOfItsTool(
   execution: Execution,
-  { unkeyedEffects }: Scope,
+  { unkeyedEffects }: NodePass,
   name: string,
   finish: () => Promise<Call>,
 ): Promise<Call> {
@@ -91,12 +91,12 @@ async function aloneOfItsTool(
 
 async function finishCall(
   execution: Execution,
-  scope: Scope,
+  scope: NodePass,
   tool: Tool,
   request: Request,
   options: CallOptions<unknown>,
 ): Promise<Call> {
-  const { call, ledger } = await execution.take(scope, request);
+  const { call, callLog } = await execution.take(scope, request);
   if (call.digest !== request.digest) await changeArguments(execution, call, request);
   if (!isFinished(call)) call.effect = effectNow(call, tool);
   if (call.status === 'pending') {
@@ -105,7 +105,7 @@ async function finishCall(
     await passGate(execution, tool, call, options);
   }
   if (!isFinished(call)) {
-    const attempt = { execution, ledger, call, operation: toolOperation(tool, call, execution), signal: scope.signal };
+    const attempt = { execution, callLog, call, operation: toolOperation(tool, call, execution), signal: scope.signal };
     const { cache } = tool.definition;
     await (cache ? attemptCached(attempt, { policy: cache, asked: call.args }) : attemptCall(attempt));
   }

@@ -5,10 +5,11 @@
  */
 import type { Json } from '../../graph/json.ts';
 import { CallError, ModelError, ToolError } from '../../sdk/errors.ts';
-import { isUnsettled, RESTORED, sentArguments, type Call, type Usage } from '../journal.ts';
+import type { Usage } from '../../sdk/models/usage.ts';
 import { backoffMs, type Guards, type RetryPolicy } from '../../sdk/policies.ts';
 import type { Execution } from '../execution.ts';
-import type { Ledger } from '../replay/call-log.ts';
+import { addUsage, isUnsettled, RESTORED, sentArguments, type Call } from '../journal.ts';
+import type { CallLog } from '../replay/call-log.ts';
 import { Pause } from '../replay/node-pass.ts';
 
 /** One retry: enough for a blip, and no storm when a dependency is down. */
@@ -35,7 +36,7 @@ export class UnusableResult extends ToolError {}
 
 export interface Attempt {
   execution: Execution;
-  ledger: Ledger;
+  callLog: CallLog;
   call: Call;
   operation: Operation;
   /** Stops reads and checks. It never reaches an effect. */
@@ -44,20 +45,20 @@ export interface Attempt {
 
 /** Returns when the call has succeeded or failed, and throws `Pause` while it has done neither. */
 export async function attemptCall(attempt: Attempt): Promise<void> {
-  const { execution, ledger, call, operation } = attempt;
+  const { execution, callLog, call, operation } = attempt;
   if (call.status === 'unknown') throw new Pause([{ kind: 'effect', id: call.id }]);
-  if (isUnsettled(call) && !mayResend(attempt, ledger.now())) return askPerson(execution, call);
-  if (call.notBefore !== null && call.notBefore > ledger.now()) throw backingOff(call, call.notBefore);
+  if (isUnsettled(call) && !mayResend(attempt, callLog.now())) return askPerson(execution, call);
+  if (call.notBefore !== null && call.notBefore > callLog.now()) throw backingOff(call, call.notBefore);
   if (!isOwed(call)) await execution.checkBudget();
   if (!(await passGuards(attempt))) return;
-  if (call.status === 'pending' && isInDoubt(execution, call) && !mayResend(attempt, ledger.now())) {
+  if (call.status === 'pending' && isInDoubt(execution, call) && !mayResend(attempt, callLog.now())) {
     return askAfterRestore(execution, call, 'It cannot safely be sent again.');
   }
 
   Object.assign(call, {
     attempts: call.attempts + 1,
     notBefore: null,
-    firstAttemptAt: call.firstAttemptAt ?? ledger.now(),
+    firstAttemptAt: call.firstAttemptAt ?? callLog.now(),
   });
   try {
     const answer = await (call.effect
@@ -127,7 +128,7 @@ async function passGuards({ execution, call, operation: { guards, label, timeout
   return false;
 }
 
-async function checkAndSend({ execution, ledger, call, operation, signal }: Attempt): ReturnType<Operation['send']> {
+async function checkAndSend({ execution, callLog, call, operation, signal }: Attempt): ReturnType<Operation['send']> {
   const isFirstSend = call.status === 'pending';
   // Run again after a send, a check would see the call's own effect and refuse.
   if (isFirstSend && operation.check) await withDeadline(operation, operation.check, signal);
@@ -135,7 +136,7 @@ async function checkAndSend({ execution, ledger, call, operation, signal }: Atte
 
   const started = {
     status: 'started',
-    firstAttemptAt: isFirstSend ? ledger.now() : call.firstAttemptAt,
+    firstAttemptAt: isFirstSend ? callLog.now() : call.firstAttemptAt,
     sentArgs: call.effect || call.approval ? sentArguments(call) : null,
   } as const;
   if (!(await execution.record((journal) => journal.start({ ...call, ...started }, isFirstSend)))) {
@@ -170,12 +171,12 @@ async function withDeadline<Value>(
 }
 
 async function recordFault(attempt: Attempt, fault: CallError): Promise<void> {
-  const { execution, ledger, call, operation } = attempt;
+  const { execution, callLog, call, operation } = attempt;
   call.error = { code: fault.code, message: fault.message, transient: fault.transient };
   if (fault instanceof ModelError) addUsage(call, fault.usage);
 
   const pauseMs = Math.max(backoffMs(operation.retry, call.attempts), fault.retryAfterMs || 0);
-  const until = Math.ceil(ledger.now() + pauseMs);
+  const until = Math.ceil(callLog.now() + pauseMs);
   if (fault.transient && mayRetry(attempt, until, pauseMs)) call.notBefore = until;
   else if (isUnsettled(call) && (fault.transient || fault instanceof UnusableResult)) call.status = 'unknown';
   else if (isInDoubt(execution, call)) {
@@ -207,14 +208,4 @@ function mayResend(attempt: Attempt, at: number): boolean {
 
 function isWithinWindow({ call, operation }: Attempt, at: number, since = call.firstAttemptAt): boolean {
   return at <= (since ?? at) + (operation.retry.forMs ?? EFFECT_RETRY_MS);
-}
-
-export function addUsage(call: Call, more: Usage | null | undefined): void {
-  if (!more) return;
-  const { inputTokens, outputTokens, costUsd } = call.usage ?? { inputTokens: 0, outputTokens: 0, costUsd: 0 };
-  call.usage = {
-    inputTokens: inputTokens + more.inputTokens,
-    outputTokens: outputTokens + more.outputTokens,
-    costUsd: costUsd === null || more.costUsd === null ? null : costUsd + more.costUsd,
-  };
 }

@@ -1,13 +1,14 @@
 import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { ToolError } from '../../sdk/errors.ts';
-import { sentArguments, type Call } from '../journal.ts';
-import { INTERNALS } from '../../sdk/memory/access.ts';
+import { INTERNALS, type Internals } from '../../sdk/memory/access.ts';
 import { guardsOf } from '../../sdk/policies.ts';
 import { parseResult, type Tool, type ToolContext } from '../../sdk/tool.ts';
-import { isInDoubt, UnusableResult, type Operation } from './send-call.ts';
 import type { Execution } from '../execution.ts';
+import { sentArguments, type Call } from '../journal.ts';
 import { traceCheck, traceparentOf, traceTool } from '../spans.ts';
+import { embed } from './embed.ts';
+import { isInDoubt, UnusableResult, type Operation } from './send-call.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 
@@ -25,8 +26,12 @@ export function toolOperation(tool: Tool, call: Call, execution: Execution): Ope
     signal,
     traceparent: traceparentOf() ?? tracing?.traceparent,
   });
+  const internals: Internals = {
+    memoryOf: host.memoryOf,
+    embed: (texts, signal) => embed(host, call, texts, signal),
+  };
   async function runTool(signal: AbortSignal): Promise<Json> {
-    const returned = await run(args(), Object.defineProperty(context(signal), INTERNALS, { value: { host, call } }));
+    const returned = await run(args(), Object.defineProperty(context(signal), INTERNALS, { value: internals }));
     try {
       return parseResult(tool, returned);
     } catch (error) {
@@ -56,7 +61,7 @@ function locksOf(execution: Execution, tool: Tool, call: Call, args: Json): stri
   const inherited = [...execution.host.agent.tools.values()]
     .filter(({ definition }) => definition.backup?.name === tool.name)
     .flatMap((primary) => {
-      const failed = execution.ledger?.calls.find(
+      const failed = execution.callLog?.calls.find(
         ({ name, scope, digest, status }) =>
           name === primary.name && scope === call.scope && digest === call.digest && status === 'failed',
       );

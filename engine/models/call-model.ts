@@ -6,17 +6,17 @@ import { modelCacheSchema } from '../../sdk/cache.ts';
 import type { ModelOptions } from '../../sdk/context.ts';
 import { checkDefinition, ModelError } from '../../sdk/errors.ts';
 import { TokenScreen } from '../../sdk/guardrails/token-screen.ts';
-import { isFinished, type Call } from '../journal.ts';
-import { askModel } from './ask-model.ts';
 import type { Model, ModelRequest } from '../../sdk/models/model.ts';
 import { guardsOf } from '../../sdk/policies.ts';
-import { attemptCall, errorOf, type Operation } from '../calls/send-call.ts';
 import { attemptCached } from '../calls/cached-call.ts';
+import { attemptCall, errorOf, type Operation } from '../calls/send-call.ts';
 import { digestOf } from '../digest.ts';
 import type { Execution, Host } from '../execution.ts';
-import { modelCaching } from './model-caching.ts';
-import type { Scope } from '../replay/node-pass.ts';
+import { isFinished, type Call } from '../journal.ts';
+import type { NodePass } from '../replay/node-pass.ts';
 import { traceModel } from '../spans.ts';
+import { askModel } from './ask-model.ts';
+import { modelCaching } from './model-caching.ts';
 import { packRequest } from './stored-request.ts';
 
 /** Reasoning models can think for over a minute before their first token. */
@@ -24,7 +24,7 @@ const DEFAULT_TIMEOUT_MS = 120_000;
 
 export async function callModel(
   execution: Execution,
-  scope: Scope,
+  scope: NodePass,
   options: ModelOptions & { schema?: z.ZodType },
 ): Promise<unknown> {
   const { host } = execution;
@@ -33,11 +33,11 @@ export async function callModel(
   return askModel(options, host.models, async (model, request, key) => {
     const args = packRequest(request, host.state, host.agent.graph.schema.messageFields);
     const asked = { digest: digestOf(args), args };
-    const { call, ledger } = await execution.take(scope, { kind: 'model', name: model.name, key, ...asked });
+    const { call, callLog } = await execution.take(scope, { kind: 'model', name: model.name, key, ...asked });
     if (!isFinished(call)) {
       Object.assign(call, asked);
       const operation = modelOperation(host, model, request, call, options);
-      const attempt = { execution, ledger, call, operation, signal: scope.signal };
+      const attempt = { execution, callLog, call, operation, signal: scope.signal };
       await (cache ? attemptCached(attempt, modelCaching(cache, model, request, schema)) : attemptCall(attempt));
       if (call.cacheHit && !schema && options.stream !== false) streamWhole(host, call);
     }

@@ -32,7 +32,7 @@ function compile(): NonNullable<typeof patterns> {
  * The numbers, amounts and ids of a text, in order. Embeddings barely tell order 10086 from order 10087, so these are
  * compared as they are. Taking too much only costs a hit.
  */
-export function particularsOf(text: string): string[] {
+export function exactTermsOf(text: string): string[] {
   const { token: anyToken, currency } = (patterns ??= compile());
   const tokens = text.normalize('NFKC').replaceAll('−', '-').replaceAll(IDIOMS, '').match(anyToken) ?? [];
   return tokens

@@ -2,10 +2,10 @@ import type { z } from 'zod';
 import type { Json } from '../../graph/json.ts';
 import { textOf, type Message } from '../../graph/messages.ts';
 import type { ModelCachePolicy } from '../../sdk/cache.ts';
-import { fitsSchema } from './ask-model.ts';
 import type { Model, ModelRequest } from '../../sdk/models/model.ts';
-import { particularsOf } from './exact-terms.ts';
 import type { Caching } from '../calls/cached-call.ts';
+import { fitsSchema } from './ask-model.ts';
+import { exactTermsOf } from './exact-terms.ts';
 
 const DEFAULT_SIMILARITY = 0.95;
 /** In a longer text, one word that changes everything hardly moves the vector. */
@@ -41,7 +41,7 @@ function questionOf({ semantic }: ModelCachePolicy, server: object, request: Mod
   if (typeof text !== 'string' || !text.trim() || text.length > LONGEST_QUESTION) return undefined;
   return {
     text,
-    rest: [server, { ...request, messages: request.messages.slice(0, -1) }, name, particularsOf(text)],
+    rest: [server, { ...request, messages: request.messages.slice(0, -1) }, name, exactTermsOf(text)],
     similarity: semantic === true ? DEFAULT_SIMILARITY : semantic.similarity,
   };
 }

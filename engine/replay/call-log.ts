@@ -5,7 +5,8 @@
  */
 import { parse, v5 as uuidFrom } from 'uuid';
 import type { Json } from '../../graph/json.ts';
-import type { Call, CallKind, Effect } from '../journal.ts';
+import type { Effect } from '../../sdk/tool.ts';
+import type { Call, CallKind } from '../journal.ts';
 import { isGuess, mayStandIn, mustNotRepeat } from './matching.ts';
 
 /** Never change it, or what goes into an id: a run that is restored from a backup would pay under new keys. */
@@ -27,7 +28,7 @@ function isAt(call: Call, { scope, kind, name, key }: Request): boolean {
   return call.scope === scope && call.kind === kind && call.name === name && call.key === (key ?? null);
 }
 
-export class Ledger {
+export class CallLog {
   readonly calls: Call[];
   /** Recorded calls that the node has not made again yet. */
   #unreached: Set<Call>;

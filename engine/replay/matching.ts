@@ -1,7 +1,7 @@
 /** When a request may have the record of an earlier one that asked for something else, and what it means if it cannot. */
 import type { Failure } from '../../graph/errors.ts';
-import { isFinished, type Call } from '../journal.ts';
 import { digestOf } from '../digest.ts';
+import { isFinished, type Call } from '../journal.ts';
 
 /** A node that changes one request more often than this does so each time it starts, and would ask people for ever. */
 export const MAX_REVISIONS = 3;

@@ -27,7 +27,7 @@ export interface Ending {
   stall?: Failure | undefined;
 }
 
-export interface ScopeOptions {
+export interface PassOptions {
   /** How long a node that has stalled is left to go on by itself. */
   patienceMs: number;
   /** With it, `hasLiveBranch` can be asked. */
@@ -49,7 +49,7 @@ export function handled<Value>(promise: Promise<Value>): Promise<Value> {
   return promise;
 }
 
-export class Scope {
+export class NodePass {
   /** The effects without a key that are under way, by tool. */
   readonly unkeyedEffects = new Set<string>();
   readonly keys = new Set<string>();
@@ -68,7 +68,7 @@ export class Scope {
 
   constructor(
     readonly path: string,
-    private readonly options: ScopeOptions,
+    private readonly options: PassOptions,
   ) {
     // Every read in flight listens, and Node warns of a leak at eleven.
     setMaxListeners(Infinity, this.signal);

@@ -7,25 +7,25 @@
  *   shows which it is. Time decides only when to look.
  */
 import type { Execution } from '../execution.ts';
+import type { Ending, NodePass } from './node-pass.ts';
 import { PromiseWatch } from './promise-watch.ts';
-import type { Ending, Scope } from './node-pass.ts';
 
 const FIRST_PATIENCE_MS = 100;
 /** A promise that nothing will ever settle looks like a branch at work. This keeps it from holding a worker for good. */
 const MAX_SILENCE_MS = 300_000;
 
-type Body = (scope: Scope) => unknown;
+type Body = (scope: NodePass) => unknown;
 
-export async function runBody(execution: Execution, path: string, body: Body): Promise<Ending> {
+export async function runPasses(execution: Execution, path: string, body: Body): Promise<Ending> {
   let patienceMs = FIRST_PATIENCE_MS;
   let watch: PromiseWatch | undefined;
   try {
     for (;;) {
-      const scope = execution.newScope(path, { patienceMs, watch });
+      const scope = execution.newPass(path, { patienceMs, watch });
       const ending = await scope.run(() => body(scope));
-      const { ledger } = execution;
-      if (!ledger || scope.signal.aborted) return ending;
-      if (ledger.doubtfulGuesses(path).length === 0) {
+      const { callLog } = execution;
+      if (!callLog || scope.signal.aborted) return ending;
+      if (callLog.doubtfulGuesses(path).length === 0) {
         if (!ending.stall) return ending;
         if (watch) {
           const stalledAt = performance.now();
@@ -37,7 +37,7 @@ export async function runBody(execution: Execution, path: string, body: Body): P
         }
         watch = new PromiseWatch();
       }
-      ledger.rewind(path);
+      callLog.rewind(path);
     }
   } finally {
     watch?.close();

@@ -2,12 +2,12 @@
 import { messageOf } from '../../graph/errors.ts';
 import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
 import { textOf } from '../../graph/messages.ts';
+import { isJson } from '../../providers/openai/protocol.ts';
 import { conversationField, type Agent } from '../../sdk/agent.ts';
 import { validHistory, type SentCall, type SentMessage } from '../../sdk/models/history.ts';
-import { isJson } from '../../providers/openai/protocol.ts';
-import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from '../../testing/recordings/recording.ts';
 import { argumentsIn } from '../../sdk/tool-loop/run-tool.ts';
 import { parseArguments, parseResult, type Tool } from '../../sdk/tool.ts';
+import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from '../../testing/recordings/recording.ts';
 import {
   callsPattern,
   exactly,
@@ -63,7 +63,7 @@ export function caseFromLog({ id, messages }: Recording, { agent, userId, warn }
     // A log holds no summaries, and a request for one must not take a recorded answer.
     summary: agent.graph.schema.fields.has('summary') ? 'Earlier turns are left out.' : undefined,
     turns: exchanges.map((exchange, at) => turnOf(exchange, field, callsByTurn[at] ?? [])),
-    // A live model may word its replies and order its reads as it likes. What it does to the world must not change.
+    // A live model may word its replies and order its reads as it likes. What it does to the runner must not change.
     expect: { effects: effects.map(expected) },
     tools: toolAnswers(calls),
   };

@@ -1,7 +1,6 @@
 /** Reads all that happened on a run's thread through the HTTP API, which serves the embedded database too. */
-import type { AgentView, AuditView, Me } from '../../api/types.ts';
 import { Transport, type ClientOptions } from '../../client/transport.ts';
-import type { Approval, ListedRun, Page, Run, Step } from '../../client/types.ts';
+import type { AgentView, Approval, AuditView, ListedRun, Me, Page, Run, Step } from '../../client/types.ts';
 
 export interface PastRun extends Run {
   steps: Step[];

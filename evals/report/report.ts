@@ -1,5 +1,5 @@
 /** The results of an evaluation. This is also the JSON report, from which the other formats are made. */
-import { totalUsage, type Usage } from '../../engine/journal.ts';
+import { totalUsage, type Usage } from '../../sdk/models/usage.ts';
 import type { Case } from '../cases/schema.ts';
 import { LINES, type Line } from '../trial/judge.ts';
 import type { Trial } from '../trial/run-trial.ts';

@@ -1,7 +1,7 @@
-/** What a turn does to the world: the part of the user, the approver, the staff or the clock. */
+/** What a turn does to the runner: the part of the user, the approver, the staff or the clock. */
 import { HoldpointError } from '../../graph/errors.ts';
-import type { MemoryRun } from '../../testing/in-memory/run.ts';
-import { MemoryWorld } from '../../testing/in-memory/runner.ts';
+import type { InMemoryRun } from '../../testing/in-memory/run.ts';
+import { InMemoryRunner } from '../../testing/in-memory/runner.ts';
 import { submitTo } from '../../testing/test-kit.ts';
 import { TestRun } from '../../testing/test-run.ts';
 import type { Case, Turn } from '../cases/schema.ts';
@@ -11,10 +11,10 @@ export const MAIN_THREAD = 'main';
 const MAX_STARTED_RUNS = 200;
 
 /** Runs that start each other without end would never give the process back. */
-export class TrialWorld extends MemoryWorld {
+export class TrialWorld extends InMemoryRunner {
   #started = 0;
 
-  override add(...[thread, input, origin]: Parameters<MemoryWorld['add']>): MemoryRun {
+  override add(...[thread, input, origin]: Parameters<InMemoryRunner['add']>): InMemoryRun {
     if (origin.parent && !origin.isPost && ++this.#started > MAX_STARTED_RUNS)
       throw new HoldpointError('RUN_LIMIT', `A case may start ${MAX_STARTED_RUNS} runs.`);
     return super.add(thread, input, origin);
@@ -28,14 +28,14 @@ export class TrialWorld extends MemoryWorld {
 
 /** Returns once every run has ended or waits. Throws if there is nothing for the turn to act on. */
 export async function act(
-  world: MemoryWorld,
+  runner: InMemoryRunner,
   clock: Clock,
   { agent, userId, autoApprove }: Case,
   turn: Turn,
 ): Promise<void> {
   const { message, input, approve, reject, wait, thread: threadKey = MAIN_THREAD } = turn;
-  const thread = world.threadAt({ agent, userId: userId ?? null, threadKey });
-  const runs = (): TestRun[] => world.runs.map((run) => new TestRun(world, run));
+  const thread = runner.threadAt({ agent, userId: userId ?? null, threadKey });
+  const runs = (): TestRun[] => runner.runs.map((run) => new TestRun(runner, run));
 
   function approvalOf(tool: string): { run: TestRun; id: string } {
     const pending = runs().flatMap((run) => run.approvals.map((approval) => ({ run, ...approval })));
@@ -59,32 +59,32 @@ export async function act(
     ).resume(turn.resume);
   } else if (turn.cancel) {
     const candidates =
-      turn.cancel === true ? thread.runs : world.runs.filter((run) => run.thread.agent.name === turn.cancel);
+      turn.cancel === true ? thread.runs : runner.runs.filter((run) => run.thread.agent.name === turn.cancel);
     found(
       candidates.find((run) => !run.ended),
       'There is no run to cancel.',
     ).ended = 'cancelled';
-    await world.settle();
+    await runner.settle();
   } else if (turn.release) {
     found(thread.handoff, 'The thread is not with staff.');
     thread.handoff = undefined;
   } else if (wait !== undefined) {
-    await passTime(world, clock, wait);
+    await passTime(runner, clock, wait);
   } else {
-    await submitTo(world, { agent, userId, threadKey, message, input });
+    await submitTo(runner, { agent, userId, threadKey, message, input });
   }
 
   for (let run; autoApprove && (run = runs().find(({ approvals }) => approvals.length > 0));) await run.approve();
 }
 
 /** Stops at each timer on the way, so that a run which sleeps twice wakes twice. */
-async function passTime(world: MemoryWorld, clock: Clock, ms: number): Promise<void> {
-  const end = world.now() + ms;
+async function passTime(runner: InMemoryRunner, clock: Clock, ms: number): Promise<void> {
+  const end = runner.now() + ms;
   do {
-    const timers = world.runs.flatMap((run) => run.waits).map(({ until }) => until ?? end);
-    clock.aheadMs += Math.max(0, Math.min(end, ...timers) - world.now());
-    await world.settle();
-  } while (world.now() < end);
+    const timers = runner.runs.flatMap((run) => run.waits).map(({ until }) => until ?? end);
+    clock.aheadMs += Math.max(0, Math.min(end, ...timers) - runner.now());
+    await runner.settle();
+  } while (runner.now() < end);
 }
 
 function found<Value>(value: Value | undefined, lack: string): Value {

@@ -1,25 +1,25 @@
+import type { Call } from '../../engine/journal.ts';
 import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
 import type { Json } from '../../graph/json.ts';
 import type { Message } from '../../graph/messages.ts';
-import type { Call } from '../../engine/journal.ts';
 import type { ModelRequest } from '../../sdk/models/model.ts';
-import type { MemoryRun } from '../../testing/in-memory/run.ts';
 import { keyedCalls } from '../../sdk/tool-loop/history.ts';
 import { argumentsIn } from '../../sdk/tool-loop/run-tool.ts';
 import { parseArguments } from '../../sdk/tool.ts';
+import type { InMemoryRun } from '../../testing/in-memory/run.ts';
 
 /** `id` gives its place among the calls, and `key` is the same at every look. */
 type Asked = Pick<Call, 'id' | 'name' | 'args'> & { key: string };
 
 /** A run's tool calls, with those that its model asked for and that were refused before anything was recorded. */
-export function askedCalls(run: MemoryRun): Asked[] {
+export function askedCalls(run: InMemoryRun): Asked[] {
   const made = run.calls.filter(({ kind }) => kind === 'tool');
   const answers = run.calls.filter(({ kind, status }) => kind === 'model' && status === 'succeeded');
   const refused = answers.flatMap((answer) => refusedIn(answer, made, run));
   return [...made.map((call) => ({ ...call, key: call.id })), ...refused];
 }
 
-function refusedIn({ id, args: request, result }: Call, made: Call[], { thread }: MemoryRun): Asked[] {
+function refusedIn({ id, args: request, result }: Call, made: Call[], { thread }: InMemoryRun): Asked[] {
   const { tools: offered = [] } = request as Pick<ModelRequest, 'tools'>;
   // Each gets an id that sorts just after the call which was asked for before it.
   let previous = id;

@@ -1,9 +1,10 @@
+import { sentArguments, type Call } from '../../engine/journal.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json, JsonObject } from '../../graph/json.ts';
 import { textOf, type Message } from '../../graph/messages.ts';
-import { sentArguments, type Call, type RunStatus, type WaitKind } from '../../engine/journal.ts';
-import type { MemoryRun } from '../../testing/in-memory/run.ts';
-import type { MemoryWorld } from '../../testing/in-memory/runner.ts';
+import type { RunStatus, WaitKind } from '../../sdk/runs.ts';
+import type { InMemoryRun } from '../../testing/in-memory/run.ts';
+import type { InMemoryRunner } from '../../testing/in-memory/runner.ts';
 import { TestRun } from '../../testing/test-run.ts';
 import { byId } from '../convert/history.ts';
 import { askedCalls } from './asked-calls.ts';
@@ -38,10 +39,10 @@ export interface Seen extends Partial<Omit<SeenRun, 'agent' | 'input'>> {
 export class Observer {
   readonly #reported = new Set<unknown>();
 
-  constructor(private readonly world: MemoryWorld) {}
+  constructor(private readonly runner: InMemoryRunner) {}
 
   look(): Seen {
-    const { runs } = this.world;
+    const { runs } = this.runner;
     const own = runs.filter(({ origin }) => !origin.parent);
     const last = own.at(-1);
     const { status, waitingFor, output, error } = last ? this.#seenRun(last) : ({} as Partial<SeenRun>);
@@ -61,7 +62,7 @@ export class Observer {
         args: sentArguments(call),
       })),
       approvals: runs
-        .flatMap((run) => new TestRun(this.world, run).approvals)
+        .flatMap((run) => new TestRun(this.runner, run).approvals)
         .map(({ tool, args }) => ({ tool, args })),
       started: runs.filter(({ origin }) => origin.parent).map((run) => this.#seenRun(run)),
       status,
@@ -85,15 +86,15 @@ export class Observer {
     return items.filter((item) => !this.#reported.has(keyOf(item)) && this.#reported.add(keyOf(item)));
   }
 
-  #seenRun(run: MemoryRun): SeenRun {
+  #seenRun(run: InMemoryRun): SeenRun {
     const { agent, input, status, waitingFor, output, error } = run.summary();
-    const { path } = new TestRun(this.world, run);
+    const { path } = new TestRun(this.runner, run);
     return { agent, input, path, status, waitingFor, output, error: error?.code ?? null };
   }
 }
 
 /** It goes by the tool, so a call counts even where its own arguments needed no approval. */
-function sentEffects({ calls, thread }: MemoryRun): Call[] {
+function sentEffects({ calls, thread }: InMemoryRun): Call[] {
   return calls.filter(({ kind, name, attempts }) => {
     const tool = kind === 'tool' && thread.agent.tools.get(name);
     return tool && tool.effect && attempts > 0;
@@ -103,7 +104,7 @@ function sentEffects({ calls, thread }: MemoryRun): Call[] {
 type Said = { id: string; text: string };
 
 /** All of a run that its user can read: assistant messages, questions put to them, and the reply of a run that failed. */
-function saidIn(run: MemoryRun): Said[] {
+function saidIn(run: InMemoryRun): Said[] {
   const { messageFields } = run.thread.agent.graph.schema;
   const written = run.steps.map(({ outcome, journal }) => ({ updates: outcome?.updates ?? [], calls: journal.calls }));
   const said = (run.origin.isPost ? [{ updates: [run.input], calls: new Map<string, Call>() }] : written).flatMap(

@@ -1,9 +1,9 @@
 import pTimeout from 'p-timeout';
 import { messageOf } from '../../graph/errors.ts';
 import type { Agent } from '../../sdk/agent.ts';
-import { totalUsage, type Usage } from '../../engine/journal.ts';
 import type { Models } from '../../sdk/models/model.ts';
-import type { MemoryWorld } from '../../testing/in-memory/runner.ts';
+import { totalUsage, type Usage } from '../../sdk/models/usage.ts';
+import type { InMemoryRunner } from '../../testing/in-memory/runner.ts';
 import { stateFrom } from '../cases/names.ts';
 import { ACTIONS, type Case, type Checks, type Expectation, type Turn } from '../cases/schema.ts';
 import { act, MAIN_THREAD, TrialWorld } from './act.ts';
@@ -59,19 +59,19 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
 
   const onUnanswered = (call: object): void =>
     record({ line: 'tools', failure: `The case has no result for ${show(call)}` });
-  const world = new TrialWorld(
+  const runner = new TrialWorld(
     sandboxed(agents, { tools: evalCase.tools, failTools, onUnanswered }),
     liveModels ?? script?.models(modelNames) ?? new Map(),
   );
-  if (evalCase.caches === false) world.turnCachesOff();
-  const thread = world.threadAt({ agent: evalCase.agent, userId: evalCase.userId ?? null, threadKey: MAIN_THREAD });
+  if (evalCase.caches === false) runner.turnCachesOff();
+  const thread = runner.threadAt({ agent: evalCase.agent, userId: evalCase.userId ?? null, threadKey: MAIN_THREAD });
   thread.state = stateFrom(thread.agent, evalCase.state ?? {});
 
-  const observer = new Observer(world);
+  const observer = new Observer(runner);
   for (const [index, turn] of evalCase.turns.entries()) {
     turnNumber = index + 1;
     script?.beginTurn(turn.model);
-    await pTimeout(act(world, clock, evalCase, turn), {
+    await pTimeout(act(runner, clock, evalCase, turn), {
       milliseconds: TURN_TIMEOUT_MS,
       message: `The turn did not end within ${TURN_TIMEOUT_MS / 60_000} minutes.`,
     }).catch((error: unknown) => failTask(messageOf(error)));
@@ -90,13 +90,13 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
   }
 
   turnNumber = null;
-  const whole = new Observer(world).look();
+  const whole = new Observer(runner).look();
   script?.faultsOfCase().forEach(failTask);
   for (const expectation of expectationsOf(evalCase)) judgeExpectation(expectation, whole).forEach(record);
-  return { ...trial, usage: usageIn(world), durationMs: Math.round(performance.now() - begun) };
+  return { ...trial, usage: usageIn(runner), durationMs: Math.round(performance.now() - begun) };
 }
 
-function usageIn({ runs }: MemoryWorld): Usage {
+function usageIn({ runs }: InMemoryRunner): Usage {
   const asked = runs.flatMap((run) => run.calls).filter(({ kind }) => kind === 'model');
   // An answer that came with no count of its tokens had a price all the same.
   const uncounted = { inputTokens: 0, outputTokens: 0, costUsd: null };

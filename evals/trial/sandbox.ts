@@ -5,8 +5,8 @@
 import type { Agent } from '../../sdk/agent.ts';
 import { ToolError } from '../../sdk/errors.ts';
 import { isMemoryTool } from '../../sdk/memory/access.ts';
-import { withFakes } from '../../testing/test-kit.ts';
 import type { Tool } from '../../sdk/tool.ts';
+import { withFakes } from '../../testing/test-kit.ts';
 import type { Case, ToolAnswer } from '../cases/schema.ts';
 import { matches } from '../pattern.ts';
 

@@ -10,8 +10,7 @@ import {
 import { z } from 'zod';
 import { isPlainObject } from '../../graph/json.ts';
 import { ToolError } from '../../sdk/errors.ts';
-import type { Effect } from '../../engine/journal.ts';
-import { defineTool, type Tool, type ToolContext, type ToolDefinition } from '../../sdk/tool.ts';
+import { defineTool, type Effect, type Tool, type ToolContext, type ToolDefinition } from '../../sdk/tool.ts';
 import type { Connection } from './connection.ts';
 import { withNumbersRounded } from './long-numbers.ts';
 

@@ -1,6 +1,6 @@
 import type * as Prices from '@pydantic/genai-prices';
-import type { Usage } from '../../engine/journal.ts';
 import type { ModelSettings } from '../../sdk/models/model.ts';
+import type { Usage } from '../../sdk/models/usage.ts';
 import type { TokenCounts } from './protocol.ts';
 
 type Priced = Pick<ModelSettings, 'price'> & { model: string; baseUrl: string };

@@ -2,10 +2,6 @@ import type { APIError, OpenAI } from 'openai';
 import { messageOf } from '../../graph/errors.ts';
 import { didYouMean } from '../../graph/suggest.ts';
 import { checkDefinition, invalidDefinition, ModelError } from '../../sdk/errors.ts';
-import { answerOf, readDraft } from './read-answer.ts';
-import { chat } from './chat-completions.ts';
-import { usageOf } from './cost.ts';
-import { errorOf, quirksBehind, type Rejection } from './faults.ts';
 import {
   modelSettingsSchema,
   type Model,
@@ -13,7 +9,11 @@ import {
   type Models,
   type ModelSettings,
 } from '../../sdk/models/model.ts';
+import { chat } from './chat-completions.ts';
+import { usageOf } from './cost.ts';
+import { errorOf, quirksBehind, type Rejection } from './faults.ts';
 import type { Quirk } from './protocol.ts';
+import { answerOf, readDraft } from './read-answer.ts';
 import { responses } from './responses.ts';
 
 /** The `OPENAI_*` settings. */

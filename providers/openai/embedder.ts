@@ -1,8 +1,8 @@
 import type { OpenAI } from 'openai';
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../../graph/errors.ts';
-import { usageOf } from './cost.ts';
 import type { Embedder, EmbeddingSettings } from '../../sdk/models/embedder.ts';
+import { usageOf } from './cost.ts';
 import { connect, resolve, type Defaults } from './create-models.ts';
 
 /** Short, since whoever waits for it has another way. */

@@ -1,6 +1,6 @@
-import type { Usage } from '../../engine/journal.ts';
 import { ModelError } from '../../sdk/errors.ts';
 import type { ModelRequest } from '../../sdk/models/model.ts';
+import type { Usage } from '../../sdk/models/usage.ts';
 import { isJson, type ProviderFault, type Quirk } from './protocol.ts';
 
 export interface Rejection {

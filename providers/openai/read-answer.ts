@@ -3,10 +3,10 @@ import { createParser } from 'eventsource-parser';
 import { messageOf } from '../../graph/errors.ts';
 import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
 import { ModelError } from '../../sdk/errors.ts';
-import type { Usage } from '../../engine/journal.ts';
-import { errorOf } from './faults.ts';
 import { withDistinctIds } from '../../sdk/models/history.ts';
 import type { ModelAnswer } from '../../sdk/models/model.ts';
+import type { Usage } from '../../sdk/models/usage.ts';
+import { errorOf } from './faults.ts';
 import { isJson, type Draft, type Protocol } from './protocol.ts';
 
 /** Goes by the content type, since a server may stream when it was not asked to, or the reverse. */

@@ -1,5 +1,5 @@
-import type { Runtime } from '../runtime.ts';
 import { audit } from '../audit/record.ts';
+import type { Runtime } from '../runtime.ts';
 import { isTenantInUse, lockTenantSpelling } from './tenants.ts';
 
 /** The spelling under which a token's tenant is in use. A new tenant is recorded, which makes its spelling the one. */

@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import { identifier } from '../../sdk/policies.ts';
-import { conflict, Refusal } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
-import { checkedId, found, type Caller } from './scope.ts';
 import type { Actor } from '../audit/record.ts';
 import type { ApiKey } from '../db/generated/client.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
-import { createKey, revokeKey } from './key-rows.ts';
-import { lockTenantSpelling } from './tenants.ts';
-import { columnText } from '../requests/text-fields.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
+import { conflict, Refusal } from '../requests/refusal.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
+import { columnText } from '../requests/text-fields.ts';
+import type { Runtime } from '../runtime.ts';
+import { createKey, revokeKey } from './key-rows.ts';
+import { checkedId, found, type Caller } from './scope.ts';
+import { lockTenantSpelling } from './tenants.ts';
 
 export const roleSchema = z.enum(['admin', 'approver', 'viewer', 'client']);
 

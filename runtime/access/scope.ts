@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { conflict, notFound } from '../requests/refusal.ts';
 import type { Actor } from '../audit/record.ts';
 import type { Sql } from '../db/database.ts';
 import { Prisma, type Run, type Thread } from '../db/generated/client.ts';
+import { conflict, notFound } from '../requests/refusal.ts';
 
 /** What someone may reach: one tenant's runs and threads or, with `userId`, only one user's of those. */
 export interface Scope {

@@ -1,11 +1,11 @@
 /** What the passing of time does to a pending approval. */
 import type { Wait } from '../../engine/journal.ts';
-import { invalid } from '../requests/refusal.ts';
-import { lockPendingApproval, type ApprovalRef } from './request-approval.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { instant, json, type Sql, type Write } from '../db/database.ts';
+import { invalid } from '../requests/refusal.ts';
 import { lockRun } from '../runs/lock-run.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
+import { lockPendingApproval, type ApprovalRef } from './request-approval.ts';
 
 export function dueApprovals(sql: Sql, limit: number): Promise<ApprovalRef[]> {
   return sql.$queryRaw`

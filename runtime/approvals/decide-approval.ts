@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import { approvalTerms, editRefusal } from '../../engine/calls/approval-terms.ts';
+import { digestOf } from '../../engine/digest.ts';
 import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import { digestOf } from '../../engine/digest.ts';
-import { approvalTerms, editRefusal, parseArguments, type Tool } from '../../sdk/tool.ts';
+import { parseArguments, type Tool } from '../../sdk/tool.ts';
+import { checkedId, found } from '../access/scope.ts';
 import { conflict, invalid, Refusal } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
-import { checkedId, found } from '../access/scope.ts';
 import { decideApproval, type Decision, type Person } from './save-decision.ts';
 
 export const decisionSchema = z

@@ -1,8 +1,9 @@
-import type { ApprovalTerms, Call } from '../../engine/journal.ts';
-import { conflict } from '../requests/refusal.ts';
+import type { Call } from '../../engine/journal.ts';
+import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { databaseTime, instant, json, requiredJson, type Write } from '../db/database.ts';
 import type { Approval } from '../db/generated/client.ts';
+import { conflict } from '../requests/refusal.ts';
 import { lockRun, type LockedRun } from '../runs/lock-run.ts';
 
 export interface ApprovalRef {

@@ -1,11 +1,11 @@
 import type { Json } from '../../graph/json.ts';
-import type { ApprovalTerms } from '../../engine/journal.ts';
+import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
 import { isSamePerson } from '../access/names.ts';
-import { conflict, Refusal } from '../requests/refusal.ts';
-import { barredPerson, lockPendingApproval, type ApprovalRef } from './request-approval.ts';
 import { audit } from '../audit/record.ts';
 import { json, requiredJson, type Write } from '../db/database.ts';
+import { conflict, Refusal } from '../requests/refusal.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
+import { barredPerson, lockPendingApproval, type ApprovalRef } from './request-approval.ts';
 
 export interface Person {
   name: string;

@@ -1,16 +1,16 @@
 import { z } from 'zod';
+import { allowsAnyEdit } from '../../engine/calls/approval-terms.ts';
 import type { Json } from '../../graph/json.ts';
-import { allowsAnyEdit } from '../../sdk/tool.ts';
 import { isSamePerson } from '../access/names.ts';
-import type { Runtime } from '../runtime.ts';
 import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
-import { WITHDRAWAL_REASONS } from './request-approval.ts';
 import { allOf } from '../db/database.ts';
-import { countedSignatures, objectionTo, type Person } from './save-decision.ts';
 import { Prisma } from '../db/generated/client.ts';
-import { columnText } from '../requests/text-fields.ts';
 import { paging, toPage, type Page } from '../requests/paging.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
+import { columnText } from '../requests/text-fields.ts';
+import type { Runtime } from '../runtime.ts';
+import { WITHDRAWAL_REASONS } from './request-approval.ts';
+import { countedSignatures, objectionTo, type Person } from './save-decision.ts';
 
 const approvalStatus = z.enum(['pending', 'approved', 'rejected', 'expired', 'withdrawn']);
 

@@ -1,6 +1,6 @@
-import { OPERATOR_TENANT } from '../guards/admit.ts';
 import type { Sql } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
+import { OPERATOR_TENANT } from '../guards/admit.ts';
 
 /** Ends the line of a record whose content is gone, though nothing says that its run was erased. */
 export const UNEXPLAINED = 'unexplained';

@@ -1,9 +1,9 @@
 import type { Agent } from '../../sdk/agent.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
 import type { Side } from '../../sdk/guardrails/screen.ts';
-import { audit, type AuditEntry } from './record.ts';
 import type { Write } from '../db/database.ts';
 import { reportHealth } from '../guards/admit.ts';
+import { audit, type AuditEntry } from './record.ts';
 
 /** Audits each hit, and counts them as one failure toward the agent's breaker. */
 export async function recordHits(

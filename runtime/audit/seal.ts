@@ -3,9 +3,9 @@
  * that were open at that moment. After that no lower id can appear. No writer ever waits for a sealer.
  */
 import { setTimeout as delay } from 'node:timers/promises';
-import { chainEnd, insertSeal, linesBetween, openWriters, recordRekeying, type ChainEnd } from './chain-rows.ts';
 import type { Sql } from '../db/database.ts';
 import { queueDeliveries } from '../webhooks/deliveries.ts';
+import { chainEnd, insertSeal, linesBetween, openWriters, recordRekeying, type ChainEnd } from './chain-rows.ts';
 import { FIRST_LINK, idOf, markOf, nextLink, signatureOf } from './chain.ts';
 
 const MAX_SEAL_RECORDS = 2000;

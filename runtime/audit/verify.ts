@@ -1,5 +1,7 @@
 /** Walks the chain a page at a time. What is sealed never changes its line, so this needs no lock and no snapshot. */
 import { z } from 'zod';
+import type { Sql } from '../db/database.ts';
+import { time, timeOf } from '../requests/shared-schemas.ts';
 import {
   chainEnd,
   ERASED,
@@ -12,8 +14,6 @@ import {
   type Line,
   type Seal,
 } from './chain-rows.ts';
-import type { Sql } from '../db/database.ts';
-import { time, timeOf } from '../requests/shared-schemas.ts';
 import { FIRST_LINK, idOf, MARK_LENGTH, markOf, nextLink, signatureOf } from './chain.ts';
 import { firstChangedEffect } from './verify-effects.ts';
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Runtime } from '../runtime.ts';
 import { refuseForeign, type Scope } from '../access/scope.ts';
-import { selectAudit } from './select-records.ts';
-import { columnText } from '../requests/text-fields.ts';
 import { BAD_CURSOR, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
 import { time, values } from '../requests/shared-schemas.ts';
+import { columnText } from '../requests/text-fields.ts';
+import type { Runtime } from '../runtime.ts';
+import { selectAudit } from './select-records.ts';
 
 export const auditRecordSchema = z.object({
   id: z.string(),

@@ -1,6 +1,8 @@
+import type { CacheHit, Call, CallKind } from '../../engine/journal.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import type { CacheHit, Call, CallKind, Effect, Usage } from '../../engine/journal.ts';
+import type { Usage } from '../../sdk/models/usage.ts';
+import type { Effect } from '../../sdk/tool.ts';
 import type { Sql } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 

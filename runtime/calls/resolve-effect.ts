@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { parseResult } from '../../sdk/tool.ts';
+import { checkedId, found, type Caller } from '../access/scope.ts';
+import { objectionTo, type Person } from '../approvals/save-decision.ts';
+import { resolveEffect } from '../interrupts/save-answer.ts';
 import { conflict, invalid } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
-import { checkedId, found, type Caller } from '../access/scope.ts';
-import { resolveEffect } from '../interrupts/save-answer.ts';
-import { objectionTo, type Person } from '../approvals/save-decision.ts';
 
 export const resolutionSchema = z.strictObject({
   happened: z.boolean(),

@@ -1,10 +1,10 @@
 import type { Call } from '../../engine/journal.ts';
 import { withdrawApprovals } from '../approvals/request-approval.ts';
-import { lockStep } from '../steps/claims.ts';
 import type { Write } from '../db/database.ts';
-import { lockRun } from '../runs/lock-run.ts';
-import { saveCall, type CallOwner } from './save-calls.ts';
 import { releaseSlots } from '../guards/slots.ts';
+import { lockRun } from '../runs/lock-run.ts';
+import { lockStep } from '../steps/claims.ts';
+import { saveCall, type CallOwner } from './save-calls.ts';
 
 /** Gives a call that was never sent its new arguments. Its approvals keep the old ones, and no longer count. */
 export async function reviseCall(write: Write, owner: CallOwner, call: Call): Promise<void> {

@@ -1,9 +1,9 @@
 import { isFinished, type Call } from '../../engine/journal.ts';
 import type { Actor } from '../audit/record.ts';
-import { CALL_DIGEST } from './read-calls.ts';
-import { alone, IF_LOCKED, isHeldBy, type Fence, type Locking } from '../steps/claims.ts';
 import { jsonText, rowsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
+import { alone, IF_LOCKED, isHeldBy, type Fence, type Locking } from '../steps/claims.ts';
+import { CALL_DIGEST } from './read-calls.ts';
 
 export interface CallOwner extends Fence {
   tenant: string;

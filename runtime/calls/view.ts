@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { sentArguments, type Call } from '../../engine/journal.ts';
 import { unpackRequest } from '../../engine/models/stored-request.ts';
-import type { Runtime } from '../runtime.ts';
 import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
-import { callOf, WITH_APPROVAL } from './read-calls.ts';
 import { BAD_CURSOR, paging, toPage, type Page } from '../requests/paging.ts';
 import { callStatus, failure, time, timeOf, usage } from '../requests/shared-schemas.ts';
+import type { Runtime } from '../runtime.ts';
+import { callOf, WITH_APPROVAL } from './read-calls.ts';
 
 export const callSchema = z.object({
   id: z.string().describe('Also the idempotency key.'),

@@ -1,9 +1,9 @@
+import type { LiveEvent } from '../../engine/journal.ts';
 /**
  * Locks are taken in one order: a run, its steps, their slots by name, guards, and last the run's thread.
  * Whoever changes a run, or a step's status, locks the run first.
  */
 import type { Json } from '../../graph/json.ts';
-import type { LiveEvent } from '../../engine/journal.ts';
 import { Prisma } from './generated/client.ts';
 
 export type Sql = Prisma.TransactionClient;

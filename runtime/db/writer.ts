@@ -1,15 +1,15 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../../graph/errors.ts';
-import { batched } from './batch.ts';
+import { advanceLine } from '../queue/backlog.ts';
 import type { Bus } from '../queue/bus.ts';
-import type { Metrics } from '../telemetry/metrics.ts';
-import { reach, type WriteName } from './crash-points.ts';
 import type { StepQueues } from '../queue/step-queues.ts';
+import { wakeSteps } from '../steps/wake-steps.ts';
+import type { Metrics } from '../telemetry/metrics.ts';
+import { beginNextTurn } from '../threads/turns.ts';
+import { batched } from './batch.ts';
+import { reach, type WriteName } from './crash-points.ts';
 import { Followups, TRANSACTION, type RunSignal, type Write } from './database.ts';
 import type { PrismaClient } from './generated/client.ts';
-import { advanceLine } from '../queue/backlog.ts';
-import { beginNextTurn } from '../threads/turns.ts';
-import { wakeSteps } from '../steps/wake-steps.ts';
 
 /** Waits this short are timed here, to the millisecond. The sweeper sees to the rest, and to these if we die. */
 const MAX_LOCAL_TIMER_MS = 60_000;

@@ -1,10 +1,10 @@
-import type { RunSummary } from '../../engine/journal.ts';
-import { conflict } from '../requests/refusal.ts';
+import type { RunSummary } from '../../sdk/runs.ts';
 import { CONTENT_DIGEST, LASTING_ACTOR } from '../audit/chain-rows.ts';
 import type { Actor } from '../audit/record.ts';
 import { json, type Sql, type Write } from '../db/database.ts';
-import { cancelRun } from '../runs/end-run.ts';
 import type { Prisma } from '../db/generated/client.ts';
+import { conflict } from '../requests/refusal.ts';
+import { cancelRun } from '../runs/end-run.ts';
 
 /** A thread with the copies of its content: its forks, the threads that its runs opened, and so on from those. */
 export async function threadAndCopies(sql: Sql, threadId: string): Promise<string[]> {

@@ -1,10 +1,13 @@
 import pRetry from 'p-retry';
 import { z } from 'zod';
-import { notFound } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
 import { findThread, type Caller } from '../access/scope.ts';
 import { audit } from '../audit/record.ts';
 import type { Sql, Write } from '../db/database.ts';
+import { deleteMemoriesOf } from '../memory/memory-rows.ts';
+import { notFound } from '../requests/refusal.ts';
+import { userIdText } from '../requests/text-fields.ts';
+import type { Runtime } from '../runtime.ts';
+import { deleteSchedules } from '../schedules/schedule-rows.ts';
 import {
   deleteThreads,
   forgetReadsOf,
@@ -13,9 +16,6 @@ import {
   threadsOfUser,
   threadsWrittenTo,
 } from './delete-threads.ts';
-import { deleteMemoriesOf } from '../memory/memory-rows.ts';
-import { deleteSchedules } from '../schedules/schedule-rows.ts';
-import { userIdText } from '../requests/text-fields.ts';
 
 export const erasureSchema = z.object({
   threadIds: z.array(z.string()).describe('The threads that were erased.'),

@@ -1,6 +1,6 @@
 import { fromNow, instant, type Sql, type Write } from '../db/database.ts';
-import { deleteThreads } from './delete-threads.ts';
 import { Prisma } from '../db/generated/client.ts';
+import { deleteThreads } from './delete-threads.ts';
 
 /**
  * Of a row `t` of threads: its last run ended long enough ago, and nothing waits on it or will write to it. Its forks and the

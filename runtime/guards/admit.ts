@@ -1,10 +1,10 @@
+import { digestOf } from '../../engine/digest.ts';
 import type { Admission } from '../../engine/journal.ts';
 import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
-import { digestOf } from '../../engine/digest.ts';
-import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf, type Breaker } from './breaker.ts';
-import { requestTurn, UNUSED, type Rate } from './rate-limit.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { json, type Sql, type Write } from '../db/database.ts';
+import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf, type Breaker } from './breaker.ts';
+import { requestTurn, UNUSED, type Rate } from './rate-limit.ts';
 import { takeSlot } from './slots.ts';
 
 /** Breakers span tenants, so their changes are recorded under the operator's. */

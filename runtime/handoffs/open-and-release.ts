@@ -1,4 +1,4 @@
-import type { HandoffRequest } from '../../engine/journal.ts';
+import type { HandoffRequest } from '../../sdk/runs.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { json, type Write } from '../db/database.ts';
 import { lockRun } from '../runs/lock-run.ts';

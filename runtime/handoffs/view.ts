@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { HandoffRequest } from '../../engine/journal.ts';
-import type { Runtime } from '../runtime.ts';
+import type { HandoffRequest } from '../../sdk/runs.ts';
 import { agentOfThread, checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
 import type { Prisma } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
+import type { Runtime } from '../runtime.ts';
 
 const handoffStatus = z.enum(['open', 'released']);
 

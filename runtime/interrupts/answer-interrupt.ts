@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Json } from '../../graph/json.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { conflict } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
 import { checkedId, findRun, found, type Caller } from '../access/scope.ts';
+import { conflict } from '../requests/refusal.ts';
 import { once } from '../runs/idempotency.ts';
+import type { Runtime } from '../runtime.ts';
 import { answerScreened, recordingBlocks } from './screen-answer.ts';
 
 export const answerSchema = z.strictObject({ interruptId: z.string(), value: z.unknown() });

@@ -1,12 +1,12 @@
+import { RESTORED } from '../../engine/journal.ts';
 /** What people tell a waiting call: the answer to a question, or what became of an effect. */
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import { RESTORED } from '../../engine/journal.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { CALL_DIGEST } from '../calls/read-calls.ts';
 import { json, OPEN_STEP, type Sql, type Write } from '../db/database.ts';
-import { lockRun } from '../runs/lock-run.ts';
 import { releaseSlots } from '../guards/slots.ts';
+import { lockRun } from '../runs/lock-run.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 
 /** Returns false if the question is no longer open. */

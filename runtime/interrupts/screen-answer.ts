@@ -2,12 +2,12 @@ import type { Json } from '../../graph/json.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import { gravest, type Hit } from '../../sdk/guardrails/guardrail.ts';
 import { failureOfHit } from '../../sdk/guardrails/screen.ts';
-import { Refusal } from '../requests/refusal.ts';
-import { answerInterrupt } from './save-answer.ts';
+import { recordHits } from '../audit/guardrail-hits.ts';
 import type { Actor } from '../audit/record.ts';
 import type { Write } from '../db/database.ts';
-import { recordHits } from '../audit/guardrail-hits.ts';
 import type { Work, Writer } from '../db/writer.ts';
+import { Refusal } from '../requests/refusal.ts';
+import { answerInterrupt } from './save-answer.ts';
 
 /** A user's answer, masked, with the guardrails that found something in it. */
 export interface ScreenedAnswer {

@@ -1,7 +1,7 @@
-import { notFound } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
 import { checkedId, found, type Caller } from '../access/scope.ts';
 import { audit } from '../audit/record.ts';
+import { notFound } from '../requests/refusal.ts';
+import type { Runtime } from '../runtime.ts';
 import { memoryView, reachable, SHOWN, type MemoryView } from './view.ts';
 
 export function deleteMemory({ writer }: Runtime, caller: Caller, id: string): Promise<MemoryView> {

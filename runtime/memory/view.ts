@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Runtime } from '../runtime.ts';
 import { refuseForeign, type Scope } from '../access/scope.ts';
 import type { Prisma } from '../db/generated/client.ts';
-import { userIdText } from '../requests/text-fields.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
+import { userIdText } from '../requests/text-fields.ts';
+import type { Runtime } from '../runtime.ts';
 
 const kind = z.enum(['fact', 'note']);
 

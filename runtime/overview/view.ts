@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Runtime } from '../runtime.ts';
 import type { Scope } from '../access/scope.ts';
 import { databaseTime } from '../db/database.ts';
-import { approvalFigures, openWork, runFigures, spending, type Spending } from './statistics.ts';
-import { liveWorkers } from '../workers/heartbeats.ts';
 import { time, usage } from '../requests/shared-schemas.ts';
+import type { Runtime } from '../runtime.ts';
+import { liveWorkers } from '../workers/heartbeats.ts';
+import { approvalFigures, openWork, runFigures, spending, type Spending } from './statistics.ts';
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;

@@ -1,7 +1,7 @@
 const MAX_POLL_MS = 2000;
 
 /** Wakes a reader when there is news of a run. Since news can be lost, it also wakes it every little while. */
-export class Bell {
+export class InProcessSignal {
   readonly #pollMs: number;
   #hasRung = false;
   #wake: (() => void) | undefined;

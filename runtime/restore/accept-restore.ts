@@ -1,5 +1,5 @@
-import type { Runtime } from '../runtime.ts';
 import type { Caller } from '../access/scope.ts';
+import type { Runtime } from '../runtime.ts';
 import { markRestored, type Restored } from './mark-restored.ts';
 
 /** Readies a database that came from a backup. No other process may be running. It is safe to repeat. */

@@ -1,6 +1,6 @@
+import { findRun, type Caller } from '../access/scope.ts';
 import { conflict } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
-import { findRun, type Caller } from '../access/scope.ts';
 import { cancelRun } from './end-run.ts';
 
 /** Refused if the run has ended in another way. */

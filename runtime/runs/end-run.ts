@@ -7,14 +7,14 @@ import type { Failure } from '../../graph/errors.ts';
 import { isLimit } from '../../sdk/agent.ts';
 import { withdrawApprovals } from '../approvals/request-approval.ts';
 import { audit, type Actor } from '../audit/record.ts';
-import { lockStep } from '../steps/claims.ts';
-import type { StepWork } from '../steps/commit-steps.ts';
 import { fromNow, json, openStepsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
-import { hasOpenSteps, lockRun, refreshStatus, type LockedRun } from './lock-run.ts';
 import { releaseSlots } from '../guards/slots.ts';
-import { endTurn } from '../threads/turns.ts';
+import { lockStep } from '../steps/claims.ts';
+import type { StepWork } from '../steps/commit-steps.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
+import { endTurn } from '../threads/turns.ts';
+import { hasOpenSteps, lockRun, refreshStatus, type LockedRun } from './lock-run.ts';
 
 /** With `unlessSent`, a run that may have sent an effect is left to finish. Returns whether the run is cancelled with none sent. */
 export async function cancelRun(

@@ -3,13 +3,13 @@ import { z } from 'zod';
 import type { State } from '../../graph/changes.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import type { Agent } from '../../sdk/agent.ts';
-import { asRequest, conflict } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
 import { checkedId, findRun, found, type Caller } from '../access/scope.ts';
+import { asRequest, conflict } from '../requests/refusal.ts';
+import { sentObject } from '../requests/text-fields.ts';
+import type { Runtime } from '../runtime.ts';
+import { startRunSpan } from '../telemetry/tracing.ts';
 import { nextCheckpoint, type Checkpoint } from '../threads/state-cache.ts';
 import { insertFork } from './insert-fork.ts';
-import { sentObject } from '../requests/text-fields.ts';
-import { startRunSpan } from '../telemetry/tracing.ts';
 
 export const forkSchema = z.strictObject({
   stepId: z.string(),

@@ -1,6 +1,6 @@
 import { digestOf } from '../../engine/digest.ts';
-import { conflict } from '../requests/refusal.ts';
 import type { Sql, Write } from '../db/database.ts';
+import { conflict } from '../requests/refusal.ts';
 
 export interface KeyUse {
   keyDigest: string;

@@ -3,8 +3,8 @@ import type { State } from '../../graph/changes.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { json, requiredJson, type Write } from '../db/database.ts';
-import { keepFromErasure } from './lock-run.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
+import { keepFromErasure } from './lock-run.ts';
 
 export interface Fork {
   id: string;

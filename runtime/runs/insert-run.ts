@@ -1,14 +1,14 @@
 import { v7 as uuid } from 'uuid';
+import { digestOf } from '../../engine/digest.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { START } from '../../graph/routing.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
-import { digestOf } from '../../engine/digest.ts';
-import { notFound } from '../requests/refusal.ts';
 import type { Actor } from '../audit/record.ts';
 import { jobCheckTime, jsonText, rowsOf, type StepJob, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
-import type { KeyUse } from './idempotency.ts';
 import { aheadIn, LINE_WINDOW, placeInQueue, WAITS_IN_LINE } from '../queue/backlog.ts';
+import { notFound } from '../requests/refusal.ts';
+import type { KeyUse } from './idempotency.ts';
 import { keepFromErasure } from './lock-run.ts';
 
 export interface NewRun {

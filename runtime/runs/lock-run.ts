@@ -1,7 +1,7 @@
-import type { RunStatus } from '../../engine/journal.ts';
-import { notFound } from '../requests/refusal.ts';
+import type { RunStatus } from '../../sdk/runs.ts';
 import { openStepsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
+import { notFound } from '../requests/refusal.ts';
 
 export interface LockedRun {
   id: string;

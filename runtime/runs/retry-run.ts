@@ -1,8 +1,8 @@
-import { conflict } from '../requests/refusal.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import type { Write } from '../db/database.ts';
-import { lockRun } from './lock-run.ts';
+import { conflict } from '../requests/refusal.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
+import { lockRun } from './lock-run.ts';
 
 /** Opens a failed run's unfinished steps again. Their calls keep their idempotency keys, and their approvals unless expired. */
 export async function retryRun(write: Write, runId: string, actor: Actor): Promise<void> {

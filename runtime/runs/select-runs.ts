@@ -1,6 +1,8 @@
+import type { Wait } from '../../engine/journal.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json, JsonObject } from '../../graph/json.ts';
-import type { RunStatus, RunSummary, Usage, Wait } from '../../engine/journal.ts';
+import type { Usage } from '../../sdk/models/usage.ts';
+import type { RunStatus, RunSummary } from '../../sdk/runs.ts';
 import type { Scope } from '../access/scope.ts';
 import { USAGE } from '../calls/read-calls.ts';
 import { allOf, instant, listOf, OPEN_STEP, openStepsOf, type Sql } from '../db/database.ts';

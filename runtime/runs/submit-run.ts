@@ -1,25 +1,25 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
+import { digestOf } from '../../engine/digest.ts';
 import { listIn } from '../../graph/changes.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { textOf, type Message } from '../../graph/messages.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { digestOf } from '../../engine/digest.ts';
-import { asRequest, conflict, invalid, notFound } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
 import { findRun, findThread, type Caller } from '../access/scope.ts';
-import { questionsToUser } from '../interrupts/save-answer.ts';
 import type { Write } from '../db/database.ts';
+import { questionsToUser } from '../interrupts/save-answer.ts';
+import { answerScreened, recordingBlocks } from '../interrupts/screen-answer.ts';
+import { MAX_PRIORITY } from '../queue/backlog.ts';
+import { asRequest, conflict, invalid, notFound } from '../requests/refusal.ts';
+import { sentObject, threadKeyText, userIdText } from '../requests/text-fields.ts';
+import type { Runtime } from '../runtime.ts';
+import { startRunSpan } from '../telemetry/tracing.ts';
+import { liveRunsBefore } from '../threads/turns.ts';
 import { cancelRun } from './end-run.ts';
 import { keyUse, once } from './idempotency.ts';
 import { insertRun, threadKeyDigest, type NewRun } from './insert-run.ts';
-import { MAX_PRIORITY } from '../queue/backlog.ts';
-import { liveRunsBefore } from '../threads/turns.ts';
-import { sentObject, threadKeyText, userIdText } from '../requests/text-fields.ts';
-import { startRunSpan } from '../telemetry/tracing.ts';
-import { answerScreened, recordingBlocks } from '../interrupts/screen-answer.ts';
 
 export const submissionSchema = z
   .strictObject({

@@ -1,11 +1,7 @@
 import { z } from 'zod';
 import type { JsonObject } from '../../graph/json.ts';
 import { outputOf } from '../../sdk/agent.ts';
-import type { Runtime } from '../runtime.ts';
 import { checkedId, found, isWithin, refuseForeign, type Scope } from '../access/scope.ts';
-import { selectRuns, type RunFilter, type StoredRun } from './select-runs.ts';
-import { columnText, userIdText } from '../requests/text-fields.ts';
-import { traceIdOf } from '../telemetry/tracing.ts';
 import { paging, toPage, type Page } from '../requests/paging.ts';
 import {
   callStatus,
@@ -18,6 +14,10 @@ import {
   wait,
   waitView,
 } from '../requests/shared-schemas.ts';
+import { columnText, userIdText } from '../requests/text-fields.ts';
+import type { Runtime } from '../runtime.ts';
+import { traceIdOf } from '../telemetry/tracing.ts';
+import { selectRuns, type RunFilter, type StoredRun } from './select-runs.ts';
 
 const runStatus = z.enum(['queued', 'running', 'waiting', 'succeeded', 'failed', 'cancelled']);
 

@@ -1,7 +1,7 @@
-import type { Runtime } from '../runtime.ts';
 import type { Scope } from '../access/scope.ts';
+import { InProcessSignal } from '../queue/in-process-signal.ts';
+import type { Runtime } from '../runtime.ts';
 import { readRun, type RunView } from './view.ts';
-import { Bell } from '../queue/in-process-signal.ts';
 
 export function isAtRest({ status }: RunView): boolean {
   return status !== 'queued' && status !== 'running';
@@ -16,7 +16,7 @@ export async function waitForRun(
   signal: AbortSignal,
 ): Promise<RunView> {
   const deadline = performance.now() + ms;
-  const bell = new Bell(runtime, signal);
+  const bell = new InProcessSignal(runtime, signal);
   const stopListening = runtime.signals.listen(id.toLowerCase(), ({ type }) => type === 'status' && bell.ring());
   try {
     for (;;) {

@@ -3,12 +3,12 @@
  * the reader is. Tokens and custom events are only passed on, and keep their place among the steps.
  */
 import type { LiveEvent } from '../../engine/journal.ts';
-import { Bell } from '../queue/in-process-signal.ts';
-import type { Runtime } from '../runtime.ts';
 import type { RunRow } from '../access/scope.ts';
+import { InProcessSignal } from '../queue/in-process-signal.ts';
+import type { Runtime } from '../runtime.ts';
+import { stepsSucceededAfter, type StepView } from '../steps/view.ts';
 import { hasEnded } from './lock-run.ts';
 import { readRun, type RunView } from './view.ts';
-import { stepsSucceededAfter, type StepView } from '../steps/view.ts';
 
 /** A reader is cut off when this many characters of live events arrive while it stalls. Coming back, it misses no step. */
 const MAX_BACKLOG = 2 ** 20;
@@ -35,7 +35,7 @@ export async function* watchRun(
   row: RunRow,
   { after, signal, isStalled, onOverflow }: Watch,
 ): AsyncGenerator<RunEvent> {
-  const bell = new Bell(runtime, signal);
+  const bell = new InProcessSignal(runtime, signal);
   /** Null stands for news in the database. */
   const inbox: (LiveEvent | null)[] = [null];
   let backlog = 0;

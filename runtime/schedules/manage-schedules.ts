@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { parseInput } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { cronText, timeZoneText } from './cron.ts';
-import { asRequest, invalid } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
 import type { Caller } from '../access/scope.ts';
-import { deleteSchedules, insertSchedule, setPaused } from './schedule-rows.ts';
+import { asRequest, invalid } from '../requests/refusal.ts';
 import { columnText } from '../requests/text-fields.ts';
-import { readSchedule, type ScheduleView } from './view.ts';
 import { submissionSchema, type Submission } from '../runs/submit-run.ts';
+import type { Runtime } from '../runtime.ts';
+import { cronText, timeZoneText } from './cron.ts';
+import { deleteSchedules, insertSchedule, setPaused } from './schedule-rows.ts';
+import { readSchedule, type ScheduleView } from './view.ts';
 
 /** Schedules are listed and fired by the hundred, each with all of its run. */
 const MAX_RUN_LENGTH = 65_536;

@@ -1,11 +1,11 @@
 import { v7 as uuid } from 'uuid';
 import type { Failure } from '../../graph/errors.ts';
 import type { JsonObject } from '../../graph/json.ts';
-import { nextTick, type Timetable } from './cron.ts';
-import { conflict } from '../requests/refusal.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { databaseTime, fromNow, instant, json, type Sql, type Write } from '../db/database.ts';
 import type { Prisma } from '../db/generated/client.ts';
+import { conflict } from '../requests/refusal.ts';
+import { nextTick, type Timetable } from './cron.ts';
 
 const MAX_SCHEDULES = 10_000;
 

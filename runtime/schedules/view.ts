@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Runtime } from '../runtime.ts';
 import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
 import type { Schedule } from '../db/generated/client.ts';
-import { columnText, userIdText } from '../requests/text-fields.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { failure, time, timeOf, values } from '../requests/shared-schemas.ts';
+import { columnText, userIdText } from '../requests/text-fields.ts';
+import type { Runtime } from '../runtime.ts';
 
 export const scheduleSchema = z.object({
   id: z.string(),

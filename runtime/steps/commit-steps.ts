@@ -2,13 +2,13 @@ import { v7 as uuid } from 'uuid';
 import type { Changes, State } from '../../graph/changes.ts';
 import type { JoinProgress, Outcome } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
-import type { RunStatus } from '../../engine/journal.ts';
-import { isHeldBy } from './claims.ts';
+import type { RunStatus } from '../../sdk/runs.ts';
 import { jobCheckTime, jsonText, rowsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { firstHeld } from '../queue/backlog.ts';
-import type { ReadyStep } from './load-steps.ts';
 import { END_TURN } from '../threads/turns.ts';
+import { isHeldBy } from './claims.ts';
+import type { ReadyStep } from './load-steps.ts';
 
 /** What every way of finishing a step records. */
 export interface StepWork {

@@ -1,11 +1,11 @@
 import type { Outcome } from '../../graph/planner.ts';
 import { withdrawApprovals } from '../approvals/request-approval.ts';
 import { audit } from '../audit/record.ts';
+import { fromNow, json, type Write } from '../db/database.ts';
+import { releaseSlots } from '../guards/slots.ts';
+import { lockRun, refreshStatus } from '../runs/lock-run.ts';
 import { lockStep, StepLost } from './claims.ts';
 import { commitSteps, type Commit, type StepWork } from './commit-steps.ts';
-import { fromNow, json, type Write } from '../db/database.ts';
-import { lockRun, refreshStatus } from '../runs/lock-run.ts';
-import { releaseSlots } from '../guards/slots.ts';
 
 /**
  * Finishes a step under its run's lock, where one statement will not do. The last step of a round calls `close` with all

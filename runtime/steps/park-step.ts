@@ -1,11 +1,11 @@
 import type { Ask, Wait } from '../../engine/journal.ts';
 import { requestApproval } from '../approvals/request-approval.ts';
+import { saveCall } from '../calls/save-calls.ts';
+import { databaseTime, instant, json, type Write } from '../db/database.ts';
+import { hasGrant, releaseSlots } from '../guards/slots.ts';
+import { lockRun, refreshStatus } from '../runs/lock-run.ts';
 import { lockStep } from './claims.ts';
 import type { StepWork } from './commit-steps.ts';
-import { databaseTime, instant, json, type Write } from '../db/database.ts';
-import { lockRun, refreshStatus } from '../runs/lock-run.ts';
-import { saveCall } from '../calls/save-calls.ts';
-import { hasGrant, releaseSlots } from '../guards/slots.ts';
 import { wakeSteps } from './wake-steps.ts';
 
 /** A step with one of these waits goes on unaided, so its run is not `waiting`. */

@@ -1,9 +1,9 @@
 /** The sweeper's statements for steps that are ready, and may have lost their worker or their job. */
 import { JOB_COLUMNS, jobCheckTime, json, rowsOf, type Sql, type StepJob, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
+import { releaseSlots } from '../guards/slots.ts';
 import { WAITS_IN_LINE } from '../queue/backlog.ts';
 import { lockRun, refreshStatus } from '../runs/lock-run.ts';
-import { releaseSlots } from '../guards/slots.ts';
 import { wakeSteps } from './wake-steps.ts';
 
 /** A step that was there for this many crashes runs alone from then on, so that a further one is surely its own. */

@@ -1,19 +1,19 @@
 import { z } from 'zod';
+import type { Wait } from '../../engine/journal.ts';
 import { writtenBy, type Changes } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Outcome } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { Update } from '../../graph/state-schema.ts';
-import type { Wait } from '../../engine/journal.ts';
-import { jobId, queueName } from '../queue/step-queues.ts';
-import type { Runtime } from '../runtime.ts';
 import { checkedId, findRun, found, type RunRow, type Scope } from '../access/scope.ts';
 import { callOf, WITH_APPROVAL } from '../calls/read-calls.ts';
-import { changesAt } from '../threads/checkpoints.ts';
-import type { Prisma } from '../db/generated/client.ts';
 import { callSchema, callView } from '../calls/view.ts';
+import type { Prisma } from '../db/generated/client.ts';
+import { jobId, queueName } from '../queue/step-queues.ts';
 import { BAD_CURSOR, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
 import { failure, time, timeOf, values, wait, waitView } from '../requests/shared-schemas.ts';
+import type { Runtime } from '../runtime.ts';
+import { changesAt } from '../threads/checkpoints.ts';
 
 export const stepSchema = z.object({
   id: z.string(),

@@ -1,11 +1,11 @@
 /** The state that all processes share, read afresh for each scrape. What cannot be read is left out, and never shown as zero. */
 import pTimeout from 'p-timeout';
 import { Gauge, Registry } from 'prom-client';
-import type { Runtime } from '../runtime.ts';
-import { readBacklog, semaphoreLoads } from './waiting-work.ts';
-import { liveWorkers } from '../workers/heartbeats.ts';
 import { listBreakers } from '../guards/view.ts';
+import type { Runtime } from '../runtime.ts';
+import { liveWorkers } from '../workers/heartbeats.ts';
 import { readQueues } from '../workers/view.ts';
+import { readBacklog, semaphoreLoads } from './waiting-work.ts';
 
 /** Well within the 10 s that Prometheus waits. */
 const TIMEOUT = { milliseconds: 5000 };

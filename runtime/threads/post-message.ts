@@ -1,13 +1,13 @@
 import { v7 as uuid } from 'uuid';
 import { postedMessage } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { asRequest } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
 import { agentOfThread, findThread, type Caller } from '../access/scope.ts';
+import { asRequest } from '../requests/refusal.ts';
 import { once } from '../runs/idempotency.ts';
 import { insertRun } from '../runs/insert-run.ts';
-import { inSpan, traceparentToStore } from '../telemetry/tracing.ts';
 import type { Origin } from '../runs/submit-run.ts';
+import type { Runtime } from '../runtime.ts';
+import { inSpan, traceparentToStore } from '../telemetry/tracing.ts';
 
 /** Adds an assistant message to a thread. It takes its turn as a run would, so that it never lands inside one. */
 export async function postMessage(

@@ -2,9 +2,9 @@ import { LRUCache } from 'lru-cache';
 import { applyChanges, type Changes, type State } from '../../graph/changes.ts';
 import { HoldpointError } from '../../graph/errors.ts';
 import { deepFreeze } from '../../graph/json.ts';
+import type { Sql } from '../db/database.ts';
 import type { Bus } from '../queue/bus.ts';
 import { checkpointsBetween } from './checkpoints.ts';
-import type { Sql } from '../db/database.ts';
 
 /** Sizes are in characters of JSON. */
 export const MAX_STATE_SIZE = 32 * 2 ** 20;
@@ -31,7 +31,7 @@ export interface Checkpoint {
 const EMPTY: Checkpoint = { seq: 0, version: 0, state: Object.freeze({}), size: 0, trail: 0, measured: 0 };
 
 /** Reads the state of threads. It keeps the latest of the recent ones, and fetches only what came after. */
-export class States {
+export class StateCache {
   readonly #cache = new LRUCache<string, Checkpoint>({ ...CACHE, sizeCalculation: ({ size }) => size + 1 });
 
   constructor(

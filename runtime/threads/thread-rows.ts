@@ -1,6 +1,6 @@
+import type { Wait } from '../../engine/journal.ts';
 /** Threads that are made before their first run, labelled and searched. */
 import type { Scope } from '../access/scope.ts';
-import type { Wait } from '../../engine/journal.ts';
 import { allOf, jsonText, openStepsOf, type Sql, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 

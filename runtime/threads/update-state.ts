@@ -3,14 +3,14 @@ import type { Failure } from '../../graph/errors.ts';
 import { parseCallersUpdate } from '../../sdk/agent.ts';
 import { gravest } from '../../sdk/guardrails/guardrail.ts';
 import { failureOfHit, Screen } from '../../sdk/guardrails/screen.ts';
-import { Bell } from '../queue/in-process-signal.ts';
-import { asRequest, conflict, Refusal } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
 import { agentOfThread, findThread, found, type Caller } from '../access/scope.ts';
 import { recordHits } from '../audit/guardrail-hits.ts';
+import { InProcessSignal } from '../queue/in-process-signal.ts';
+import { asRequest, conflict, Refusal } from '../requests/refusal.ts';
 import { insertRun } from '../runs/insert-run.ts';
-import { liveRunsBefore } from './turns.ts';
+import type { Runtime } from '../runtime.ts';
 import { inSpan, traceparentToStore } from '../telemetry/tracing.ts';
+import { liveRunsBefore } from './turns.ts';
 
 /**
  * Writes to a thread's state what a run's input could, and runs no node. It takes a turn as a run would, and is refused
@@ -52,7 +52,7 @@ export async function updateState(
 }
 
 async function checkpointOfPost(runtime: Runtime, id: string, signal: AbortSignal): Promise<number> {
-  const bell = new Bell(runtime, signal);
+  const bell = new InProcessSignal(runtime, signal);
   const stopListening = runtime.signals.listen(id, () => bell.ring());
   try {
     for (; !signal.aborted; await bell.wait()) {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Runtime } from '../runtime.ts';
 import { agentOfThread, findThread, type Scope } from '../access/scope.ts';
-import { lastCheckpoint } from './checkpoints.ts';
 import { time, values } from '../requests/shared-schemas.ts';
+import type { Runtime } from '../runtime.ts';
+import { lastCheckpoint } from './checkpoints.ts';
 
 export const threadSchema = z.object({
   id: z.string(),

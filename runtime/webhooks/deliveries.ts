@@ -1,7 +1,7 @@
 /** The audit trail is the webhooks' outbox: a record's deliveries are stored in the transaction that seals it. */
 import { v7 as uuid } from 'uuid';
-import { EVENT_TYPES, type WebhookEvent, type WebhookEventType } from './events.ts';
 import { fromNow, rowsOf, type Sql } from '../db/database.ts';
+import { EVENT_TYPES, type WebhookEvent, type WebhookEventType } from './events.ts';
 
 type EventData = WebhookEvent['data'];
 type Subject = Pick<EventData, 'approvalId' | 'callId' | 'handoffId'>;

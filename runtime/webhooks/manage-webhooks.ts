@@ -1,15 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-import { Refusal } from '../requests/refusal.ts';
-import type { Runtime } from '../runtime.ts';
 import type { Caller } from '../access/scope.ts';
 import { audit } from '../audit/record.ts';
-import { sendAgain } from './deliveries.ts';
-import { insertWebhook } from './webhook-rows.ts';
+import { Refusal } from '../requests/refusal.ts';
 import { columnText } from '../requests/text-fields.ts';
-import { readDelivery, readWebhook, webhookSchema, type DeliveryView } from './view.ts';
+import type { Runtime } from '../runtime.ts';
+import { sendAgain } from './deliveries.ts';
 import { eventType } from './events.ts';
+import { readDelivery, readWebhook, webhookSchema, type DeliveryView } from './view.ts';
+import { insertWebhook } from './webhook-rows.ts';
 
 export const newWebhookSchema = z.strictObject({
   url: columnText(2048).pipe(z.url({ protocol: /^https?$/, error: 'must be an http(s) URL' })),

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Runtime } from '../runtime.ts';
 import { checkedId, found, type Scope } from '../access/scope.ts';
 import type { Delivery, Webhook } from '../db/generated/client.ts';
-import { eventSchema, eventType, type WebhookEvent, type WebhookEventType } from './events.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
+import type { Runtime } from '../runtime.ts';
+import { eventSchema, eventType, type WebhookEvent, type WebhookEventType } from './events.ts';
 
 export const webhookSchema = z.object({
   id: z.string(),

@@ -1,7 +1,7 @@
 import { v7 as uuid } from 'uuid';
-import { conflict } from '../requests/refusal.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import type { Write } from '../db/database.ts';
+import { conflict } from '../requests/refusal.ts';
 
 const MAX_WEBHOOKS = 20;
 

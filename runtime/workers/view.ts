@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { queueName } from '../queue/step-queues.ts';
-import type { Runtime } from '../runtime.ts';
 import { busySemaphores } from '../guards/slots.ts';
-import { liveWorkers } from './heartbeats.ts';
+import { queueName } from '../queue/step-queues.ts';
 import { MAX_PAGE } from '../requests/paging.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
+import type { Runtime } from '../runtime.ts';
+import { liveWorkers } from './heartbeats.ts';
 
 export const fleetSchema = z.object({
   queues: z

@@ -1,8 +1,5 @@
 /** Memory is reached through tools, which gives it the gate, the record and the replay of every other call. */
 import { ToolError } from '../errors.ts';
-import type { Call } from '../../engine/journal.ts';
-import type { Host } from '../../engine/execution.ts';
-import { addUsage } from '../../engine/calls/send-call.ts';
 import type { Tool, ToolContext } from '../tool.ts';
 import type { Embedding, MemoryStore } from './store.ts';
 
@@ -10,8 +7,9 @@ import type { Embedding, MemoryStore } from './store.ts';
 export const INTERNALS = Symbol.for('holdpoint.internals');
 
 export interface Internals {
-  host: Pick<Host, 'memoryOf' | 'embedder'>;
-  call: Call;
+  memoryOf: (userId: string) => MemoryStore;
+  /** Charges the call for it. The list is empty where there is no embedding model, or it is down. */
+  embed: (texts: string[], signal: AbortSignal) => Promise<Embedding[]>;
 }
 
 export function internalsOf(ctx: ToolContext): Internals {
@@ -29,20 +27,11 @@ export function isMemoryTool(tool: Tool): boolean {
 
 /** A run with no user has no memory. */
 export function memoryOf(ctx: ToolContext): MemoryStore | undefined {
-  return ctx.userId === null ? undefined : internalsOf(ctx).host.memoryOf(ctx.userId);
+  return ctx.userId === null ? undefined : internalsOf(ctx).memoryOf(ctx.userId);
 }
 
 export function memoryToWrite(ctx: ToolContext): MemoryStore {
   const memory = memoryOf(ctx);
   if (memory) return memory;
   throw new ToolError('NO_USER', 'Memory belongs to a user, and this run has none. Submit it with a "userId".');
-}
-
-/** Charges the call for it. The list is empty where there is no embedding model, or it is down. */
-export async function embed({ host, call }: Internals, texts: string[], signal: AbortSignal): Promise<Embedding[]> {
-  const { embedder } = host;
-  const answer = await embedder?.embed(texts, signal);
-  if (!embedder || !answer) return [];
-  addUsage(call, answer.usage);
-  return answer.vectors.map((vector) => ({ model: embedder.name, vector }));
 }

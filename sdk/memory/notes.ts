@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { duration } from '../policies.ts';
 import { defineTool, type ToolContext } from '../tool.ts';
-import { embed, internalsOf, memoryOf, memoryTool, memoryToWrite, type Internals } from './access.ts';
+import { internalsOf, memoryOf, memoryTool, memoryToWrite, type Internals } from './access.ts';
 import type { MemoryStore, Recalled } from './store.ts';
 
 const LONGEST_TEXT = 2000;
@@ -25,7 +25,7 @@ export const remember = memoryTool(
     describe: (note) => `Remember: ${note.text}`,
     async run(note, ctx) {
       const memory = memoryToWrite(ctx);
-      const [embedding] = await embed(internalsOf(ctx), [note.text], ctx.signal);
+      const [embedding] = await internalsOf(ctx).embed([note.text], ctx.signal);
       return memory.remember(ctx.idempotencyKey, { ...note, embedding });
     },
   }),
@@ -63,7 +63,7 @@ async function findByMeaning(
   { query, limit }: z.output<typeof search>,
   ctx: ToolContext,
 ): Promise<Recalled[] | undefined> {
-  const [asked] = await embed(internalsOf(ctx), [query], ctx.signal);
+  const [asked] = await internalsOf(ctx).embed([query], ctx.signal);
   if (!asked) return undefined;
   const lacking = await memory.unembedded(asked.model, CATCH_UP.notes + 1);
   const signal = AbortSignal.any([ctx.signal, AbortSignal.timeout(CATCH_UP.ms)]);
@@ -89,7 +89,7 @@ async function catchUp(
   const ids = notes.map(({ id }) => id);
   if (notes.length === 0 || signal.aborted) return ids;
   const texts = notes.map((note) => note.text);
-  const made = await embed(internals, texts, signal);
+  const made = await internals.embed(texts, signal);
   if (made.length > 0) {
     await memory.addEmbeddings(made.map((embedding, at) => ({ id: ids[at] ?? '', embedding })));
     return [];

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Usage } from '../../engine/journal.ts';
 import { count, timeout } from '../policies.ts';
 import { modelSettingsSchema, type ModelSettings } from './model.ts';
+import type { Usage } from './usage.ts';
 
 export interface EmbeddingSettings extends Pick<ModelSettings, 'baseUrl' | 'apiKey'> {
   /** The provider's name for it. The default is `OPENAI_EMBEDDING_MODEL`. */

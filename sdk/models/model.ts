@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { JsonObject } from '../../graph/json.ts';
 import type { NewMessage } from '../../graph/messages.ts';
-import type { RunIdentity } from '../context.ts';
-import type { Usage } from '../../engine/journal.ts';
 import { identifier, policyShape, type CallPolicy } from '../policies.ts';
+import type { RunIdentity } from '../runs.ts';
+import type { Usage } from './usage.ts';
 
 export interface ModelSettings extends CallPolicy<RunIdentity> {
   /** The provider's name for it. This and the next two default to the `OPENAI_*` settings. */

@@ -1,13 +1,13 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { z } from 'zod';
-import type { NewMessage } from '../../graph/messages.ts';
-import { ModelError } from '../../sdk/errors.ts';
 import { askModel } from '../../engine/models/ask-model.ts';
+import type { NewMessage } from '../../graph/messages.ts';
+import { createModels } from '../../providers/openai/create-models.ts';
+import { ModelError } from '../../sdk/errors.ts';
 import { validHistory } from '../../sdk/models/history.ts';
 import { formatOf, isStrict } from '../../sdk/models/json-schema.ts';
 import type { ModelRequest, ModelSettings } from '../../sdk/models/model.ts';
-import { createModels } from '../../providers/openai/create-models.ts';
 
 function ask(options: object, answers: (string | Error)[], settings: Record<string, ModelSettings> = {}) {
   const sent: { model: string; request: ModelRequest; key: string | undefined }[] = [];

@@ -1,12 +1,12 @@
 /** What only a worker brings about: crashes, forks, guards that say no, and runs that end early. */
 import { expect, jest, test } from '@jest/globals';
 import { ToolError, type Agent } from 'holdpoint';
-import type { Platform } from '../../engine/journal.ts';
 import { executeStep, settleEffects } from '../../engine/execute-step.ts';
 import type { Host } from '../../engine/execution.ts';
-import { KitCache } from '../../testing/in-memory/cache.ts';
-import { KitMemory } from '../../testing/in-memory/user-memory.ts';
-import { MemoryJournal } from '../../testing/in-memory/journal.ts';
+import type { Platform } from '../../engine/journal.ts';
+import { InMemoryCache } from '../../testing/in-memory/cache.ts';
+import { InMemoryJournal } from '../../testing/in-memory/journal.ts';
+import { InMemoryUserMemory } from '../../testing/in-memory/user-memory.ts';
 import { agentOf, anEffect, aTool, codeOf, down } from './one-node.ts';
 
 const HOUR = 3_600_000;
@@ -14,7 +14,7 @@ const HOUR = 3_600_000;
 function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
   const clock = { now: 0 };
   const usage = async () => ({ inputTokens: 0, outputTokens: 0, costUsd: 0 });
-  const journal = new MemoryJournal(() => clock.now, usage, jest.fn());
+  const journal = new InMemoryJournal(() => clock.now, usage, jest.fn());
   const host: Host = {
     agent,
     journal,
@@ -29,8 +29,8 @@ function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
     workedMs: 0,
     platform: {} as Platform,
     models: new Map(),
-    cache: new KitCache(() => clock.now),
-    memoryOf: () => new KitMemory(() => clock.now),
+    cache: new InMemoryCache(() => clock.now),
+    memoryOf: () => new InMemoryUserMemory(() => clock.now),
     signal: new AbortController().signal,
     ...overrides,
   };

@@ -4,8 +4,8 @@ import type { Context, Tool, ToolContext } from 'holdpoint';
 import { testKit } from 'holdpoint/testing';
 import type { AgentDefinition } from '../../sdk/agent.ts';
 import type { NodePolicy } from '../../sdk/state-graph.ts';
-import type { TestKitOptions } from '../../testing/test-kit.ts';
 import type { ToolDefinition } from '../../sdk/tool.ts';
+import type { TestKitOptions } from '../../testing/test-kit.ts';
 
 const input = z.object({ amount: z.int().positive() });
 export const fields = { result: z.unknown().optional() };

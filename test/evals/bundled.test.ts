@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import type { Agent } from 'holdpoint';
 import { withConfig } from '../../cli/boot/agents-for-evals.ts';
+import { readSettings } from '../../cli/boot/settings.ts';
 import type { Evaluation } from '../../evals/evaluate.ts';
 import { readBaseline } from '../../evals/report/baseline.ts';
 import type { Report } from '../../evals/report/report.ts';
 import { summaryOf } from '../../evals/report/terminal.ts';
-import { readSettings } from '../../cli/boot/settings.ts';
 import { spawnHoldpoint } from '../support/holdpoint-process.ts';
 import { evaluate, folder, saved } from './bank.ts';
 

@@ -1,14 +1,14 @@
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { pino } from 'pino';
+import { openBackend } from '../../cli/boot/open-backend.ts';
+import { readSettings } from '../../cli/boot/settings.ts';
+import { linesBetween, sealsBetween } from '../../runtime/audit/chain-rows.ts';
 import { FIRST_LINK, markOf, nextLink } from '../../runtime/audit/chain.ts';
 import { Sealer } from '../../runtime/audit/seal.ts';
 import { verifyAudit, type Trust, type Verification } from '../../runtime/audit/verify.ts';
-import { openBackend } from '../../cli/boot/open-backend.ts';
-import { readSettings } from '../../cli/boot/settings.ts';
 import type { Backend } from '../../runtime/backends/backend.ts';
-import { linesBetween, sealsBetween } from '../../runtime/audit/chain-rows.ts';
 import type { Sql } from '../../runtime/db/database.ts';
 import { isOnServers, newStorage, type Storage } from '../support/storage.ts';
-import { pino } from 'pino';
 
 const SECRET = 'the first secret';
 const RUN = '00000000-0000-7000-8000-000000000001';

@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { SignJWT } from 'jose';
+import { v7 as uuid } from 'uuid';
 import type { AuditView, Erasure, PlacedCall, RunView } from '../../api/types.ts';
 import { insertRun } from '../../runtime/runs/insert-run.ts';
 import { sealed } from '../support/audit.ts';
@@ -8,7 +9,6 @@ import { useStack } from '../support/stack.ts';
 import { isOnServers } from '../support/storage.ts';
 import { teller, tellerConfig } from '../support/teller.ts';
 import { until } from '../support/until.ts';
-import { v7 as uuid } from 'uuid';
 
 const JWT_SECRET = 'a secret that is long enough for HS256';
 const slow = { hasBegun: false, hasGoneOn: false, isLetGo: false };

@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, cpSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { packagePath } from '../../runtime/package.ts';
 import { readMigrations, statementsOf } from '../../runtime/db/migrations/files.ts';
+import { packagePath } from '../../runtime/package.ts';
 import { useScratchFolders } from '../support/scratch-folder.ts';
 
 const newFolder = useScratchFolders();

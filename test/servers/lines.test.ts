@@ -1,7 +1,7 @@
 import { afterEach, expect, test } from '@jest/globals';
 import { v7 as uuid } from 'uuid';
-import { insertRuns, type NewRun } from '../../runtime/runs/insert-run.ts';
 import { LINE_WINDOW } from '../../runtime/queue/backlog.ts';
+import { insertRuns, type NewRun } from '../../runtime/runs/insert-run.ts';
 import { newGate } from '../support/one-node-agent.ts';
 import { latch, lineAgent, times } from '../support/small-agents.ts';
 import { useStack } from '../support/stack.ts';

@@ -17,7 +17,7 @@ export function newGate() {
   const gate = {
     arrivals: 0,
     open: () => release(),
-    pass() {
+    pass: () => {
       gate.arrivals++;
       return opened;
     },

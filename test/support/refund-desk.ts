@@ -7,7 +7,7 @@ export function newOrder(shop: TestShop) {
   shop.orders.set(orderId, anOrder({ id: orderId }));
   return {
     orderId,
-    async ask(client: Client, amount?: number) {
+    ask: async (client: Client, amount?: number) => {
       const { id } = await client.submit({ agent: 'refund', userId: 'ada', input: { orderId, amount } });
       return client.pendingApproval(id);
     },

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { Client } from 'pg';
 import { pino } from 'pino';
-import { packagePath } from '../../runtime/package.ts';
 import { readMigrations } from '../../runtime/db/migrations/files.ts';
+import { packagePath } from '../../runtime/package.ts';
 
 export const isOnServers = process.env.TEST_DATABASE_URL !== undefined;
 

@@ -2,7 +2,7 @@ import type { Cache, Cached, Meaning, NewEntry } from '../../sdk/cache.ts';
 import { cosine } from './cosine.ts';
 
 /** Entries in memory, which expire by the kit's clock. */
-export class KitCache implements Cache {
+export class InMemoryCache implements Cache {
   readonly #entries = new Map<string, NewEntry & { expiresAt: number }>();
 
   constructor(private readonly now: () => number) {}

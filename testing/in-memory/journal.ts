@@ -1,7 +1,8 @@
-import type { Ask, Call, Journal, LiveEvent, Usage, Wait } from '../../engine/journal.ts';
+import type { Ask, Call, Journal, LiveEvent, Wait } from '../../engine/journal.ts';
+import type { Usage } from '../../sdk/models/usage.ts';
 
 /** One step's calls, in memory. Its guards admit everything, since a test runs one step at a time. */
-export class MemoryJournal implements Journal {
+export class InMemoryJournal implements Journal {
   readonly calls = new Map<string, Call>();
 
   constructor(

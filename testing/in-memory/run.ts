@@ -1,3 +1,7 @@
+import { beginRun, replyIn } from '../../engine/begin-run.ts';
+import { executeStep } from '../../engine/execute-step.ts';
+import type { Host } from '../../engine/execution.ts';
+import { isUnsettled, sentArguments, type Call, type LiveEvent, type Wait } from '../../engine/journal.ts';
 import { applyChanges, type State } from '../../graph/changes.ts';
 import { failureOf, HoldpointError, type Failure } from '../../graph/errors.ts';
 import { deepFreeze } from '../../graph/json.ts';
@@ -9,35 +13,24 @@ import { failedReply, outputOf, type Agent } from '../../sdk/agent.ts';
 import type { Context } from '../../sdk/context.ts';
 import { gravest } from '../../sdk/guardrails/guardrail.ts';
 import { failureOfHit, handedOff, Screen } from '../../sdk/guardrails/screen.ts';
-import {
-  isUnsettled,
-  sentArguments,
-  totalUsage,
-  type Call,
-  type LiveEvent,
-  type RunStatus,
-  type RunSummary,
-  type Wait,
-} from '../../engine/journal.ts';
-import { beginRun, replyIn } from '../../engine/begin-run.ts';
-import { executeStep } from '../../engine/execute-step.ts';
-import type { Host } from '../../engine/execution.ts';
-import { MemoryJournal } from './journal.ts';
+import { totalUsage } from '../../sdk/models/usage.ts';
+import type { RunStatus, RunSummary } from '../../sdk/runs.ts';
+import { InMemoryJournal } from './journal.ts';
 
-export interface MemoryThread {
+export interface InMemoryThread {
   id: string;
   agent: Agent;
   userId: string | null;
   key: string | undefined;
   state: State;
-  runs: MemoryRun[];
+  runs: InMemoryRun[];
   handoff: { reason: string; summary: string } | undefined;
 }
 
 interface MemoryStep {
   task: Task;
   round: number;
-  journal: MemoryJournal;
+  journal: InMemoryJournal;
   waits: Wait[];
   outcome?: Outcome;
 }
@@ -47,7 +40,7 @@ export interface Surroundings extends Pick<Host, 'models' | 'platform' | 'cache'
 }
 
 /** A run that goes through the same planner and the same `ctx` as a durable one, one step at a time. */
-export class MemoryRun {
+export class InMemoryRun {
   readonly steps: MemoryStep[] = [];
   readonly events: LiveEvent[] = [];
   state: State = {};
@@ -60,7 +53,7 @@ export class MemoryRun {
 
   constructor(
     readonly id: string,
-    readonly thread: MemoryThread,
+    readonly thread: InMemoryThread,
     readonly input: Update,
     readonly origin: { parent: Context['parent']; isPost: boolean },
   ) {}
@@ -179,7 +172,7 @@ export class MemoryRun {
     if (this.#round++ > 0) this.reply = replyIn(changes, graph.schema.messageFields) ?? this.reply;
     this.#joins = joins;
     for (const task of deepFreeze(tasks)) {
-      const journal = new MemoryJournal(
+      const journal = new InMemoryJournal(
         now,
         async () => totalUsage(this.calls.flatMap(({ usage }) => usage ?? [])),
         (event) => this.events.push(event),

@@ -1,14 +1,14 @@
 import { v7 as uuid } from 'uuid';
+import type { Platform } from '../../engine/journal.ts';
 import { HoldpointError } from '../../graph/errors.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { parseInput, postedMessage, type Agent } from '../../sdk/agent.ts';
 import type { Cache } from '../../sdk/cache.ts';
-import type { Platform } from '../../engine/journal.ts';
 import type { Embedder } from '../../sdk/models/embedder.ts';
 import type { Models } from '../../sdk/models/model.ts';
-import { KitCache } from './cache.ts';
-import { KitMemory } from './user-memory.ts';
-import { MemoryRun, type MemoryThread } from './run.ts';
+import { InMemoryCache } from './cache.ts';
+import { InMemoryRun, type InMemoryThread } from './run.ts';
+import { InMemoryUserMemory } from './user-memory.ts';
 
 interface Address {
   agent: string;
@@ -18,9 +18,9 @@ interface Address {
 }
 
 /** Threads and runs in memory, on a clock that skips backoffs and can be moved on. */
-export class MemoryWorld {
-  readonly threads: MemoryThread[] = [];
-  readonly runs: MemoryRun[] = [];
+export class InMemoryRunner {
+  readonly threads: InMemoryThread[] = [];
+  readonly runs: InMemoryRun[] = [];
   #skippedMs = 0;
 
   constructor(
@@ -30,16 +30,16 @@ export class MemoryWorld {
   ) {}
 
   readonly now = (): number => Date.now() + this.#skippedMs;
-  protected cache: Cache = new KitCache(this.now);
-  readonly #memories = new Map<string, KitMemory>();
+  protected cache: Cache = new InMemoryCache(this.now);
+  readonly #memories = new Map<string, InMemoryUserMemory>();
 
-  readonly #memoryOf = (userId: string): KitMemory => {
-    const memory = this.#memories.get(userId) ?? new KitMemory(this.now);
+  readonly #memoryOf = (userId: string): InMemoryUserMemory => {
+    const memory = this.#memories.get(userId) ?? new InMemoryUserMemory(this.now);
     this.#memories.set(userId, memory);
     return memory;
   };
 
-  threadAt({ agent: name, userId, threadKey: key, threadId }: Address): MemoryThread {
+  threadAt({ agent: name, userId, threadKey: key, threadId }: Address): InMemoryThread {
     const agent = this.agents.find((each) => each.name === name);
     if (!agent) throw new HoldpointError('NOT_FOUND', `There is no agent "${name}".`);
     if (threadId !== undefined) return this.#ownThread(threadId, userId);
@@ -51,8 +51,8 @@ export class MemoryWorld {
     return thread;
   }
 
-  add(thread: MemoryThread, input: Update, origin: MemoryRun['origin']): MemoryRun {
-    const run = new MemoryRun(uuid(), thread, input, origin);
+  add(thread: InMemoryThread, input: Update, origin: InMemoryRun['origin']): InMemoryRun {
+    const run = new InMemoryRun(uuid(), thread, input, origin);
     thread.runs.push(run);
     if (!origin.isPost) this.runs.push(run);
     return run;
@@ -93,16 +93,16 @@ export class MemoryWorld {
     }
   }
 
-  #ownThread(id: string, userId: string | null): MemoryThread {
+  #ownThread(id: string, userId: string | null): InMemoryThread {
     const thread = this.threads.find((each) => each.id === id && each.userId === userId);
     if (!thread) throw new HoldpointError('NOT_FOUND', 'There is no such thread.');
     return thread;
   }
 
-  #platformFor({ id: runId, thread: own }: MemoryRun): Platform {
+  #platformFor({ id: runId, thread: own }: InMemoryRun): Platform {
     const { userId } = own;
     const parent = { runId, threadId: own.id };
-    const ownRuns = (): MemoryRun[] => this.runs.filter((run) => run.thread.userId === userId).toReversed();
+    const ownRuns = (): InMemoryRun[] => this.runs.filter((run) => run.thread.userId === userId).toReversed();
     return {
       startRun: async (_id, request) => {
         const thread = this.threadAt({ ...request, userId });

@@ -8,7 +8,7 @@ type Expiring = { expiresAt: number };
 type Note = Expiring & Omit<Recalled, 'similarity'> & Pick<NewNote, 'embedding'>;
 
 /** One user's facts and notes in the test kit. Its text search matches whole words, where PostgreSQL's matches stems. */
-export class KitMemory implements MemoryStore {
+export class InMemoryUserMemory implements MemoryStore {
   readonly #facts = new Map<string, Expiring & { value: Json }>();
   /** Newest first. */
   #notes: Note[] = [];

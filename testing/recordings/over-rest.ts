@@ -1,5 +1,6 @@
+import type { Wait } from '../../engine/journal.ts';
 import type { Failure } from '../../graph/errors.ts';
-import type { RunStatus, Wait } from '../../engine/journal.ts';
+import type { RunStatus } from '../../sdk/runs.ts';
 import type { Converse } from './serve-recordings.ts';
 
 export interface RestTarget {

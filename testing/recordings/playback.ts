@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
 import { textOf } from '../../graph/messages.ts';
-import { validHistory, type SentCall, type SentMessage } from '../../sdk/models/history.ts';
 import { isJson } from '../../providers/openai/protocol.ts';
+import { validHistory, type SentCall, type SentMessage } from '../../sdk/models/history.ts';
 import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from './recording.ts';
 
 interface AskedCall {

@@ -11,7 +11,7 @@ export interface ToolSpec {
 export interface RecordedToolsOptions {
   /** The replay's `url`. */
   url: string;
-  /** Which tools change the world. Those become effects that need an approval. */
+  /** Which tools change the runner. Those become effects that need an approval. */
   writes: (name: string) => boolean;
 }
 

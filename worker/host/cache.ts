@@ -1,27 +1,27 @@
-import type { Runtime } from '../../runtime/runtime.ts';
 import { findCached, findSimilarCached, keepCached } from '../../runtime/calls/cache.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
 import type { Cache, Cached, Meaning, NewEntry } from '../../sdk/cache.ts';
-import { persist } from '../retry-write.ts';
+import { retryWrite } from '../retry-write.ts';
 
 /** The cache in PostgreSQL, as one thread's steps use it. */
-export class StoreCache implements Cache {
+export class PostgresCache implements Cache {
   constructor(
     private readonly runtime: Runtime,
     private readonly thread: { tenant: string; threadId: string },
   ) {}
 
   find(key: string): Promise<Cached | undefined> {
-    return persist(this.runtime, () => findCached(this.runtime.db, this.thread.tenant, key));
+    return retryWrite(this.runtime, () => findCached(this.runtime.db, this.thread.tenant, key));
   }
 
   findSimilar(meaning: Meaning, leastSimilarity: number): Promise<Cached | undefined> {
     const { runtime, thread } = this;
-    return persist(runtime, () => findSimilarCached(runtime.db, thread.tenant, meaning, leastSimilarity));
+    return retryWrite(runtime, () => findSimilarCached(runtime.db, thread.tenant, meaning, leastSimilarity));
   }
 
   keep(entry: NewEntry): Promise<void> {
     const { runtime, thread } = this;
-    return persist(runtime, () =>
+    return retryWrite(runtime, () =>
       runtime.writer.statement('upkeep', (write) => keepCached(write, thread.threadId, entry)),
     );
   }

@@ -1,11 +1,3 @@
-import type { WriteName } from '../../runtime/db/crash-points.ts';
-import { callsOfStep, usageOfRun } from '../../runtime/calls/read-calls.ts';
-import { lockStep } from '../../runtime/steps/claims.ts';
-import { admit, reportHealth } from '../../runtime/guards/admit.ts';
-import { reviseCall } from '../../runtime/calls/revise-call.ts';
-import { saveCall, type CallOwner, type CallSave } from '../../runtime/calls/save-calls.ts';
-import { releaseSlots } from '../../runtime/guards/slots.ts';
-import type { Work } from '../../runtime/db/writer.ts';
 import {
   isFinished,
   type Admission,
@@ -13,31 +5,39 @@ import {
   type Call,
   type Journal,
   type LiveEvent,
-  type Usage,
 } from '../../engine/journal.ts';
+import { callsOfStep, usageOfRun } from '../../runtime/calls/read-calls.ts';
+import { reviseCall } from '../../runtime/calls/revise-call.ts';
+import { saveCall, type CallOwner, type CallSave } from '../../runtime/calls/save-calls.ts';
+import type { WriteName } from '../../runtime/db/crash-points.ts';
+import type { Work } from '../../runtime/db/writer.ts';
+import { admit, reportHealth } from '../../runtime/guards/admit.ts';
+import { releaseSlots } from '../../runtime/guards/slots.ts';
+import { lockStep } from '../../runtime/steps/claims.ts';
+import type { Usage } from '../../sdk/models/usage.ts';
 import type { Guards } from '../../sdk/policies.ts';
+import type { WorkerDependencies } from '../dependencies.ts';
+import { retryWrite } from '../retry-write.ts';
 import type { Claim } from '../step/claim.ts';
-import type { Crew } from '../dependencies.ts';
-import { persist } from '../retry-write.ts';
 
 /** A step's calls in PostgreSQL. Every write is fenced by the step's claim. */
-export class StoreJournal implements Journal {
+export class PostgresJournal implements Journal {
   /** The calls that asked for a lock or a semaphore in this execution. */
   readonly #slotHolders = new Set<string>();
   /** When each call's attempt in this execution was sent. */
   readonly #sentAt = new Map<string, number>();
 
   constructor(
-    private readonly crew: Crew,
+    private readonly worker: WorkerDependencies,
     private readonly claim: Claim,
   ) {}
 
   async open(): Promise<{ calls: Call[]; now: number }> {
-    const { crew, claim } = this;
+    const { worker, claim } = this;
     const now = await claim.take();
     return {
       now,
-      calls: claim.step.wasClaimed ? await persist(crew, () => callsOfStep(crew.db, claim.stepId)) : [],
+      calls: claim.step.wasClaimed ? await retryWrite(worker, () => callsOfStep(worker.db, claim.stepId)) : [],
     };
   }
 
@@ -87,15 +87,15 @@ export class StoreJournal implements Journal {
   }
 
   usage(): Promise<Usage> {
-    return persist(this.crew, () => usageOfRun(this.crew.db, this.claim.runId));
+    return retryWrite(this.worker, () => usageOfRun(this.worker.db, this.claim.runId));
   }
 
   emit(event: LiveEvent): void {
-    this.crew.signals.publish(this.claim.runId, event);
+    this.worker.signals.publish(this.claim.runId, event);
   }
 
   #count(call: Call): void {
-    const { metrics } = this.crew;
+    const { metrics } = this.worker;
     const sentAt = this.#sentAt.get(call.id);
     if (sentAt !== undefined) metrics.countAttempt(call, (performance.now() - sentAt) / 1000);
     if (call.kind === 'model' && isFinished(call)) metrics.countUsage(this.claim.step.agent, call);
@@ -108,15 +108,15 @@ export class StoreJournal implements Journal {
 
   /** An effect's start and end go alone, so that they never wait for a neighbour's large result. */
   #store(name: WriteName, save: CallSave): Promise<boolean> {
-    const { crew } = this;
-    return persist(crew, () =>
+    const { worker } = this;
+    return retryWrite(worker, () =>
       name === 'call.save'
-        ? crew.grouped.saveCall(save)
-        : crew.writer.statement(name, (write) => saveCall(write, save)),
+        ? worker.grouped.saveCall(save)
+        : worker.writer.statement(name, (write) => saveCall(write, save)),
     );
   }
 
   #transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
-    return persist(this.crew, () => this.crew.writer.transaction(name, work));
+    return retryWrite(this.worker, () => this.worker.writer.transaction(name, work));
   }
 }

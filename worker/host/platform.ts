@@ -1,20 +1,21 @@
 import { z } from 'zod';
-import type { JsonObject } from '../../graph/json.ts';
-import { postMessage } from '../../runtime/threads/post-message.ts';
-import { submissionSchema, submitRun, type Origin } from '../../runtime/runs/submit-run.ts';
-import { parseRequest, Refusal } from '../../runtime/requests/refusal.ts';
-import type { Runtime } from '../../runtime/runtime.ts';
-import { findRun, findThread, type Caller } from '../../runtime/access/scope.ts';
-import { lockStep, StepLost } from '../../runtime/steps/claims.ts';
-import type { Write } from '../../runtime/db/database.ts';
-import { cancelRun } from '../../runtime/runs/end-run.ts';
-import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
-import { lockRun } from '../../runtime/runs/lock-run.ts';
-import { columnText, threadKeyText } from '../../runtime/requests/text-fields.ts';
-import { MAX_PAGE } from '../../runtime/requests/paging.ts';
-import { readRun, readRuns, type RunView } from '../../runtime/runs/view.ts';
-import type { Platform, RunSummary } from '../../engine/journal.ts';
+import type { Platform } from '../../engine/journal.ts';
 import { traceparentOf } from '../../engine/spans.ts';
+import type { JsonObject } from '../../graph/json.ts';
+import { findRun, findThread, type Caller } from '../../runtime/access/scope.ts';
+import type { Write } from '../../runtime/db/database.ts';
+import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
+import { MAX_PAGE } from '../../runtime/requests/paging.ts';
+import { parseRequest, Refusal } from '../../runtime/requests/refusal.ts';
+import { columnText, threadKeyText } from '../../runtime/requests/text-fields.ts';
+import { cancelRun } from '../../runtime/runs/end-run.ts';
+import { lockRun } from '../../runtime/runs/lock-run.ts';
+import { submissionSchema, submitRun, type Origin } from '../../runtime/runs/submit-run.ts';
+import { readRun, readRuns, type RunView } from '../../runtime/runs/view.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { lockStep, StepLost } from '../../runtime/steps/claims.ts';
+import { postMessage } from '../../runtime/threads/post-message.ts';
+import type { RunSummary } from '../../sdk/runs.ts';
 import type { Claim } from '../step/claim.ts';
 
 const filterSchema = z.strictObject({

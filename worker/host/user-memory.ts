@@ -1,7 +1,6 @@
 import type { JsonObject } from '../../graph/json.ts';
-import type { Runtime } from '../../runtime/runtime.ts';
 import { audit, type Actor } from '../../runtime/audit/record.ts';
-import { lockStep } from '../../runtime/steps/claims.ts';
+import type { Work } from '../../runtime/db/writer.ts';
 import {
   deleteNote,
   earlierWrite,
@@ -11,12 +10,13 @@ import {
   unsetFact,
 } from '../../runtime/memory/memory-rows.ts';
 import { findByMeaning, findByWords, unembeddedNotes } from '../../runtime/memory/recall.ts';
-import type { Work } from '../../runtime/db/writer.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { lockStep } from '../../runtime/steps/claims.ts';
 import type { MemoryStore } from '../../sdk/memory/store.ts';
 import type { Claim } from '../step/claim.ts';
 
 /** One user's memory in PostgreSQL, as a step's tools use it. A fault is the tool's, and is retried as any other. */
-export function storeMemory({ backend: { db }, writer }: Runtime, claim: Claim, userId: string): MemoryStore {
+export function postgresMemory({ backend: { db }, writer }: Runtime, claim: Claim, userId: string): MemoryStore {
   const { tenant, threadId, runId, id: stepId, node } = claim.step;
   const owner = { tenant, userId };
   const source = { ...owner, threadId, runId };

@@ -23,7 +23,7 @@ const KEPT_MS = 30 * 24 * HOUR;
 const DELETE_BATCH = 5000;
 
 /** Sends the deliveries that are due. Each webhook has a lane of its own, so a slow receiver holds up no other. */
-export class Courier {
+export class WebhookSender {
   readonly #lanes = new Map<string, Promise<void>>();
   readonly #closing = new AbortController();
 

@@ -1,6 +1,6 @@
-import type { Runtime } from '../../runtime/runtime.ts';
 import { dropExpiredCache } from '../../runtime/calls/cache.ts';
 import { dropExpiredMemories } from '../../runtime/memory/memory-rows.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
 import { sweepPause, type Chore } from './chore.ts';
 
 const BATCH = 500;

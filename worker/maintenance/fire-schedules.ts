@@ -3,8 +3,8 @@
  * submitted many times. Its idempotency key makes those one run.
  */
 import { messageOf } from '../../graph/errors.ts';
-import { submitRun, type Submission } from '../../runtime/runs/submit-run.ts';
 import { conflict, Refusal } from '../../runtime/requests/refusal.ts';
+import { submitRun, type Submission } from '../../runtime/runs/submit-run.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import {
   dueTicks,

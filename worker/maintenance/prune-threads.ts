@@ -1,6 +1,6 @@
 import { NIL } from 'uuid';
-import type { Runtime } from '../../runtime/runtime.ts';
 import { oldThreads, pruneThreads, type Place } from '../../runtime/erasure/prune.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
 import type { Chore } from './chore.ts';
 
 /** Small, so that no transaction holds its locks for long. */

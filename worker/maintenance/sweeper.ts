@@ -1,10 +1,10 @@
 /** Finds what a crash, a lost job or the passing of time has left to do. Every worker sweeps, and all of it is safe twice. */
 import { START } from '../../graph/routing.ts';
-import { batched } from '../../runtime/db/batch.ts';
-import type { Runtime } from '../../runtime/runtime.ts';
 import { dueApprovals, expireApproval, markOverdue } from '../../runtime/approvals/deadlines.ts';
-import { mayNeedSweeping } from '../../runtime/steps/due-work.ts';
+import { batched } from '../../runtime/db/batch.ts';
 import { linesWithHeldRuns } from '../../runtime/queue/backlog.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { mayNeedSweeping } from '../../runtime/steps/due-work.ts';
 import {
   hasDueSteps,
   nodeLabel,
@@ -15,11 +15,11 @@ import {
   takeDueSteps,
   type DueStep,
 } from '../../runtime/steps/recover-steps.ts';
-import { beginNextTurn, threadsBetweenTurns } from '../../runtime/threads/turns.ts';
 import { stepsToWake, wakeSteps } from '../../runtime/steps/wake-steps.ts';
-import { expiryChore } from './drop-expired.ts';
+import { beginNextTurn, threadsBetweenTurns } from '../../runtime/threads/turns.ts';
 import type { Fleet } from '../fleet.ts';
 import { sweepPause, type Chore } from './chore.ts';
+import { expiryChore } from './drop-expired.ts';
 
 const BATCH = 200;
 

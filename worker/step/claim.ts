@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { renewClaims, StepLost, type Fence } from '../../runtime/steps/claims.ts';
 import type { ReadyStep } from '../../runtime/steps/load-steps.ts';
+import { retryWrite } from '../retry-write.ts';
 import type { GroupedWrites } from './grouped-writes.ts';
-import { persist } from '../retry-write.ts';
 
 type Claimant = Runtime & { grouped: GroupedWrites };
 
@@ -49,7 +49,7 @@ export class Claim implements Fence {
 
   async #take(token: string): Promise<number> {
     const { runtime, stepId, step } = this;
-    const now = await persist(runtime, () =>
+    const now = await retryWrite(runtime, () =>
       runtime.grouped.claim({ stepId, dispatch: step.dispatch, token, elapsedMs: this.elapsedMs }),
     );
     this.token = token;

@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 
 /** Bounds the steps that a worker runs at once, whichever queues they came from. */
-export class Seats {
+export class ConcurrencyLimit {
   readonly #limit: LimitFunction;
 
   constructor(private readonly count: number) {
@@ -12,7 +12,7 @@ export class Seats {
     return this.#limit(work);
   }
 
-  /** Runs `work` with nothing beside it. The seats are asked for together, so two such callers cannot block each other. */
+  /** Runs `work` with nothing beside it. The concurrency are asked for together, so two such callers cannot block each other. */
   async takeAll(work: () => Promise<void>): Promise<void> {
     const leave: (() => void)[] = [];
     const sit = (seated: () => void): Promise<void> =>

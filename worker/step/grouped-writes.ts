@@ -1,8 +1,8 @@
+import { saveCalls, type CallSave } from '../../runtime/calls/save-calls.ts';
 import { batched } from '../../runtime/db/batch.ts';
 import type { WriteName } from '../../runtime/db/crash-points.ts';
-import { alone, claimSteps, type Bid, type Fenced } from '../../runtime/steps/claims.ts';
-import { saveCalls, type CallSave } from '../../runtime/calls/save-calls.ts';
 import type { Writer } from '../../runtime/db/writer.ts';
+import { alone, claimSteps, type Bid, type Fenced } from '../../runtime/steps/claims.ts';
 
 /** What steps write while their nodes run. Those that come together share a statement. Each may throw `StepLost`. */
 export interface GroupedWrites {

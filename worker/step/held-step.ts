@@ -1,32 +1,32 @@
+import { replyIn } from '../../engine/begin-run.ts';
+import type { Host } from '../../engine/execution.ts';
+import type { Ask, Wait } from '../../engine/journal.ts';
 import type { State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
 import { deepFreeze } from '../../graph/json.ts';
 import { closeRound, type Outcome } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { WriteName } from '../../runtime/db/crash-points.ts';
-import { nextCheckpoint, type Checkpoint } from '../../runtime/threads/state-cache.ts';
-import type { StepWork } from '../../runtime/steps/commit-steps.ts';
-import { closeSettledStep, failStep } from '../../runtime/runs/end-run.ts';
-import { finishStep } from '../../runtime/steps/finish-step.ts';
+import type { Work } from '../../runtime/db/writer.ts';
 import { reportHealth } from '../../runtime/guards/admit.ts';
+import { closeSettledStep, failStep } from '../../runtime/runs/end-run.ts';
+import type { StepWork } from '../../runtime/steps/commit-steps.ts';
+import { finishStep } from '../../runtime/steps/finish-step.ts';
 import type { ReadyStep } from '../../runtime/steps/load-steps.ts';
 import { parkStep } from '../../runtime/steps/park-step.ts';
-import type { Work } from '../../runtime/db/writer.ts';
+import { nextCheckpoint, type Checkpoint } from '../../runtime/threads/state-cache.ts';
 import { failedReply, type Agent } from '../../sdk/agent.ts';
-import type { Ask, Wait } from '../../engine/journal.ts';
-import { replyIn } from '../../engine/begin-run.ts';
-import type { Host } from '../../engine/execution.ts';
-import type { Claim } from './claim.ts';
-import type { Crew } from '../dependencies.ts';
-import type { Closing } from './step-cache.ts';
-import { persist } from '../retry-write.ts';
+import type { WorkerDependencies } from '../dependencies.ts';
+import { PostgresCache } from '../host/cache.ts';
+import { PostgresJournal } from '../host/journal.ts';
 import { platformFor } from '../host/platform.ts';
-import { StoreCache } from '../host/cache.ts';
-import { StoreJournal } from '../host/journal.ts';
-import { storeMemory } from '../host/user-memory.ts';
+import { postgresMemory } from '../host/user-memory.ts';
+import { retryWrite } from '../retry-write.ts';
+import type { Claim } from './claim.ts';
+import type { Closing } from './step-cache.ts';
 
 /** How an execution left its step, for the log and the trace. */
-export type Verdict =
+export type StepEnding =
   | { result: 'succeeded' | 'closed' }
   | { result: 'paused'; waits: Wait[] }
   | { result: 'failed'; failure: Failure; cause?: unknown };
@@ -42,14 +42,14 @@ export interface Finish {
 }
 
 /** A step in a worker's hands, and the ways that it can leave them. */
-export class StepRun {
+export class HeldStep {
   readonly step: ReadyStep;
   /** The checkpoint's state, as this version of the agent reads it. */
   state: State;
   workedMs: number;
 
   constructor(
-    readonly crew: Crew,
+    readonly worker: WorkerDependencies,
     readonly claim: Claim,
     readonly agent: Agent,
     readonly checkpoint: Checkpoint,
@@ -64,7 +64,7 @@ export class StepRun {
   }
 
   get host(): Host {
-    const { crew, claim, agent, step, state, workedMs } = this;
+    const { worker, claim, agent, step, state, workedMs } = this;
     const { tenant, userId, threadId, runId, parentRunId, parentThreadId } = step;
     return {
       agent,
@@ -77,41 +77,41 @@ export class StepRun {
       state,
       workedMs,
       isRepeat: step.wasClaimed,
-      journal: new StoreJournal(crew, claim),
-      platform: platformFor(crew, claim),
-      cache: new StoreCache(crew, step),
-      memoryOf: (user) => storeMemory(crew, claim, user),
-      models: crew.models,
-      embedder: crew.recall.embedder,
-      tracing: { traceparent: step.traceparent, capturesContent: crew.capturesContent ?? false },
+      journal: new PostgresJournal(worker, claim),
+      platform: platformFor(worker, claim),
+      cache: new PostgresCache(worker, step),
+      memoryOf: (user) => postgresMemory(worker, claim, user),
+      models: worker.models,
+      embedder: worker.recall.embedder,
+      tracing: { traceparent: step.traceparent, capturesContent: worker.capturesContent ?? false },
       signal: claim.signal,
     };
   }
 
   transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
-    return persist(this.crew, () => this.crew.writer.transaction(name, work));
+    return retryWrite(this.worker, () => this.worker.writer.transaction(name, work));
   }
 
   /** Throws a `HoldpointError` if the round's outcomes cannot be merged. */
-  async finish({ outcome, hasLooseEnds = false, reply, alongside }: Finish): Promise<Verdict> {
-    const { crew, step } = this;
+  async finish({ outcome, hasLooseEnds = false, reply, alongside }: Finish): Promise<StepEnding> {
+    const { worker, step } = this;
     let closing: Closing | undefined;
     const close = (outcomes: Outcome[], workedMs: number): Closing =>
       (closing = this.#close(outcome, outcomes, workedMs, reply));
 
     const lone = step.roundSize === 1 && !hasLooseEnds && !alongside ? close([outcome], this.workedMs) : undefined;
-    if (!lone || !(await persist(crew, () => crew.handover.commit(lone)))) {
+    if (!lone || !(await retryWrite(worker, () => worker.stepCache.commit(lone)))) {
       await this.transaction('step.finish', async (write) => {
         closing = undefined;
         await finishStep(write, this.#work, outcome, close, alongside);
       });
-      if (closing) crew.states.remember(step.threadId, closing.checkpoint);
+      if (closing) worker.states.remember(step.threadId, closing.checkpoint);
     }
     if (closing?.tasks.length === 0 && step.round > 0 && !step.ending && !alongside) await this.#report(true);
     return { result: 'succeeded' };
   }
 
-  async park(waits: Wait[], asks: Ask[] = []): Promise<Verdict> {
+  async park(waits: Wait[], asks: Ask[] = []): Promise<StepEnding> {
     await this.transaction('step.park', (write) => parkStep(write, this.#work, waits, asks));
     return { result: 'paused', waits };
   }
@@ -119,21 +119,21 @@ export class StepRun {
   async fail(
     failure: Failure,
     { cause, alongside }: { cause?: unknown; alongside?: Work<void> } = {},
-  ): Promise<Verdict> {
+  ): Promise<StepEnding> {
     const reply = failedReply(this.agent, this.state, failure);
     await this.transaction('step.fail', (write) => failStep(write, this.#work, failure, reply, alongside));
     if (failure.code !== 'CANCELLED' && !alongside) await this.#report(false);
     return { result: 'failed', failure, cause };
   }
 
-  async closeSettled(): Promise<Verdict> {
+  async closeSettled(): Promise<StepEnding> {
     await this.transaction('step.close', (write) => closeSettledStep(write, this.#work));
     return { result: 'closed' };
   }
 
   get #work(): StepWork {
-    const { step, claim, workedMs, crew } = this;
-    return { step, token: claim.token, elapsedMs: claim.elapsedMs, workedMs, revision: crew.revision };
+    const { step, claim, workedMs, worker } = this;
+    return { step, token: claim.token, elapsedMs: claim.elapsedMs, workedMs, revision: worker.revision };
   }
 
   #close(own: Outcome, outcomes: Outcome[], workedMs: number, reply: string | undefined): Closing {

@@ -1,14 +1,14 @@
+import { beginRun, migrateState, type Opening } from '../../engine/begin-run.ts';
 import { toolCallsByKey } from '../../runtime/calls/read-calls.ts';
 import { admit } from '../../runtime/guards/admit.ts';
 import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { fallbackReply } from '../../sdk/agent.ts';
-import { beginRun, migrateState, type Opening } from '../../engine/begin-run.ts';
+import type { HeldStep, StepEnding } from './held-step.ts';
 import { finishScreened } from './screen-step.ts';
-import type { StepRun, Verdict } from './held-step.ts';
 
 /** A run's round 0. It runs no node: it takes the input in, and decides whether the agent or a person goes on. */
-export async function openRun(run: StepRun): Promise<Verdict> {
-  const { crew, agent, step, checkpoint } = run;
+export async function openRun(run: HeldStep): Promise<StepEnding> {
+  const { worker, agent, step, checkpoint } = run;
   if (checkpoint.seq > 0 && checkpoint.version < agent.version)
     run.state = migrateState(agent, checkpoint.state, checkpoint.version);
 
@@ -17,11 +17,11 @@ export async function openRun(run: StepRun): Promise<Verdict> {
   const mode: Opening['mode'] = step.isPost ? 'post' : isHandedOff || reply !== undefined ? 'handedOff' : 'run';
   const outcome = await beginRun({
     agent,
-    models: crew.models,
+    models: worker.models,
     mode,
     state: run.state,
     input: step.opening?.input ?? {},
-    findCalls: (keys) => toolCallsByKey(crew.db, step.threadId, keys),
+    findCalls: (keys) => toolCallsByKey(worker.db, step.threadId, keys),
   });
   // A thread that staff have keeps its masked messages, whatever was found in them.
   const hits = (step.task?.hits ?? []).map((hit) => (mode === 'run' ? hit : ({ ...hit, action: 'redact' } as const)));
@@ -29,7 +29,7 @@ export async function openRun(run: StepRun): Promise<Verdict> {
 }
 
 /** Hands the thread to staff if the agent's breaker is open, and then returns what to tell the user. */
-async function divertIfBroken(run: StepRun): Promise<string | undefined> {
+async function divertIfBroken(run: HeldStep): Promise<string | undefined> {
   const { agent, step, state } = run;
   const { breaker } = agent.definition;
   if (!breaker) return undefined;

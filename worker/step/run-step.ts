@@ -1,21 +1,21 @@
+import { executeStep, settleEffects } from '../../engine/execute-step.ts';
 /** Decides what one execution of a step does: open its run, run its node, or see an ending run's effects through. */
 import { authorsFault, failureOf, HoldpointError } from '../../graph/errors.ts';
 import type { Outcome } from '../../graph/planner.ts';
-import { lockStep } from '../../runtime/steps/claims.ts';
 import { admit } from '../../runtime/guards/admit.ts';
+import { lockStep } from '../../runtime/steps/claims.ts';
 import { isLimit } from '../../sdk/agent.ts';
 import { gravest } from '../../sdk/guardrails/guardrail.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
 import { guardsOf } from '../../sdk/policies.ts';
-import { executeStep, settleEffects } from '../../engine/execute-step.ts';
+import type { HeldStep, StepEnding } from './held-step.ts';
 import { openRun } from './open-run.ts';
 import { finishScreened } from './screen-step.ts';
-import type { StepRun, Verdict } from './held-step.ts';
 
 /** Two of these may be a neighbour's. The rest happened while it ran alone. */
 export const MAX_CRASHES = 5;
 
-export async function advance(run: StepRun): Promise<Verdict> {
+export async function advance(run: HeldStep): Promise<StepEnding> {
   const { step } = run;
   const givesUp = step.crashes >= MAX_CRASHES;
   if (step.ending) return settle(run, givesUp);
@@ -33,7 +33,7 @@ export async function advance(run: StepRun): Promise<Verdict> {
   }
 }
 
-async function runNode(run: StepRun): Promise<Verdict> {
+async function runNode(run: HeldStep): Promise<StepEnding> {
   const { step, agent, host } = run;
   const needsSlot = agent.definition.concurrency !== undefined;
   if (needsSlot && !(await takeAgentSlot(run))) return run.park([{ kind: 'slot', id: step.id }]);
@@ -46,7 +46,7 @@ async function runNode(run: StepRun): Promise<Verdict> {
   return finishNode(run, result.outcome, result.hasLooseEnds || needsSlot || step.wasClaimed);
 }
 
-async function finishNode(run: StepRun, returned: Outcome, hasLooseEnds: boolean): Promise<Verdict> {
+async function finishNode(run: HeldStep, returned: Outcome, hasLooseEnds: boolean): Promise<StepEnding> {
   const screen = new Screen(run.agent, 'output');
   const outcome = asNode(run.step.node, () => screen.outcome(returned));
   // A run that is ending already has nothing more to say.
@@ -54,7 +54,7 @@ async function finishNode(run: StepRun, returned: Outcome, hasLooseEnds: boolean
   return finishScreened(run, { outcome, hasLooseEnds }, 'output', screen.hits);
 }
 
-async function takeAgentSlot(run: StepRun): Promise<boolean> {
+async function takeAgentSlot(run: HeldStep): Promise<boolean> {
   const { agent, step, claim, host } = run;
   const guards = asNode(step.node, () =>
     guardsOf(`agent:${agent.name}`, { concurrency: agent.definition.concurrency }, host.identity),
@@ -75,7 +75,7 @@ function asNode<Value>(node: string, authored: () => Value): Value {
   }
 }
 
-async function settle(run: StepRun, givesUp: boolean): Promise<Verdict> {
+async function settle(run: HeldStep, givesUp: boolean): Promise<StepEnding> {
   const { step, agent } = run;
   const keepsApproved = step.ending === 'failed' && step.runError !== null && isLimit(step.runError);
   const waits = await settleEffects(run.host, { keepsApproved, givesUp });

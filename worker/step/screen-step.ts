@@ -1,13 +1,13 @@
-import type { Actor } from '../../runtime/audit/record.ts';
 import { recordHits } from '../../runtime/audit/guardrail-hits.ts';
-import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
+import type { Actor } from '../../runtime/audit/record.ts';
 import type { Work } from '../../runtime/db/writer.ts';
+import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { gravest, type Hit } from '../../sdk/guardrails/guardrail.ts';
 import { failureOfHit, handedOff, type Side } from '../../sdk/guardrails/screen.ts';
-import type { Finish, StepRun, Verdict } from './held-step.ts';
+import type { Finish, HeldStep, StepEnding } from './held-step.ts';
 
 /** Finishes a step whose text has been masked, in the way that its guardrails' hits call for. */
-export function finishScreened(run: StepRun, finish: Finish, side: Side, hits: Hit[]): Promise<Verdict> {
+export function finishScreened(run: HeldStep, finish: Finish, side: Side, hits: Hit[]): Promise<StepEnding> {
   if (hits.length === 0) return run.finish(finish);
   const { agent, step, state } = run;
   const actor: Actor = side === 'input' ? 'system' : `node:${step.node}`;

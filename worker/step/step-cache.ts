@@ -2,9 +2,9 @@ import { LRUCache } from 'lru-cache';
 import { batched, batchedBy } from '../../runtime/db/batch.ts';
 import type { JobData } from '../../runtime/queue/step-queues.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
-import type { Checkpoint } from '../../runtime/threads/state-cache.ts';
 import { commitSteps, type Commit } from '../../runtime/steps/commit-steps.ts';
 import { loadSteps, type ReadyStep } from '../../runtime/steps/load-steps.ts';
+import type { Checkpoint } from '../../runtime/threads/state-cache.ts';
 
 /** Brief, because the news of a cancel can be lost. */
 const KEPT = { max: 2000, ttl: 1000 };
@@ -15,7 +15,7 @@ export type Closing = Commit & { checkpoint: Checkpoint };
  * Commits steps and loads them, in groups. A worker often gets the job of a step that it has just opened, and then need not
  * read it. What it remembers may be stale, as may what it has read: the fence on every write covers both.
  */
-export class Handover {
+export class StepCache {
   /** By run. */
   readonly #opened = new LRUCache<string, ReadyStep>(KEPT);
   readonly #read: (id: string) => Promise<ReadyStep | undefined>;

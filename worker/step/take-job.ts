@@ -1,24 +1,24 @@
 import type { Span } from '@opentelemetry/api';
+import { codeOf, markFailed } from '../../engine/spans.ts';
 import type { JobData } from '../../runtime/queue/step-queues.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
 import { StepLost } from '../../runtime/steps/claims.ts';
 import { SUSPECT_CRASHES } from '../../runtime/steps/recover-steps.ts';
 import { inSpan, traceIdOf } from '../../runtime/telemetry/tracing.ts';
 import type { Agent } from '../../sdk/agent.ts';
-import { codeOf, markFailed } from '../../engine/spans.ts';
-import { advance, MAX_CRASHES } from './run-step.ts';
+import type { WorkerDependencies } from '../dependencies.ts';
+import { retryWrite } from '../retry-write.ts';
 import { StepStopped, type Claim } from './claim.ts';
-import type { Crew } from '../dependencies.ts';
-import { persist } from '../retry-write.ts';
-import { StepRun, type Verdict } from './held-step.ts';
+import { HeldStep, type StepEnding } from './held-step.ts';
+import { advance, MAX_CRASHES } from './run-step.ts';
 
 /**
  * Does one job. Its step may be done or someone else's by now, and then there is nothing to do. If this throws, the job
  * fails, and the sweeper gives a step that is still open another.
  */
-export async function takeJob(crew: Crew, agent: Agent, job: JobData): Promise<void> {
+export async function takeJob(worker: WorkerDependencies, agent: Agent, job: JobData): Promise<void> {
   const { dispatch } = job;
-  const step = await persist(crew, () => crew.handover.load(job));
+  const step = await retryWrite(worker, () => worker.stepCache.load(job));
   if (step?.dispatch !== dispatch) return;
   // The sweeper offers it again, or says that no worker has the node.
   if (!step.ending && !agent.graph.nodes.has(step.node)) return;
@@ -30,13 +30,13 @@ export async function takeJob(crew: Crew, agent: Agent, job: JobData): Promise<v
     'holdpoint.step.dispatch': dispatch,
   };
   const work = (): Promise<void> =>
-    crew.claims.during(step, (claim) =>
-      inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) => execute(crew, agent, claim, span)),
+    worker.claims.during(step, (claim) =>
+      inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) => execute(worker, agent, claim, span)),
     );
-  await (step.crashes >= SUSPECT_CRASHES ? crew.seats.takeAll(work) : crew.seats.takeOne(work));
+  await (step.crashes >= SUSPECT_CRASHES ? worker.concurrency.takeAll(work) : worker.concurrency.takeOne(work));
 }
 
-async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Promise<void> {
+async function execute(worker: WorkerDependencies, agent: Agent, claim: Claim, span: Span): Promise<void> {
   const { step } = claim;
   const about = {
     agent: agent.name,
@@ -46,19 +46,19 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
     traceId: traceIdOf(step.traceparent),
   };
 
-  function observe(result: Verdict['result'] | 'abandoned'): void {
+  function observe(result: StepEnding['result'] | 'abandoned'): void {
     span.setAttribute('holdpoint.step.result', result);
-    crew.metrics.steps.observe({ agent: agent.name, node: step.node, result }, claim.elapsedMs / 1000);
+    worker.metrics.steps.observe({ agent: agent.name, node: step.node, result }, claim.elapsedMs / 1000);
   }
 
-  let run: StepRun | undefined;
-  let verdict: Verdict;
+  let run: HeldStep | undefined;
+  let verdict: StepEnding;
   try {
     // A suspect's claim is what counts its next crash.
     if (step.wasClaimed || step.crashes >= SUSPECT_CRASHES) await claim.take();
     // Loading the state may be what crashes, and a step that is given up needs none.
     const seq = step.crashes >= MAX_CRASHES ? 0 : step.checkpoint;
-    run = new StepRun(crew, claim, agent, await persist(crew, () => crew.states.at(step.threadId, seq)));
+    run = new HeldStep(worker, claim, agent, await retryWrite(worker, () => worker.states.at(step.threadId, seq)));
     claim.signal.throwIfAborted();
     verdict = await advance(run);
   } catch (error) {
@@ -68,7 +68,7 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
     if (isErased(error)) return;
     if (run && (error instanceof StepStopped || error instanceof StepLost)) return giveBack(run);
     markFailed(span, codeOf(error));
-    crew.log.error({ ...about, err: error }, 'A step could not be recorded. It will be tried again.');
+    worker.log.error({ ...about, err: error }, 'A step could not be recorded. It will be tried again.');
     throw error;
   }
 
@@ -79,7 +79,7 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
       verdict.waits.map(({ kind }) => kind),
     );
   if (verdict.result !== 'failed') {
-    crew.log[step.round > 0 ? 'info' : 'debug'](
+    worker.log[step.round > 0 ? 'info' : 'debug'](
       { ...about, ms: Math.round(claim.elapsedMs) },
       `Step ${verdict.result}.`,
     );
@@ -87,13 +87,13 @@ async function execute(crew: Crew, agent: Agent, claim: Claim, span: Span): Prom
   }
   const { failure, cause } = verdict;
   markFailed(span, failure.code);
-  crew.log.warn({ ...about, code: failure.code, frames: framesOf(cause) }, 'Step failed.');
+  worker.log.warn({ ...about, code: failure.code, frames: framesOf(cause) }, 'Step failed.');
   // For Bull Board. The message may quote a user, so it stays with the run, where it can be erased.
   throw new Error(`${failure.code}: node "${step.node}" failed run ${step.runId}.`);
 }
 
 /** If the step is still ours, it goes back to the queue at once, and does not wait for its lease to end. */
-async function giveBack(run: StepRun): Promise<void> {
+async function giveBack(run: HeldStep): Promise<void> {
   await run.park([]).catch((error: unknown) => {
     if (!(error instanceof StepLost || isErased(error))) throw error;
   });

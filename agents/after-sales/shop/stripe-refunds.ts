@@ -2,9 +2,9 @@
 // the refund went through. So each refund also carries its key as metadata, and every send looks for that first.
 import { ToolError } from 'holdpoint';
 import type Stripe from 'stripe';
+import { unavailable } from '../../json-api.ts';
 import type { Order, Refund, Shop } from './shop.ts';
 import { fromStripeAmount, toStripeAmount } from './stripe-units.ts';
-import { unavailable } from '../../json-api.ts';
 
 export interface StripeRefundsOptions {
   /** Still serves the orders and the tickets. Its orders need a `paymentId`. */

@@ -1,12 +1,12 @@
+import { shopUrlOf } from '../../boot/bundled-agents.ts';
 import { loadConfig } from '../../boot/load-config.ts';
+import { modelsOf } from '../../boot/models.ts';
 import { readSettings } from '../../boot/settings.ts';
 import { oneLine } from '../../exit-with.ts';
-import { modelsOf } from '../../boot/models.ts';
 import { checkCollector } from './collector.ts';
 import { Fault } from './fault.ts';
 import { checkModel } from './model.ts';
 import { checkEmbedded, checkPostgres, checkRedis } from './storage.ts';
-import { shopUrlOf } from '../../boot/bundled-agents.ts';
 
 /** Checks what is configured, and says what to do about whatever fails. */
 export async function doctor(): Promise<void> {

@@ -8,6 +8,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../../../graph/errors.ts';
+import { changeIndex, isConcurrent } from './concurrent-indexes.ts';
 import { type Migration, readMigrations, statementsOf } from './files.ts';
 import {
   type Connection,
@@ -17,7 +18,6 @@ import {
   recordProgress,
   recordStart,
 } from './history.ts';
-import { changeIndex, isConcurrent } from './concurrent-indexes.ts';
 
 /** Prisma's own advisory lock, so that its CLI and a starting process exclude each other. */
 const MIGRATION_LOCK = 72_707_369;

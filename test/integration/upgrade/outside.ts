@@ -39,7 +39,7 @@ function answer({ messages }: Received): Reply {
   if (system.includes('sales client')) return { json: { action: 'send_email', reason: 'A new lead.', headline: null } };
   // The after-sales agent then reads the message by its rules.
   if (!system.includes('Pay what is asked.')) return { status: 400 };
-  const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content);
+  const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content as string);
   if (results.length > 0) return results.join(', ');
   const names = ['pay', 'pay_gated', 'pay_gated'];
   return { calls: names.map((name, index) => ({ name, args: { account: 'clerk', amount: index + 1 } })) };

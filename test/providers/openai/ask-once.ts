@@ -1,6 +1,6 @@
 import { afterAll, beforeAll } from '@jest/globals';
-import type { ModelRequest, ModelSettings } from '../../../sdk/models/model.ts';
 import { createModels } from '../../../providers/openai/create-models.ts';
+import type { ModelRequest, ModelSettings } from '../../../sdk/models/model.ts';
 import { startModelServer, type ModelServer, type Reply } from '../../support/model-server.ts';
 
 export const HELLO: ModelRequest = { messages: [{ role: 'user', content: 'Hello' }] };

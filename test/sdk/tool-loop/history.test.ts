@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { defineTool, z, type Message } from 'holdpoint';
-import { closingResults, unansweredCalls } from '../../../sdk/tool-loop/history.ts';
+import { closingResults } from '../../../engine/closing-results.ts';
+import { unansweredCalls } from '../../../sdk/tool-loop/history.ts';
 
 const pay = defineTool({
   name: 'pay',

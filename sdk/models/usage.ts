@@ -1,0 +1,9 @@
+/** `costUsd` is null when a model's price is unknown. */
+export type Usage = { inputTokens: number; outputTokens: number; costUsd: number | null };
+
+/** One unknown price makes the whole cost unknown. */
+export function totalUsage(usages: Usage[]): Usage {
+  const total = (part: keyof Usage): number => usages.reduce((sum, usage) => sum + (usage[part] ?? 0), 0);
+  const costUsd = usages.some((usage) => usage.costUsd === null) ? null : total('costUsd');
+  return { inputTokens: total('inputTokens'), outputTokens: total('outputTokens'), costUsd };
+}

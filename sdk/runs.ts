@@ -1,0 +1,56 @@
+/** What a node can know and ask of runs. */
+import type { Failure } from '../graph/errors.ts';
+import type { Json, JsonObject } from '../graph/json.ts';
+
+export type RunStatus = 'queued' | 'running' | 'waiting' | 'succeeded' | 'failed' | 'cancelled';
+export type WaitKind = 'approval' | 'input' | 'effect' | 'timer' | 'version' | 'thread' | 'slot' | 'retry';
+
+/**
+ * `pending` has never been sent. `started` may have been, and is in flight or due for another attempt.
+ * `unknown` is an effect that waits for a person to say what happened.
+ */
+export type CallStatus = 'pending' | 'started' | 'unknown' | 'succeeded' | 'failed';
+
+export interface RunIdentity {
+  agent: string;
+  tenant: string;
+  userId: string | null;
+  threadId: string;
+  runId: string;
+}
+
+export interface StartRunRequest {
+  agent: string;
+  input?: object;
+  threadKey?: string;
+  threadId?: string;
+}
+
+export interface RunFilter {
+  agent?: string;
+  threadKey?: string;
+  /** Only runs that have not ended. */
+  live?: boolean;
+  /** The default is 20, and the most 200. */
+  limit?: number;
+}
+
+export type RunSummary = {
+  id: string;
+  agent: string;
+  threadId: string;
+  status: RunStatus;
+  waitingFor: WaitKind[];
+  input: JsonObject;
+  output: JsonObject;
+  error: Failure | null;
+  /** Its calls that changed the world, or may have. */
+  effects: { tool: string; args: Json; status: CallStatus; result: Json }[];
+};
+
+export interface HandoffRequest {
+  /** A short code or phrase, for sorting. */
+  reason: string;
+  /** What staff need to know: what was asked, tried and failed. */
+  summary: string;
+}
