@@ -73,7 +73,8 @@ export function remoteTool(
     output: outputSchema && checkedBy(outputSchema, withNumbersRounded),
     forModel: (result) => (isPlainObject(result) && result.mcpContent ? textIn(result.mcpContent as Content) : result),
     ...own,
-    ...(effect === 'read' ? { check } : { effect, check: checkFirst }),
+    effect,
+    check: effect === 'read' ? check : checkFirst,
     run,
   });
 }

@@ -121,6 +121,13 @@ describe.each([{ sessions: true }, { sessions: false }])('over HTTP, with %j', (
     await expect(send(2)).rejects.toMatchObject({ code: 'MCP_ERROR', transient: true });
   });
 
+  test('lets a gated tool say that it only reads', async () => {
+    const { url } = await bankWith(kind);
+    const { tools, call } = await connect({ url, tools: { 'bank.pay': { ...READ, approval: true } } });
+    expect(tools[0]?.effect).toBeUndefined();
+    expect((await (await call('bank_pay', { amount: 500 })).approve()).reply).toContain('MCP_ERROR');
+  });
+
   test('goes on after a restart, and fails cleanly while the server is down', async () => {
     const bank = await bankWith(kind);
     const { call } = await connect({ url: bank.url, tools: ['bank.pay'] });
