@@ -23,23 +23,43 @@ interface EmscriptenNodeFs {
 
 /** A data folder whose `fsync` reaches the disk. */
 export class SyncingFolder extends NodeFS {
+  constructor(
+    path: string,
+    private readonly onFailure: (error: unknown) => void,
+  ) {
+    super(path);
+  }
+
   override async init(...given: Parameters<NodeFS['init']>): ReturnType<NodeFS['init']> {
     const { emscriptenOpts } = await super.init(...given);
+    const addFsync = (module: object): void => {
+      const { NODEFS } = module as { NODEFS: EmscriptenNodeFs };
+      NODEFS.stream_ops.fsync = ({ nfd }) => {
+        NODEFS.tryFSOperation(() => this.#sync(nfd));
+        return 0;
+      };
+    };
     return { emscriptenOpts: { ...emscriptenOpts, preRun: [...(emscriptenOpts.preRun ?? []), addFsync] } };
+  }
+
+  #sync(descriptor: number): void {
+    try {
+      syncDescriptor(descriptor);
+    } catch (error) {
+      this.onFailure(error);
+      throw error;
+    }
   }
 }
 
-function addFsync(module: object): void {
-  const { NODEFS } = module as { NODEFS: EmscriptenNodeFs };
-  NODEFS.stream_ops.fsync = ({ nfd }) => {
-    NODEFS.tryFSOperation(() => syncDescriptor(nfd));
-    return 0;
-  };
-}
-
 function syncDescriptor(descriptor: number): void {
-  // Windows cannot sync a folder.
-  if (process.platform !== 'win32' || fs.fstatSync(descriptor).isFile()) fs.fsyncSync(descriptor);
+  try {
+    fs.fsyncSync(descriptor);
+  } catch (error) {
+    // Windows and some network file systems cannot sync a folder.
+    const isUnsupported = ['EBADF', 'EINVAL', 'EPERM'].includes((error as NodeJS.ErrnoException).code ?? '');
+    if (!isUnsupported || !fs.fstatSync(descriptor).isDirectory()) throw error;
+  }
 }
 
 /** Syncs a file, or a folder's list of names. */

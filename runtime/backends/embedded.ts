@@ -24,7 +24,7 @@ export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 
     throw new Error(`Cannot make the data folder. Set HOLDPOINT_DATA_DIR. ${messageOf(error)}`, { cause: error });
   });
   const unlock = await lockFolder(folder);
-  const pglite = await openDatabase(join(folder, 'database'), cacheMb).catch(async (error: unknown) => {
+  const pglite = await openDatabase(join(folder, 'database'), cacheMb, log).catch(async (error: unknown) => {
     await unlock();
     throw error;
   });
@@ -53,7 +53,7 @@ export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 
   };
 }
 
-async function openDatabase(path: string, cacheMb: number): Promise<PGlite> {
+async function openDatabase(path: string, cacheMb: number, log: Logger): Promise<PGlite> {
   if (!existsSync(path)) {
     // Made aside, so that a first start that is cut short leaves no half of a database.
     const draft = `${path}.new`;
@@ -64,7 +64,11 @@ async function openDatabase(path: string, cacheMb: number): Promise<PGlite> {
     syncPath(dirname(path));
   }
   const pglite = new PreparingPGlite({
-    fs: new SyncingFolder(path),
+    fs: new SyncingFolder(path, (error) => {
+      // PostgreSQL cannot go on after this, and PGlite would hang at its next statement. A new start recovers from the log.
+      log.fatal({ err: error }, 'Could not sync the database to disk. Check the disk, and start again.');
+      process.exit(1);
+    }),
     extensions: { vector },
     startParams: [...SYNCING_START_PARAMS, '-c', `shared_buffers=${cacheMb}MB`],
   });

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { pino } from 'pino';
 import { openEmbedded } from '../../runtime/backends/embedded.ts';
+import { startHoldpoint } from '../support/holdpoint-process.ts';
 import { useScratchFolders } from '../support/scratch-folder.ts';
+import { embeddedStorage } from '../support/storage.ts';
 
 const newFolder = useScratchFolders();
 const inodeOf = (path: string) => fs.statSync(path).ino;
@@ -38,5 +40,35 @@ test('syncs a new database, the log at each commit, and a table at a checkpoint'
     expect(synced).toContain(inodeOf(inDatabase(table!.path)));
   } finally {
     await backend.close();
+  }
+}, 120_000);
+
+test('acknowledges nothing and exits with the cause when the disk fails a sync', async () => {
+  const storage = await embeddedStorage();
+  const [marker, preload] = [
+    join(storage.env.HOLDPOINT_DATA_DIR!, 'fail'),
+    join(storage.env.HOLDPOINT_DATA_DIR!, 'disk.cjs'),
+  ];
+  fs.writeFileSync(
+    preload,
+    `const fs = require('node:fs');
+    const { fsyncSync } = fs;
+    fs.fsyncSync = (descriptor) => {
+      if (fs.existsSync(${JSON.stringify(marker)})) throw Object.assign(new Error('i/o error'), { code: 'EIO' });
+      fsyncSync(descriptor);
+    };`,
+  );
+  const holdpoint = await startHoldpoint('start', {
+    ...storage.env,
+    NODE_OPTIONS: `--require ${JSON.stringify(preload)}`,
+  });
+  try {
+    fs.writeFileSync(marker, '');
+    await expect(holdpoint.post('/v1/keys', { name: 'lost', role: 'viewer' })).rejects.toThrow('fetch failed');
+    expect((await holdpoint.exited).code).toBe(1);
+    expect(holdpoint.output.stdout).toContain('Could not sync the database to disk');
+  } finally {
+    await holdpoint.kill();
+    await storage.remove();
   }
 }, 120_000);
