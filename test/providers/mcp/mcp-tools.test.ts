@@ -143,7 +143,7 @@ describe('a program that uses MCP tools', () => {
   async function runProgram(server: object, tool: string, args: object = {}) {
     const program = `
       import { createJiti } from 'jiti';
-      const { mcpTools } = await createJiti(process.cwd() + '/').import('./sdk/mcp/mcp-tools.ts');
+      const { mcpTools } = await createJiti(process.cwd() + '/').import('./providers/mcp/mcp-tools.ts');
       const [server, name, args] = JSON.parse(process.argv[1]);
       const [tool] = await mcpTools({ ...server, tools: [name] });
       console.log(await tool.definition.run(args, {}));`;
