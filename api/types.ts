@@ -1,4 +1,4 @@
-/** What the API sends and takes, for the dashboard. */
+/** The types of what the API sends and takes, for our own callers. Only those in `client/types.ts` are public. */
 export type { KeyView } from '../runtime/access/manage-keys.ts';
 export type { Verification } from '../runtime/audit/verify.ts';
 export type { Erasure } from '../runtime/erasure/erase.ts';

@@ -38,7 +38,7 @@ function rootOf(error: unknown): unknown {
   return inner ? rootOf(inner) : error;
 }
 
-/** For an answer that is not the one asked for. A proxy's error page has no problem in it. */
+/** The error for a response that was not a success. A proxy's error page is not in the API's problem format. */
 export async function errorIn(response: Response): Promise<ApiError> {
   const { status, headers, url } = response;
   const details = { status, retryAfterMs: millisecondsIn(headers.get('retry-after')) };

@@ -1,5 +1,5 @@
 import { follow } from './follow.ts';
-import { Transport, type Call, type ClientOptions } from './transport.ts';
+import { Transport, type ApiRequest, type ClientOptions } from './transport.ts';
 import type * as Api from './types.ts';
 
 interface Abortable {
@@ -34,11 +34,14 @@ export interface Client {
   };
 }
 
-export function createClient(clientOptions: ClientOptions): Client {
-  const transport = new Transport(clientOptions);
+export function createClient(options: ClientOptions): Client {
+  return clientOver(new Transport(options));
+}
+
+export function clientOver(transport: Transport): Client {
   const get = <Result>(path: string, { wait, signal }: Waiting = {}, filter = {}): Promise<Result> =>
-    transport.json({ method: 'GET', path, query: { ...filter, wait }, signal });
-  const post = <Result>(path: string, { wait, signal }: Waiting = {}, more?: Partial<Call>): Promise<Result> =>
+    transport.get(path, { ...filter, wait }, signal);
+  const post = <Result>(path: string, { wait, signal }: Waiting = {}, more?: Partial<ApiRequest>): Promise<Result> =>
     transport.json({ method: 'POST', path, query: { wait }, signal, ...more });
   const run = (id: string): string => `/runs/${segment(id)}`;
   const approval = (id: string): string => `/approvals/${segment(id)}`;

@@ -1,27 +1,31 @@
 import { createParser } from 'eventsource-parser';
 import type { WireEvent } from '../api/wire-events.ts';
 import { noAnswer } from './api-error.ts';
-import type { Call, Transport } from './transport.ts';
+import type { ApiRequest, Transport } from './transport.ts';
 
 /** A run's events up to its `end`, over as many connections as that takes. */
-export async function* follow(transport: Transport, call: Call, lastEventId = '0'): AsyncGenerator<WireEvent, void> {
+export async function* follow(
+  transport: Transport,
+  request: ApiRequest,
+  lastEventId = '0',
+): AsyncGenerator<WireEvent, void> {
   for (let failures = 1; ; failures++) {
     try {
-      for await (const event of connect(transport, { ...call, headers: { 'last-event-id': lastEventId } })) {
-        call.signal?.throwIfAborted();
+      for await (const event of connect(transport, { ...request, headers: { 'last-event-id': lastEventId } })) {
+        request.signal?.throwIfAborted();
         failures = 1;
         if (event.type === 'step') lastEventId = event.id;
         yield event;
         if (event.type === 'end') return;
       }
     } catch (error) {
-      await transport.backOff(call, error, failures);
+      await transport.backOff(request, error, failures);
     }
   }
 }
 
 /** One connection. The server sends heartbeats, so a silent one is dead. */
-async function* connect(transport: Transport, call: Call): AsyncGenerator<WireEvent, never> {
+async function* connect(transport: Transport, request: ApiRequest): AsyncGenerator<WireEvent, never> {
   const leaving = new AbortController();
   function inTime<Value>(answer: Promise<Value>): Promise<Value> {
     const timer = setTimeout(() => leaving.abort(new Error('The stream fell silent')), transport.timeoutMs);
@@ -33,7 +37,7 @@ async function* connect(transport: Transport, call: Call): AsyncGenerator<WireEv
       arrived.push({ type: event, ...(id && { id }), data: JSON.parse(data) } as WireEvent),
   });
   try {
-    const { body } = await inTime(transport.open(call, 'text/event-stream', leaving.signal));
+    const { body } = await inTime(transport.open(request, 'text/event-stream', leaving.signal));
     const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
     for (;;) {
       const { done, value } = await inTime(reader.read()).catch((error: unknown) => Promise.reject(noAnswer(error)));

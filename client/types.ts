@@ -1,4 +1,4 @@
-/** Each of these is inferred from the schema that the server checks or describes the same thing with. */
+/** The client's public types. Each is inferred from the server's own schema, so the two cannot drift apart. */
 import type { z } from 'zod';
 import type { decisionSchema } from '../runtime/approvals/decide-approval.ts';
 import type { approvalFilterSchema } from '../runtime/approvals/view.ts';
@@ -6,7 +6,6 @@ import type { answerSchema } from '../runtime/interrupts/answer-interrupt.ts';
 import type { runFilterSchema } from '../runtime/runs/view.ts';
 import type { stepFilterSchema } from '../runtime/steps/view.ts';
 
-export type { AgentView, AuditView, Me } from '../api/types.ts';
 export type { WireEvent as RunEvent } from '../api/wire-events.ts';
 export type { Submission } from '../runtime/runs/submit-run.ts';
 export type { ApprovalView as Approval } from '../runtime/approvals/view.ts';

@@ -3,9 +3,9 @@ import { useInputState } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun } from '../../api/types.ts';
+import type { ListedRun } from '../../client/index.ts';
 import { parseJson } from '../forms/fields.ts';
-import { post } from '../http/request.ts';
+import { holdpoint } from '../http/client.ts';
 import { useMay } from '../shell/session.ts';
 import { notifyFailure } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
@@ -24,7 +24,7 @@ export function Answer({ runId, question }: { runId: string; question: ListedRun
   const [isJson, setIsJson] = useInputState(false);
   const answer = useMutation({
     mutationFn: (given: boolean | undefined) =>
-      post(`/v1/runs/${runId}/resume`, {
+      holdpoint.runs.resume(runId, {
         interruptId: question.id,
         value: given ?? (isJson ? parseJson(text, t('question.answer')) : text),
       }),

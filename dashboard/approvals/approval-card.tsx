@@ -1,7 +1,7 @@
 import { SimpleGrid, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval } from '../../client/index.ts';
 import { useResource } from '../http/use-resource.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Section } from '../ui/page.tsx';
@@ -15,7 +15,7 @@ import { Request } from './request.tsx';
 import { Signatures } from './signatures.tsx';
 
 export function ApprovalCard({ id }: { id: string }): ReactNode {
-  const query = useResource<ApprovalView>(`/v1/approvals/${id}`, { isLive: ({ status }) => status === 'pending' });
+  const query = useResource<Approval>(`/approvals/${id}`, { isLive: ({ status }) => status === 'pending' });
   return (
     <Loaded query={query}>
       {(approval) => (
@@ -38,7 +38,7 @@ export function ApprovalCard({ id }: { id: string }): ReactNode {
   );
 }
 
-function Background({ approval }: { approval: ApprovalView }): ReactNode {
+function Background({ approval }: { approval: Approval }): ReactNode {
   const { t } = useTranslation();
   const { userId, facts, createdAt, expiresAt, status, runId } = approval;
   return (

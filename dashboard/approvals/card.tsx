@@ -1,7 +1,7 @@
 import { Box, Divider, Group, Paper, Stack, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ThreadView } from '../../api/types.ts';
+import type { Thread } from '../../client/index.ts';
 import { useResource } from '../http/use-resource.ts';
 import { Conversation, useSaid } from '../ui/conversation.tsx';
 import { Failure } from '../ui/failure.tsx';
@@ -42,7 +42,7 @@ export function Card({ title, badge, footer, children }: Props): ReactNode {
 /** Nothing, for an agent that holds no conversation. */
 export function ThreadSection({ id }: { id: string }): ReactNode {
   const { t } = useTranslation();
-  const thread = useResource<ThreadView>(`/v1/threads/${id}`, { isLive: true });
+  const thread = useResource<Thread>(`/threads/${id}`, { isLive: true });
   const messages = useSaid(thread.data);
   if (messages.length === 0) return <Failure error={thread.error} />;
   return (

@@ -2,7 +2,7 @@ import { Alert, Button, Group, Kbd, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval } from '../../client/index.ts';
 import { useAgent } from '../http/use-agents.ts';
 import { useMay, useMe } from '../shell/session.ts';
 import { Failure } from '../ui/failure.tsx';
@@ -12,13 +12,7 @@ import { useShortcuts } from '../ui/use-shortcuts.ts';
 import { decide, EditDialog, ExtendDialog, RejectDialog } from './dialogs.tsx';
 
 /** What this person can do about an approval, or why there is nothing. */
-export function Decide({
-  approval,
-  hasShortcuts = false,
-}: {
-  approval: ApprovalView;
-  hasShortcuts?: boolean;
-}): ReactNode {
+export function Decide({ approval, hasShortcuts = false }: { approval: Approval; hasShortcuts?: boolean }): ReactNode {
   const { t } = useTranslation();
   const { role } = useMe();
   const isWide = useIsWide();
@@ -109,7 +103,7 @@ export function Decide({
   );
 }
 
-function Settled({ approval, wasPending }: { approval: ApprovalView; wasPending: boolean }): ReactNode {
+function Settled({ approval, wasPending }: { approval: Approval; wasPending: boolean }): ReactNode {
   const { t } = useTranslation();
   const { name } = useMe();
   const { status, decisions } = approval;

@@ -2,28 +2,22 @@ import { NativeSelect, Text, Textarea } from '@mantine/core';
 import { useInputState } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval, Decision } from '../../client/index.ts';
 import { useSchemaForm } from '../forms/schema-form.tsx';
-import { post } from '../http/request.ts';
+import { holdpoint, transport } from '../http/client.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { formatNumber } from '../ui/format.ts';
 import { moneyOf } from './money.ts';
 
 const DAY_MS = 86_400_000;
 
-interface Decision {
-  decision: 'approve' | 'reject';
-  comment?: string;
-  args?: unknown;
-}
-
 /** Names the revision that was read, so that the server refuses a decision about any other. */
-export function decide({ id, revision }: ApprovalView, decision: Decision): Promise<ApprovalView> {
-  return post(`/v1/approvals/${id}/decisions`, { ...decision, revision });
+export function decide({ id, revision }: Approval, decision: Decision): Promise<Approval> {
+  return holdpoint.approvals.decide(id, { ...decision, revision });
 }
 
 interface Props {
-  approval: ApprovalView;
+  approval: Approval;
   onClose: () => void;
 }
 
@@ -83,7 +77,9 @@ export function ExtendDialog({ approval: { id, expiresAt }, onClose }: Props): R
     label: formatNumber(count, { style: 'unit', unit: 'day', unitDisplay: 'long' }),
   }));
   const action = (): Promise<unknown> =>
-    post(`/v1/approvals/${id}/extension`, { expiresAt: new Date(Date.parse(expiresAt!) + Number(days) * DAY_MS) });
+    transport.post(`/approvals/${id}/extension`, {
+      expiresAt: new Date(Date.parse(expiresAt!) + Number(days) * DAY_MS),
+    });
   return (
     <Dialog title={t('approval.extend')} verb={t('approval.extendVerb')} action={action} onClose={onClose}>
       <NativeSelect label={t('approval.extendBy')} data={choices} data-autofocus value={days} onChange={setDays} />

@@ -5,7 +5,7 @@ import { Headset } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { HandoffView } from '../../api/types.ts';
-import { post } from '../http/request.ts';
+import { transport } from '../http/client.ts';
 import { useAgent } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
@@ -42,7 +42,7 @@ export function Handoffs(): ReactNode {
 
 function HandoffCard({ id }: { id: string }): ReactNode {
   const { t } = useTranslation();
-  const query = useResource<HandoffView>(`/v1/handoffs/${id}`, { isLive: ({ status }) => status === 'open' });
+  const query = useResource<HandoffView>(`/handoffs/${id}`, { isLive: ({ status }) => status === 'open' });
   return (
     <Loaded query={query}>
       {(handoff) => (
@@ -67,11 +67,11 @@ function Reply({ handoff: { id, status, agent } }: { handoff: HandoffView }): Re
   const hasConversation = Boolean(useAgent(agent)?.conversationField);
   const [message, setMessage] = useInputState('');
   const reply = useMutation({
-    mutationFn: () => post(`/v1/handoffs/${id}/replies`, { message }),
+    mutationFn: () => transport.post(`/handoffs/${id}/replies`, { message }),
     onSuccess: () => setMessage(''),
     onError: notifyFailure,
   });
-  const release = useMutation({ mutationFn: () => post(`/v1/handoffs/${id}/release`), onError: notifyFailure });
+  const release = useMutation({ mutationFn: () => transport.post(`/handoffs/${id}/release`), onError: notifyFailure });
   if (status === 'released' || !mayDecide)
     return (
       <Text c="dimmed" role="status">

@@ -2,7 +2,7 @@ import { Stack } from '@mantine/core';
 import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval } from '../../client/index.ts';
 import { useAgentNames } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
 import { Empty } from '../ui/empty.tsx';
@@ -13,7 +13,7 @@ import { Tray, type Row } from './tray.tsx';
 
 const STATUSES = ['approved', 'rejected', 'expired', 'withdrawn'] as const;
 
-function rowOf({ summary, tool, decisions, status }: ApprovalView): Row {
+function rowOf({ summary, tool, decisions, status }: Approval): Row {
   return {
     title: summary ?? tool,
     hint: [...new Set(decisions.map(({ by }) => by))].join(', '),
@@ -24,7 +24,7 @@ function rowOf({ summary, tool, decisions, status }: ApprovalView): Row {
 export function History(): ReactNode {
   const { t } = useTranslation();
   const filters = useFilters('q', 'status', 'agent');
-  const list = useList<ApprovalView>('/v1/approvals', { status: 'settled', ...filters }, { isLive: false });
+  const list = useList<Approval>('/approvals', { status: 'settled', ...filters }, { isLive: false });
   const empty = (
     <Empty icon={Search} title={t(Object.keys(filters).length > 0 ? 'common.noMatch' : 'inbox.noHistory')} />
   );

@@ -3,10 +3,11 @@ import { useInputState } from '@mantine/hooks';
 import { ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView, PlacedCall, RunView } from '../../api/types.ts';
+import type { PlacedCall } from '../../api/types.ts';
+import type { Approval, Run } from '../../client/index.ts';
 import { parseJson } from '../forms/fields.ts';
 import { JsonField, useSchemaForm } from '../forms/schema-form.tsx';
-import { post } from '../http/request.ts';
+import { transport } from '../http/client.ts';
 import { useAgent } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
@@ -48,7 +49,7 @@ export function Outcomes(): ReactNode {
 
 function OutcomeCard({ id }: { id: string }): ReactNode {
   const { t } = useTranslation();
-  const query = useResource<PlacedCall>(`/v1/calls/${id}`, { isLive: ({ status }) => status === 'unknown' });
+  const query = useResource<PlacedCall>(`/calls/${id}`, { isLive: ({ status }) => status === 'unknown' });
   return (
     <Loaded query={query}>
       {(call) => (
@@ -75,8 +76,8 @@ function OutcomeCard({ id }: { id: string }): ReactNode {
   );
 }
 
-function useApprovalOf({ approvalId }: PlacedCall): ApprovalView | undefined {
-  return useResource<ApprovalView>(approvalId && `/v1/approvals/${approvalId}`).data;
+function useApprovalOf({ approvalId }: PlacedCall): Approval | undefined {
+  return useResource<Approval>(approvalId && `/approvals/${approvalId}`).data;
 }
 
 function Sent({ call }: { call: PlacedCall }): ReactNode {
@@ -123,7 +124,7 @@ function FindingDialog({
   onClose: () => void;
 }): ReactNode {
   const { t } = useTranslation();
-  const run = useResource<RunView>(`/v1/runs/${call.runId}`).data;
+  const run = useResource<Run>(`/runs/${call.runId}`).data;
   const schema = useAgent(run?.agent, run?.version)?.tools.find(({ name }) => name === call.name)?.output;
   const approval = useApprovalOf(call);
   const money = approval && moneyOf(approval);
@@ -133,7 +134,7 @@ function FindingDialog({
   const hasForm = form.controls.length > 0;
   const result = (): unknown => (hasForm ? form.read() : parseJson(json || 'null', t('outcome.result')));
   const action = (): Promise<unknown> =>
-    post(`/v1/effects/${call.id}/resolution`, { happened, result: happened ? result() : undefined });
+    transport.post(`/effects/${call.id}/resolution`, { happened, result: happened ? result() : undefined });
 
   return (
     <Dialog title={t(`outcome.${finding}`)} verb={t('outcome.record')} action={action} onClose={onClose}>

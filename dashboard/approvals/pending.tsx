@@ -3,7 +3,7 @@ import { Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval } from '../../client/index.ts';
 import { useList } from '../http/use-list.ts';
 import { useMe } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
@@ -14,7 +14,7 @@ import { Tray } from './tray.tsx';
 export function Pending(): ReactNode {
   const { t } = useTranslation();
   const { server, permissions } = useMe();
-  const list = useList<ApprovalView>(...TRAYS.pending);
+  const list = useList<Approval>(...TRAYS.pending);
   const empty = (
     <Empty icon={Inbox} title={t('inbox.noApprovals')} hint={t('inbox.noApprovalsHint')}>
       {server.hasDemoShop && permissions.includes('submit') && (
@@ -40,7 +40,7 @@ export function Pending(): ReactNode {
   );
 }
 
-function Flags({ approval }: { approval: ApprovalView }): ReactNode {
+function Flags({ approval }: { approval: Approval }): ReactNode {
   const { t } = useTranslation();
   return (
     <>

@@ -2,7 +2,7 @@ import { Text } from '@mantine/core';
 import { MessageCircleQuestionMark } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun, RunView } from '../../api/types.ts';
+import type { ListedRun, Run } from '../../client/index.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { Empty } from '../ui/empty.tsx';
@@ -35,7 +35,7 @@ export function Questions(): ReactNode {
 
 function QuestionCard({ runId }: { runId: string }): ReactNode {
   const { t } = useTranslation();
-  const query = useResource<RunView>(`/v1/runs/${runId}`, { isLive: ({ finishedAt }) => !finishedAt });
+  const query = useResource<Run>(`/runs/${runId}`, { isLive: ({ finishedAt }) => !finishedAt });
   return (
     <Loaded query={query}>
       {({ id, agent, userId, threadId, status, interrupts }) => (

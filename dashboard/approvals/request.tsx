@@ -1,14 +1,14 @@
 import { Alert, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval } from '../../client/index.ts';
 import { formatMoney } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { isRecord, Plain } from '../ui/values.tsx';
 import { moneyOf, sumIn } from './money.ts';
 
 /** All that a signature covers. It stands wherever one can be given. */
-export function Request({ approval }: { approval: ApprovalView }): ReactNode {
+export function Request({ approval }: { approval: Approval }): ReactNode {
   const { t } = useTranslation();
   const money = moneyOf(approval);
   const firstSum = money && sumIn(approval.requestedArgs);

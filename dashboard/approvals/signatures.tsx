@@ -2,11 +2,11 @@ import { Box, Group, Text, ThemeIcon } from '@mantine/core';
 import { Check, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval } from '../../client/index.ts';
 import { Section } from '../ui/page.tsx';
 import { Time } from '../ui/time.tsx';
 
-export function Signatures({ approval }: { approval: ApprovalView }): ReactNode {
+export function Signatures({ approval }: { approval: Approval }): ReactNode {
   const { t } = useTranslation();
   const { decisions, signed, required } = approval;
   return (

@@ -4,7 +4,8 @@ import { Download, ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { AuditView, Verification } from '../../api/types.ts';
-import { get, urlOf } from '../http/request.ts';
+import { withQuery } from '../../client/transport.ts';
+import { transport } from '../http/client.ts';
 import { useList } from '../http/use-list.ts';
 import { useMay } from '../shell/session.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
@@ -19,17 +20,20 @@ import { RunLink } from '../ui/run-link.tsx';
 import { Json } from '../ui/values.tsx';
 import { Verdict } from './verdict.tsx';
 
+/** A verification reads the whole trail, which takes up to a minute for each million records. */
+const VERIFY_MS = 3_600_000;
+
 export function Component(): ReactNode {
   const { t } = useTranslation();
   const mayVerify = useMay('operate');
   const filters = useFilters('runId', 'actor', 'action', 'tool', 'from', 'to');
   // One run reads as a story, from its beginning.
-  const list = useList<AuditView>(
-    '/v1/audit',
-    { ...filters, order: filters.runId ? 'asc' : 'desc' },
-    { isLive: false },
-  );
-  const verify = useMutation({ mutationFn: () => get<Verification>('/v1/audit/verification'), onError: notifyFailure });
+  const list = useList<AuditView>('/audit', { ...filters, order: filters.runId ? 'asc' : 'desc' }, { isLive: false });
+  const verify = useMutation({
+    mutationFn: () =>
+      transport.json<Verification>({ method: 'GET', path: '/audit/verification', timeoutMs: VERIFY_MS }),
+    onError: notifyFailure,
+  });
   const columns: Column<AuditView>[] = [
     { title: t('audit.action'), cell: ({ action }) => <Text fw={500}>{action}</Text> },
     { title: t('audit.actor'), cell: ({ actor }) => actor },
@@ -57,7 +61,7 @@ export function Component(): ReactNode {
         <Button
           key={format}
           component="a"
-          href={urlOf(`/v1/audit/export.${format}`, filters)}
+          href={withQuery(`/v1/audit/export.${format}`, filters)}
           download
           variant="default"
           size="xs"

@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link, useSearchParams } from 'react-router';
 import type { AgentView } from '../../api/types.ts';
+import { withQuery } from '../../client/transport.ts';
 import { AgentGraph } from '../diagram/agent-graph.tsx';
-import { urlOf } from '../http/request.ts';
 import { useAgents } from '../http/use-agents.ts';
 import { useMay } from '../shell/session.ts';
 import { Filters } from '../ui/filters.tsx';
@@ -62,11 +62,11 @@ function Actions({ agent }: { agent: string }): ReactNode {
   const { t } = useTranslation();
   return (
     <>
-      <Button component={Link} to={urlOf('/runs', { agent })} variant="default" size="xs">
+      <Button component={Link} to={withQuery('/runs', { agent })} variant="default" size="xs">
         {t('agents.runs')}
       </Button>
       {useMay('submit') && (
-        <Button component={Link} to={urlOf('/playground', { agent })} size="xs">
+        <Button component={Link} to={withQuery('/playground', { agent })} size="xs">
           {t('agents.try')}
         </Button>
       )}

@@ -5,7 +5,7 @@ import { MarkerType, Panel as Corner, ReactFlow, useReactFlow, type Viewport } f
 import { Maximize, Minus, Plus } from 'lucide-react';
 import { useEffect, useMemo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun, StepView } from '../../api/types.ts';
+import type { ListedRun, Step } from '../../client/index.ts';
 import { Panel } from '../ui/panel.tsx';
 import classes from './diagram.module.css';
 import { isDense, layOut, mainEdges } from './layout.ts';
@@ -20,9 +20,9 @@ const LARGEST_ZOOM = 1.1;
 interface Props {
   diagram: Diagram;
   /** Lights up the path that this run has taken. */
-  progress?: { run: ListedRun; steps: StepView[] };
+  progress?: { run: ListedRun; steps: Step[] };
   selected?: string;
-  onSelect?: (step: StepView) => void;
+  onSelect?: (step: Step) => void;
 }
 
 export function AgentGraph({ diagram, progress, selected, onSelect }: Props): ReactNode {
@@ -107,7 +107,7 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
   );
 }
 
-function statusOf(name: string, { visits, hasArrived }: Path): StepView['status'] | undefined {
+function statusOf(name: string, { visits, hasArrived }: Path): Step['status'] | undefined {
   return name === START || (name === END && hasArrived) ? 'succeeded' : visits.get(name)?.step.status;
 }
 

@@ -1,4 +1,5 @@
-import type { AgentView, ListedRun, StepView } from '../../api/types.ts';
+import type { AgentView } from '../../api/types.ts';
+import type { ListedRun, Step } from '../../client/index.ts';
 
 export type Diagram = AgentView['graph'];
 export type Edge = Diagram['edges'][number];
@@ -9,13 +10,13 @@ export const END = '__end__';
 /** Where a run has been. */
 export interface Path {
   /** The latest step of each node that ran, and how often it did. */
-  visits: Map<string, { step: StepView; count: number }>;
+  visits: Map<string, { step: Step; count: number }>;
   taken: Set<Edge>;
   hasArrived: boolean;
 }
 
 /** Steps do not record which edge led to them. One counts as taken when its ends ran in consecutive rounds. */
-export function pathOf({ edges }: Diagram, steps: StepView[], status: ListedRun['status']): Path {
+export function pathOf({ edges }: Diagram, steps: Step[], status: ListedRun['status']): Path {
   const visits: Path['visits'] = new Map();
   const rounds = new Map([[0, new Set([START])]]);
   const caught = new Set<string>();

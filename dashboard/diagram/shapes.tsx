@@ -1,7 +1,7 @@
 import { BaseEdge, Handle, Position, type Edge, type EdgeProps, type Node, type NodeProps } from '@xyflow/react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { StepView } from '../../api/types.ts';
+import type { Step } from '../../client/index.ts';
 import { STATUS_COLORS } from '../ui/status.tsx';
 import classes from './diagram.module.css';
 import type { Layout, Point } from './layout.ts';
@@ -9,7 +9,7 @@ import { END, START } from './path.ts';
 
 export type BoxNode = Node<{
   name: string;
-  status?: StepView['status'];
+  status?: Step['status'];
   count?: number;
   isDimmed: boolean;
   isSelected: boolean;

@@ -1,13 +1,13 @@
 import { MutationCache, QueryCache, QueryClient } from '@tanstack/react-query';
-import { hasStatus, Refused } from './request.ts';
+import { hasStatus } from './client.ts';
 
-export const ME = '/v1/me';
+export const ME = '/me';
 
 export function createQueryClient(): QueryClient {
   const client: QueryClient = new QueryClient({
     defaultOptions: {
-      // The browser's idea of being offline says nothing about a server on this machine.
-      queries: { networkMode: 'always', retry: (failures, error) => !(error instanceof Refused) && failures < 1 },
+      // The browser's idea of being offline says nothing about a server on this machine. The client does the retrying.
+      queries: { networkMode: 'always', retry: false },
       mutations: { networkMode: 'always' },
     },
     queryCache: new QueryCache({

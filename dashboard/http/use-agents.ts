@@ -1,9 +1,10 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import type { AgentView, Page } from '../../api/types.ts';
+import type { AgentView } from '../../api/types.ts';
+import type { Page } from '../../client/index.ts';
 import { useResource } from './use-resource.ts';
 
 export function useAgents(): UseQueryResult<Page<AgentView>> {
-  return useResource('/v1/agents');
+  return useResource('/agents');
 }
 
 export function useAgentNames(): string[] {

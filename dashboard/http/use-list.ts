@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { useLocation, useSearchParams } from 'react-router';
-import type { Page } from '../../api/types.ts';
-import { urlOf, type Query } from './request.ts';
+import type { Page } from '../../client/index.ts';
+import { withQuery, type Query } from '../../client/transport.ts';
 import { useResource } from './use-resource.ts';
 
 const PAGE_SIZE = 25;
@@ -17,8 +17,8 @@ export interface List<Item> {
 export function useList<Item>(path: string, filters: Query = {}, { isLive = true } = {}): List<Item> {
   const [params, setParams] = useSearchParams();
   const trail = (useLocation().state as string[] | null) ?? [];
-  const cursor = params.get('cursor');
-  const query = useResource<Page<Item>>(urlOf(path, { ...filters, cursor, limit: PAGE_SIZE }), { isLive });
+  const cursor = params.get('cursor') || null;
+  const query = useResource<Page<Item>>(withQuery(path, { ...filters, cursor, limit: PAGE_SIZE }), { isLive });
   const nextCursor = query.data?.nextCursor;
 
   function turnTo(to: string | undefined, state: string[]): void {

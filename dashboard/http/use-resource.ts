@@ -1,5 +1,5 @@
 import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query';
-import { get } from './request.ts';
+import { transport } from './client.ts';
 
 /** How often a page asks again for what can change under it. */
 export const LIVE_MS = 2000;
@@ -9,14 +9,14 @@ interface Options<Result> {
   everyMs?: number;
 }
 
-/** Reads one URL of the API, or nothing while there is no URL yet. */
+/** Reads one path below `/v1`, with any query in it, or nothing while there is no path yet. */
 export function useResource<Result>(
-  url: string | null | undefined,
+  path: string | null | undefined,
   { isLive = false, everyMs = LIVE_MS }: Options<Result> = {},
 ): UseQueryResult<Result> {
   return useQuery<Result>({
-    queryKey: [url],
-    queryFn: url ? ({ signal }) => get<Result>(url, signal) : skipToken,
+    queryKey: [path],
+    queryFn: path ? ({ signal }) => transport.get<Result>(path, {}, signal) : skipToken,
     refetchOnWindowFocus: Boolean(isLive),
     refetchInterval: ({ state: { data } }) =>
       (typeof isLive === 'function' ? data !== undefined && isLive(data) : isLive) && everyMs,

@@ -3,7 +3,7 @@ import { useInputState } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { KeyView } from '../../api/types.ts';
-import { post } from '../http/request.ts';
+import { transport } from '../http/client.ts';
 import { useMay, useMe } from '../shell/session.ts';
 import { Dialog } from '../ui/dialog.tsx';
 
@@ -22,7 +22,7 @@ export function NewKeyDialog({ onClose, onDone }: { onClose: () => void; onDone:
     <Dialog
       title={t('keys.new')}
       verb={t('common.create')}
-      action={() => post<NewKey>('/v1/keys', { name, role, tenant })}
+      action={() => transport.post<NewKey>('/keys', { name, role, tenant })}
       onClose={onClose}
       onDone={onDone}
     >

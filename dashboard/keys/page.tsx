@@ -4,7 +4,7 @@ import { KeyRound, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { KeyView } from '../../api/types.ts';
-import { remove } from '../http/request.ts';
+import { transport } from '../http/client.ts';
 import { useList } from '../http/use-list.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -18,7 +18,7 @@ import { NewKeyDialog, type NewKey } from './new-key.tsx';
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
-  const list = useList<KeyView>('/v1/keys', {}, { isLive: false });
+  const list = useList<KeyView>('/keys', {}, { isLive: false });
   const [isCreating, creating] = useDisclosure();
   const [created, setCreated] = useState<NewKey>();
   const [doomed, setDoomed] = useState<KeyView>();
@@ -66,7 +66,7 @@ export function Component(): ReactNode {
         <Dialog
           title={t('keys.revokeTitle', { name: doomed.name })}
           verb={t('keys.revoke')}
-          action={() => remove(`/v1/keys/${doomed.id}`)}
+          action={() => transport.json({ method: 'DELETE', path: `/keys/${doomed.id}` })}
           onClose={() => setDoomed(undefined)}
           isDestructive
         >

@@ -3,7 +3,7 @@ import { Brain } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { MemoryView, RecallMode } from '../../api/types.ts';
-import { remove } from '../http/request.ts';
+import { transport } from '../http/client.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
@@ -23,8 +23,8 @@ export function Component(): ReactNode {
   const { t } = useTranslation();
   const mayDelete = useMay('submit');
   const filters = useFilters('userId', 'kind');
-  const list = useList<MemoryView>('/v1/memories', filters, { isLive: false });
-  const mode = useResource<RecallMode>('/v1/recall-mode').data;
+  const list = useList<MemoryView>('/memories', filters, { isLive: false });
+  const mode = useResource<RecallMode>('/recall-mode').data;
   const [doomed, setDoomed] = useState<MemoryView>();
   const columns: (Column<MemoryView> | false)[] = [
     { title: t('memory.content'), width: '40%', cell: (memory) => <Content of={memory} /> },
@@ -67,7 +67,7 @@ export function Component(): ReactNode {
         <Dialog
           title={t('memory.deleteTitle', { user: doomed.userId })}
           verb={t('memory.delete')}
-          action={() => remove(`/v1/memories/${doomed.id}`)}
+          action={() => transport.json({ method: 'DELETE', path: `/memories/${doomed.id}` })}
           onClose={() => setDoomed(undefined)}
           isDestructive
         >

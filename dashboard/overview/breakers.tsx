@@ -1,8 +1,9 @@
 import { Badge, Button, Text, Title } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { BreakerView, Page } from '../../api/types.ts';
-import { post } from '../http/request.ts';
+import type { BreakerView } from '../../api/types.ts';
+import type { Page } from '../../client/index.ts';
+import { transport } from '../http/client.ts';
 import { useResource } from '../http/use-resource.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -14,7 +15,7 @@ const actionOn = ({ state }: BreakerView): 'open' | 'reset' => (state === 'close
 
 export function Breakers(): ReactNode {
   const { t } = useTranslation();
-  const query = useResource<Page<BreakerView>>('/v1/breakers', { isLive: true });
+  const query = useResource<Page<BreakerView>>('/breakers', { isLive: true });
   const [chosen, setChosen] = useState<BreakerView>();
   const columns: Column<BreakerView>[] = [
     { title: t('keys.name'), cell: ({ name }) => name },
@@ -52,7 +53,7 @@ export function Breakers(): ReactNode {
         <Dialog
           title={chosen.name}
           verb={t(`breaker.${actionOn(chosen)}`)}
-          action={() => post(`/v1/breakers/${encodeURIComponent(chosen.name)}/${actionOn(chosen)}`)}
+          action={() => transport.post(`/breakers/${encodeURIComponent(chosen.name)}/${actionOn(chosen)}`)}
           onClose={() => setChosen(undefined)}
           isDestructive={actionOn(chosen) === 'open'}
         >

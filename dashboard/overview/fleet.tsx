@@ -11,7 +11,7 @@ import { Time } from '../ui/time.tsx';
 export function Fleet(): ReactNode {
   const { t } = useTranslation();
   return (
-    <Loaded query={useResource<FleetView>('/v1/fleet', { isLive: true })}>
+    <Loaded query={useResource<FleetView>('/fleet', { isLive: true })}>
       {({ queues, workers, semaphores }) => (
         <>
           <Title order={2}>{t('section.queues')}</Title>

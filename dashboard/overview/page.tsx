@@ -23,7 +23,7 @@ export function Component(): ReactNode {
   const mayOperate = useMay('operate');
   const [params, setParams] = useSearchParams();
   const range = RANGES.find((each) => each === params.get('range')) ?? '24h';
-  const query = useResource<Overview>(`/v1/overview?range=${range}`, { isLive: true, everyMs: REFRESH_MS });
+  const query = useResource<Overview>(`/overview?range=${range}`, { isLive: true, everyMs: REFRESH_MS });
   const ranges = (
     <SegmentedControl
       size="xs"

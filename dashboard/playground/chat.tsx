@@ -2,7 +2,8 @@ import { Button, Divider, Group, Loader, Stack, Text, Textarea } from '@mantine/
 import { useInputState } from '@mantine/hooks';
 import { useState, type KeyboardEvent, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { AgentView, ThreadView } from '../../api/types.ts';
+import type { AgentView } from '../../api/types.ts';
+import type { Thread } from '../../client/index.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMe } from '../shell/session.ts';
 import { Conversation, textOf, useSaid, type Message } from '../ui/conversation.tsx';
@@ -19,7 +20,7 @@ export function Chat({ agent, trial }: { agent: AgentView; trial: Trial }): Reac
   const [text, setText] = useInputState('');
   const [sent, setSent] = useState({ content: '', after: 0 });
   const threadId = progress?.run.threadId;
-  const said = useSaid(useResource<ThreadView>(threadId && `/v1/threads/${threadId}`, { isLive: true }).data);
+  const said = useSaid(useResource<Thread>(threadId && `/threads/${threadId}`, { isLive: true }).data);
 
   // The thread is a moment behind both the person and the model.
   const messages: Message[] = [...said];

@@ -1,11 +1,11 @@
 import { Group, Paper, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView, Page } from '../../api/types.ts';
+import type { Approval, Page } from '../../client/index.ts';
+import { withQuery } from '../../client/transport.ts';
 import { Answer } from '../approvals/answer.tsx';
 import { Decide } from '../approvals/decide.tsx';
 import { Request } from '../approvals/request.tsx';
-import { urlOf } from '../http/request.ts';
 import { useResource } from '../http/use-resource.ts';
 import type { Progress } from '../run/use-progress.ts';
 import { Why } from '../run/why.tsx';
@@ -19,8 +19,8 @@ import { Json } from '../ui/values.tsx';
 export function Standing({ progress, isChat }: { progress: Progress; isChat: boolean }): ReactNode {
   const { t } = useTranslation();
   const { run } = progress;
-  const recent = useResource<Page<ApprovalView>>(
-    useMay('inspect') ? urlOf('/v1/approvals', { q: run.userId?.slice(0, 256) }) : null,
+  const recent = useResource<Page<Approval>>(
+    useMay('inspect') ? withQuery('/approvals', { q: run.userId?.slice(0, 256) }) : null,
     { isLive: true },
   );
   const approvals = (recent.data?.data ?? [])

@@ -1,35 +1,33 @@
 import { useThrottledCallback } from '@mantine/hooks';
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
+import { streaming } from '../http/client.ts';
 
-interface Token {
-  callId: string;
-  text: string;
-}
-
-const SILENCE: Token = { callId: '', text: '' };
+const NO_DRAFT = { callId: '', text: '' };
 const REFRESH_MS = 150;
 
 /** Follows a run's events: refreshes the page as it moves, and returns the text of the model's latest answer. */
 export function useStream(runId: string | null): string {
   const client = useQueryClient();
-  const [draft, setDraft] = useState(SILENCE);
+  const [draft, setDraft] = useState(NO_DRAFT);
   const refresh = useThrottledCallback(() => void client.invalidateQueries(), REFRESH_MS);
 
   useEffect(() => {
     if (!runId) return undefined;
-    const events = new EventSource(`/v1/runs/${encodeURIComponent(runId)}/events`);
-    events.addEventListener('token', ({ data }: MessageEvent<string>) => {
-      const { callId, text } = JSON.parse(data) as Token;
-      setDraft((said) => ({ callId, text: said.callId === callId ? said.text + text : text }));
-    });
-    events.addEventListener('reset', () => setDraft(SILENCE));
-    for (const type of ['status', 'step', 'end']) events.addEventListener(type, refresh);
-    // Left open, it would connect again.
-    events.addEventListener('end', () => events.close());
+    const leaving = new AbortController();
+    async function follow(id: string): Promise<void> {
+      for await (const { type, data } of streaming.runs.stream(id, { signal: leaving.signal })) {
+        if (type === 'token')
+          setDraft((said) => ({ ...data, text: (said.callId === data.callId ? said.text : '') + data.text }));
+        else if (type === 'reset') setDraft(NO_DRAFT);
+        else if (type !== 'custom') refresh();
+      }
+    }
+    // The page also polls the run, and shows any refusal from there.
+    follow(runId).catch(() => {});
     return () => {
-      events.close();
-      setDraft(SILENCE);
+      leaving.abort();
+      setDraft(NO_DRAFT);
     };
   }, [runId, refresh]);
 

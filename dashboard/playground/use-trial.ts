@@ -1,7 +1,8 @@
 import { useMutation, type UseMutationResult } from '@tanstack/react-query';
 import { useSearchParams } from 'react-router';
-import type { AgentView, RunView, Submission } from '../../api/types.ts';
-import { post } from '../http/request.ts';
+import type { AgentView } from '../../api/types.ts';
+import type { Run, Submission } from '../../client/index.ts';
+import { holdpoint } from '../http/client.ts';
 import { useProgress, type Progress } from '../run/use-progress.ts';
 import { useStream } from './use-stream.ts';
 
@@ -12,7 +13,7 @@ export interface Trial {
   draft: string;
   isBusy: boolean;
   /** Takes a function, so that a form that cannot be read fails as a refused run does. */
-  submit: UseMutationResult<RunView, Error, () => Pick<Submission, 'input' | 'message'>>;
+  submit: UseMutationResult<Run, Error, () => Pick<Submission, 'input' | 'message'>>;
   startOver: () => void;
 }
 
@@ -26,7 +27,7 @@ export function useTrial({ name, conversationField }: AgentView, userId: string)
     mutationFn(content) {
       const thread =
         conversationField && run ? { threadId: run.threadId, userId: run.userId } : { userId: userId || null };
-      return post<RunView>('/v1/runs', { agent: name, ...thread, ...content() });
+      return holdpoint.runs.submit({ agent: name, ...thread, ...content() });
     },
     onSuccess: ({ id }) => setParams({ agent: name, run: id }, { replace: true }),
   });

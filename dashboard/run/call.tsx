@@ -100,7 +100,7 @@ function Part({ label, value }: { label: string; value: unknown }): ReactNode {
 
 /** A list of steps leaves a model's request out, because it can be as long as the whole conversation. */
 function Prompt({ callId }: { callId: string }): ReactNode {
-  const query = useResource<{ args: { messages: Message[] } }>(`/v1/calls/${callId}`);
+  const query = useResource<{ args: { messages: Message[] } }>(`/calls/${callId}`);
   return (
     <Loaded query={query}>
       {({ args }) => (

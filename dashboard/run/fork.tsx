@@ -3,10 +3,10 @@ import { useInputState } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useNavigate } from 'react-router';
-import type { RunView, StepView } from '../../api/types.ts';
+import type { Run, Step } from '../../client/index.ts';
 import { parseJson } from '../forms/fields.ts';
 import { JsonField } from '../forms/schema-form.tsx';
-import { post } from '../http/request.ts';
+import { transport } from '../http/client.ts';
 import { useResource } from '../http/use-resource.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Loaded } from '../ui/loaded.tsx';
@@ -15,11 +15,11 @@ import { Json } from '../ui/values.tsx';
 
 interface Props {
   runId: string;
-  step: StepView;
+  step: Step;
 }
 
 export function StateBefore({ runId, step }: Props): ReactNode {
-  const query = useResource<{ state: unknown }>(`/v1/runs/${runId}/steps/${step.id}/state`);
+  const query = useResource<{ state: unknown }>(`/runs/${runId}/steps/${step.id}/state`);
   return <Loaded query={query}>{({ state }) => <Json value={state} />}</Loaded>;
 }
 
@@ -27,8 +27,8 @@ export function ForkDialog({ runId, step, onClose }: Props & { onClose: () => vo
   const { t } = useTranslation();
   const navigate = useNavigate();
   const [update, setUpdate] = useInputState('{}');
-  const action = (): Promise<RunView> =>
-    post(`/v1/runs/${runId}/fork`, { stepId: step.id, update: parseJson(update, t('run.update')) });
+  const action = (): Promise<Run> =>
+    transport.post(`/runs/${runId}/fork`, { stepId: step.id, update: parseJson(update, t('run.update')) });
 
   return (
     <Dialog

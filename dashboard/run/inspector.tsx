@@ -3,7 +3,7 @@ import { useDisclosure } from '@mantine/hooks';
 import { GitFork } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { RunView, StepView } from '../../api/types.ts';
+import type { Run, Step } from '../../client/index.ts';
 import { useMay } from '../shell/session.ts';
 import { formatDuration } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
@@ -15,7 +15,7 @@ import { Call, Fault } from './call.tsx';
 import { ForkDialog, StateBefore } from './fork.tsx';
 import { PHASES, stretchesOfStep, timeIn } from './timeline.ts';
 
-export function Inspector({ run, step, now }: { run: RunView; step: StepView; now: number }): ReactNode {
+export function Inspector({ run, step, now }: { run: Run; step: Step; now: number }): ReactNode {
   const { t } = useTranslation();
   const [mayFork, mayObserve] = [useMay('administer'), useMay('observe')];
   const [isForking, fork] = useDisclosure();

@@ -2,7 +2,7 @@ import { Button, Grid, Stack } from '@mantine/core';
 import { useRef, useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link, useParams, useSearchParams } from 'react-router';
-import type { RunView, StepView } from '../../api/types.ts';
+import type { Run, Step } from '../../client/index.ts';
 import { AgentGraph } from '../diagram/agent-graph.tsx';
 import { useAgent } from '../http/use-agents.ts';
 import { applicable, RunActionDialog, type RunAction } from '../runs/run-action.tsx';
@@ -21,12 +21,12 @@ export function Component(): ReactNode {
   const query = useProgress(useParams().id);
   return (
     <Loaded query={query}>
-      {(progress) => <Run key={progress.run.id} progress={progress} now={query.dataUpdatedAt} />}
+      {(progress) => <RunPage key={progress.run.id} progress={progress} now={query.dataUpdatedAt} />}
     </Loaded>
   );
 }
 
-function Run({ progress, now }: { progress: Progress; now: number }): ReactNode {
+function RunPage({ progress, now }: { progress: Progress; now: number }): ReactNode {
   const { run, steps } = progress;
   const agent = useAgent(run.agent, run.version);
   const isWide = useIsWide();
@@ -38,7 +38,7 @@ function Run({ progress, now }: { progress: Progress; now: number }): ReactNode 
     steps.at(-1);
   const details = selected && <Inspector key={selected.id} run={run} step={selected} now={now} />;
 
-  function select({ id }: StepView): void {
+  function select({ id }: Step): void {
     setParams({ step: id }, { replace: true });
     inspector.current?.scrollIntoView();
   }
@@ -67,7 +67,7 @@ function Run({ progress, now }: { progress: Progress; now: number }): ReactNode 
   );
 }
 
-function Actions({ run }: { run: RunView }): ReactNode {
+function Actions({ run }: { run: Run }): ReactNode {
   const { t } = useTranslation();
   const [maySubmit, mayInspect] = [useMay('submit'), useMay('inspect')];
   const traceUrl = useMe().server.traceUrl?.replaceAll('{traceId}', run.traceId);

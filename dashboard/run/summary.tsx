@@ -2,7 +2,7 @@ import { Anchor, Group, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
-import type { ListedRun, Page, RunView } from '../../api/types.ts';
+import type { ListedRun, Page, Run } from '../../client/index.ts';
 import { useResource } from '../http/use-resource.ts';
 import { textOf, useSaid } from '../ui/conversation.tsx';
 import { Copyable } from '../ui/copyable.tsx';
@@ -14,11 +14,11 @@ import { Status } from '../ui/status.tsx';
 import { Facts, Json } from '../ui/values.tsx';
 import { cacheFact, usageFacts } from './call.tsx';
 
-export function Summary({ run }: { run: RunView }): ReactNode {
+export function Summary({ run }: { run: Run }): ReactNode {
   const { t } = useTranslation();
   const { id, createdAt, finishedAt, parentRunId, cache } = run;
   const message = useSaid({ agent: run.agent, state: run.input }).findLast(({ role }) => role === 'user');
-  const children = useResource<Page<ListedRun>>(`/v1/runs?parentRunId=${id}`, {
+  const children = useResource<Page<ListedRun>>(`/runs?parentRunId=${id}`, {
     isLive: ({ data }) => [run, ...data].some((each) => !each.finishedAt),
   }).data?.data;
 

@@ -1,5 +1,6 @@
 /** Turns the times of steps and calls into stretches of queueing, work and waiting, and places them on one axis. */
-import type { CallView, StepView } from '../../api/types.ts';
+import type { CallView } from '../../api/types.ts';
+import type { Step } from '../../client/index.ts';
 
 export const PHASES = ['queue', 'work', 'wait'] as const;
 export type Phase = (typeof PHASES)[number];
@@ -26,7 +27,7 @@ export function stretchesOfCall(call: CallView, end: number): Stretch[] {
   ]);
 }
 
-export function stretchesOfStep(step: StepView, now: number): Stretch[] {
+export function stretchesOfStep(step: Step, now: number): Stretch[] {
   const end = timeOr(step.finishedAt, now);
   let reached = timeOr(step.startedAt, end);
   const stretches: Stretch[] = [{ phase: 'queue', from: Date.parse(step.createdAt), to: reached }];

@@ -1,12 +1,12 @@
 import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query';
-import type { Page, RunView, StepView } from '../../api/types.ts';
-import { get, urlOf } from '../http/request.ts';
+import type { Page, Run, Step } from '../../client/index.ts';
+import { holdpoint } from '../http/client.ts';
 import { LIVE_MS } from '../http/use-resource.ts';
 
 export interface Progress {
-  run: RunView;
-  steps: StepView[];
-  pages: Page<StepView>[];
+  run: Run;
+  steps: Step[];
+  pages: Page<Step>[];
 }
 
 /** A run with all its steps, kept up to date until it ends. */
@@ -20,16 +20,15 @@ export function useProgress(id: string | null | undefined): UseQueryResult<Progr
   });
 }
 
-async function read(id: string, known: Page<StepView>[], signal: AbortSignal): Promise<Progress> {
-  const url = `/v1/runs/${encodeURIComponent(id)}`;
+async function read(id: string, known: Page<Step>[], signal: AbortSignal): Promise<Progress> {
   // Read first, so that a run that is seen to have ended has no step still to come.
-  const run = await get<RunView>(url, signal);
+  const run = await holdpoint.runs.get(id, { signal });
   // A full page of steps that have succeeded cannot change.
   const firstOpen = known.findIndex(
     ({ data, nextCursor }) => !nextCursor || data.some(({ status }) => status !== 'succeeded'),
   );
   const pages = known.slice(0, firstOpen);
-  do pages.push(await get(urlOf(`${url}/steps`, { cursor: pages.at(-1)?.nextCursor }), signal));
+  do pages.push(await holdpoint.runs.steps(id, { cursor: pages.at(-1)?.nextCursor ?? undefined }, { signal }));
   while (pages.at(-1)?.nextCursor);
   return { run, pages, steps: pages.flatMap(({ data }) => data) };
 }

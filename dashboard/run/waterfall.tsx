@@ -2,7 +2,7 @@ import { Box, Group, Text } from '@mantine/core';
 import { Ban, Check, CirclePause, Clock, Play, X } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { StepView } from '../../api/types.ts';
+import type { Step } from '../../client/index.ts';
 import { formatDuration } from '../ui/format.ts';
 import { Panel } from '../ui/panel.tsx';
 import { STATUS_COLORS } from '../ui/status.tsx';
@@ -12,10 +12,10 @@ import classes from './waterfall.module.css';
 const ICONS = { queued: Clock, running: Play, waiting: CirclePause, succeeded: Check, failed: X, cancelled: Ban };
 
 interface Props {
-  steps: StepView[];
+  steps: Step[];
   now: number;
   selectedId: string | undefined;
-  onSelect: (step: StepView) => void;
+  onSelect: (step: Step) => void;
 }
 
 export function Waterfall({ steps, now, selectedId, onSelect }: Props): ReactNode {
@@ -59,7 +59,7 @@ export function Waterfall({ steps, now, selectedId, onSelect }: Props): ReactNod
   );
 }
 
-function rowsOf(steps: StepView[], now: number, nameOf: (status: StepView['status']) => string): ReactNode[] {
+function rowsOf(steps: Step[], now: number, nameOf: (status: Step['status']) => string): ReactNode[] {
   const timed = steps.map((step) => {
     const end = step.finishedAt ? Date.parse(step.finishedAt) : now;
     const calls = step.calls

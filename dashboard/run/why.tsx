@@ -3,12 +3,12 @@ import { CircleAlert, CirclePause } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
-import type { RunView } from '../../api/types.ts';
+import type { Run } from '../../client/index.ts';
 import { useMay } from '../shell/session.ts';
 import { formatTime } from '../ui/format.ts';
 import type { Progress } from './use-progress.ts';
 
-type Wait = RunView['waitingFor'][number];
+type Wait = Run['waitingFor'][number];
 
 function placeInInbox({ kind, id }: Wait, runId: string): string | undefined {
   if (kind === 'approval') return `/approvals/pending?id=${id}`;

@@ -1,7 +1,7 @@
 import { Button, Group, Paper, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun } from '../../api/types.ts';
+import type { ListedRun } from '../../client/index.ts';
 import { applicable, RunActionDialog, type RunAction } from './run-action.tsx';
 
 export function BulkActions({ runs, onClear }: { runs: ListedRun[]; onClear: () => void }): ReactNode {

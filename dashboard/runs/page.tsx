@@ -2,8 +2,8 @@ import { Activity, Search } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useLocation } from 'react-router';
-import type { ListedRun, RunView } from '../../api/types.ts';
-import { hasStatus } from '../http/request.ts';
+import type { ListedRun, Run } from '../../client/index.ts';
+import { hasStatus } from '../http/client.ts';
 import { useAgentNames } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
@@ -40,7 +40,7 @@ export function Component(): ReactNode {
 
 function OneRun({ id }: { id: string }): ReactNode {
   const { t } = useTranslation();
-  const query = useResource<RunView>(id && `/v1/runs/${encodeURIComponent(id)}`, {
+  const query = useResource<Run>(id && `/runs/${encodeURIComponent(id)}`, {
     isLive: ({ finishedAt }) => !finishedAt,
   });
   if (!id || hasStatus(query.error, 404)) return <Empty icon={Search} title={t('common.noMatch')} />;
@@ -52,7 +52,7 @@ function ManyRuns({ filters }: { filters: Record<string, string> }): ReactNode {
   const maySubmit = useMay('submit');
   const [ids, setIds] = useState<string[]>([]);
   // Rows must not move while someone is picking them.
-  const list = useList<ListedRun>('/v1/runs', filters, { isLive: ids.length === 0 });
+  const list = useList<ListedRun>('/runs', filters, { isLive: ids.length === 0 });
   const empty =
     Object.keys(filters).length > 0 ? (
       <Empty icon={Search} title={t('common.noMatch')} />

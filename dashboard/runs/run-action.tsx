@@ -1,8 +1,8 @@
 import { Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun } from '../../api/types.ts';
-import { post } from '../http/request.ts';
+import type { ListedRun } from '../../client/index.ts';
+import { holdpoint } from '../http/client.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { notify } from '../ui/failure.tsx';
 
@@ -28,7 +28,7 @@ export function RunActionDialog({ action, runs, onClose, onDone }: Props): React
   const title = t(`runs.${action}`, { count });
 
   async function actOnEach(): Promise<void> {
-    const results = await Promise.allSettled(asOpened.map(({ id }) => post(`/v1/runs/${id}/${action}`)));
+    const results = await Promise.allSettled(asOpened.map(({ id }) => holdpoint.runs[action](id)));
     const refusals = results.flatMap((result) => (result.status === 'rejected' ? [result.reason as Error] : []));
     const [first] = refusals;
     if (!first) return;

@@ -1,7 +1,7 @@
 import { Checkbox, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun } from '../../api/types.ts';
+import type { ListedRun } from '../../client/index.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { formatDuration, shortId } from '../ui/format.ts';
 import { RunLink } from '../ui/run-link.tsx';

@@ -5,13 +5,12 @@ import { LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Outlet } from 'react-router';
-import { post } from '../http/request.ts';
 import { notifyFailure } from '../ui/failure.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
 import { Logo } from './logo.tsx';
 import { Navigation } from './navigation.tsx';
 import { Preferences } from './preferences.tsx';
-import { useMe } from './session.ts';
+import { changeSession, useMe } from './session.ts';
 
 export function Frame(): ReactNode {
   const { t } = useTranslation();
@@ -59,7 +58,7 @@ function Account(): ReactNode {
   const { t } = useTranslation();
   const { name, role, tenant } = useMe();
   const signOut = useMutation({
-    mutationFn: () => post('/sign-out'),
+    mutationFn: () => changeSession('/sign-out'),
     onSuccess: () => location.assign('/'),
     onError: notifyFailure,
   });

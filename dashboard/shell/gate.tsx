@@ -1,8 +1,8 @@
 import { Center } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Me } from '../../api/types.ts';
+import { hasStatus } from '../http/client.ts';
 import { ME } from '../http/query-client.ts';
-import { hasStatus } from '../http/request.ts';
 import { useResource } from '../http/use-resource.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Frame } from './frame.tsx';

@@ -4,17 +4,21 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useSearchParams } from 'react-router';
-import { hasStatus, post } from '../http/request.ts';
+import { hasStatus } from '../http/client.ts';
 import { Form } from '../ui/form.tsx';
 import { Logo } from './logo.tsx';
 import { Preferences } from './preferences.tsx';
+import { changeSession } from './session.ts';
 
 export function SignIn(): ReactNode {
   const { t } = useTranslation();
   const [params] = useSearchParams();
   const [key, setKey] = useInputState('');
   // A fresh page keeps nothing that the last person read.
-  const signIn = useMutation({ mutationFn: () => post('/sign-in', { key }), onSuccess: () => location.reload() });
+  const signIn = useMutation({
+    mutationFn: () => changeSession('/sign-in', { key }),
+    onSuccess: () => location.reload(),
+  });
 
   return (
     <Center component="main" mih="100dvh" p="md">

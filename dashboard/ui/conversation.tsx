@@ -1,7 +1,7 @@
 import { Box, Stack, Text } from '@mantine/core';
 import { useEffect, useRef, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ThreadView } from '../../api/types.ts';
+import type { Thread } from '../../client/index.ts';
 import { useAgent } from '../http/use-agents.ts';
 
 export interface Message {
@@ -14,7 +14,7 @@ export function textOf({ content }: Message): string {
 }
 
 /** What the customer and the agent said to each other, without prompts and tool results. */
-export function useSaid(thread: Pick<ThreadView, 'agent' | 'state'> | undefined): Message[] {
+export function useSaid(thread: Pick<Thread, 'agent' | 'state'> | undefined): Message[] {
   const field = useAgent(thread?.agent)?.conversationField;
   const messages = (field ? (thread?.state[field] ?? []) : []) as Message[];
   return messages.filter((message) => ['user', 'assistant'].includes(message.role) && textOf(message));

@@ -3,15 +3,16 @@ import { notifications } from '@mantine/notifications';
 import { t } from 'i18next';
 import { CircleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Refused } from '../http/request.ts';
+import { ApiError } from '../../client/index.ts';
 
-const LOST_RACES = ['APPROVAL_SETTLED', 'STALE_REVISION', 'INTERRUPT_CLOSED', 'OUTCOME_KNOWN', 'HANDOFF_RELEASED'];
+/** Someone else acted first. */
+const LOST_RACES = ['APPROVAL_SETTLED', 'INTERRUPT_CLOSED', 'OUTCOME_KNOWN', 'HANDOFF_RELEASED'];
 
 function explain(error: Error): string {
-  if (error instanceof Refused && LOST_RACES.includes(error.code))
-    return t(error.code === 'STALE_REVISION' ? 'common.editedMeanwhile' : 'common.tooLate');
-  // What `fetch` throws when no answer comes.
-  return error instanceof TypeError ? t('common.unreachable') : error.message;
+  if (!(error instanceof ApiError)) return error.message;
+  if (error.code === 'NO_ANSWER') return t('common.unreachable');
+  if (error.code === 'STALE_REVISION') return t('common.editedMeanwhile');
+  return LOST_RACES.includes(error.code) ? t('common.tooLate') : error.message;
 }
 
 export function Failure({ error, children }: { error: Error | null; children?: ReactNode }): ReactNode {

@@ -16,7 +16,7 @@ interface Props {
 /** The filters of these names that the URL sets. */
 export function useFilters(...names: string[]): Record<string, string> {
   const [params] = useSearchParams();
-  return Object.fromEntries([...params].filter(([name]) => names.includes(name)));
+  return Object.fromEntries([...params].filter(([name, value]) => value && names.includes(name)));
 }
 
 /** Changing a filter goes back to the first page. */

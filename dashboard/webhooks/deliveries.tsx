@@ -4,8 +4,9 @@ import { Send } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useParams } from 'react-router';
-import type { DeliveryView, Page as PageOf, WebhookView } from '../../api/types.ts';
-import { post } from '../http/request.ts';
+import type { DeliveryView, WebhookView } from '../../api/types.ts';
+import type { Page as PageOf } from '../../client/index.ts';
+import { transport } from '../http/client.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
@@ -23,10 +24,10 @@ const STATUSES = ['pending', 'succeeded', 'failed'] as const;
 export function Component(): ReactNode {
   const { t } = useTranslation();
   const { id = '' } = useParams();
-  const webhook = useResource<PageOf<WebhookView>>('/v1/webhooks').data?.data.find((each) => each.id === id);
-  const list = useList<DeliveryView>(`/v1/webhooks/${encodeURIComponent(id)}/deliveries`, useFilters('status'));
+  const webhook = useResource<PageOf<WebhookView>>('/webhooks').data?.data.find((each) => each.id === id);
+  const list = useList<DeliveryView>(`/webhooks/${encodeURIComponent(id)}/deliveries`, useFilters('status'));
   const resend = useMutation({
-    mutationFn: (delivery: DeliveryView) => post(`/v1/deliveries/${delivery.id}/resend`),
+    mutationFn: (delivery: DeliveryView) => transport.post(`/deliveries/${delivery.id}/resend`),
     onError: notifyFailure,
   });
   const columns: Column<DeliveryView>[] = [

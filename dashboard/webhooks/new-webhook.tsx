@@ -3,7 +3,7 @@ import { useInputState } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { CreatedWebhook, WebhookEventType } from '../../api/types.ts';
-import { post } from '../http/request.ts';
+import { transport } from '../http/client.ts';
 import { Dialog } from '../ui/dialog.tsx';
 
 /** As a record, so that the compiler notices a type that is missing. */
@@ -28,7 +28,7 @@ export function NewWebhookDialog({
   const [description, setDescription] = useInputState('');
   const [events, setEvents] = useState(EVENTS);
   const action = (): Promise<CreatedWebhook> =>
-    post('/v1/webhooks', { url, events, description: description || undefined });
+    transport.post('/webhooks', { url, events, description: description || undefined });
 
   return (
     <Dialog title={t('webhooks.new')} verb={t('common.create')} action={action} onClose={onClose} onDone={onDone}>

@@ -5,7 +5,7 @@ import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
 import type { CreatedWebhook, WebhookView } from '../../api/types.ts';
-import { remove } from '../http/request.ts';
+import { transport } from '../http/client.ts';
 import { useList } from '../http/use-list.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -18,7 +18,7 @@ import { NewWebhookDialog } from './new-webhook.tsx';
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
-  const list = useList<WebhookView>('/v1/webhooks', {}, { isLive: false });
+  const list = useList<WebhookView>('/webhooks', {}, { isLive: false });
   const [isCreating, creating] = useDisclosure();
   const [created, setCreated] = useState<CreatedWebhook>();
   const [doomed, setDoomed] = useState<WebhookView>();
@@ -83,7 +83,7 @@ export function Component(): ReactNode {
         <Dialog
           title={t('webhooks.deleteTitle')}
           verb={t('webhooks.delete')}
-          action={() => remove(`/v1/webhooks/${doomed.id}`)}
+          action={() => transport.json({ method: 'DELETE', path: `/webhooks/${doomed.id}` })}
           onClose={() => setDoomed(undefined)}
           isDestructive
         >

@@ -1,6 +1,7 @@
 /** Reads all that happened on a run's thread through the HTTP API, which serves the embedded database too. */
+import type { AgentView, AuditView, Me } from '../../api/types.ts';
 import { Transport, type ClientOptions } from '../../client/transport.ts';
-import type { AgentView, Approval, AuditView, ListedRun, Me, Page, Run, Step } from '../../client/types.ts';
+import type { Approval, ListedRun, Page, Run, Step } from '../../client/types.ts';
 
 export interface PastRun extends Run {
   steps: Step[];
@@ -24,15 +25,10 @@ export const byId = (one: { id: string }, other: { id: string }): number => (one
 
 export async function readHistory(server: ClientOptions, runId: string): Promise<History> {
   const transport = new Transport(server);
-  const runAt = (id: string): Promise<Run> =>
-    transport.json({ method: 'GET', path: `/runs/${encodeURIComponent(id)}` });
+  const runAt = (id: string): Promise<Run> => transport.get(`/runs/${encodeURIComponent(id)}`);
 
   async function list<Item>(path: string, filter = {}, cursor?: string): Promise<Item[]> {
-    const { data, nextCursor } = await transport.json<Page<Item>>({
-      method: 'GET',
-      path,
-      query: { ...filter, cursor },
-    });
+    const { data, nextCursor } = await transport.get<Page<Item>>(path, { ...filter, cursor });
     return nextCursor === null ? data : [...data, ...(await list<Item>(path, filter, nextCursor))];
   }
 
@@ -54,6 +50,6 @@ export async function readHistory(server: ClientOptions, runId: string): Promise
   const all = [...runs.values()].toSorted(byId);
   const wasStarted = ({ parentRunId }: Run): boolean => parentRunId !== null && runs.has(parentRunId);
   const agents = (await list<AgentView>('/agents')).toSorted((one, other) => one.version - other.version);
-  const hasModel = (await transport.json<Me>({ method: 'GET', path: '/me' })).server.models.length > 0;
+  const hasModel = (await transport.get<Me>('/me')).server.models.length > 0;
   return { run, submitted: all.filter((each) => !wasStarted(each)), started: all.filter(wasStarted), agents, hasModel };
 }
