@@ -4,16 +4,17 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ListedRun } from '../../client/index.ts';
+import { isPlainObject } from '../../graph/json.ts';
 import { parseJson } from '../forms/fields.ts';
 import { holdpoint } from '../http/client.ts';
 import { useMay } from '../shell/session.ts';
 import { notifyFailure } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
-import { isRecord, Plain } from '../ui/values.tsx';
+import { Plain } from '../ui/values.tsx';
 
 /** A question can be any value. This is its sentence, if it has one. */
 export function wordingOf(value: unknown): string | undefined {
-  const wording = isRecord(value) ? value.question : value;
+  const wording = isPlainObject(value) ? value.question : value;
   return typeof wording === 'string' ? wording : undefined;
 }
 

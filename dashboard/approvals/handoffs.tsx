@@ -8,13 +8,11 @@ import type { HandoffView } from '../../api/types.ts';
 import { transport } from '../http/client.ts';
 import { useAgent } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
-import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
 import { notifyFailure } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
 import { humanize } from '../ui/format.ts';
-import { Loaded } from '../ui/loaded.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts } from '../ui/values.tsx';
@@ -34,17 +32,9 @@ export function Handoffs(): ReactNode {
       list={list}
       row={(handoff) => ({ title: handoff.summary || titleOf(handoff), hint: handoff.userId })}
       empty={<Empty icon={Headset} title={t('handoff.none')} hint={t('handoff.noneHint')} />}
+      path="/handoffs"
+      isLive={({ status }) => status === 'open'}
     >
-      {(id) => <HandoffCard id={id} />}
-    </Tray>
-  );
-}
-
-function HandoffCard({ id }: { id: string }): ReactNode {
-  const { t } = useTranslation();
-  const query = useResource<HandoffView>(`/handoffs/${id}`, { isLive: ({ status }) => status === 'open' });
-  return (
-    <Loaded query={query}>
       {(handoff) => (
         <Card title={titleOf(handoff)} badge={<Status of={handoff.status} />} footer={<Reply handoff={handoff} />}>
           <Facts
@@ -57,7 +47,7 @@ function HandoffCard({ id }: { id: string }): ReactNode {
           <ThreadSection id={handoff.threadId} />
         </Card>
       )}
-    </Loaded>
+    </Tray>
   );
 }
 

@@ -8,8 +8,8 @@ import { useList } from '../http/use-list.ts';
 import { Empty } from '../ui/empty.tsx';
 import { ChoiceFilter, Filters, StatusFilter, TextFilter, useFilters } from '../ui/filters.tsx';
 import { Status } from '../ui/status.tsx';
-import { ApprovalCard } from './approval-card.tsx';
-import { Tray, type Row } from './tray.tsx';
+import { ApprovalTray } from './approval-tray.tsx';
+import type { Row } from './tray.tsx';
 
 const STATUSES = ['approved', 'rejected', 'expired', 'withdrawn'] as const;
 
@@ -25,9 +25,7 @@ export function History(): ReactNode {
   const { t } = useTranslation();
   const filters = useFilters('q', 'status', 'agent');
   const list = useList<Approval>('/approvals', { status: 'settled', ...filters }, { isLive: false });
-  const empty = (
-    <Empty icon={Search} title={t(Object.keys(filters).length > 0 ? 'common.noMatch' : 'inbox.noHistory')} />
-  );
+  const empty = <Empty icon={Search} title={t('inbox.noHistory')} filters={filters} />;
 
   return (
     <Stack>
@@ -36,9 +34,7 @@ export function History(): ReactNode {
         <StatusFilter among={STATUSES} />
         <ChoiceFilter name="agent" label={t('common.agent')} options={useAgentNames()} />
       </Filters>
-      <Tray list={list} empty={empty} row={rowOf}>
-        {(id) => <ApprovalCard id={id} />}
-      </Tray>
+      <ApprovalTray list={list} empty={empty} row={rowOf} />
     </Stack>
   );
 }

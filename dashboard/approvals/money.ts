@@ -1,8 +1,8 @@
+import { isPlainObject } from '../../graph/json.ts';
 import { formatMoney, type Money } from '../ui/format.ts';
-import { isRecord } from '../ui/values.tsx';
 
 export function sumIn(args: unknown): Money | undefined {
-  if (!isRecord(args)) return undefined;
+  if (!isPlainObject(args)) return undefined;
   const { amount, currency } = args;
   const isSum = Number.isInteger(amount) && typeof currency === 'string' && /^[a-z]{3}$/i.test(currency);
   return isSum ? { amount: amount as number, currency } : undefined;

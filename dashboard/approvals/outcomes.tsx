@@ -16,7 +16,6 @@ import { Copyable } from '../ui/copyable.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { formatTime } from '../ui/format.ts';
-import { Loaded } from '../ui/loaded.tsx';
 import { Section } from '../ui/page.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
@@ -41,17 +40,9 @@ export function Outcomes(): ReactNode {
       list={list}
       row={({ name, error }) => ({ title: name, hint: error?.message ?? null })}
       empty={<Empty icon={ShieldCheck} title={t('outcome.none')} hint={t('outcome.noneHint')} />}
+      path="/calls"
+      isLive={({ status }) => status === 'unknown'}
     >
-      {(id) => <OutcomeCard id={id} />}
-    </Tray>
-  );
-}
-
-function OutcomeCard({ id }: { id: string }): ReactNode {
-  const { t } = useTranslation();
-  const query = useResource<PlacedCall>(`/calls/${id}`, { isLive: ({ status }) => status === 'unknown' });
-  return (
-    <Loaded query={query}>
       {(call) => (
         <Card
           title={t('outcome.title', { tool: call.name })}
@@ -72,7 +63,7 @@ function OutcomeCard({ id }: { id: string }): ReactNode {
           </Section>
         </Card>
       )}
-    </Loaded>
+    </Tray>
   );
 }
 

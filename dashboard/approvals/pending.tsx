@@ -7,9 +7,8 @@ import type { Approval } from '../../client/index.ts';
 import { useList } from '../http/use-list.ts';
 import { useMe } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
-import { ApprovalCard } from './approval-card.tsx';
+import { ApprovalTray } from './approval-tray.tsx';
 import { TRAYS } from './count.tsx';
-import { Tray } from './tray.tsx';
 
 export function Pending(): ReactNode {
   const { t } = useTranslation();
@@ -26,7 +25,7 @@ export function Pending(): ReactNode {
   );
 
   return (
-    <Tray
+    <ApprovalTray
       list={list}
       empty={empty}
       row={(approval) => ({
@@ -34,9 +33,7 @@ export function Pending(): ReactNode {
         hint: approval.userId,
         badge: <Flags approval={approval} />,
       })}
-    >
-      {(id) => <ApprovalCard id={id} />}
-    </Tray>
+    />
   );
 }
 

@@ -4,9 +4,7 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ListedRun, Run } from '../../client/index.ts';
 import { useList } from '../http/use-list.ts';
-import { useResource } from '../http/use-resource.ts';
 import { Empty } from '../ui/empty.tsx';
-import { Loaded } from '../ui/loaded.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts } from '../ui/values.tsx';
@@ -27,17 +25,9 @@ export function Questions(): ReactNode {
       list={list}
       row={rowOf}
       empty={<Empty icon={MessageCircleQuestionMark} title={t('question.none')} hint={t('question.noneHint')} />}
+      path="/runs"
+      isLive={({ finishedAt }: Run) => !finishedAt}
     >
-      {(id) => <QuestionCard runId={id} />}
-    </Tray>
-  );
-}
-
-function QuestionCard({ runId }: { runId: string }): ReactNode {
-  const { t } = useTranslation();
-  const query = useResource<Run>(`/runs/${runId}`, { isLive: ({ finishedAt }) => !finishedAt });
-  return (
-    <Loaded query={query}>
       {({ id, agent, userId, threadId, status, interrupts }) => (
         <Card
           title={t('question.title', { agent })}
@@ -61,6 +51,6 @@ function QuestionCard({ runId }: { runId: string }): ReactNode {
           <ThreadSection id={threadId} />
         </Card>
       )}
-    </Loaded>
+    </Tray>
   );
 }

@@ -2,9 +2,10 @@ import { Alert, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Approval } from '../../client/index.ts';
+import { isPlainObject } from '../../graph/json.ts';
 import { formatMoney } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
-import { isRecord, Plain } from '../ui/values.tsx';
+import { Plain } from '../ui/values.tsx';
 import { moneyOf, sumIn } from './money.ts';
 
 /** All that a signature covers. It stands wherever one can be given. */
@@ -13,7 +14,7 @@ export function Request({ approval }: { approval: Approval }): ReactNode {
   const money = moneyOf(approval);
   const firstSum = money && sumIn(approval.requestedArgs);
   const besidesMoney = (args: unknown): unknown =>
-    money && isRecord(args)
+    money && isPlainObject(args)
       ? Object.fromEntries(Object.entries(args).filter(([name]) => !['amount', 'currency'].includes(name)))
       : args;
 

@@ -4,6 +4,8 @@ import { useEffect, useRef, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link, useLocation, useNavigate, useSearchParams, type To } from 'react-router';
 import type { List } from '../http/use-list.ts';
+import { useResource } from '../http/use-resource.ts';
+import { Loaded } from '../ui/loaded.tsx';
 import { Paged } from '../ui/paged.tsx';
 import { Time } from '../ui/time.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
@@ -15,27 +17,33 @@ export interface Row {
   badge?: ReactNode;
 }
 
-interface Props<Item> {
+interface Props<Item, Detail> {
   list: List<Item>;
   empty: ReactNode;
   row: (item: Item) => Row;
-  children: (id: string) => ReactNode;
+  /** The open item is read from `<path>/<id>`, and read again for as long as it `isLive`. */
+  path: string;
+  isLive: (detail: Detail) => boolean;
+  children: (detail: Detail) => ReactNode;
 }
 
 /**
  * A live list beside the item that is open. Only the person changes which one that is, even once it has left the list,
  * so that a click or a key never lands on something that they have not read.
  */
-export function Tray<Item extends { id: string; createdAt: string }>({
+export function Tray<Item extends { id: string; createdAt: string }, Detail = Item>({
   list,
   empty,
   row,
+  path,
+  isLive,
   children,
-}: Props<Item>): ReactNode {
+}: Props<Item, Detail>): ReactNode {
   const { t } = useTranslation();
   const isWide = useIsWide();
   const items = list.query.data?.data ?? [];
   const { openId, linkTo, open, previous, next } = useOpenItem(items.map(({ id }) => id));
+  const detail = useResource(openId && `${path}/${encodeURIComponent(openId)}`, { isLive });
   const state: unknown = useLocation().state;
   useShortcuts({ j: () => next && open(next), k: () => previous && open(previous) });
   useEffect(() => {
@@ -86,7 +94,7 @@ export function Tray<Item extends { id: string; createdAt: string }>({
               </Button>
             </Group>
           )}
-          {children(encodeURIComponent(openId))}
+          <Loaded query={detail}>{children}</Loaded>
         </Stack>
       </Grid.Col>
     </Grid>

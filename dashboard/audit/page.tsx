@@ -88,11 +88,8 @@ export function Component(): ReactNode {
         <TextFilter name="runId" label={t('runs.id')} isId />
         <PeriodFilter />
       </Filters>
-      <Paged
-        list={list}
-        empty={<Empty icon={ScrollText} title={t(Object.keys(filters).length > 0 ? 'common.noMatch' : 'audit.none')} />}
-      >
-        {(records) => <DataTable items={records} keyOf={({ id }) => id} columns={columns} />}
+      <Paged list={list} empty={<Empty icon={ScrollText} title={t('audit.none')} filters={filters} />}>
+        {(records) => <DataTable items={records} columns={columns} />}
       </Paged>
     </Page>
   );

@@ -1,15 +1,16 @@
-import '@xyflow/react/style.css';
 import { ActionIcon, Box as Space, Group, Switch } from '@mantine/core';
+import '@xyflow/react/style.css';
 import { useElementSize, useInputState } from '@mantine/hooks';
 import { MarkerType, Panel as Corner, ReactFlow, useReactFlow, type Viewport } from '@xyflow/react';
 import { Maximize, Minus, Plus } from 'lucide-react';
 import { useEffect, useMemo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ListedRun, Step } from '../../client/index.ts';
+import { END, START } from '../../graph/routing.ts';
 import { Panel } from '../ui/panel.tsx';
 import classes from './diagram.module.css';
 import { isDense, layOut, mainEdges } from './layout.ts';
-import { END, pathOf, START, type Diagram, type Path } from './path.ts';
+import { pathOf, type Diagram, type Path } from './path.ts';
 import { Box, colorOf, Route, type BoxNode, type RouteEdge } from './shapes.tsx';
 
 const NODE_TYPES = { box: Box };

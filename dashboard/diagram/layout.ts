@@ -1,5 +1,6 @@
 import { Graph, layout } from '@dagrejs/dagre';
-import { END, START, type Diagram, type Edge } from './path.ts';
+import { END, START } from '../../graph/routing.ts';
+import type { Diagram, Edge } from './path.ts';
 
 export interface Point {
   x: number;

@@ -1,11 +1,9 @@
 import type { AgentView } from '../../api/types.ts';
 import type { ListedRun, Step } from '../../client/index.ts';
+import { END, START } from '../../graph/routing.ts';
 
 export type Diagram = AgentView['graph'];
 export type Edge = Diagram['edges'][number];
-
-export const START = '__start__';
-export const END = '__end__';
 
 /** Where a run has been. */
 export interface Path {

@@ -2,10 +2,10 @@ import { BaseEdge, Handle, Position, type Edge, type EdgeProps, type Node, type 
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Step } from '../../client/index.ts';
+import { END, START } from '../../graph/routing.ts';
 import { STATUS_COLORS } from '../ui/status.tsx';
 import classes from './diagram.module.css';
 import type { Layout, Point } from './layout.ts';
-import { END, START } from './path.ts';
 
 export type BoxNode = Node<{
   name: string;

@@ -1,7 +1,7 @@
 import { t } from 'i18next';
 import { InexactNumberError, parseExactJson } from '../../graph/json-numbers.ts';
+import { isPlainObject } from '../../graph/json.ts';
 import { decimalsOf, humanize } from '../ui/format.ts';
-import { isRecord } from '../ui/values.tsx';
 import { readNumber, readSum, type Reading } from './typed-numbers.ts';
 
 /** The part of JSON Schema that a form can use. */
@@ -79,7 +79,7 @@ function numberOf(reading: Reading, named: { field: string; text: string; curren
 
 /** Lays what was typed over the first values. A field that nobody touched keeps its value exactly. */
 export function valuesOf(fields: Field[], initial: unknown, typed: Map<string, string>): Record<string, unknown> {
-  const values = new Map(Object.entries(isRecord(initial) ? initial : {}));
+  const values = new Map(Object.entries(isPlainObject(initial) ? initial : {}));
   for (const { name, kind, isRequired } of fields) {
     const text = typed.get(name);
     if (text === undefined) continue;

@@ -2,8 +2,8 @@ import { NativeSelect, Textarea, TextInput } from '@mantine/core';
 import { useMap } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
+import { isPlainObject } from '../../graph/json.ts';
 import { decimalsOf, formatMoney, humanize } from '../ui/format.ts';
-import { isRecord } from '../ui/values.tsx';
 import { fieldsOf, parseSum, textFor, valuesOf, type Field } from './fields.ts';
 import { readSum, writeSum } from './typed-numbers.ts';
 
@@ -22,7 +22,7 @@ interface SchemaForm {
 export function useSchemaForm(schema: Record<string, unknown>, { initial, currency }: Options = {}): SchemaForm {
   const typed = useMap<string, string>();
   const fields = fieldsOf(schema);
-  const first = isRecord(initial) ? initial : {};
+  const first = isPlainObject(initial) ? initial : {};
   const amount = fields.find(({ name, kind }) => name === 'amount' && kind !== 'text');
   const sum = amount && currency ? shownSum(first.amount, currency, typed) : undefined;
   const controls = fields.map((field) => {

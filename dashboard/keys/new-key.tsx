@@ -2,16 +2,14 @@ import { Radio, Stack, TextInput } from '@mantine/core';
 import { useInputState } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { KeyView } from '../../api/types.ts';
 import { transport } from '../http/client.ts';
 import { useMay, useMe } from '../shell/session.ts';
+import type { CreateProps } from '../ui/create-button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 
 const ROLES = ['approver', 'viewer', 'client', 'admin'] as const;
 
-export type NewKey = KeyView & { key: string };
-
-export function NewKeyDialog({ onClose, onDone }: { onClose: () => void; onDone: (key: NewKey) => void }): ReactNode {
+export function NewKeyDialog({ onClose, onDone }: CreateProps): ReactNode {
   const { t } = useTranslation();
   const spansTenants = useMay('operate');
   const [name, setName] = useInputState('');
@@ -22,9 +20,9 @@ export function NewKeyDialog({ onClose, onDone }: { onClose: () => void; onDone:
     <Dialog
       title={t('keys.new')}
       verb={t('common.create')}
-      action={() => transport.post<NewKey>('/keys', { name, role, tenant })}
+      action={() => transport.post<{ name: string; key: string }>('/keys', { name, role, tenant })}
       onClose={onClose}
-      onDone={onDone}
+      onDone={(made) => onDone({ title: t('keys.secretOf', { name: made.name }), secret: made.key })}
     >
       <TextInput
         label={t('keys.name')}

@@ -1,27 +1,22 @@
-import { Button, Text } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
-import { KeyRound, Plus } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { Text } from '@mantine/core';
+import { KeyRound } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { KeyView } from '../../api/types.ts';
-import { transport } from '../http/client.ts';
 import { useList } from '../http/use-list.ts';
+import { CreateButton } from '../ui/create-button.tsx';
 import { DataTable, type Column } from '../ui/data-table.tsx';
-import { Dialog } from '../ui/dialog.tsx';
+import { DeleteButton } from '../ui/delete-button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
-import { SecretDialog } from '../ui/secret-dialog.tsx';
 import { Status } from '../ui/status.tsx';
 import { Time } from '../ui/time.tsx';
-import { NewKeyDialog, type NewKey } from './new-key.tsx';
+import { NewKeyDialog } from './new-key.tsx';
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
   const list = useList<KeyView>('/keys', {}, { isLive: false });
-  const [isCreating, creating] = useDisclosure();
-  const [created, setCreated] = useState<NewKey>();
-  const [doomed, setDoomed] = useState<KeyView>();
   const columns: Column<KeyView>[] = [
     { title: t('keys.name'), cell: ({ name }) => <Text fw={500}>{name}</Text> },
     { title: t('keys.role'), cell: ({ role }) => t(`role.${role}`) },
@@ -34,9 +29,13 @@ export function Component(): ReactNode {
       head: null,
       cell: (key) =>
         !key.revokedAt && (
-          <Button variant="default" size="xs" onClick={() => setDoomed(key)}>
-            {t('keys.revoke')}
-          </Button>
+          <DeleteButton
+            path={`/keys/${key.id}`}
+            verb={t('keys.revoke')}
+            title={t('keys.revokeTitle', { name: key.name })}
+          >
+            <Text>{t('keys.revokeHint')}</Text>
+          </DeleteButton>
         ),
     },
   ];
@@ -45,34 +44,11 @@ export function Component(): ReactNode {
     <Page
       title={t('section.keys')}
       hint={t('keys.hint')}
-      actions={
-        <Button size="xs" leftSection={<Plus size={14} />} onClick={creating.open}>
-          {t('keys.new')}
-        </Button>
-      }
+      actions={<CreateButton label={t('keys.new')} dialog={NewKeyDialog} />}
     >
       <Paged list={list} empty={<Empty icon={KeyRound} title={t('keys.none')} hint={t('keys.noneHint')} />}>
-        {(keys) => <DataTable items={keys} keyOf={({ id }) => id} columns={columns} />}
+        {(keys) => <DataTable items={keys} columns={columns} />}
       </Paged>
-      {isCreating && <NewKeyDialog onClose={creating.close} onDone={setCreated} />}
-      {created && (
-        <SecretDialog
-          title={t('keys.secretOf', { name: created.name })}
-          secret={created.key}
-          onClose={() => setCreated(undefined)}
-        />
-      )}
-      {doomed && (
-        <Dialog
-          title={t('keys.revokeTitle', { name: doomed.name })}
-          verb={t('keys.revoke')}
-          action={() => transport.json({ method: 'DELETE', path: `/keys/${doomed.id}` })}
-          onClose={() => setDoomed(undefined)}
-          isDestructive
-        >
-          <Text>{t('keys.revokeHint')}</Text>
-        </Dialog>
-      )}
     </Page>
   );
 }

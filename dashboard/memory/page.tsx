@@ -1,14 +1,13 @@
-import { Button, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import { Brain } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { MemoryView, RecallMode } from '../../api/types.ts';
-import { transport } from '../http/client.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
-import { Dialog } from '../ui/dialog.tsx';
+import { DeleteButton } from '../ui/delete-button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { ChoiceFilter, Filters, TextFilter, useFilters } from '../ui/filters.tsx';
 import { Page } from '../ui/page.tsx';
@@ -25,7 +24,6 @@ export function Component(): ReactNode {
   const filters = useFilters('userId', 'kind');
   const list = useList<MemoryView>('/memories', filters, { isLive: false });
   const mode = useResource<RecallMode>('/recall-mode').data;
-  const [doomed, setDoomed] = useState<MemoryView>();
   const columns: (Column<MemoryView> | false)[] = [
     { title: t('memory.content'), width: '40%', cell: (memory) => <Content of={memory} /> },
     { title: t('common.user'), cell: ({ userId }) => userId },
@@ -37,18 +35,18 @@ export function Component(): ReactNode {
       title: t('common.actions'),
       head: null,
       cell: (memory) => (
-        <Button variant="default" size="xs" onClick={() => setDoomed(memory)}>
-          {t('memory.delete')}
-        </Button>
+        <DeleteButton
+          path={`/memories/${memory.id}`}
+          verb={t('memory.delete')}
+          title={t('memory.deleteTitle', { user: memory.userId })}
+        >
+          <Content of={memory} />
+          <Text c="dimmed">{t('memory.deleteHint')}</Text>
+        </DeleteButton>
       ),
     },
   ];
-  const empty =
-    Object.keys(filters).length > 0 ? (
-      <Empty icon={Brain} title={t('common.noMatch')} />
-    ) : (
-      <Empty icon={Brain} title={t('memory.none')} hint={t('memory.noneHint')} />
-    );
+  const empty = <Empty icon={Brain} title={t('memory.none')} hint={t('memory.noneHint')} filters={filters} />;
 
   return (
     <Page title={t('section.memory')} hint={mode && t(`memory.${mode.reason ?? 'vector'}`, { model: mode.model })}>
@@ -61,20 +59,8 @@ export function Component(): ReactNode {
         />
       </Filters>
       <Paged list={list} empty={empty}>
-        {(memories) => <DataTable items={memories} keyOf={({ id }) => id} columns={columns} />}
+        {(memories) => <DataTable items={memories} columns={columns} />}
       </Paged>
-      {doomed && (
-        <Dialog
-          title={t('memory.deleteTitle', { user: doomed.userId })}
-          verb={t('memory.delete')}
-          action={() => transport.json({ method: 'DELETE', path: `/memories/${doomed.id}` })}
-          onClose={() => setDoomed(undefined)}
-          isDestructive
-        >
-          <Content of={doomed} />
-          <Text c="dimmed">{t('memory.deleteHint')}</Text>
-        </Dialog>
-      )}
     </Page>
   );
 }

@@ -1,11 +1,11 @@
 import '@mantine/charts/styles.css';
 import { BarChart, LineChart } from '@mantine/charts';
-import { Box, Center, Group, SimpleGrid, Text } from '@mantine/core';
+import { Box, Center, SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Overview } from '../../api/types.ts';
 import { formatDuration } from '../ui/format.ts';
-import { Panel } from '../ui/panel.tsx';
+import { Legend, Panel } from '../ui/panel.tsx';
 
 const HEIGHT = 170;
 /** Leaves room for the topmost label. */
@@ -95,18 +95,7 @@ function Chart({
   children: ReactNode;
 }): ReactNode {
   const { t } = useTranslation();
-  const legend = (
-    <Group gap="sm">
-      {series.map(({ name, label, color }) => (
-        <Group key={name} gap={5}>
-          <Box bg={color} w={10} h={10} bdrs={2} />
-          <Text size="xs" c="dimmed">
-            {label}
-          </Text>
-        </Group>
-      ))}
-    </Group>
-  );
+  const legend = <Legend items={series.map(({ label, color }) => ({ label, swatch: { bg: color, bdrs: 2 } }))} />;
   return (
     <Panel title={title} aside={!isEmpty && legend}>
       <Box p="md">

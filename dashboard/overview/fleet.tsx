@@ -35,7 +35,6 @@ function Queues({ queues }: { queues: NonNullable<FleetView['queues']> }): React
   return (
     <DataTable
       items={queues}
-      keyOf={({ name }) => name}
       columns={[
         { title: t('keys.name'), cell: ({ name }) => name },
         { title: t('status.queued'), isNumeric: true, cell: ({ waiting }) => formatNumber(waiting) },
@@ -55,7 +54,6 @@ function Workers({ workers }: Pick<FleetView, 'workers'>): ReactNode {
   return (
     <DataTable
       items={workers}
-      keyOf={({ id }) => id}
       columns={[
         {
           title: t('fleet.worker'),
@@ -80,7 +78,6 @@ function Semaphores({ semaphores }: Pick<FleetView, 'semaphores'>): ReactNode {
   return (
     <DataTable
       items={semaphores}
-      keyOf={({ name }) => name}
       columns={[
         { title: t('keys.name'), cell: ({ name }) => name },
         { title: t('fleet.held'), isNumeric: true, cell: ({ held, capacity }) => `${held} / ${capacity}` },

@@ -35,7 +35,6 @@ export function Usage({ usage }: Pick<Overview, 'usage'>): ReactNode {
       ) : (
         <DataTable
           items={rows}
-          keyOf={({ name }) => name}
           columns={[
             { title: t(`overview.by.${by}`), cell: ({ name }) => name },
             { title: t('run.calls'), isNumeric: true, cell: ({ calls }) => formatNumber(calls) },

@@ -1,10 +1,10 @@
-import { Box, Group, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import { Ban, Check, CirclePause, Clock, Play, X } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Step } from '../../client/index.ts';
 import { formatDuration } from '../ui/format.ts';
-import { Panel } from '../ui/panel.tsx';
+import { Legend, Panel } from '../ui/panel.tsx';
 import { STATUS_COLORS } from '../ui/status.tsx';
 import { axisOf, PHASES, stretchesOfCall, stretchesOfStep, timeIn, type Stretch } from './timeline.ts';
 import classes from './waterfall.module.css';
@@ -22,21 +22,13 @@ export function Waterfall({ steps, now, selectedId, onSelect }: Props): ReactNod
   const { t, i18n } = useTranslation();
   // Picking another step must not draw every bar again.
   const rows = useMemo(() => rowsOf(steps, now, (status) => t(`status.${status}`)), [steps, now, t, i18n.language]);
-  const legend = (
-    <Group gap="sm">
-      {PHASES.map((phase) => (
-        <Group key={phase} gap={5}>
-          <Box className={classes.stretch} data-phase={phase} w={10} h={10} />
-          <Text size="xs" c="dimmed">
-            {t(`run.phase.${phase}`)}
-          </Text>
-        </Group>
-      ))}
-    </Group>
-  );
+  const phases = PHASES.map((phase) => ({
+    label: t(`run.phase.${phase}`),
+    swatch: { className: classes.stretch, 'data-phase': phase },
+  }));
 
   return (
-    <Panel title={t('run.steps')} aside={legend}>
+    <Panel title={t('run.steps')} aside={<Legend items={phases} />}>
       <div className={classes.rows}>
         {steps.length === 0 && (
           <Text c="dimmed" p="md">

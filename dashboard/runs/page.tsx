@@ -53,12 +53,7 @@ function ManyRuns({ filters }: { filters: Record<string, string> }): ReactNode {
   const [ids, setIds] = useState<string[]>([]);
   // Rows must not move while someone is picking them.
   const list = useList<ListedRun>('/runs', filters, { isLive: ids.length === 0 });
-  const empty =
-    Object.keys(filters).length > 0 ? (
-      <Empty icon={Search} title={t('common.noMatch')} />
-    ) : (
-      <Empty icon={Activity} title={t('runs.none')} hint={t('runs.noneHint')} />
-    );
+  const empty = <Empty icon={Activity} title={t('runs.none')} hint={t('runs.noneHint')} filters={filters} />;
 
   return (
     <Paged list={list} empty={empty}>

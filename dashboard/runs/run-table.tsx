@@ -51,7 +51,6 @@ export function RunTable({ runs, selection }: { runs: ListedRun[]; selection?: S
   return (
     <DataTable
       items={runs}
-      keyOf={({ id }) => id}
       columns={[
         selection !== undefined && picker(selection),
         { title: t('common.run'), cell: ({ id }) => <RunLink id={id} /> },

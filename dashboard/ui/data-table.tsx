@@ -11,14 +11,15 @@ export interface Column<Item> {
   isNumeric?: boolean;
 }
 
+export type Keyed = { id: string } | { name: string };
+
 interface Props<Item> {
   items: Item[];
   columns: (Column<Item> | false)[];
-  keyOf: (item: Item) => string;
 }
 
 /** On a phone, each row becomes a card. */
-export function DataTable<Item>({ items, columns, keyOf }: Props<Item>): ReactNode {
+export function DataTable<Item extends Keyed>({ items, columns }: Props<Item>): ReactNode {
   const shown = columns.filter((column) => column !== false);
   return (
     <Paper className={classes.frame}>
@@ -34,7 +35,7 @@ export function DataTable<Item>({ items, columns, keyOf }: Props<Item>): ReactNo
         </Table.Thead>
         <Table.Tbody>
           {items.map((item) => (
-            <Table.Tr key={keyOf(item)}>
+            <Table.Tr key={'id' in item ? item.id : item.name}>
               {shown.map(({ title, cell, head, isNumeric }) => (
                 <Table.Td key={title} data-title={head === undefined ? title : undefined} data-numeric={isNumeric}>
                   {cell(item)}

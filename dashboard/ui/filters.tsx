@@ -1,9 +1,9 @@
 import { Group, NativeSelect, TextInput } from '@mantine/core';
 import { useDebouncedCallback } from '@mantine/hooks';
-import { useEffect, useState, type ComponentProps, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useSearchParams } from 'react-router';
-import type { Status } from './status.tsx';
+import type { StatusName } from './status.tsx';
 
 const WHOLE_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
@@ -55,7 +55,7 @@ export function ChoiceFilter({ name, label, options }: Props & { options: Option
   );
 }
 
-export function StatusFilter({ among }: { among: readonly ComponentProps<typeof Status>['of'][] }): ReactNode {
+export function StatusFilter({ among }: { among: readonly StatusName[] }): ReactNode {
   const { t } = useTranslation();
   const options = among.map((value) => ({ value, label: t(`status.${value}`) }));
   return <ChoiceFilter name="status" label={t('common.status')} options={options} />;

@@ -1,4 +1,4 @@
-import { Divider, Group, Paper, Title } from '@mantine/core';
+import { Box, Divider, Group, Paper, Text, Title, type BoxProps } from '@mantine/core';
 import type { ReactNode } from 'react';
 
 export function Panel({
@@ -21,5 +21,21 @@ export function Panel({
       <Divider />
       {children}
     </Paper>
+  );
+}
+
+/** For a panel's `aside`. Each swatch takes the props that give it its colour. */
+export function Legend({ items }: { items: { label: string; swatch: BoxProps }[] }): ReactNode {
+  return (
+    <Group gap="sm">
+      {items.map(({ label, swatch }) => (
+        <Group key={label} gap={5}>
+          <Box w={10} h={10} {...swatch} />
+          <Text size="xs" c="dimmed">
+            {label}
+          </Text>
+        </Group>
+      ))}
+    </Group>
   );
 }

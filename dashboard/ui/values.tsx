@@ -1,11 +1,8 @@
 import { Box, Code, Stack, Text } from '@mantine/core';
 import { Fragment, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
+import { isPlainObject } from '../../graph/json.ts';
 import { humanize } from './format.ts';
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export type Fact = readonly [label: string, value: ReactNode];
 
@@ -40,7 +37,7 @@ export function Plain({ value }: { value: unknown }): ReactNode {
   const { t } = useTranslation();
   if (typeof value === 'boolean') return t(value ? 'common.yes' : 'common.no');
   if (typeof value === 'number' || (typeof value === 'string' && value !== '')) return value;
-  if (isRecord(value))
+  if (isPlainObject(value))
     return (
       <Facts of={Object.entries(value).map(([name, each]) => [humanize(name), <Plain key={name} value={each} />])} />
     );

@@ -55,7 +55,7 @@ export function Component(): ReactNode {
         <StatusFilter among={STATUSES} />
       </Filters>
       <Paged list={list} empty={<Empty icon={Send} title={t('webhooks.noDeliveries')} />}>
-        {(deliveries) => <DataTable items={deliveries} keyOf={(delivery) => delivery.id} columns={columns} />}
+        {(deliveries) => <DataTable items={deliveries} columns={columns} />}
       </Paged>
     </Page>
   );

@@ -4,6 +4,7 @@ import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { CreatedWebhook, WebhookEventType } from '../../api/types.ts';
 import { transport } from '../http/client.ts';
+import type { CreateProps } from '../ui/create-button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 
 /** As a record, so that the compiler notices a type that is missing. */
@@ -16,13 +17,7 @@ const EVENTS = Object.keys({
   'run.finished': true,
 } satisfies Record<WebhookEventType, true>);
 
-export function NewWebhookDialog({
-  onClose,
-  onDone,
-}: {
-  onClose: () => void;
-  onDone: (webhook: CreatedWebhook) => void;
-}): ReactNode {
+export function NewWebhookDialog({ onClose, onDone }: CreateProps): ReactNode {
   const { t } = useTranslation();
   const [url, setUrl] = useInputState('');
   const [description, setDescription] = useInputState('');
@@ -31,7 +26,13 @@ export function NewWebhookDialog({
     transport.post('/webhooks', { url, events, description: description || undefined });
 
   return (
-    <Dialog title={t('webhooks.new')} verb={t('common.create')} action={action} onClose={onClose} onDone={onDone}>
+    <Dialog
+      title={t('webhooks.new')}
+      verb={t('common.create')}
+      action={action}
+      onClose={onClose}
+      onDone={({ secret }) => onDone({ title: t('webhooks.secret'), secret })}
+    >
       <TextInput type="url" label={t('webhooks.url')} required data-autofocus value={url} onChange={setUrl} />
       <TextInput label={t('webhooks.description')} value={description} onChange={setDescription} />
       <Checkbox.Group label={t('webhooks.events')} value={events} onChange={setEvents}>

@@ -1,27 +1,22 @@
-import { Anchor, Badge, Button, Group, Text } from '@mantine/core';
-import { useDisclosure } from '@mantine/hooks';
-import { Plus, Webhook } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { Anchor, Badge, Group, Text } from '@mantine/core';
+import { Webhook } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
-import type { CreatedWebhook, WebhookView } from '../../api/types.ts';
-import { transport } from '../http/client.ts';
+import type { WebhookView } from '../../api/types.ts';
 import { useList } from '../http/use-list.ts';
+import { CreateButton } from '../ui/create-button.tsx';
 import { DataTable, type Column } from '../ui/data-table.tsx';
-import { Dialog } from '../ui/dialog.tsx';
+import { DeleteButton } from '../ui/delete-button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
-import { SecretDialog } from '../ui/secret-dialog.tsx';
 import { Time } from '../ui/time.tsx';
 import { NewWebhookDialog } from './new-webhook.tsx';
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
   const list = useList<WebhookView>('/webhooks', {}, { isLive: false });
-  const [isCreating, creating] = useDisclosure();
-  const [created, setCreated] = useState<CreatedWebhook>();
-  const [doomed, setDoomed] = useState<WebhookView>();
   const columns: Column<WebhookView>[] = [
     {
       title: t('webhooks.url'),
@@ -55,9 +50,12 @@ export function Component(): ReactNode {
       title: t('common.actions'),
       head: null,
       cell: (webhook) => (
-        <Button variant="default" size="xs" onClick={() => setDoomed(webhook)}>
-          {t('webhooks.delete')}
-        </Button>
+        <DeleteButton path={`/webhooks/${webhook.id}`} verb={t('webhooks.delete')} title={t('webhooks.deleteTitle')}>
+          <Text fw={500} className="prose">
+            {webhook.url}
+          </Text>
+          <Text>{t('webhooks.deleteHint')}</Text>
+        </DeleteButton>
       ),
     },
   ];
@@ -66,33 +64,11 @@ export function Component(): ReactNode {
     <Page
       title={t('section.webhooks')}
       hint={t('webhooks.hint')}
-      actions={
-        <Button size="xs" leftSection={<Plus size={14} />} onClick={creating.open}>
-          {t('webhooks.new')}
-        </Button>
-      }
+      actions={<CreateButton label={t('webhooks.new')} dialog={NewWebhookDialog} />}
     >
       <Paged list={list} empty={<Empty icon={Webhook} title={t('webhooks.none')} hint={t('webhooks.noneHint')} />}>
-        {(webhooks) => <DataTable items={webhooks} keyOf={({ id }) => id} columns={columns} />}
+        {(webhooks) => <DataTable items={webhooks} columns={columns} />}
       </Paged>
-      {isCreating && <NewWebhookDialog onClose={creating.close} onDone={setCreated} />}
-      {created && (
-        <SecretDialog title={t('webhooks.secret')} secret={created.secret} onClose={() => setCreated(undefined)} />
-      )}
-      {doomed && (
-        <Dialog
-          title={t('webhooks.deleteTitle')}
-          verb={t('webhooks.delete')}
-          action={() => transport.json({ method: 'DELETE', path: `/webhooks/${doomed.id}` })}
-          onClose={() => setDoomed(undefined)}
-          isDestructive
-        >
-          <Text fw={500} className="prose">
-            {doomed.url}
-          </Text>
-          <Text>{t('webhooks.deleteHint')}</Text>
-        </Dialog>
-      )}
     </Page>
   );
 }

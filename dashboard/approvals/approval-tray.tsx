@@ -2,8 +2,7 @@ import { SimpleGrid, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Approval } from '../../client/index.ts';
-import { useResource } from '../http/use-resource.ts';
-import { Loaded } from '../ui/loaded.tsx';
+import type { List } from '../http/use-list.ts';
 import { Section } from '../ui/page.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
@@ -13,11 +12,15 @@ import { Card, ThreadSection } from './card.tsx';
 import { Decide } from './decide.tsx';
 import { Request } from './request.tsx';
 import { Signatures } from './signatures.tsx';
+import { Tray, type Row } from './tray.tsx';
 
-export function ApprovalCard({ id }: { id: string }): ReactNode {
-  const query = useResource<Approval>(`/approvals/${id}`, { isLive: ({ status }) => status === 'pending' });
+export function ApprovalTray(props: {
+  list: List<Approval>;
+  empty: ReactNode;
+  row: (item: Approval) => Row;
+}): ReactNode {
   return (
-    <Loaded query={query}>
+    <Tray {...props} path="/approvals" isLive={({ status }) => status === 'pending'}>
       {(approval) => (
         <Card
           title={approval.summary ?? approval.tool}
@@ -34,7 +37,7 @@ export function ApprovalCard({ id }: { id: string }): ReactNode {
           <ThreadSection id={approval.parentThreadId ?? approval.threadId} />
         </Card>
       )}
-    </Loaded>
+    </Tray>
   );
 }
 
