@@ -1,7 +1,7 @@
+import cors from 'cors';
 import { Router, type Express } from 'express';
 import { signInRoutes } from './auth/sign-in.ts';
 import { BOARD_PATH, bullBoard } from './bull-board.ts';
-import { allowOrigins } from './cors.ts';
 import { dashboardRoutes } from './dashboard.ts';
 import { langGraphApi } from './langgraph/index.ts';
 import { openApiDocument } from './openapi.ts';
@@ -16,7 +16,13 @@ export function createApi(serving: Serving, installation: Installation, corsOrig
   runtime.signals.connect();
   const routes = allRoutes(installation);
   const document = openApiDocument(routes, installation.version);
-  const declared = Router().use(['/v1', '/langgraph', '/openapi.json'], allowOrigins(corsOrigins));
+  // Credentials are never allowed, so a page of another origin can use a key or a token, but never a session.
+  const allowOrigins = cors({
+    origin: corsOrigins.length > 0 && (corsOrigins.includes('*') ? '*' : corsOrigins),
+    exposedHeaders: ['location', 'content-location', 'retry-after', 'x-pagination-next'],
+    maxAge: 600,
+  });
+  const declared = Router().use(['/v1', '/langgraph', '/openapi.json'], allowOrigins);
   for (const route of routes) mount(declared, route, serving);
 
   return serve(

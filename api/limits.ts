@@ -19,6 +19,9 @@ export interface LimitSettings {
   queuedRuns: number;
 }
 
+const overLimit = (code: string, rule: string, retryAfterS = TRY_AGAIN_S): Refusal =>
+  new Refusal('limited', code, rule, Math.ceil(retryAfterS));
+
 /** What one caller or tenant may ask of this process. */
 export class Limits {
   readonly #requests: Record<'key' | 'user', RateLimiterMemory>;
@@ -44,20 +47,14 @@ export class Limits {
   async admitRequest({ id, role }: Principal): Promise<void> {
     const limiter = this.#requests[role === 'user' ? 'user' : 'key'];
     await limiter.consume(id).catch(({ msBeforeNext }: RateLimiterRes) => {
-      throw new Refusal(
-        'limited',
-        'TOO_MANY_REQUESTS',
-        `You may send ${limiter.points} requests a minute.`,
-        Math.ceil(msBeforeNext / 1000),
-      );
+      throw overLimit('TOO_MANY_REQUESTS', `You may send ${limiter.points} requests a minute.`, msBeforeNext / 1000);
     });
   }
 
   admitStream({ id, role }: Principal, response: Response): void {
     const most = role === 'user' ? Math.min(USER_STREAMS, this.settings.streams) : this.settings.streams;
     const open = this.#streams.get(id) ?? 0;
-    if (open >= most)
-      throw new Refusal('limited', 'TOO_MANY_STREAMS', `You may have ${most} streams open at once.`, TRY_AGAIN_S);
+    if (open >= most) throw overLimit('TOO_MANY_STREAMS', `You may have ${most} streams open at once.`);
     if (response.closed) return;
     this.#streams.set(id, open + 1);
     response.once('close', () => {
@@ -72,17 +69,12 @@ export class Limits {
       userId !== undefined &&
       (await this.db.run.count({ where: { tenant, userId, status: 'queued' } })) >= USER_QUEUED_RUNS
     ) {
-      throw new Refusal('limited', 'TOO_MANY_RUNS', `You may have ${USER_QUEUED_RUNS} runs queued.`, TRY_AGAIN_S);
+      throw overLimit('TOO_MANY_RUNS', `You may have ${USER_QUEUED_RUNS} runs queued.`);
     }
     const { queuedRuns } = this.settings;
     const queued = await this.#queued.forceFetch(tenant);
     if (queued.counted + queued.added >= queuedRuns) {
-      throw new Refusal(
-        'limited',
-        'TOO_MANY_RUNS',
-        `A tenant may have ${queuedRuns} runs queued or running.`,
-        TRY_AGAIN_S,
-      );
+      throw overLimit('TOO_MANY_RUNS', `A tenant may have ${queuedRuns} runs queued or running.`);
     }
     queued.added++;
   }

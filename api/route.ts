@@ -16,7 +16,7 @@ type ParamsOf<Path extends string> = Path extends `${string}:${infer Name}/${inf
     ? Name
     : never;
 
-export interface Exchange<Params extends string, Query, Body, Headers> {
+export interface Exchange<Params extends string = never, Query = unknown, Body = unknown, Headers = unknown> {
   runtime: Runtime;
   limits: Limits;
   caller: Caller & Principal;
@@ -71,6 +71,8 @@ export interface Serving {
   /** Fires when the server begins to shut down. */
   closing: AbortSignal;
 }
+
+export const idempotencyHeaders = z.object({ 'idempotency-key': z.string().min(1).optional() });
 
 const NOTHING = z.strictObject({});
 /** How soon an open stream or wait notices that its key was revoked, or its token has expired. */

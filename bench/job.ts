@@ -1,5 +1,6 @@
 /** The work that every contender is given, and how it is driven and checked. */
 import { createHash, randomUUID } from 'node:crypto';
+import pLimit from 'p-limit';
 
 export interface Job {
   seed: string;
@@ -31,16 +32,8 @@ export function payload({ seed, bytes }: Job, step: number): string {
     .digest('base64');
 }
 
-export async function inParallel(
-  count: number,
-  inFlight: number,
-  work: (n: number) => Promise<unknown>,
-): Promise<void> {
-  let next = 0;
-  async function lane(): Promise<void> {
-    while (next < count) await work(next++);
-  }
-  await Promise.all(Array.from({ length: inFlight }, lane));
+export async function inParallel(count: number, inFlight: number, work: () => Promise<unknown>): Promise<void> {
+  await pLimit(inFlight).map(Array.from({ length: count }), work);
 }
 
 /** Times loads on an engine. Checking is a call of its own, so that it is in no measurement. */

@@ -58,9 +58,10 @@ export class Credentials {
 
   /** Spends a link, and returns the digest of the key that it stood for. */
   async redeem(link: string): Promise<string | undefined> {
-    const [spent] = await this.db.$queryRaw<{ keyDigest: string }[]>`
-      DELETE FROM sessions WHERE digest = ${digestOfSecret(link)} AND is_link AND expires_at > now() RETURNING key_digest AS "keyDigest"`;
-    return spent?.keyDigest;
+    const where = { digest: digestOfSecret(link), isLink: true, expiresAt: { gt: new Date() } };
+    const found = await this.db.session.findFirst({ where });
+    // Of two requests with the same link, only one deletes the row.
+    return found && (await this.db.session.deleteMany({ where })).count > 0 ? found.keyDigest : undefined;
   }
 
   async signOut(request: Request): Promise<void> {

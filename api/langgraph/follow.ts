@@ -7,8 +7,6 @@ import type { Exchange } from '../route.ts';
 import { Framer, isFinal, resultOf, type Mode, type Position } from './frames.ts';
 import { Viewer } from './viewer.ts';
 
-type AnyExchange = Exchange<never, unknown, unknown, unknown>;
-
 interface Following {
   run: RunRow;
   cancelsOnDisconnect: boolean;
@@ -29,13 +27,12 @@ export function pathOf({ id, threadId }: RunRow): string {
 }
 
 export function streamRun(
-  exchange: AnyExchange,
-  { modes, from, ...following }: Following & { modes: readonly Mode[]; from: Position | undefined },
+  exchange: Exchange,
+  { modes, from, ...following }: Following & { modes: readonly Mode[]; from?: Position | undefined },
 ): Promise<void> {
-  const { runtime, caller, response } = exchange;
-  const framer = new Framer(new Viewer(runtime, caller), following.run, modes, from);
+  const framer = new Framer(new Viewer(exchange), following.run, modes, from);
   const query = modes.map((mode) => `stream_mode=${mode}`).join('&');
-  response.location(`${pathOf(following.run)}/stream?${query}`);
+  exchange.response.location(`${pathOf(following.run)}/stream?${query}`);
   return follow(exchange, following, {
     mediaType: 'text/event-stream',
     opening: frameText(framer.metadata()),
@@ -48,8 +45,8 @@ export function streamRun(
 }
 
 /** JSON may begin with any number of line breaks, which keep proxies from giving up on it. */
-export function awaitRun(exchange: AnyExchange, following: Following): Promise<void> {
-  const viewer = new Viewer(exchange.runtime, exchange.caller);
+export function awaitRun(exchange: Exchange, following: Following): Promise<void> {
+  const viewer = new Viewer(exchange);
   return follow(exchange, following, {
     mediaType: 'application/json',
     opening: '\n',
@@ -64,7 +61,7 @@ export function awaitRun(exchange: AnyExchange, following: Following): Promise<v
 }
 
 async function follow(
-  { runtime, caller, response, signal }: AnyExchange,
+  { runtime, caller, response, signal }: Exchange,
   { run, cancelsOnDisconnect }: Following,
   { mediaType, opening, after, ...format }: Format,
 ): Promise<void> {

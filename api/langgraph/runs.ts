@@ -5,13 +5,13 @@ import { invalid, notFound } from '../../runtime/requests/refusal.ts';
 import { cancel } from '../../runtime/runs/cancel-run.ts';
 import { progressAt } from '../../runtime/runs/progress.ts';
 import { listRuns, readRun } from '../../runtime/runs/view.ts';
-import type { Exchange, Route } from '../route.ts';
+import { idempotencyHeaders, type Exchange, type Route } from '../route.ts';
 import { seqOf } from './checkpoint-ids.ts';
 import { endpoint } from './endpoint.ts';
 import { awaitRun, pathOf, streamRun } from './follow.ts';
 import { lastEventId, MODES, modesOption } from './frames.ts';
 import { flag, limit, listOf, offset, options, selected } from './options.ts';
-import { demandToSubmit, runHeaders, runRequest, startRun, type RunExchange, type Started } from './start-run.ts';
+import { demandToSubmit, runRequest, startRun, type RunExchange, type Started } from './start-run.ts';
 import { RUN_STATUSES, Viewer, type LangGraphRun } from './viewer.ts';
 
 const FIELDS: (keyof LangGraphRun)[] = [
@@ -25,11 +25,15 @@ const FIELDS: (keyof LangGraphRun)[] = [
   'updated_at',
 ];
 
-async function runOnThread({ runtime, caller, params }: Exchange<'id', unknown, unknown, unknown>): Promise<RunRow> {
+async function runOnThread({ runtime, caller, params }: Exchange<'id'>): Promise<RunRow> {
   const run = await findRun(runtime.db, caller, params.id);
   const { threadId = run.threadId } = params as { threadId?: string };
   if (run.threadId !== threadId.toLowerCase()) throw notFound('run');
   return run;
+}
+
+async function showRun(exchange: Exchange, { id }: RunRow): Promise<LangGraphRun> {
+  return new Viewer(exchange).run(await readRun(exchange.runtime, exchange.caller, id));
 }
 
 /** `base` is a thread's path, or nothing for a run that gets a thread of its own. */
@@ -40,7 +44,7 @@ function startingRoutes(base: '' | '/threads/:threadId'): Route[] {
     needs: 'answer',
     isForUsers: true,
     body: runRequest,
-    headers: runHeaders,
+    headers: idempotencyHeaders,
   } as const;
   async function start(exchange: RunExchange): Promise<Started & { cancelsOnDisconnect: boolean }> {
     const started = await startRun(exchange, (exchange.params as { threadId?: string }).threadId);
@@ -52,10 +56,9 @@ function startingRoutes(base: '' | '/threads/:threadId'): Route[] {
       ...starting,
       path: `${base}/runs`,
       async handle(exchange) {
-        const { runtime, caller, body } = exchange;
-        if (body.on_disconnect === 'cancel') throw invalid('on_disconnect: a background run has no connection.');
-        const { run } = await start(exchange);
-        return new Viewer(runtime, caller).run(await readRun(runtime, caller, run.id));
+        if (exchange.body.on_disconnect === 'cancel')
+          throw invalid('on_disconnect: a background run has no connection.');
+        return showRun(exchange, (await start(exchange)).run);
       },
     }),
     endpoint({
@@ -74,19 +77,15 @@ function startingRoutes(base: '' | '/threads/:threadId'): Route[] {
       async handle(exchange) {
         const { limits, caller, body, response } = exchange;
         limits.admitStream(caller, response);
-        const { from, ...started } = await start(exchange);
-        await streamRun(exchange, {
-          ...started,
-          from,
-          modes: body.stream_mode?.length ? body.stream_mode : ['values'],
-        });
+        const modes = body.stream_mode?.length ? body.stream_mode : (['values'] as const);
+        await streamRun(exchange, { ...(await start(exchange)), modes });
       },
     }),
   ];
 }
 
 async function join(
-  exchange: Exchange<'id', { cancel_on_disconnect: boolean }, unknown, unknown>,
+  exchange: Exchange<'id', { cancel_on_disconnect: boolean }>,
 ): Promise<{ run: RunRow; cancelsOnDisconnect: boolean }> {
   const cancelsOnDisconnect = exchange.query.cancel_on_disconnect;
   if (cancelsOnDisconnect) demandToSubmit(exchange);
@@ -136,7 +135,7 @@ export const runRoutes = [
     }),
     async handle({ runtime, caller, params, query }) {
       const { id: threadId } = await findThread(runtime.db, caller, params.threadId);
-      const viewer = new Viewer(runtime, caller);
+      const viewer = new Viewer({ runtime, caller });
       const end = query.offset + query.limit;
       const runs: LangGraphRun[] = [];
       for (let cursor: string | null | undefined; cursor !== null && runs.length < end;) {
@@ -154,10 +153,7 @@ export const runRoutes = [
     path: '/threads/:threadId/runs/:id',
     needs: 'read',
     isForUsers: true,
-    async handle(exchange) {
-      const { runtime, caller } = exchange;
-      return new Viewer(runtime, caller).run(await readRun(runtime, caller, (await runOnThread(exchange)).id));
-    },
+    handle: async (exchange) => showRun(exchange, await runOnThread(exchange)),
   }),
   endpoint({
     method: 'get',

@@ -13,7 +13,7 @@ import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import type { ThreadRow } from '../../runtime/threads/thread-rows.ts';
 import { demand } from '../auth/principal.ts';
 import { agentOpenToUsers, demandUserMessages, listedRunForUser } from '../end-user-views.ts';
-import type { Exchange } from '../route.ts';
+import type { Exchange, idempotencyHeaders } from '../route.ts';
 import { checkpointOption } from './checkpoint-ids.ts';
 import { modesOption } from './frames.ts';
 import { isBlank, options, RETENTION, unsupported, USER_FIRST } from './options.ts';
@@ -65,9 +65,7 @@ export const runRequest = options({
   langsmith_tracer: unsupported(LANGSMITH),
 });
 
-export const runHeaders = z.object({ 'idempotency-key': z.string().min(1).optional() });
-
-export type RunExchange = Exchange<never, unknown, z.infer<typeof runRequest>, z.infer<typeof runHeaders>>;
+export type RunExchange = Exchange<never, unknown, z.infer<typeof runRequest>, z.infer<typeof idempotencyHeaders>>;
 
 export interface Started {
   run: RunRow;
@@ -84,7 +82,7 @@ export async function startRun(exchange: RunExchange, threadId: string | undefin
     const id = parseRequest(z.guid(), threadId, 'thread_id');
     await createThread(runtime, caller, { id, agent: undefined, metadata: {} });
   }
-  const thread = threadId === undefined ? undefined : await readThreadRow(runtime, caller, threadId);
+  const thread = threadId === undefined ? undefined : await readThreadRow(exchange, threadId);
   // A repeat is known first, since the thread has moved on, and the checks below would refuse it.
   const { key, sent } = repeatableOf(exchange, thread);
   const firstId = key && (await runOfKey(runtime.db, key, sent));
@@ -140,7 +138,7 @@ async function submit(exchange: RunExchange, thread: ThreadRow | undefined): Pro
   const target = { agent: body.assistant_id, threadId: thread?.id };
   const submission = {
     ...target,
-    input: await writtenValues(new Viewer(runtime, caller), target, body.input ?? {}),
+    input: await writtenValues(new Viewer(exchange), target, body.input ?? {}),
     userId,
     metadata: body.metadata,
     onBusy: ON_BUSY[body.multitask_strategy],

@@ -17,24 +17,20 @@ interface Timeline {
   stateAt: (seq: number) => Promise<Values>;
 }
 
-async function timelineOf({
-  runtime,
-  caller,
-  params,
-}: Exchange<'threadId', unknown, unknown, unknown>): Promise<Timeline> {
-  const thread = await readThreadRow(runtime, caller, params.threadId);
-  const last = await lastCheckpoint(runtime.db, thread.id);
-  const viewer = new Viewer(runtime, caller);
+async function timelineOf(exchange: Exchange<'threadId'>): Promise<Timeline> {
+  const thread = await readThreadRow(exchange, exchange.params.threadId);
+  const last = await lastCheckpoint(exchange.runtime.db, thread.id);
+  const viewer = new Viewer(exchange);
   return {
     seqOf(checkpointId) {
       const seq = checkpointId === undefined ? last : seqOf(thread.id, checkpointId);
       return found(seq !== undefined && seq <= last ? seq : null, 'checkpoint');
     },
-    stateAt: (seq) => stateAt(viewer, caller, thread, { seq, last }),
+    stateAt: (seq) => stateAt(viewer, thread, { seq, last }),
   };
 }
 
-async function readState(exchange: Exchange<'threadId', unknown, unknown, unknown>, id?: string): Promise<Values> {
+async function readState(exchange: Exchange<'threadId'>, id?: string): Promise<Values> {
   const timeline = await timelineOf(exchange);
   return timeline.stateAt(timeline.seqOf(id));
 }
@@ -105,14 +101,14 @@ export const stateRoutes = [
       as_node: unsupported("An update is recorded as its sender's, and cannot stand in for a node."),
     }),
     async handle({ runtime, limits, caller, params, body, signal }) {
-      const thread = await readThreadRow(runtime, caller, params.threadId);
+      const thread = await readThreadRow({ runtime, caller }, params.threadId);
       const threadId = thread.id;
       await demandLastCheckpoint(runtime, threadId, body);
       const target = { agent: agentOfThread(thread), threadId };
       // The update would settle that the thread has no user, and the agent could then never run on it.
       if (thread.userId === null && runtime.agents.latest(target.agent).definition.requiresUser)
         throw invalid(`Agent "${target.agent}" needs a user, and the thread has none. Instead, ${USER_FIRST}`);
-      const values = await writtenValues(new Viewer(runtime, caller), target, body.values);
+      const values = await writtenValues(new Viewer({ runtime, caller }), target, body.values);
       await limits.admitRun(caller);
       const checkpoint = checkpointRef(threadId, await updateState(runtime, caller, { threadId, values }, signal));
       // The SDK's types promise a config.

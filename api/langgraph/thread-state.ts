@@ -1,13 +1,14 @@
 import type { Wait } from '../../engine/journal.ts';
-/** A thread at one of its checkpoints, as LangGraph's `ThreadState`. */
 import { listIn } from '../../graph/changes.ts';
 import type { Message } from '../../graph/messages.ts';
-import { checkedId, found, type Scope } from '../../runtime/access/scope.ts';
+import { checkedId, found } from '../../runtime/access/scope.ts';
 import { invalid } from '../../runtime/requests/refusal.ts';
 import { readRun } from '../../runtime/runs/view.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import { selectThreads, type ThreadRow } from '../../runtime/threads/thread-rows.ts';
+/** A thread at one of its checkpoints, as LangGraph's `ThreadState`. */
+import type { Exchange } from '../route.ts';
 import { checkpointRef, seqOf } from './checkpoint-ids.ts';
 import { fromLangChain } from './messages.ts';
 import { interruptId, type Interrupt, type Values, type Viewer } from './viewer.ts';
@@ -21,8 +22,11 @@ interface Task {
   state: null;
 }
 
-export async function readThreadRow({ db }: Runtime, scope: Scope, id: string): Promise<ThreadRow> {
-  const [row] = await selectThreads(db, scope, { ids: [checkedId(id, 'thread')], limit: 1 });
+export async function readThreadRow(
+  { runtime, caller }: Pick<Exchange, 'runtime' | 'caller'>,
+  id: string,
+): Promise<ThreadRow> {
+  const [row] = await selectThreads(runtime.db, caller, { ids: [checkedId(id, 'thread')], limit: 1 });
   return found(row, 'thread');
 }
 
@@ -31,9 +35,9 @@ function taskOf({ id, node }: { id: string; node: string }): Task {
 }
 
 /** The steps that have yet to get past the thread's last checkpoint, which is `seq`. */
-export async function tasksOf(viewer: Viewer, scope: Scope, { runId }: ThreadRow, seq: number): Promise<Task[]> {
+export async function tasksOf(viewer: Viewer, { runId }: ThreadRow, seq: number): Promise<Task[]> {
   if (runId === null) return [];
-  const run = await readRun(viewer.runtime, scope, runId);
+  const run = await readRun(viewer.runtime, viewer.caller, runId);
   const steps = await viewer.runtime.db.step.findMany({
     where: { runId, checkpoint: seq, status: { notIn: ['succeeded', 'cancelled'] } },
     select: { id: true, node: true, status: true, waits: true },
@@ -54,7 +58,6 @@ export async function tasksOf(viewer: Viewer, scope: Scope, { runId }: ThreadRow
 /** `last` is the thread's last checkpoint. Both are 0 on a thread that has none. */
 export async function stateAt(
   viewer: Viewer,
-  scope: Scope,
   thread: ThreadRow,
   { seq, last }: { seq: number; last: number },
 ): Promise<Values> {
@@ -71,7 +74,7 @@ export async function stateAt(
     orderBy: { position: 'asc' },
   });
   const readers = steps.filter(({ checkpoint }) => checkpoint === seq);
-  const tasks = seq === last ? await tasksOf(viewer, scope, thread, seq) : readers.map(taskOf);
+  const tasks = seq === last ? await tasksOf(viewer, thread, seq) : readers.map(taskOf);
   const source = run?.isPost ? 'update' : steps.length > readers.length ? 'loop' : 'input';
   return {
     values: await viewer.valuesAt(thread, thread.id, seq),

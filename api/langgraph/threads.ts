@@ -15,6 +15,7 @@ import {
   type ThreadRow,
 } from '../../runtime/threads/thread-rows.ts';
 import { agentOpenToUsers } from '../end-user-views.ts';
+import type { Exchange } from '../route.ts';
 import { endpoint } from './endpoint.ts';
 import { limit, offset, options, RETENTION, selected, unsupported } from './options.ts';
 import { readThreadRow, tasksOf } from './thread-state.ts';
@@ -50,11 +51,11 @@ const SORTED = Object.keys(ORDERS) as (keyof typeof ORDERS)[];
 const FIELDS = [...SORTED, 'metadata', 'config', 'context', 'values', 'interrupts'] as const;
 type Field = (typeof FIELDS)[number];
 
-async function threadOf(viewer: Viewer, caller: Caller, row: ThreadRow, fields?: Field[]): Promise<Values> {
+async function threadOf(viewer: Viewer, row: ThreadRow, fields?: Field[]): Promise<Values> {
   const { id, agent, status } = row;
   const wants = (field: Field): boolean => fields?.includes(field) ?? true;
   const seq = wants('values') || wants('interrupts') ? await lastCheckpoint(viewer.runtime.db, id) : 0;
-  const tasks = status === 'interrupted' && wants('interrupts') ? await tasksOf(viewer, caller, row, seq) : [];
+  const tasks = status === 'interrupted' && wants('interrupts') ? await tasksOf(viewer, row, seq) : [];
   const thread: Record<Field, unknown> = {
     thread_id: id,
     status,
@@ -72,7 +73,11 @@ async function threadOf(viewer: Viewer, caller: Caller, row: ThreadRow, fields?:
   return selected(thread, fields);
 }
 
-/** Returns false if there is a thread with this id, whoever's it is. */
+async function readThread(asking: Pick<Exchange, 'runtime' | 'caller'>, id: string): Promise<Values> {
+  return threadOf(new Viewer(asking), await readThreadRow(asking, id));
+}
+
+/** Returns false if the id is taken, also by another tenant's or user's thread. */
 export async function createThread(
   runtime: Runtime,
   caller: Caller,
@@ -103,7 +108,7 @@ export const threadRoutes = [
     async handle({ runtime, caller, body: { thread_id: id = uuid(), metadata, if_exists } }) {
       const isNew = await createThread(runtime, caller, { id, ...metadata });
       if (!isNew && if_exists === 'raise') throw conflict('THREAD_EXISTS', 'This thread id is taken.');
-      return threadOf(new Viewer(runtime, caller), caller, await readThreadRow(runtime, caller, id));
+      return readThread({ runtime, caller }, id);
     },
   }),
   endpoint({
@@ -126,8 +131,8 @@ export const threadRoutes = [
     async handle({ runtime, caller, body }) {
       const order = { orderBy: ORDERS[body.sort_by], isAscending: body.sort_order === 'asc' };
       const rows = await selectThreads(runtime.db, caller, { ...body, ...body.metadata, ...order });
-      const viewer = new Viewer(runtime, caller);
-      return boundedPage(rows, (row) => threadOf(viewer, caller, row, body.select));
+      const viewer = new Viewer({ runtime, caller });
+      return boundedPage(rows, (row) => threadOf(viewer, row, body.select));
     },
   }),
   endpoint({
@@ -135,8 +140,7 @@ export const threadRoutes = [
     path: '/threads/:threadId',
     needs: 'read',
     isForUsers: true,
-    handle: async ({ runtime, caller, params }) =>
-      threadOf(new Viewer(runtime, caller), caller, await readThreadRow(runtime, caller, params.threadId)),
+    handle: (exchange) => readThread(exchange, exchange.params.threadId),
   }),
   endpoint({
     method: 'patch',
@@ -145,13 +149,13 @@ export const threadRoutes = [
     isForUsers: true,
     body: options({ metadata: metadataOption, ttl }),
     async handle({ runtime, caller, params, body }) {
-      const { id, agent } = await readThreadRow(runtime, caller, params.threadId);
+      const { id, agent } = await readThreadRow({ runtime, caller }, params.threadId);
       if ((body.metadata.agent ?? agent) !== agent) throw invalid("metadata: a thread's agent cannot be changed.");
       await runtime.writer.transaction('upkeep', async (write) => {
         if ((await mergeThreadMetadata(write, id, body.metadata.metadata)) > MAX_METADATA_SIZE)
           throw invalid(`metadata: ${TOO_LARGE}`);
       });
-      return threadOf(new Viewer(runtime, caller), caller, await readThreadRow(runtime, caller, id));
+      return readThread({ runtime, caller }, id);
     },
   }),
   endpoint({

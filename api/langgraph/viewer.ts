@@ -9,8 +9,8 @@ import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import { MAX_STATE_SIZE } from '../../runtime/threads/state-cache.ts';
 import { WAITS_FOR_PEOPLE } from '../../runtime/threads/thread-rows.ts';
 import type { Agent } from '../../sdk/agent.ts';
-import type { Principal } from '../auth/principal.ts';
 import { listedRunForUser, threadStateForUser } from '../end-user-views.ts';
+import type { Exchange } from '../route.ts';
 import { toLangChain, type LangChainMessage } from './messages.ts';
 import { standing, standsIn } from './still-visible.ts';
 
@@ -61,12 +61,13 @@ export function interruptId(waitId: string): string {
 
 /** Shows one caller what is stored, in LangGraph's shapes. An end user sees what /v1 shows, and of the past what still stands. */
 export class Viewer {
+  readonly runtime: Runtime;
+  readonly caller: Exchange['caller'];
   readonly isEndUser: boolean;
 
-  constructor(
-    readonly runtime: Runtime,
-    caller: Principal,
-  ) {
+  constructor({ runtime, caller }: Pick<Exchange, 'runtime' | 'caller'>) {
+    this.runtime = runtime;
+    this.caller = caller;
     this.isEndUser = caller.role === 'user';
   }
 

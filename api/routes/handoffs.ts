@@ -4,7 +4,7 @@ import { handoffFilterSchema, handoffSchema, listHandoffs, readHandoff } from '.
 import { pageOf } from '../../runtime/requests/paging.ts';
 import { conflict } from '../../runtime/requests/refusal.ts';
 import { postMessage } from '../../runtime/threads/post-message.ts';
-import { route } from '../route.ts';
+import { idempotencyHeaders, route } from '../route.ts';
 
 const released = (): Error => conflict('HANDOFF_RELEASED', 'This thread has been given back to the agent.');
 
@@ -34,7 +34,7 @@ export const handoffRoutes = [
     name: 'replyInHandoff',
     summary: 'Add a reply from staff to the conversation.',
     needs: 'decide',
-    headers: z.object({ 'idempotency-key': z.string().min(1).optional() }),
+    headers: idempotencyHeaders,
     body: z.strictObject({ message: z.string().regex(/\S/, 'must not be blank') }),
     result: handoffSchema,
     statuses: [202],

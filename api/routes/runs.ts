@@ -18,7 +18,7 @@ import {
 import { isAtRest, waitForRun } from '../../runtime/runs/wait-for-run.ts';
 import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/steps/view.ts';
 import { demandUserMessages, listedRunForUser, runForUser } from '../end-user-views.ts';
-import { route, type Exchange } from '../route.ts';
+import { idempotencyHeaders, route, type Exchange } from '../route.ts';
 
 const waiting = z.strictObject({
   wait: z.coerce
@@ -29,11 +29,11 @@ const waiting = z.strictObject({
     .describe('Seconds to wait for the run to be neither queued nor running.'),
 });
 
+/** What the routes that end in `runAfterWait` declare alike. */
+const answersWithRun = { query: waiting, result: runSchema, statuses: [200, 202] };
+
 /** With `wait`, the status says whether the run came to rest. */
-async function runAfterWait(
-  exchange: Exchange<never, z.infer<typeof waiting>, unknown, unknown>,
-  id: string,
-): Promise<RunView> {
+async function runAfterWait(exchange: Exchange<never, z.infer<typeof waiting>>, id: string): Promise<RunView> {
   const { runtime, caller, query, response } = exchange;
   if (query.wait === undefined) return readRun(runtime, caller, id);
   const run = await waitForRun(runtime, caller, id, query.wait * 1000, exchange.signal);
@@ -48,10 +48,9 @@ export const runRoutes = [
     name: 'submitRun',
     summary: 'Submit a run.',
     needs: 'submit',
-    query: waiting,
-    headers: z.object({ 'idempotency-key': z.string().min(1).optional() }),
+    ...answersWithRun,
+    headers: idempotencyHeaders,
     body: submissionSchema,
-    result: runSchema,
     forUser: runForUser,
     statuses: [202, 200],
     async handle(exchange) {
@@ -80,10 +79,8 @@ export const runRoutes = [
     name: 'getRun',
     summary: 'Read a run.',
     needs: 'read',
-    query: waiting,
-    result: runSchema,
+    ...answersWithRun,
     forUser: runForUser,
-    statuses: [200, 202],
     handle: (exchange) => runAfterWait(exchange, exchange.params.id),
   }),
   route({
@@ -114,11 +111,9 @@ export const runRoutes = [
     summary: 'Answer one of the questions in `interrupts`.',
     needs: 'answer',
     actsOn: 'run',
-    query: waiting,
+    ...answersWithRun,
     body: answerSchema,
-    result: runSchema,
     forUser: runForUser,
-    statuses: [200, 202],
     async handle(exchange) {
       const { runtime, caller, params, body } = exchange;
       await answer(runtime, caller, params.id, body);
@@ -132,10 +127,8 @@ export const runRoutes = [
     summary: 'Cancel a run. An effect that it has started is first seen through.',
     needs: 'submit',
     actsOn: 'run',
-    query: waiting,
-    result: runSchema,
+    ...answersWithRun,
     forUser: runForUser,
-    statuses: [200, 202],
     async handle(exchange) {
       const { runtime, caller, params } = exchange;
       await cancel(runtime, caller, params.id);
@@ -149,9 +142,7 @@ export const runRoutes = [
     summary: 'Take a failed run on from its failed step, with the same idempotency keys.',
     needs: 'submit',
     actsOn: 'run',
-    query: waiting,
-    result: runSchema,
-    statuses: [200, 202],
+    ...answersWithRun,
     async handle(exchange) {
       const { runtime, caller, params } = exchange;
       const { id } = await findRun(runtime.db, caller, params.id);
@@ -165,9 +156,8 @@ export const runRoutes = [
     name: 'forkRun',
     summary: 'Start a run on a new thread from the checkpoint before a step. Each of its effects needs an approval.',
     needs: 'administer',
-    query: waiting,
+    ...answersWithRun,
     body: forkSchema,
-    result: runSchema,
     statuses: [202, 200],
     async handle(exchange) {
       const { runtime, caller, params, body } = exchange;

@@ -24,7 +24,9 @@ const NO_TEST = 'echo "Error: no test specified" && exit 1';
 
 /** Writes a first project into this folder, and leaves whatever is there as it is. */
 export async function init(): Promise<void> {
-  const manifest: Manifest = existsSync(MANIFEST) ? await readManifest(MANIFEST) : newManifest();
+  const manifest: Manifest = existsSync(MANIFEST)
+    ? await readManifest(MANIFEST)
+    : ({ private: true, type: 'module' } as Manifest);
   const report = [...(await copyTemplate()), ...(await extendManifest(manifest))];
   const isInstalled = Boolean(manifest.dependencies?.holdpoint ?? manifest.devDependencies?.holdpoint);
   const next = [
@@ -54,10 +56,6 @@ async function copyTemplate(): Promise<string[]> {
     }
   }
   return report;
-}
-
-function newManifest(): Manifest {
-  return { private: true, type: 'module' } as Manifest;
 }
 
 async function readManifest(path: string): Promise<Manifest> {

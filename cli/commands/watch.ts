@@ -61,7 +61,7 @@ class Reloader {
   #loading: Server | undefined;
   #timer: NodeJS.Timeout | undefined;
   /** One process at a time takes over. */
-  #stepCache = Promise.resolve();
+  #takingOver = Promise.resolve();
 
   constructor(
     private readonly env: Environment,
@@ -81,7 +81,7 @@ class Reloader {
   async close(): Promise<void> {
     clearTimeout(this.#timer);
     this.#dropLoading();
-    await this.#stepCache;
+    await this.#takingOver;
     await this.#stopServing();
   }
 
@@ -93,7 +93,7 @@ class Reloader {
     child.on('message', (message: Partial<Loaded> | null) => {
       // A config's own code may send messages too.
       const files = message?.files;
-      if (files) this.#stepCache = this.#stepCache.then(() => this.#handOver(server, files));
+      if (files) this.#takingOver = this.#takingOver.then(() => this.#handOver(server, files));
     });
     child.once('exit', () => this.#onExit(server));
   }

@@ -36,10 +36,6 @@ function either<A, B>(
 }
 
 const isText = (value: unknown): boolean => typeof value === 'string';
-const has =
-  (key: string) =>
-  (value: unknown): boolean =>
-    isPlainObject(value) && key in value;
 
 function oneOrMore<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   const one = item.transform((only) => [only]);
@@ -51,7 +47,8 @@ export type ListPattern<Item> = Item[] | { $contains: Item[] };
 
 function listPattern<Item>(item: z.ZodType<Item>): z.ZodType<ListPattern<Item>> {
   const whole = z.array(item, 'Expected a list, or { $contains: [...] }.');
-  return either(has('$contains'), fields({ $contains: oneOrMore(item) }), whole);
+  const isPart = (value: unknown): boolean => isPlainObject(value) && '$contains' in value;
+  return either(isPart, fields({ $contains: oneOrMore(item) }), whole);
 }
 
 /** A name alone stands for `{ [key]: name }`. */

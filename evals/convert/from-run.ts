@@ -1,5 +1,5 @@
-import { DEFAULT_ATTEMPTS } from '../../engine/calls/send-call.ts';
 /** Makes a case of a stored run. It plays the whole thread, since earlier runs made the state that this one read. */
+import { DEFAULT_ATTEMPTS } from '../../engine/calls/send-call.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import type { Message } from '../../graph/messages.ts';
 import { isOperator } from '../pattern.ts';

@@ -86,12 +86,10 @@ function caseView(result: CaseResult): object {
   };
 }
 
-function rowsOf(turn: Trial['turns'][number]): { name: string; text: string; style: string }[] {
-  const code = (name: string, lines: string[]): ReturnType<typeof rowsOf>[number] => ({
-    name,
-    text: lines.join('\n'),
-    style: 'code',
-  });
+type Row = { name: string; text: string; style: string };
+
+function rowsOf(turn: Trial['turns'][number]): Row[] {
+  const code = (name: string, lines: string[]): Row => ({ name, text: lines.join('\n'), style: 'code' });
   const called = ({ tool, args }: SeenCall): string => `${tool} ${JSON.stringify(args)}`;
   const { message, wait, ...other } = turn.action;
   return [

@@ -17,7 +17,12 @@ export function progressOn(stream: NodeJS.WriteStream, total: number): (result: 
 export function summaryOf(report: Report): string {
   const { cases, missing } = report;
   const idsOf = (test: (result: CaseResult) => boolean): string[] => cases.filter(test).map(({ id }) => id);
-  const listed = (title: string, ids: string[]): string[] => (ids.length > 0 ? [`${title}: ${ids.join(', ')}`] : []);
+  const groups = {
+    'Better than the baseline': idsOf(({ change }) => change === 'improved'),
+    'Not in the baseline': idsOf(({ change }) => change === 'new'),
+    'In the baseline, but not run': missing,
+    'Known failures': idsOf(({ passed, blocks }) => !passed && !blocks),
+  };
   const lines = [
     ...cases
       .filter(({ blocks }) => blocks)
@@ -31,19 +36,7 @@ export function summaryOf(report: Report): string {
       `${title.padEnd(19)}${value.padStart(8)}  ${detail}`.trimEnd(),
     ),
     '',
-    ...listed(
-      'Better than the baseline',
-      idsOf(({ change }) => change === 'improved'),
-    ),
-    ...listed(
-      'Not in the baseline',
-      idsOf(({ change }) => change === 'new'),
-    ),
-    ...listed('In the baseline, but not run', missing),
-    ...listed(
-      'Known failures',
-      idsOf(({ passed, blocks }) => !passed && !blocks),
-    ),
+    ...Object.entries(groups).flatMap(([title, ids]) => (ids.length > 0 ? `${title}: ${ids.join(', ')}` : [])),
     [conclusionOf(report), idsOf(({ blocks }) => blocks).join(', ')].join(' ').trimEnd(),
   ];
   return `${lines.map(printable).join('\n')}\n`;
