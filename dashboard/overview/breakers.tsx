@@ -41,9 +41,7 @@ export function Breakers(): ReactNode {
     <>
       <Title order={2}>{t('breaker.title')}</Title>
       <Loaded query={query}>
-        {({ data }) =>
-          data.length > 0 ? <DataTable items={data} columns={columns} /> : <Text c="dimmed">{t('breaker.none')}</Text>
-        }
+        {({ data }) => <DataTable items={data} columns={columns} none={t('breaker.none')} />}
       </Loaded>
       {chosen && (
         <Dialog

@@ -1,4 +1,4 @@
-import { Group, SegmentedControl, Text, Title } from '@mantine/core';
+import { Group, SegmentedControl, Title } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Overview } from '../../api/types.ts';
@@ -30,20 +30,17 @@ export function Usage({ usage }: Pick<Overview, 'usage'>): ReactNode {
           />
         )}
       </Group>
-      {rows.length === 0 ? (
-        <Text c="dimmed">{t('overview.noUsage')}</Text>
-      ) : (
-        <DataTable
-          items={rows}
-          columns={[
-            { title: t(`overview.by.${by}`), cell: ({ name }) => name },
-            { title: t('run.calls'), isNumeric: true, cell: ({ calls }) => formatNumber(calls) },
-            { title: t('overview.tokensIn'), isNumeric: true, cell: ({ inputTokens }) => formatNumber(inputTokens) },
-            { title: t('overview.tokensOut'), isNumeric: true, cell: ({ outputTokens }) => formatNumber(outputTokens) },
-            { title: t('common.cost'), isNumeric: true, cell: ({ costUsd }) => formatCost(costUsd) },
-          ]}
-        />
-      )}
+      <DataTable
+        items={rows}
+        none={t('overview.noUsage')}
+        columns={[
+          { title: t(`overview.by.${by}`), cell: ({ name }) => name },
+          { title: t('run.calls'), isNumeric: true, cell: ({ calls }) => formatNumber(calls) },
+          { title: t('overview.tokensIn'), isNumeric: true, cell: ({ inputTokens }) => formatNumber(inputTokens) },
+          { title: t('overview.tokensOut'), isNumeric: true, cell: ({ outputTokens }) => formatNumber(outputTokens) },
+          { title: t('common.cost'), isNumeric: true, cell: ({ costUsd }) => formatCost(costUsd) },
+        ]}
+      />
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { Paper, Table, VisuallyHidden } from '@mantine/core';
+import { Paper, Table, Text, VisuallyHidden } from '@mantine/core';
 import type { ReactNode } from 'react';
 import classes from './data-table.module.css';
 
@@ -11,15 +11,18 @@ export interface Column<Item> {
   isNumeric?: boolean;
 }
 
-export type Keyed = { id: string } | { name: string };
+type Keyed = { id: string } | { name: string };
 
 interface Props<Item> {
   items: Item[];
   columns: (Column<Item> | false)[];
+  /** Said in place of a table with no rows. */
+  none?: string;
 }
 
 /** On a phone, each row becomes a card. */
-export function DataTable<Item extends Keyed>({ items, columns }: Props<Item>): ReactNode {
+export function DataTable<Item extends Keyed>({ items, columns, none }: Props<Item>): ReactNode {
+  if (none && items.length === 0) return <Text c="dimmed">{none}</Text>;
   const shown = columns.filter((column) => column !== false);
   return (
     <Paper className={classes.frame}>
