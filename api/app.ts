@@ -5,14 +5,14 @@ import { BOARD_PATH, bullBoard } from './bull-board.ts';
 import { dashboardRoutes } from './dashboard.ts';
 import { langGraphApi } from './langgraph/index.ts';
 import { openApiDocument } from './openapi.ts';
-import { referenceRoutes } from './reference.ts';
-import { mount, type Serving } from './route.ts';
+import { mount, type RouteDependencies } from './route.ts';
 import { allRoutes } from './routes/index.ts';
 import type { Installation } from './routes/me.ts';
 import { noSuchRoute, serve } from './server.ts';
+import { swaggerUiRoutes } from './swagger-ui.ts';
 
-export function createApi(serving: Serving, installation: Installation, corsOrigins: string[]): Express {
-  const { runtime, credentials } = serving;
+export function createApi(dependencies: RouteDependencies, installation: Installation, corsOrigins: string[]): Express {
+  const { runtime, credentials } = dependencies;
   runtime.signals.connect();
   const routes = allRoutes(installation);
   const document = openApiDocument(routes, installation.version);
@@ -23,15 +23,15 @@ export function createApi(serving: Serving, installation: Installation, corsOrig
     maxAge: 600,
   });
   const declared = Router().use(['/v1', '/langgraph', '/openapi.json'], allowOrigins);
-  for (const route of routes) mount(declared, route, serving);
+  for (const route of routes) mount(declared, route, dependencies);
 
   return serve(
-    serving,
+    dependencies,
     declared
       .use('/v1', noSuchRoute)
-      .use(langGraphApi(serving, installation))
+      .use(langGraphApi(dependencies, installation))
       .get('/openapi.json', (_request, response) => void response.json(document))
-      .use('/docs', referenceRoutes())
+      .use('/docs', swaggerUiRoutes())
       .use(signInRoutes(credentials))
       .use(BOARD_PATH, bullBoard(runtime, credentials)),
     dashboardRoutes(),

@@ -4,7 +4,7 @@ import { ExpressAdapter } from '@bull-board/express';
 import type { RequestHandler } from 'express';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Credentials } from './auth/credentials.ts';
-import { demand, permissionsOf } from './auth/principal.ts';
+import { requirePermission, permissionsOf } from './auth/principal.ts';
 
 export const BOARD_PATH = '/queues';
 
@@ -22,7 +22,7 @@ export function bullBoard({ agents, queues }: Runtime, credentials: Credentials)
 
   return async (request, response, next) => {
     const principal = await credentials.authenticate(request);
-    demand(principal, request.method === 'GET' ? 'observe' : 'operate');
+    requirePermission(principal, request.method === 'GET' ? 'observe' : 'operate');
     await (permissionsOf(principal).includes('operate') ? full : readOnly)(request, response, next);
   };
 }

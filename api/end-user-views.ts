@@ -22,7 +22,7 @@ export function agentOpenToUsers({ agents }: Runtime, name: string): Agent {
   throw new Refusal('missing', 'NOT_FOUND', `There is no such agent for end users. ${advice}`);
 }
 
-export function demandUserMessages(runtime: Runtime, { agent: name, input, message, priority }: Submission): void {
+export function requireUserMessages(runtime: Runtime, { agent: name, input, message, priority }: Submission): void {
   if (priority !== undefined) throw new Refusal('forbidden', 'FORBIDDEN', 'An end user may not set a "priority".');
   const field = conversationField(agentOpenToUsers(runtime, name));
   const onlyMessages = z.strictObject({ [field ?? '']: z.array(userMessage).min(1) });

@@ -15,11 +15,15 @@ export function frameText({ type, data, id }: Frame): string {
 }
 
 /** An answer that is written as a run goes on, and no faster than its reader takes it. */
-export interface Outlet extends Omit<Watch, 'after'> {
+export interface ResponseStream extends Omit<Watch, 'after'> {
   write(text: string): Promise<void>;
 }
 
-export function openOutlet(response: Response, signal: AbortSignal, mediaType = 'text/event-stream'): Outlet {
+export function openResponseStream(
+  response: Response,
+  signal: AbortSignal,
+  mediaType = 'text/event-stream',
+): ResponseStream {
   // nginx holds an answer back until its buffer is full, unless it is told not to.
   response.writeHead(200, { 'content-type': `${mediaType}; charset=utf-8`, 'x-accel-buffering': 'no' });
   return {

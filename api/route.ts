@@ -5,7 +5,7 @@ import { parseRequest, Refusal } from '../runtime/requests/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { runSpanOf, type PartOfRun } from '../runtime/telemetry/run-span.ts';
 import type { Credentials } from './auth/credentials.ts';
-import { demand, type Permission, type Principal } from './auth/principal.ts';
+import { requirePermission, type Permission, type Principal } from './auth/principal.ts';
 import { readJson } from './body.ts';
 import type { Limits } from './limits.ts';
 import { traceRequest } from './trace-request.ts';
@@ -16,7 +16,7 @@ type ParamsOf<Path extends string> = Path extends `${string}:${infer Name}/${inf
     ? Name
     : never;
 
-export interface Exchange<Params extends string = never, Query = unknown, Body = unknown, Headers = unknown> {
+export interface RouteContext<Params extends string = never, Query = unknown, Body = unknown, Headers = unknown> {
   runtime: Runtime;
   limits: Limits;
   caller: Caller & Principal;
@@ -55,7 +55,7 @@ export interface Route<
   statuses?: number[];
   /** Opens the route to end users, within their own threads, and says what of the answer they see. */
   forUser?(result: NoInfer<Result>, runtime: Runtime): NoInfer<Result>;
-  handle(exchange: Exchange<ParamsOf<Path>, Query, Body, Headers>): Promise<NoInfer<Result>>;
+  handle(context: RouteContext<ParamsOf<Path>, Query, Body, Headers>): Promise<NoInfer<Result>>;
 }
 
 export function route<const Path extends string, Query, Body, Headers, Result>(
@@ -64,7 +64,7 @@ export function route<const Path extends string, Query, Body, Headers, Result>(
   return declared as Route;
 }
 
-export interface Serving {
+export interface RouteDependencies {
   runtime: Runtime;
   credentials: Credentials;
   limits: Limits;
@@ -78,7 +78,11 @@ const NOTHING = z.strictObject({});
 /** How soon an open stream or wait notices that its key was revoked, or its token has expired. */
 const RECHECK_MS = 2000;
 
-export function mount(router: Router, declared: Route, { runtime, credentials, limits, closing }: Serving): void {
+export function mount(
+  router: Router,
+  declared: Route,
+  { runtime, credentials, limits, closing }: RouteDependencies,
+): void {
   const { method, path, needs, actsOn, result, statuses = [200] } = declared;
   router[method](path, async (request: Request, response: Response) => {
     const stopTimer = runtime.metrics.requests.startTimer({ method: method.toUpperCase(), route: path });
@@ -86,7 +90,7 @@ export function mount(router: Router, declared: Route, { runtime, credentials, l
     const principal = await credentials.authenticate(request);
     await limits.admitRequest(principal);
     const isUser = principal.role === 'user';
-    if (!isUser || !declared.forUser) demand(principal, needs);
+    if (!isUser || !declared.forUser) requirePermission(principal, needs);
     const query = parseRequest(declared.query ?? NOTHING, request.query, 'query');
     const headers = declared.headers && parseRequest(declared.headers, request.headers, 'headers');
     const body =

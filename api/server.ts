@@ -3,7 +3,7 @@ import helmet from 'helmet';
 import { Refusal } from '../runtime/requests/refusal.ts';
 import { healthRoutes } from './health.ts';
 import { answerProblems } from './problem.ts';
-import { mount, type Serving } from './route.ts';
+import { mount, type RouteDependencies } from './route.ts';
 import { metricsRoute } from './routes/metrics.ts';
 
 export const noSuchRoute: RequestHandler = ({ method, baseUrl, path }) => {
@@ -11,14 +11,14 @@ export const noSuchRoute: RequestHandler = ({ method, baseUrl, path }) => {
 };
 
 /** What a process that is only a worker serves. */
-export function createWorkerApi(serving: Serving): Express {
+export function createWorkerApi(dependencies: RouteDependencies): Express {
   const declared = Router();
-  mount(declared, metricsRoute('worker'), serving);
-  return serve(serving, declared);
+  mount(declared, metricsRoute('worker'), dependencies);
+  return serve(dependencies, declared);
 }
 
 /** Puts routes between what every process serves: security headers and health checks first, and errors last. */
-export function serve({ runtime, closing }: Serving, ...routers: Router[]): Express {
+export function serve({ runtime, closing }: RouteDependencies, ...routers: Router[]): Express {
   // Whether to insist on HTTPS is for the proxy that provides it to say.
   const headers = helmet({
     strictTransportSecurity: false,

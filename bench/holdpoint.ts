@@ -7,7 +7,7 @@ import type { RunView, Submission } from '../api/types.ts';
 import { packagePath } from '../runtime/package.ts';
 import { startHoldpoint, type HoldpointProcess } from '../test/support/holdpoint-process.ts';
 import type { Engine } from './job.ts';
-import type { Plot, Site } from './site.ts';
+import type { Database, Servers } from './servers.ts';
 
 export interface Caller extends Engine {
   submit(submission: Submission): Promise<RunView>;
@@ -17,8 +17,8 @@ export interface Caller extends Engine {
 }
 
 export async function launch(
-  site: Site,
-  { env }: Plot,
+  servers: Servers,
+  { env }: Database,
   part: 'start' | 'api' | 'worker',
   settings: Record<string, string> = {},
 ): Promise<HoldpointProcess & { pid: number }> {
@@ -26,7 +26,7 @@ export async function launch(
   // So that a profiler can be preloaded.
   const { NODE_OPTIONS } = process.env;
   const started = await startHoldpoint(part, { ...env, HOLDPOINT_CONFIG, NODE_OPTIONS, ...settings });
-  site.onClose(() => started.kill('SIGTERM'));
+  servers.onClose(() => started.kill('SIGTERM'));
   return { ...started, pid: started.child.pid ?? NaN };
 }
 

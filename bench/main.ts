@@ -4,7 +4,7 @@ import { Argument, Command } from 'commander';
 import { packagePath } from '../runtime/package.ts';
 import { chartOf } from './chart.ts';
 import { isMet, markdownOf, type Report } from './report.ts';
-import { Site } from './site.ts';
+import { Servers } from './servers.ts';
 import { latency, longRun, throughput } from './workloads/beside-peers.ts';
 import { flood, slowTool, threeWorkers } from './workloads/fleet.ts';
 import { fullDatabase } from './workloads/full-database.ts';
@@ -22,7 +22,7 @@ const WORKLOADS = {
   'slow-tool': slowTool,
   'three-workers': threeWorkers,
   reads,
-} satisfies Record<string, (site: Site, rounds: number) => Promise<Report>>;
+} satisfies Record<string, (servers: Servers, rounds: number) => Promise<Report>>;
 
 type Workload = keyof typeof WORKLOADS;
 
@@ -44,7 +44,7 @@ process.stdout.write(`${machine}, Node ${process.version}, ${peers.join(', ')}\n
 
 const reports: Partial<Record<Workload, Report>> = {};
 for (const name of (program.args.length > 0 ? program.args : Object.keys(WORKLOADS)) as Workload[]) {
-  const report = await Site.during((site) => WORKLOADS[name](site, rounds));
+  const report = await Servers.during((servers) => WORKLOADS[name](servers, rounds));
   reports[name] = report;
   process.stdout.write(markdownOf(name, report));
   if (!report.targets.every(isMet)) process.exitCode = 1;

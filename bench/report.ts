@@ -33,9 +33,9 @@ export function shown(value: string | number | undefined): string {
 export function markdownOf(title: string, { rows, targets }: Report): string {
   const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
   const cells = [columns, columns.map(() => '---'), ...rows.map((row) => columns.map((name) => shown(row[name])))];
-  const verdicts = targets.map((target) => {
+  const results = targets.map((target) => {
     const bound = target.atLeast === undefined ? `at most ${target.atMost}` : `at least ${target.atLeast}`;
     return `- ${target.what}: ${shown(target.figure)} (${bound}: ${isMet(target) ? 'met' : 'MISSED'})`;
   });
-  return [`### ${title}`, '', ...cells.map((line) => `| ${line.join(' | ')} |`), '', ...verdicts, '', ''].join('\n');
+  return [`### ${title}`, '', ...cells.map((line) => `| ${line.join(' | ')} |`), '', ...results, '', ''].join('\n');
 }

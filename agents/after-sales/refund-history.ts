@@ -5,12 +5,12 @@ import { Obstacle } from './rules.ts';
 import { type Order, RefundRequest } from './shop/shop.ts';
 import { type Payment, paymentOf } from './tools.ts';
 
-export type Standing =
+export type RefundStatus =
   | { stage: 'awaiting_approval' | 'paying' | 'rejected' | 'handed_off' | 'withdrawn' | 'failed' }
   | { stage: 'refunded' | 'refund_pending'; paid: Money }
   | { stage: 'refused'; obstacle: Obstacle };
 
-export type RefundCase = Standing & { runId: string; orderId: string };
+export type RefundCase = RefundStatus & { runId: string; orderId: string };
 
 /** `asked` is null for all that was left. */
 export type RequestedRefund = RefundCase & { asked: number | null };
@@ -24,15 +24,15 @@ export async function refundHistory(ctx: Context): Promise<RequestedRefund[]> {
   return runs.flatMap((run) => {
     const { orderId, amount } = run.input;
     const asked = typeof amount === 'number' ? amount : null;
-    return typeof orderId === 'string' ? [{ ...standingOf(run), runId: run.id, orderId, asked }] : [];
+    return typeof orderId === 'string' ? [{ ...statusOfRun(run), runId: run.id, orderId, asked }] : [];
   });
 }
 
-export const isOpen = ({ stage }: Standing): boolean => stage === 'awaiting_approval' || stage === 'paying';
+export const isOpen = ({ stage }: RefundStatus): boolean => stage === 'awaiting_approval' || stage === 'paying';
 
 export const sameId = (one: string, other: string | null): boolean => one.toUpperCase() === other?.toUpperCase();
 
-export function standingAfter({ status, amount, currency }: Payment): Standing {
+export function statusOfPayment({ status, amount, currency }: Payment): RefundStatus {
   if (status === 'failed') return { stage: 'refused', obstacle: 'SHOP_REFUSED' };
   return { stage: status === 'pending' ? 'refund_pending' : 'refunded', paid: { amount, currency } };
 }
@@ -56,11 +56,11 @@ export function requestedOf({ id, total }: Pick<Order, 'id' | 'total'>, others: 
     .reduce((sum, { asked }) => sum + (asked ?? total), 0);
 }
 
-function standingOf({ status, output, effects }: RunSummary): Standing {
+function statusOfRun({ status, output, effects }: RunSummary): RefundStatus {
   // The payment's own record comes first, because a run that was cancelled or failed may still have paid.
   const payment = effects.find(({ tool }) => tool === 'issue_refund');
   if (payment?.status === 'succeeded')
-    return standingAfter(paymentOf(payment.result, RefundRequest.parse(payment.args)));
+    return statusOfPayment(paymentOf(payment.result, RefundRequest.parse(payment.args)));
   if (payment?.status === 'started' || payment?.status === 'unknown') return { stage: 'paying' };
 
   if (status === 'cancelled') return { stage: 'withdrawn' };

@@ -14,7 +14,7 @@ import {
 import { formatMoney } from './money.ts';
 import type { Settings } from './options.ts';
 import { Language } from './reader/reading.ts';
-import { refundHistory, requestedOf, type Standing, standingAfter, withKnownRefunds } from './refund-history.ts';
+import { refundHistory, requestedOf, type RefundStatus, statusOfPayment, withKnownRefunds } from './refund-history.ts';
 import { repliesIn } from './replies/index.ts';
 import { Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
 import { type Order, OrderId, RefundRequest } from './shop/shop.ts';
@@ -42,7 +42,14 @@ type State = StateOf<typeof fields>;
 type Update = UpdateOf<typeof fields>;
 
 /** A caller may send several refunds to one thread, and none may inherit from the one before. */
-const CLEAN_SLATE: Update = { amount: null, reason: '', request: null, outcome: null, payment: null, obstacle: null };
+const CLEARED_FIELDS: Update = {
+  amount: null,
+  reason: '',
+  request: null,
+  outcome: null,
+  payment: null,
+  obstacle: null,
+};
 
 const refused = (obstacle: Obstacle): Update => ({ outcome: 'refused', obstacle });
 
@@ -102,11 +109,11 @@ export function refundAgent(tools: ShopTools, { returnDays }: Settings): Agent {
   async function handOff({ orderId }: State, ctx: Context): Promise<Update> {
     const report = `The refund of order ${orderId} was not paid. ${ctx.error?.message}`;
     await ctx.handOff({ reason: ctx.error?.code ?? 'REFUND_FAILED', summary: report });
-    return { ...CLEAN_SLATE, outcome: 'handed_off', report };
+    return { ...CLEARED_FIELDS, outcome: 'handed_off', report };
   }
 
   async function tellCustomer(state: State, ctx: Context): Promise<void> {
-    const content = repliesIn(state.language).standing(state.orderId, standingOf(state), returnDays);
+    const content = repliesIn(state.language).refundStatus(state.orderId, statusOfState(state), returnDays);
     if (ctx.parent) await ctx.postMessage({ threadId: ctx.parent.threadId, content });
   }
 
@@ -115,7 +122,7 @@ export function refundAgent(tools: ShopTools, { returnDays }: Settings): Agent {
   }
 
   const graph = new StateGraph(fields)
-    .addNode('assess', async (state, ctx) => ({ ...CLEAN_SLATE, ...(await assess(state, ctx)) }), {
+    .addNode('assess', async (state, ctx) => ({ ...CLEARED_FIELDS, ...(await assess(state, ctx)) }), {
       onError: 'hand_off',
     })
     .addNode('pay', pay, { onError: 'hand_off' })
@@ -142,12 +149,12 @@ export function refundAgent(tools: ShopTools, { returnDays }: Settings): Agent {
     requiresUser: true,
     input: ['orderId', 'amount', 'reason', 'language'],
     output: ['orderId', 'outcome', 'payment', 'obstacle'],
-    whenHandedOff: { ...CLEAN_SLATE, outcome: 'handed_off' },
+    whenHandedOff: { ...CLEARED_FIELDS, outcome: 'handed_off' },
   });
 }
 
-function standingOf({ outcome, payment, obstacle }: State): Standing {
-  if (payment) return standingAfter(payment);
+function statusOfState({ outcome, payment, obstacle }: State): RefundStatus {
+  if (payment) return statusOfPayment(payment);
   if (obstacle) return { stage: 'refused', obstacle };
   return { stage: outcome === 'rejected' ? 'rejected' : 'handed_off' };
 }

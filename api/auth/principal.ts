@@ -45,7 +45,7 @@ export function permissionsOf({ role, tenant }: Principal): Permission[] {
   return granted.filter((permission) => tenant === OPERATOR_TENANT || !spansTenants(permission));
 }
 
-export function demand(principal: Principal, permission: Permission): void {
+export function requirePermission(principal: Principal, permission: Permission): void {
   if (permissionsOf(principal).includes(permission)) return;
   const { role, tenant } = principal;
   throw new Refusal(

@@ -7,7 +7,7 @@ type Endpoint<Path extends string, Query, Body, Headers> = Pick<
   Route<Path, Query, Body, Headers>,
   'method' | 'path' | 'needs' | 'actsOn' | 'query' | 'body' | 'headers' | 'handle'
 > & {
-  /** Opens it to end users. It must then show everything through a `Viewer`. */
+  /** Opens it to end users. It must then show everything through a `Presenter`. */
   isForUsers?: true;
   /** It writes its own answer. */
   writes?: true;

@@ -14,7 +14,7 @@ import type { StepView } from '../../runtime/steps/view.ts';
 import type { Frame } from '../event-stream.ts';
 import type { LangChainMessage } from './messages.ts';
 import { listOf } from './options.ts';
-import { isPaused, type Values, type Viewer } from './viewer.ts';
+import { isPaused, type Values, type Presenter } from './presenter.ts';
 
 export const MODES = ['values', 'updates', 'messages-tuple', 'custom'] as const;
 export type Mode = (typeof MODES)[number];
@@ -41,20 +41,20 @@ export function isFinal(event: RunEvent): event is RunEvent & { run: RunView } {
 }
 
 /** The state that a run has come to, with what it waits for. */
-export async function resultOf(viewer: Viewer, { tenant }: RunRow, run: RunView): Promise<Values> {
-  const { checkpoint } = await findRun(viewer.runtime.db, { tenant }, run.id);
-  const values = await viewer.valuesAt(run, run.threadId, checkpoint);
-  return isPaused(run) ? { ...values, __interrupt__: viewer.interrupts(run) } : values;
+export async function resultOf(presenter: Presenter, { tenant }: RunRow, run: RunView): Promise<Values> {
+  const { checkpoint } = await findRun(presenter.runtime.db, { tenant }, run.id);
+  const values = await presenter.valuesAt(run, run.threadId, checkpoint);
+  return isPaused(run) ? { ...values, __interrupt__: presenter.interrupts(run) } : values;
 }
 
-export class Framer {
+export class FrameBuilder {
   /** By model call, whose id is also its message's: the text so far, and the node that asked. */
   readonly #drafts = new Map<string, { text: string; node: string | undefined }>();
   #hasOpened: boolean;
   #attempt = 0;
 
   constructor(
-    private readonly viewer: Viewer,
+    private readonly presenter: Presenter,
     private readonly run: RunRow,
     private readonly modes: readonly Mode[],
     private readonly from: Position | undefined,
@@ -85,7 +85,7 @@ export class Framer {
   }
 
   async *#opening(): AsyncGenerator<Frame> {
-    const seq = this.from?.checkpoint ?? (await openingCheckpoint(this.viewer.runtime.db, this.run.id));
+    const seq = this.from?.checkpoint ?? (await openingCheckpoint(this.presenter.runtime.db, this.run.id));
     if (seq === null) return;
     this.#hasOpened = true;
     yield { type: 'values', id: `${this.after}-0`, data: await this.#valuesAt(seq) };
@@ -94,23 +94,23 @@ export class Framer {
   async #token({ callId: id, text }: { callId: string; text: string }): Promise<Frame> {
     const draft = this.#drafts.get(id) ?? {
       text: '',
-      node: (await this.viewer.runtime.db.call.findUnique({ where: { id }, select: { node: true } }))?.node,
+      node: (await this.presenter.runtime.db.call.findUnique({ where: { id }, select: { node: true } }))?.node,
     };
     this.#drafts.set(id, { ...draft, text: draft.text + text });
     return this.#message({ id, type: 'ai', content: text }, draft.node);
   }
 
   async *#step(ordinal: number, step: StepView): AsyncGenerator<Frame> {
-    const { viewer, run, modes, from } = this;
-    const update = viewer.values(run, step.update ?? {});
-    const fields = viewer.messageFields(run);
+    const { presenter, run, modes, from } = this;
+    const update = presenter.values(run, step.update ?? {});
+    const fields = presenter.messageFields(run);
     const messages = fields.flatMap((field) => listIn(update[field] as Json) as unknown as LangChainMessage[]);
-    const shows = modes.includes('messages-tuple') && messages.length > 0 && (await viewer.showsFrom(run, step.id));
-    const seq = modes.includes('values') && (await checkpointWrittenBy(viewer.runtime.db, step.id));
+    const shows = modes.includes('messages-tuple') && messages.length > 0 && (await presenter.showsFrom(run, step.id));
+    const seq = modes.includes('values') && (await checkpointWrittenBy(presenter.runtime.db, step.id));
     // A frame that is not wanted keeps its place, so that ids mean the same whichever modes a reader comes back with.
     const frames: (Frame | false | 0 | undefined)[] = [
       ...messages.map((message) => shows && shows(message) && this.#message(this.#unsent(message), step.node)),
-      modes.includes('updates') && { type: 'updates', data: { [step.node]: viewer.isEndUser ? null : update } },
+      modes.includes('updates') && { type: 'updates', data: { [step.node]: presenter.isEndUser ? null : update } },
       seq && { type: 'values', data: await this.#valuesAt(seq) },
     ];
     for (const { id } of step.calls) this.#drafts.delete(id);
@@ -143,16 +143,16 @@ export class Framer {
   }
 
   async *#closing(run: RunView): AsyncGenerator<Frame> {
-    const { viewer, modes } = this;
+    const { presenter, modes } = this;
     if (isPaused(run)) {
-      if (modes.includes('updates')) yield { type: 'updates', data: { __interrupt__: viewer.interrupts(run) } };
-      if (modes.includes('values')) yield { type: 'values', data: await resultOf(viewer, this.run, run) };
+      if (modes.includes('updates')) yield { type: 'updates', data: { __interrupt__: presenter.interrupts(run) } };
+      if (modes.includes('values')) yield { type: 'values', data: await resultOf(presenter, this.run, run) };
     }
-    const error = viewer.error(run);
+    const error = presenter.error(run);
     yield error ? { type: 'error', data: error } : { type: 'end', data: null };
   }
 
   #valuesAt(seq: number): Promise<Values> {
-    return this.viewer.valuesAt(this.run, this.run.threadId, seq);
+    return this.presenter.valuesAt(this.run, this.run.threadId, seq);
   }
 }

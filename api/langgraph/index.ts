@@ -1,12 +1,12 @@
 /** The LangGraph Server API, as `@langchain/langgraph-sdk` speaks it, over the same operations and guards as /v1. */
 import { Router, type RequestHandler } from 'express';
 import { Refusal } from '../../runtime/requests/refusal.ts';
-import { mount, type Route, type Serving } from '../route.ts';
+import { mount, type Route, type RouteDependencies } from '../route.ts';
 import type { Installation } from '../routes/me.ts';
 import { assistantRoutes } from './assistants.ts';
 import { endpoint, PREFIX } from './endpoint.ts';
 import { runRoutes } from './runs.ts';
-import { stateRoutes } from './states.ts';
+import { stateRoutes } from './state-routes.ts';
 import { threadRoutes } from './threads.ts';
 
 export function langGraphRoutes({ version }: Pick<Installation, 'version'>): Route[] {
@@ -20,9 +20,9 @@ export function langGraphRoutes({ version }: Pick<Installation, 'version'>): Rou
   return [info, ...assistantRoutes, ...threadRoutes, ...stateRoutes, ...runRoutes];
 }
 
-export function langGraphApi(serving: Serving, installation: Installation): Router {
+export function langGraphApi(dependencies: RouteDependencies, installation: Installation): Router {
   const router = Router().use(PREFIX, takeApiKey);
-  for (const route of langGraphRoutes(installation)) mount(router, route, serving);
+  for (const route of langGraphRoutes(installation)) mount(router, route, dependencies);
   return router.use(PREFIX, notServed);
 }
 

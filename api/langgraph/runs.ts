@@ -5,14 +5,14 @@ import { invalid, notFound } from '../../runtime/requests/refusal.ts';
 import { cancel } from '../../runtime/runs/cancel-run.ts';
 import { progressAt } from '../../runtime/runs/progress.ts';
 import { listRuns, readRun } from '../../runtime/runs/view.ts';
-import { idempotencyHeaders, type Exchange, type Route } from '../route.ts';
+import { idempotencyHeaders, type RouteContext, type Route } from '../route.ts';
 import { seqOf } from './checkpoint-ids.ts';
 import { endpoint } from './endpoint.ts';
-import { awaitRun, pathOf, streamRun } from './follow.ts';
+import { awaitRun, pathOf, streamRun } from './follow-run.ts';
 import { lastEventId, MODES, modesOption } from './frames.ts';
 import { flag, limit, listOf, offset, options, selected } from './options.ts';
-import { demandToSubmit, runRequest, startRun, type RunExchange, type Started } from './start-run.ts';
-import { RUN_STATUSES, Viewer, type LangGraphRun } from './viewer.ts';
+import { RUN_STATUSES, Presenter, type LangGraphRun } from './presenter.ts';
+import { requireSubmit, runRequest, startRun, type RunContext, type Started } from './start-run.ts';
 
 const FIELDS: (keyof LangGraphRun)[] = [
   'run_id',
@@ -25,15 +25,15 @@ const FIELDS: (keyof LangGraphRun)[] = [
   'updated_at',
 ];
 
-async function runOnThread({ runtime, caller, params }: Exchange<'id'>): Promise<RunRow> {
+async function runOnThread({ runtime, caller, params }: RouteContext<'id'>): Promise<RunRow> {
   const run = await findRun(runtime.db, caller, params.id);
   const { threadId = run.threadId } = params as { threadId?: string };
   if (run.threadId !== threadId.toLowerCase()) throw notFound('run');
   return run;
 }
 
-async function showRun(exchange: Exchange, { id }: RunRow): Promise<LangGraphRun> {
-  return new Viewer(exchange).run(await readRun(exchange.runtime, exchange.caller, id));
+async function showRun(context: RouteContext, { id }: RunRow): Promise<LangGraphRun> {
+  return new Presenter(context).run(await readRun(context.runtime, context.caller, id));
 }
 
 /** `base` is a thread's path, or nothing for a run that gets a thread of its own. */
@@ -46,51 +46,51 @@ function startingRoutes(base: '' | '/threads/:threadId'): Route[] {
     body: runRequest,
     headers: idempotencyHeaders,
   } as const;
-  async function start(exchange: RunExchange): Promise<Started & { cancelsOnDisconnect: boolean }> {
-    const started = await startRun(exchange, (exchange.params as { threadId?: string }).threadId);
-    exchange.response.set('content-location', pathOf(started.run));
-    return { ...started, cancelsOnDisconnect: exchange.body.on_disconnect === 'cancel' };
+  async function start(context: RunContext): Promise<Started & { cancelsOnDisconnect: boolean }> {
+    const started = await startRun(context, (context.params as { threadId?: string }).threadId);
+    context.response.set('content-location', pathOf(started.run));
+    return { ...started, cancelsOnDisconnect: context.body.on_disconnect === 'cancel' };
   }
   return [
     endpoint({
       ...starting,
       path: `${base}/runs`,
-      async handle(exchange) {
-        if (exchange.body.on_disconnect === 'cancel')
+      async handle(context) {
+        if (context.body.on_disconnect === 'cancel')
           throw invalid('on_disconnect: a background run has no connection.');
-        return showRun(exchange, (await start(exchange)).run);
+        return showRun(context, (await start(context)).run);
       },
     }),
     endpoint({
       ...starting,
       path: `${base}/runs/wait`,
       writes: true,
-      async handle(exchange) {
-        exchange.limits.admitStream(exchange.caller, exchange.response);
-        await awaitRun(exchange, await start(exchange));
+      async handle(context) {
+        context.limits.admitStream(context.caller, context.response);
+        await awaitRun(context, await start(context));
       },
     }),
     endpoint({
       ...starting,
       path: `${base}/runs/stream`,
       writes: true,
-      async handle(exchange) {
-        const { limits, caller, body, response } = exchange;
+      async handle(context) {
+        const { limits, caller, body, response } = context;
         limits.admitStream(caller, response);
         const modes = body.stream_mode?.length ? body.stream_mode : (['values'] as const);
-        await streamRun(exchange, { ...(await start(exchange)), modes });
+        await streamRun(context, { ...(await start(context)), modes });
       },
     }),
   ];
 }
 
 async function join(
-  exchange: Exchange<'id', { cancel_on_disconnect: boolean }>,
+  context: RouteContext<'id', { cancel_on_disconnect: boolean }>,
 ): Promise<{ run: RunRow; cancelsOnDisconnect: boolean }> {
-  const cancelsOnDisconnect = exchange.query.cancel_on_disconnect;
-  if (cancelsOnDisconnect) demandToSubmit(exchange);
-  const run = await runOnThread(exchange);
-  exchange.limits.admitStream(exchange.caller, exchange.response);
+  const cancelsOnDisconnect = context.query.cancel_on_disconnect;
+  if (cancelsOnDisconnect) requireSubmit(context);
+  const run = await runOnThread(context);
+  context.limits.admitStream(context.caller, context.response);
   return { run, cancelsOnDisconnect };
 }
 
@@ -107,12 +107,12 @@ function rejoiningRoute(path: '/runs/:id/stream' | '/threads/:threadId/runs/:id/
       checkpoint_id: z.string().default(''),
     }),
     headers: z.object({ 'last-event-id': lastEventId.optional() }),
-    async handle(exchange) {
-      const { runtime, query, headers } = exchange;
-      const joined = await join(exchange);
+    async handle(context) {
+      const { runtime, query, headers } = context;
+      const joined = await join(context);
       const seq = seqOf(joined.run.threadId, query.checkpoint_id);
       const from = headers['last-event-id'] ?? (seq ? await progressAt(runtime.db, joined.run.id, seq) : undefined);
-      await streamRun(exchange, { ...joined, from, modes: query.stream_mode?.length ? query.stream_mode : MODES });
+      await streamRun(context, { ...joined, from, modes: query.stream_mode?.length ? query.stream_mode : MODES });
     },
   });
 }
@@ -135,13 +135,13 @@ export const runRoutes = [
     }),
     async handle({ runtime, caller, params, query }) {
       const { id: threadId } = await findThread(runtime.db, caller, params.threadId);
-      const viewer = new Viewer({ runtime, caller });
+      const presenter = new Presenter({ runtime, caller });
       const end = query.offset + query.limit;
       const runs: LangGraphRun[] = [];
       for (let cursor: string | null | undefined; cursor !== null && runs.length < end;) {
         const page = await listRuns(runtime, caller, { threadId, cursor, limit: MAX_PAGE });
         runs.push(
-          ...page.data.map((run) => viewer.run(run)).filter(({ status }) => status === (query.status ?? status)),
+          ...page.data.map((run) => presenter.run(run)).filter(({ status }) => status === (query.status ?? status)),
         );
         cursor = page.nextCursor;
       }
@@ -153,7 +153,7 @@ export const runRoutes = [
     path: '/threads/:threadId/runs/:id',
     needs: 'read',
     isForUsers: true,
-    handle: async (exchange) => showRun(exchange, await runOnThread(exchange)),
+    handle: async (context) => showRun(context, await runOnThread(context)),
   }),
   endpoint({
     method: 'get',
@@ -162,7 +162,7 @@ export const runRoutes = [
     isForUsers: true,
     writes: true,
     query: options({ cancel_on_disconnect: flag }),
-    handle: async (exchange) => awaitRun(exchange, await join(exchange)),
+    handle: async (context) => awaitRun(context, await join(context)),
   }),
   endpoint({
     method: 'post',
@@ -175,11 +175,11 @@ export const runRoutes = [
       wait: flag,
       action: z.literal('interrupt', 'must be "interrupt". Effects cannot be rolled back.').optional(),
     }),
-    async handle(exchange) {
-      const { runtime, caller, query, response } = exchange;
-      const run = await runOnThread(exchange);
+    async handle(context) {
+      const { runtime, caller, query, response } = context;
+      const run = await runOnThread(context);
       await cancel(runtime, caller, run.id);
-      if (query.wait) await awaitRun(exchange, { run, cancelsOnDisconnect: false });
+      if (query.wait) await awaitRun(context, { run, cancelsOnDisconnect: false });
       else response.status(204).end();
     },
   }),

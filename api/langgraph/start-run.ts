@@ -11,15 +11,15 @@ import { cancelEarlierRuns, submitRun } from '../../runtime/runs/submit-run.ts';
 import { readRun } from '../../runtime/runs/view.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import type { ThreadRow } from '../../runtime/threads/thread-rows.ts';
-import { demand } from '../auth/principal.ts';
-import { agentOpenToUsers, demandUserMessages, listedRunForUser } from '../end-user-views.ts';
-import type { Exchange, idempotencyHeaders } from '../route.ts';
+import { requirePermission } from '../auth/principal.ts';
+import { agentOpenToUsers, requireUserMessages, listedRunForUser } from '../end-user-views.ts';
+import type { RouteContext, idempotencyHeaders } from '../route.ts';
 import { checkpointOption } from './checkpoint-ids.ts';
 import { modesOption } from './frames.ts';
 import { isBlank, options, RETENTION, unsupported, USER_FIRST } from './options.ts';
-import { demandLastCheckpoint, readThreadRow, writtenValues } from './thread-state.ts';
+import { interruptId, Presenter } from './presenter.ts';
+import { requireLastCheckpoint, readThreadRow, writtenValues } from './thread-state.ts';
 import { createThread } from './threads.ts';
-import { interruptId, Viewer } from './viewer.ts';
 
 const STEERING = 'A client cannot steer a run past its nodes. Answer with "resume", or cancel the run.';
 const BREAKPOINTS = 'Ask with ctx.interrupt, or declare an approval on the tool.';
@@ -65,7 +65,7 @@ export const runRequest = options({
   langsmith_tracer: unsupported(LANGSMITH),
 });
 
-export type RunExchange = Exchange<never, unknown, z.infer<typeof runRequest>, z.infer<typeof idempotencyHeaders>>;
+export type RunContext = RouteContext<never, unknown, z.infer<typeof runRequest>, z.infer<typeof idempotencyHeaders>>;
 
 export interface Started {
   run: RunRow;
@@ -74,17 +74,17 @@ export interface Started {
 }
 
 /** With no `threadId`, the run gets a thread of its own. */
-export async function startRun(exchange: RunExchange, threadId: string | undefined): Promise<Started> {
-  const { runtime, caller, body } = exchange;
+export async function startRun(context: RunContext, threadId: string | undefined): Promise<Started> {
+  const { runtime, caller, body } = context;
   const isResume = body.command?.resume !== undefined;
-  if (!isResume || body.on_disconnect === 'cancel') demandToSubmit(exchange);
+  if (!isResume || body.on_disconnect === 'cancel') requireSubmit(context);
   if (threadId && !isResume && body.if_not_exists === 'create') {
     const id = parseRequest(z.guid(), threadId, 'thread_id');
     await createThread(runtime, caller, { id, agent: undefined, metadata: {} });
   }
-  const thread = threadId === undefined ? undefined : await readThreadRow(exchange, threadId);
+  const thread = threadId === undefined ? undefined : await readThreadRow(context, threadId);
   // A repeat is known first, since the thread has moved on, and the checks below would refuse it.
-  const { key, sent } = repeatableOf(exchange, thread);
+  const { key, sent } = repeatableOf(context, thread);
   const firstId = key && (await runOfKey(runtime.db, key, sent));
   if (firstId) {
     if (!isResume && body.multitask_strategy === 'interrupt') await cancelEarlierRuns(runtime, caller, firstId);
@@ -92,18 +92,18 @@ export async function startRun(exchange: RunExchange, threadId: string | undefin
   }
   // Before the checks that read the agent, whose refusals would show that it exists.
   if (caller.role === 'user' && !isResume) agentOpenToUsers(runtime, body.assistant_id);
-  await demandLastCheckpoint(runtime, thread?.id, body);
-  if (body.stream_subgraphs) refuseNestedGraphs(exchange);
+  await requireLastCheckpoint(runtime, thread?.id, body);
+  if (body.stream_subgraphs) refuseNestedGraphs(context);
 
   const before = thread?.runId ? await findRun(runtime.db, caller, thread.runId) : undefined;
-  const id = await (isResume ? resume(exchange, thread) : submit(exchange, thread));
+  const id = await (isResume ? resume(context, thread) : submit(context, thread));
   if (id !== before?.id) return { run: await findRun(runtime.db, caller, id) };
   return { run: before, from: { ordinal: before.finishedSteps, checkpoint: before.checkpoint } };
 }
 
 /** Keys are scoped as `submitRun` does it. They stand for the request, since what that adds depends on the thread's state. */
 function repeatableOf(
-  { caller, headers, body }: RunExchange,
+  { caller, headers, body }: RunContext,
   thread: ThreadRow | undefined,
 ): { key: unknown[] | undefined; sent: unknown } {
   const key = headers['idempotency-key'];
@@ -112,18 +112,18 @@ function repeatableOf(
 }
 
 /** An approver may answer a run's question, but neither start a run nor cancel one. */
-export function demandToSubmit({ caller }: Pick<RunExchange, 'caller'>): void {
-  if (caller.role !== 'user') demand(caller, 'submit');
+export function requireSubmit({ caller }: Pick<RunContext, 'caller'>): void {
+  if (caller.role !== 'user') requirePermission(caller, 'submit');
 }
 
-function refuseNestedGraphs({ runtime, body }: RunExchange): void {
+function refuseNestedGraphs({ runtime, body }: RunContext): void {
   const nodes = runtime.agents.all.find(({ name }) => name === body.assistant_id)?.graph.nodes.values() ?? [];
   if ([...nodes].some((node) => typeof node.body !== 'function'))
     throw invalid('stream_subgraphs: is not supported. A nested graph runs within one step, and is streamed as one.');
 }
 
-async function submit(exchange: RunExchange, thread: ThreadRow | undefined): Promise<string> {
-  const { runtime, limits, caller, headers, body } = exchange;
+async function submit(context: RunContext, thread: ThreadRow | undefined): Promise<string> {
+  const { runtime, limits, caller, headers, body } = context;
   const userId = body.config?.configurable?.user_id;
   if (userId !== undefined && thread?.userId === null && (await lastCheckpoint(runtime.db, thread.id)) > 0) {
     throw invalid(
@@ -138,20 +138,20 @@ async function submit(exchange: RunExchange, thread: ThreadRow | undefined): Pro
   const target = { agent: body.assistant_id, threadId: thread?.id };
   const submission = {
     ...target,
-    input: await writtenValues(new Viewer(exchange), target, body.input ?? {}),
+    input: await writtenValues(new Presenter(context), target, body.input ?? {}),
     userId,
     metadata: body.metadata,
     onBusy: ON_BUSY[body.multitask_strategy],
   };
-  if (caller.role === 'user') demandUserMessages(runtime, submission);
+  if (caller.role === 'user') requireUserMessages(runtime, submission);
   await limits.admitRun(caller);
-  const { sent } = repeatableOf(exchange, thread);
+  const { sent } = repeatableOf(context, thread);
   return submitRun(runtime, caller, submission, { idempotencyKey: headers['idempotency-key'], sent });
 }
 
 /** Only `ctx.interrupt` can be answered, through the operation that /v1 uses. */
-async function resume(exchange: RunExchange, thread: ThreadRow | undefined): Promise<string> {
-  const { runtime, caller, body } = exchange;
+async function resume(context: RunContext, thread: ThreadRow | undefined): Promise<string> {
+  const { runtime, caller, body } = context;
   if (!isBlank(body.input) || !isBlank(body.metadata))
     throw invalid('"command.resume" takes a run on that has its input and metadata already. Send neither.');
   if (!thread?.runId) throw conflict('INTERRUPT_CLOSED', 'No run on this thread waits for an answer.');
@@ -171,7 +171,7 @@ async function resume(exchange: RunExchange, thread: ThreadRow | undefined): Pro
   }
   for (const [index, [id, value]] of answers.entries()) {
     // The key goes with the last answer, so that it never vouches for a request that was carried out in part.
-    const repeatable = index === answers.length - 1 ? repeatableOf(exchange, thread) : undefined;
+    const repeatable = index === answers.length - 1 ? repeatableOf(context, thread) : undefined;
     await answer(runtime, caller, run.id, { interruptId: questions.get(id)!, value }, repeatable);
   }
   return run.id;

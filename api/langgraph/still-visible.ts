@@ -8,17 +8,22 @@ import type { LangChainMessage } from './messages.ts';
 type Values = Record<string, unknown>;
 
 /** Whether a message is in one of these conversations, with the same content. */
-export function standsIn(present: Values, messageFields: readonly string[]): (message: LangChainMessage) => boolean {
+export function isStillIn(present: Values, messageFields: readonly string[]): (message: LangChainMessage) => boolean {
   const messages = messageFields.flatMap((field) => (present[field] ?? []) as LangChainMessage[]);
   const contents = new Map(messages.map(({ id, content }) => [id, content]));
   return ({ id, content }) => isDeepStrictEqual(contents.get(id), content);
 }
 
 /** `isOutput` says that a run ended with these values. */
-export function standing(past: Values, present: Values, messageFields: readonly string[], isOutput: boolean): Values {
-  const stands = standsIn(present, messageFields);
+export function stillVisible(
+  past: Values,
+  present: Values,
+  messageFields: readonly string[],
+  isOutput: boolean,
+): Values {
+  const isStillThere = isStillIn(present, messageFields);
   const fields = Object.entries(past).flatMap(([field, value]): [string, unknown][] => {
-    if (messageFields.includes(field)) return [[field, (value as LangChainMessage[]).filter(stands)]];
+    if (messageFields.includes(field)) return [[field, (value as LangChainMessage[]).filter(isStillThere)]];
     return isOutput || isDeepStrictEqual(value, present[field]) ? [[field, value]] : [];
   });
   return Object.fromEntries(fields);

@@ -8,10 +8,10 @@ import type { Runtime } from '../../runtime/runtime.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import { selectThreads, type ThreadRow } from '../../runtime/threads/thread-rows.ts';
 /** A thread at one of its checkpoints, as LangGraph's `ThreadState`. */
-import type { Exchange } from '../route.ts';
+import type { RouteContext } from '../route.ts';
 import { checkpointRef, seqOf } from './checkpoint-ids.ts';
 import { fromLangChain } from './messages.ts';
-import { interruptId, type Interrupt, type Values, type Viewer } from './viewer.ts';
+import { interruptId, type Interrupt, type Values, type Presenter } from './presenter.ts';
 
 interface Task {
   id: string;
@@ -23,7 +23,7 @@ interface Task {
 }
 
 export async function readThreadRow(
-  { runtime, caller }: Pick<Exchange, 'runtime' | 'caller'>,
+  { runtime, caller }: Pick<RouteContext, 'runtime' | 'caller'>,
   id: string,
 ): Promise<ThreadRow> {
   const [row] = await selectThreads(runtime.db, caller, { ids: [checkedId(id, 'thread')], limit: 1 });
@@ -35,16 +35,16 @@ function taskOf({ id, node }: { id: string; node: string }): Task {
 }
 
 /** The steps that have yet to get past the thread's last checkpoint, which is `seq`. */
-export async function tasksOf(viewer: Viewer, { runId }: ThreadRow, seq: number): Promise<Task[]> {
+export async function tasksOf(presenter: Presenter, { runId }: ThreadRow, seq: number): Promise<Task[]> {
   if (runId === null) return [];
-  const run = await readRun(viewer.runtime, viewer.caller, runId);
-  const steps = await viewer.runtime.db.step.findMany({
+  const run = await readRun(presenter.runtime, presenter.caller, runId);
+  const steps = await presenter.runtime.db.step.findMany({
     where: { runId, checkpoint: seq, status: { notIn: ['succeeded', 'cancelled'] } },
     select: { id: true, node: true, status: true, waits: true },
     orderBy: { position: 'asc' },
   });
-  const interrupts = viewer.interrupts(run);
-  const error = viewer.error(run);
+  const interrupts = presenter.interrupts(run);
+  const error = presenter.error(run);
   return steps.map((step) => {
     const awaited = ((step.waits ?? []) as Wait[]).map(({ id = '' }) => interruptId(id));
     return {
@@ -57,11 +57,11 @@ export async function tasksOf(viewer: Viewer, { runId }: ThreadRow, seq: number)
 
 /** `last` is the thread's last checkpoint. Both are 0 on a thread that has none. */
 export async function stateAt(
-  viewer: Viewer,
+  presenter: Presenter,
   thread: ThreadRow,
   { seq, last }: { seq: number; last: number },
 ): Promise<Values> {
-  const { db } = viewer.runtime;
+  const { db } = presenter.runtime;
   // A thread's runs write their checkpoints one after another, so the first to have got this far wrote it.
   const run = await db.run.findFirst({
     where: { threadId: thread.id, checkpoint: { gte: seq } },
@@ -74,10 +74,10 @@ export async function stateAt(
     orderBy: { position: 'asc' },
   });
   const readers = steps.filter(({ checkpoint }) => checkpoint === seq);
-  const tasks = seq === last ? await tasksOf(viewer, thread, seq) : readers.map(taskOf);
+  const tasks = seq === last ? await tasksOf(presenter, thread, seq) : readers.map(taskOf);
   const source = run?.isPost ? 'update' : steps.length > readers.length ? 'loop' : 'input';
   return {
-    values: await viewer.valuesAt(thread, thread.id, seq),
+    values: await presenter.valuesAt(thread, thread.id, seq),
     next: tasks.map(({ name }) => name),
     tasks,
     interrupts: tasks.flatMap(({ interrupts }) => interrupts),
@@ -89,7 +89,7 @@ export async function stateAt(
 }
 
 /** A client may say which checkpoint it is writing on, but a thread has no branches. */
-export async function demandLastCheckpoint(
+export async function requireLastCheckpoint(
   { db }: Runtime,
   threadId: string | undefined,
   named: { checkpoint?: { checkpoint_id?: string | undefined } | undefined; checkpoint_id?: string | undefined },
@@ -104,18 +104,18 @@ export async function demandLastCheckpoint(
 
 /** A client's values, with their messages as the agent stores them. */
 export async function writtenValues(
-  viewer: Viewer,
+  presenter: Presenter,
   { agent, threadId }: { agent: string; threadId: string | undefined },
   given: Values,
 ): Promise<Values> {
-  const { db, agents, states } = viewer.runtime;
+  const { db, agents, states } = presenter.runtime;
   const { messageFields = [] } = agents.all.find(({ name }) => name === agent)?.graph.schema ?? {};
   const fields = messageFields.filter((field) => field in given);
   if (fields.length === 0) return given;
   const state = threadId ? (await states.at(threadId, await lastCheckpoint(db, threadId))).state : {};
   const conversations = fields.map((field) => [
     field,
-    fromLangChain(field, given[field], listIn(state[field]) as Message[], viewer.isEndUser),
+    fromLangChain(field, given[field], listIn(state[field]) as Message[], presenter.isEndUser),
   ]);
   return { ...given, ...Object.fromEntries(conversations) };
 }

@@ -15,11 +15,11 @@ import {
   type ThreadRow,
 } from '../../runtime/threads/thread-rows.ts';
 import { agentOpenToUsers } from '../end-user-views.ts';
-import type { Exchange } from '../route.ts';
+import type { RouteContext } from '../route.ts';
 import { endpoint } from './endpoint.ts';
 import { limit, offset, options, RETENTION, selected, unsupported } from './options.ts';
+import { boundedPage, Presenter, type Values } from './presenter.ts';
 import { readThreadRow, tasksOf } from './thread-state.ts';
-import { boundedPage, Viewer, type Values } from './viewer.ts';
 
 /** In characters of JSON. Metadata is for titles and tags, and every search reads it. */
 const MAX_METADATA_SIZE = 65_536;
@@ -51,11 +51,11 @@ const SORTED = Object.keys(ORDERS) as (keyof typeof ORDERS)[];
 const FIELDS = [...SORTED, 'metadata', 'config', 'context', 'values', 'interrupts'] as const;
 type Field = (typeof FIELDS)[number];
 
-async function threadOf(viewer: Viewer, row: ThreadRow, fields?: Field[]): Promise<Values> {
+async function threadOf(presenter: Presenter, row: ThreadRow, fields?: Field[]): Promise<Values> {
   const { id, agent, status } = row;
   const wants = (field: Field): boolean => fields?.includes(field) ?? true;
-  const seq = wants('values') || wants('interrupts') ? await lastCheckpoint(viewer.runtime.db, id) : 0;
-  const tasks = status === 'interrupted' && wants('interrupts') ? await tasksOf(viewer, row, seq) : [];
+  const seq = wants('values') || wants('interrupts') ? await lastCheckpoint(presenter.runtime.db, id) : 0;
+  const tasks = status === 'interrupted' && wants('interrupts') ? await tasksOf(presenter, row, seq) : [];
   const thread: Record<Field, unknown> = {
     thread_id: id,
     status,
@@ -65,7 +65,7 @@ async function threadOf(viewer: Viewer, row: ThreadRow, fields?: Field[]): Promi
     metadata: { ...row.metadata, ...(agent && { graph_id: agent, assistant_id: agent }) },
     config: {},
     context: {},
-    values: wants('values') && (await viewer.valuesAt(row, id, seq)),
+    values: wants('values') && (await presenter.valuesAt(row, id, seq)),
     interrupts: Object.fromEntries(
       tasks.filter((task) => task.interrupts[0]).map((task) => [task.id, task.interrupts]),
     ),
@@ -73,8 +73,8 @@ async function threadOf(viewer: Viewer, row: ThreadRow, fields?: Field[]): Promi
   return selected(thread, fields);
 }
 
-async function readThread(asking: Pick<Exchange, 'runtime' | 'caller'>, id: string): Promise<Values> {
-  return threadOf(new Viewer(asking), await readThreadRow(asking, id));
+async function readThread(asking: Pick<RouteContext, 'runtime' | 'caller'>, id: string): Promise<Values> {
+  return threadOf(new Presenter(asking), await readThreadRow(asking, id));
 }
 
 /** Returns false if the id is taken, also by another tenant's or user's thread. */
@@ -131,8 +131,8 @@ export const threadRoutes = [
     async handle({ runtime, caller, body }) {
       const order = { orderBy: ORDERS[body.sort_by], isAscending: body.sort_order === 'asc' };
       const rows = await selectThreads(runtime.db, caller, { ...body, ...body.metadata, ...order });
-      const viewer = new Viewer({ runtime, caller });
-      return boundedPage(rows, (row) => threadOf(viewer, row, body.select));
+      const presenter = new Presenter({ runtime, caller });
+      return boundedPage(rows, (row) => threadOf(presenter, row, body.select));
     },
   }),
   endpoint({
@@ -140,7 +140,7 @@ export const threadRoutes = [
     path: '/threads/:threadId',
     needs: 'read',
     isForUsers: true,
-    handle: (exchange) => readThread(exchange, exchange.params.threadId),
+    handle: (context) => readThread(context, context.params.threadId),
   }),
   endpoint({
     method: 'patch',

@@ -44,7 +44,7 @@ const CSV: Format = {
     }),
 };
 
-function exporting(format: Format): Route {
+function exportRoute(format: Format): Route {
   const { name, extension, mediaType } = format;
   return route({
     method: 'get',
@@ -78,8 +78,8 @@ export const auditRoutes = [
     result: pageOf(auditRecordSchema),
     handle: ({ runtime, caller, query }) => listAudit(runtime, caller, query),
   }),
-  exporting(JSON_LINES),
-  exporting(CSV),
+  exportRoute(JSON_LINES),
+  exportRoute(CSV),
   route({
     method: 'get',
     path: '/v1/audit/verification',

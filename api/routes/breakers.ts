@@ -4,7 +4,7 @@ import { breakerSchema, listBreakers, readBreaker } from '../../runtime/guards/v
 import { offsetPaging, pageOf, sliceOf } from '../../runtime/requests/paging.ts';
 import { route, type Route } from '../route.ts';
 
-function setting(action: 'open' | 'reset', summary: string, breaker: Breaker): Route {
+function setBreakerRoute(action: 'open' | 'reset', summary: string, breaker: Breaker): Route {
   return route({
     method: 'post',
     path: `/v1/breakers/:name/${action}`,
@@ -31,6 +31,6 @@ export const breakerRoutes = [
     result: pageOf(breakerSchema),
     handle: async ({ runtime, query }) => sliceOf(await listBreakers(runtime), query),
   }),
-  setting('open', 'Open a breaker until it is reset.', { ...CLOSED, isForced: true }),
-  setting('reset', 'Close a breaker, and forget its failures.', CLOSED),
+  setBreakerRoute('open', 'Open a breaker until it is reset.', { ...CLOSED, isForced: true }),
+  setBreakerRoute('reset', 'Close a breaker, and forget its failures.', CLOSED),
 ];

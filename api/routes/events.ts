@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { findRun } from '../../runtime/access/scope.ts';
 import { watchRun } from '../../runtime/runs/watch-run.ts';
 import { eventForUser } from '../end-user-views.ts';
-import { frameText, HEARTBEAT, openOutlet } from '../event-stream.ts';
+import { frameText, HEARTBEAT, openResponseStream } from '../event-stream.ts';
 import { route } from '../route.ts';
 import { toWire } from '../wire-events.ts';
 
@@ -19,10 +19,10 @@ export const eventsRoute = route({
   async handle({ runtime, limits, caller, params, headers, response, signal }) {
     const run = await findRun(runtime.db, caller, params.id);
     limits.admitStream(caller, response);
-    const outlet = openOutlet(response, signal);
-    for await (const event of watchRun(runtime, run, { ...outlet, after: headers['last-event-id'] })) {
+    const stream = openResponseStream(response, signal);
+    for await (const event of watchRun(runtime, run, { ...stream, after: headers['last-event-id'] })) {
       const shown = caller.role === 'user' ? eventForUser(event, runtime) : event;
-      await outlet.write(shown.type === 'quiet' ? HEARTBEAT : frameText(toWire(shown)));
+      await stream.write(shown.type === 'quiet' ? HEARTBEAT : frameText(toWire(shown)));
       if (signal.aborted) break;
     }
     response.end();

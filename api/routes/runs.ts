@@ -17,8 +17,8 @@ import {
 } from '../../runtime/runs/view.ts';
 import { isAtRest, waitForRun } from '../../runtime/runs/wait-for-run.ts';
 import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/steps/view.ts';
-import { demandUserMessages, listedRunForUser, runForUser } from '../end-user-views.ts';
-import { idempotencyHeaders, route, type Exchange } from '../route.ts';
+import { requireUserMessages, listedRunForUser, runForUser } from '../end-user-views.ts';
+import { idempotencyHeaders, route, type RouteContext } from '../route.ts';
 
 const waiting = z.strictObject({
   wait: z.coerce
@@ -33,10 +33,10 @@ const waiting = z.strictObject({
 const answersWithRun = { query: waiting, result: runSchema, statuses: [200, 202] };
 
 /** With `wait`, the status says whether the run came to rest. */
-async function runAfterWait(exchange: Exchange<never, z.infer<typeof waiting>>, id: string): Promise<RunView> {
-  const { runtime, caller, query, response } = exchange;
+async function runAfterWait(context: RouteContext<never, z.infer<typeof waiting>>, id: string): Promise<RunView> {
+  const { runtime, caller, query, response } = context;
   if (query.wait === undefined) return readRun(runtime, caller, id);
-  const run = await waitForRun(runtime, caller, id, query.wait * 1000, exchange.signal);
+  const run = await waitForRun(runtime, caller, id, query.wait * 1000, context.signal);
   response.status(isAtRest(run) ? 200 : 202);
   return run;
 }
@@ -53,13 +53,13 @@ export const runRoutes = [
     body: submissionSchema,
     forUser: runForUser,
     statuses: [202, 200],
-    async handle(exchange) {
-      const { runtime, limits, caller, body, headers, response } = exchange;
-      if (caller.role === 'user') demandUserMessages(runtime, body);
+    async handle(context) {
+      const { runtime, limits, caller, body, headers, response } = context;
+      if (caller.role === 'user') requireUserMessages(runtime, body);
       await limits.admitRun(caller);
       const id = await submitRun(runtime, caller, body, { idempotencyKey: headers['idempotency-key'] });
       response.location(`/v1/runs/${id}`);
-      return runAfterWait(exchange, id);
+      return runAfterWait(context, id);
     },
   }),
   route({
@@ -81,7 +81,7 @@ export const runRoutes = [
     needs: 'read',
     ...answersWithRun,
     forUser: runForUser,
-    handle: (exchange) => runAfterWait(exchange, exchange.params.id),
+    handle: (context) => runAfterWait(context, context.params.id),
   }),
   route({
     method: 'get',
@@ -114,10 +114,10 @@ export const runRoutes = [
     ...answersWithRun,
     body: answerSchema,
     forUser: runForUser,
-    async handle(exchange) {
-      const { runtime, caller, params, body } = exchange;
+    async handle(context) {
+      const { runtime, caller, params, body } = context;
       await answer(runtime, caller, params.id, body);
-      return runAfterWait(exchange, params.id);
+      return runAfterWait(context, params.id);
     },
   }),
   route({
@@ -129,10 +129,10 @@ export const runRoutes = [
     actsOn: 'run',
     ...answersWithRun,
     forUser: runForUser,
-    async handle(exchange) {
-      const { runtime, caller, params } = exchange;
+    async handle(context) {
+      const { runtime, caller, params } = context;
       await cancel(runtime, caller, params.id);
-      return runAfterWait(exchange, params.id);
+      return runAfterWait(context, params.id);
     },
   }),
   route({
@@ -143,11 +143,11 @@ export const runRoutes = [
     needs: 'submit',
     actsOn: 'run',
     ...answersWithRun,
-    async handle(exchange) {
-      const { runtime, caller, params } = exchange;
+    async handle(context) {
+      const { runtime, caller, params } = context;
       const { id } = await findRun(runtime.db, caller, params.id);
       await runtime.writer.transaction('run.retry', (write) => retryRun(write, id, caller.actor));
-      return runAfterWait(exchange, id);
+      return runAfterWait(context, id);
     },
   }),
   route({
@@ -159,9 +159,9 @@ export const runRoutes = [
     ...answersWithRun,
     body: forkSchema,
     statuses: [202, 200],
-    async handle(exchange) {
-      const { runtime, caller, params, body } = exchange;
-      return runAfterWait(exchange, await fork(runtime, caller, params.id, body));
+    async handle(context) {
+      const { runtime, caller, params, body } = context;
+      return runAfterWait(context, await fork(runtime, caller, params.id, body));
     },
   }),
 ];

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { interleave, startContender, type Name, type Sample } from '../contenders.ts';
 import type { Job, Load } from '../job.ts';
 import { median, quantile, type Report, type Row } from '../report.ts';
-import type { Site } from '../site.ts';
+import type { Servers } from '../servers.ts';
 
 export const MANY_RUNS = { runs: 1000, inFlight: 50, steps: 10, bytes: 200 };
 const ONE_AT_A_TIME = { ...MANY_RUNS, runs: 200, inFlight: 1 };
@@ -32,11 +32,11 @@ export function figuresOf(name: string, samples: Sample[], { runs, steps }: Load
 }
 
 /** For each load, the figures of each contender. */
-async function compare(site: Site, names: Name[], loads: Load[], rounds: number): Promise<Figures[]> {
-  const contenders = await Promise.all(names.map((name) => startContender(site, name)));
+async function compare(servers: Servers, names: Name[], loads: Load[], rounds: number): Promise<Figures[]> {
+  const contenders = await Promise.all(names.map((name) => startContender(servers, name)));
   const rows: Figures[] = [];
   for (const load of loads) {
-    const samples = await interleave(site, contenders, load, rounds);
+    const samples = await interleave(servers, contenders, load, rounds);
     const label = (name: Name): string => (loads.length > 1 ? `${name}, ${load.steps} steps` : name);
     rows.push(...names.map((name, index) => figuresOf(label(name), samples[index] ?? [], load)));
   }
@@ -47,8 +47,8 @@ function column(rows: Figures[], figure: 'steps/s' | 'p50 ms' | 'bytes/step'): (
   return (name) => rows.find((row) => row[''] === name)?.[figure] ?? NaN;
 }
 
-export async function throughput(site: Site, rounds: number): Promise<Report> {
-  const rows = await compare(site, NAMES, [MANY_RUNS], rounds);
+export async function throughput(servers: Servers, rounds: number): Promise<Report> {
+  const rows = await compare(servers, NAMES, [MANY_RUNS], rounds);
   const speed = column(rows, 'steps/s');
   return {
     rows,
@@ -59,16 +59,16 @@ export async function throughput(site: Site, rounds: number): Promise<Report> {
   };
 }
 
-export async function latency(site: Site, rounds: number): Promise<Report> {
-  const rows = await compare(site, NAMES, [ONE_AT_A_TIME], rounds);
+export async function latency(servers: Servers, rounds: number): Promise<Report> {
+  const rows = await compare(servers, NAMES, [ONE_AT_A_TIME], rounds);
   const ms = column(rows, 'p50 ms');
   const figure = ms('Holdpoint') / Math.min(ms('DBOS'), ms('LangGraph.js'));
   return { rows, targets: [{ what: 'Median time, against the better peer', figure, atMost: 1.25 }] };
 }
 
-export async function longRun(site: Site, rounds: number): Promise<Report> {
+export async function longRun(servers: Servers, rounds: number): Promise<Report> {
   const names: Name[] = ['Holdpoint', 'DBOS', 'LangGraph.js, DeltaValue', 'Floor'];
-  const rows = await compare(site, names, [{ ...LONG_RUN, steps: 100 }, LONG_RUN], rounds);
+  const rows = await compare(servers, names, [{ ...LONG_RUN, steps: 100 }, LONG_RUN], rounds);
   const [ms, bytes] = [column(rows, 'p50 ms'), column(rows, 'bytes/step')];
   const own = 'Holdpoint, 1000 steps';
   return {

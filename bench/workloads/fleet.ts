@@ -3,7 +3,7 @@ import { until } from '../../test/support/until.ts';
 import { launch, newCaller } from '../holdpoint.ts';
 import { Driver, inParallel } from '../job.ts';
 import { quantile, type Report } from '../report.ts';
-import { scalar, statementTotal, type Site } from '../site.ts';
+import { scalar, statementTotal, type Servers } from '../servers.ts';
 import { MANY_RUNS, newJob } from './beside-peers.ts';
 
 const FLOOD_RUNS = 10_000;
@@ -14,14 +14,14 @@ const WAITING_RUNS = 1000;
 const SPARE_RUNS = 300;
 
 /** The other tenant submits one run after another for as long as the flood lasts, and the worst of them counts. */
-export async function flood(site: Site): Promise<Report> {
-  const plot = await site.newPlot();
-  const holdpoint = await launch(site, plot, 'start');
+export async function flood(servers: Servers): Promise<Report> {
+  const database = await servers.newDatabase();
+  const holdpoint = await launch(servers, database, 'start');
   const [flooder, other] = [await newCaller(holdpoint, 'flooder'), await newCaller(holdpoint, 'other')];
   await new Driver(other).drive({ ...MANY_RUNS, runs: 200 });
 
   const count = (status: string): Promise<number> =>
-    scalar(plot.sql, `SELECT count(*) FROM runs WHERE tenant = 'flooder' AND status = $1`, [status]);
+    scalar(database.sql, `SELECT count(*) FROM runs WHERE tenant = 'flooder' AND status = $1`, [status]);
   const began = performance.now();
   const accepted = inParallel(FLOOD_RUNS, MANY_RUNS.inFlight, async () => {
     await flooder.submit({ agent: 'append', input: { ...newJob() } });
@@ -32,7 +32,7 @@ export async function flood(site: Site): Promise<Report> {
   async function probe(): Promise<void> {
     while ((await count('succeeded')) < FLOOD_RUNS) {
       const sentAt = Date.now();
-      startsMs.push((await scalar(plot.sql, firstNode, [await other.run(newJob())])) - sentAt);
+      startsMs.push((await scalar(database.sql, firstNode, [await other.run(newJob())])) - sentAt);
       mostQueued = Math.max(mostQueued, await count('queued'));
       await delay(PROBE_PAUSE_MS);
     }
@@ -50,9 +50,9 @@ export async function flood(site: Site): Promise<Report> {
   return { rows: [row], targets: [{ what: "Ms until the other tenant's first node", figure: worst, atMost: 1000 }] };
 }
 
-export async function slowTool(site: Site): Promise<Report> {
-  const plot = await site.newPlot();
-  const caller = await newCaller(await launch(site, plot, 'start'));
+export async function slowTool(servers: Servers): Promise<Report> {
+  const database = await servers.newDatabase();
+  const caller = await newCaller(await launch(servers, database, 'start'));
   const driver = new Driver(caller);
   await driver.drive(MANY_RUNS);
   const medianMs = async (): Promise<number> =>
@@ -61,9 +61,9 @@ export async function slowTool(site: Site): Promise<Report> {
   const usual = await medianMs();
   await inParallel(WAITING_RUNS + SPARE_RUNS, MANY_RUNS.inFlight, () => caller.submit({ agent: 'wait' }));
   const waiting = (): Promise<number> =>
-    scalar(plot.sql, `SELECT count(*) FROM steps WHERE status = 'waiting' OR status = 'delayed'`);
+    scalar(database.sql, `SELECT count(*) FROM steps WHERE status = 'waiting' OR status = 'delayed'`);
   const ready = `SELECT count(*) FROM steps WHERE status = 'ready'`;
-  await until(async () => (await scalar(plot.sql, ready)) <= 10, 'the runs to reach the tool', 60_000);
+  await until(async () => (await scalar(database.sql, ready)) <= 10, 'the runs to reach the tool', 60_000);
   const beside = await medianMs();
   return {
     rows: [{ 'usual p50 ms': usual, 'p50 ms beside the waiting runs': beside }],
@@ -75,19 +75,19 @@ export async function slowTool(site: Site): Promise<Report> {
 }
 
 /** Were a step to read its run's history again, it would read hundreds of checkpoints. */
-export async function threeWorkers(site: Site): Promise<Report> {
-  const plot = await site.newPlot();
-  const driver = new Driver(await newCaller(await launch(site, plot, 'api')));
-  for (let n = 0; n < WORKERS; n++) await launch(site, plot, 'worker', { HOLDPOINT_REVISION: `worker ${n}` });
+export async function threeWorkers(servers: Servers): Promise<Report> {
+  const database = await servers.newDatabase();
+  const driver = new Driver(await newCaller(await launch(servers, database, 'api')));
+  for (let n = 0; n < WORKERS; n++) await launch(servers, database, 'worker', { HOLDPOINT_REVISION: `worker ${n}` });
 
   const load = { runs: 10, inFlight: 10, steps: 1000, bytes: 200 };
   const steps = load.runs * load.steps;
-  const { ms } = await site.cost(plot, {}, () => driver.drive(load));
-  const readPerStep = (await statementTotal(plot.sql, 'rows', '%AS body%FROM checkpoints%')) / steps;
+  const { ms } = await servers.cost(database, {}, () => driver.drive(load));
+  const readPerStep = (await statementTotal(database.sql, 'rows', '%AS body%FROM checkpoints%')) / steps;
   await driver.check();
   const moves = `SELECT count(*) FROM steps s JOIN steps next ON next.run_id = s.run_id AND next.round = s.round + 1
     WHERE next.revision <> s.revision`;
-  const moved = (await scalar(plot.sql, moves)) / steps;
+  const moved = (await scalar(database.sql, moves)) / steps;
   if (moved === 0 || readPerStep === 0) throw new Error('No step changed worker, or the reads were not counted.');
   const row = {
     'steps/s': (steps * 1000) / ms,

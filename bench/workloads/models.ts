@@ -6,7 +6,7 @@ import { launch, newCaller } from '../holdpoint.ts';
 import { inParallel } from '../job.ts';
 import { peakMb } from '../processes.ts';
 import { median, quantile, type Report } from '../report.ts';
-import { bytesStored, scalar, type Site } from '../site.ts';
+import { bytesStored, scalar, type Servers } from '../servers.ts';
 
 const TURNS = 500;
 /** One turn is too short to time, so each figure is the median of this many. */
@@ -18,21 +18,21 @@ const DEFAULT_POOL_SIZE = 10;
 
 const noise = (): string => randomBytes(150).toString('base64');
 
-export async function longThread(site: Site, rounds: number): Promise<Report> {
+export async function longThread(servers: Servers, rounds: number): Promise<Report> {
   const model = await startModelServer(noise);
-  site.onClose(() => model.close());
-  const plot = await site.newPlot();
-  const caller = await newCaller(await launch(site, plot, 'start', model.env));
+  servers.onClose(() => model.close());
+  const database = await servers.newDatabase();
+  const caller = await newCaller(await launch(servers, database, 'start', model.env));
 
   async function converse(threadKey: string): Promise<{ ms: number[]; bytes: number[] }> {
     const ms: number[] = [];
-    const bytes = [await bytesStored(plot)];
+    const bytes = [await bytesStored(database)];
     for (let turn = 1; turn <= TURNS; turn++) {
       const began = performance.now();
       const { reply } = await caller.ask({ agent: 'chat', threadKey, message: noise() });
       ms.push(performance.now() - began);
       if (!reply) throw new Error(`Turn ${turn} got no reply.`);
-      if (turn % (TURNS / 2) === 0) bytes.push(await untilSealed(plot).then(() => bytesStored(plot)));
+      if (turn % (TURNS / 2) === 0) bytes.push(await untilSealed(database).then(() => bytesStored(database)));
     }
     return { ms, bytes: bytes.map((stored) => stored - (bytes[0] ?? 0)) };
   }
@@ -51,17 +51,17 @@ export async function longThread(site: Site, rounds: number): Promise<Report> {
   };
 }
 
-export async function slowModel(site: Site, rounds: number): Promise<Report> {
+export async function slowModel(servers: Servers, rounds: number): Promise<Report> {
   const model = await startModelServer(() => delay(CALL_MS, noise()));
-  site.onClose(() => model.close());
-  const plot = await site.newPlot();
-  const holdpoint = await launch(site, plot, 'start', { ...model.env, HOLDPOINT_CONCURRENCY: String(RUNS) });
+  servers.onClose(() => model.close());
+  const database = await servers.newDatabase();
+  const holdpoint = await launch(servers, database, 'start', { ...model.env, HOLDPOINT_CONCURRENCY: String(RUNS) });
   const caller = await newCaller(holdpoint);
 
   let connections = 0;
   const others = `SELECT count(*) FROM pg_stat_activity
     WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`;
-  const count = async (): Promise<number> => (connections = Math.max(connections, await scalar(plot.sql, others)));
+  const count = async (): Promise<number> => (connections = Math.max(connections, await scalar(database.sql, others)));
   const counting = setInterval(() => void count(), 200);
   const seconds: number[] = [];
   for (let round = 0; round <= rounds; round++) {

@@ -5,7 +5,7 @@ import { untilSealed } from '../contenders.ts';
 import { launch, newCaller } from '../holdpoint.ts';
 import { peakMb } from '../processes.ts';
 import { quantile, type Report } from '../report.ts';
-import { scalar, type Plot, type Site } from '../site.ts';
+import { scalar, type Database, type Servers } from '../servers.ts';
 import { newJob } from './beside-peers.ts';
 
 const COPIES = 10_000;
@@ -22,10 +22,10 @@ const LISTS = {
 };
 
 /** Copies ten real runs: six of eleven steps, two of three model calls, one that was approved and one that waits. */
-async function fill(site: Site, plot: Plot): Promise<void> {
+async function fill(servers: Servers, database: Database): Promise<void> {
   const model = await startModelServer(() => 'An answer.');
-  site.onClose(() => model.close());
-  const maker = await launch(site, plot, 'start', model.env);
+  servers.onClose(() => model.close());
+  const maker = await launch(servers, database, 'start', model.env);
   const caller = await newCaller(maker);
   for (let n = 0; n < 6; n++) await caller.run({ ...newJob(), steps: 11 });
   for (let n = 0; n < 2; n++) await caller.ask({ agent: 'think', message: 'A question.' });
@@ -34,10 +34,10 @@ async function fill(site: Site, plot: Plot): Promise<void> {
   await maker.decide((await maker.pendingApproval(id)).id, 'approve');
   await maker.ended(id);
   await maker.kill('SIGTERM');
-  await multiply(plot.sql, COPIES);
+  await multiply(database.sql, COPIES);
 }
 
-async function verifyAudit({ env }: Plot): Promise<{ seconds: number; mb: number }> {
+async function verifyAudit({ env }: Database): Promise<{ seconds: number; mb: number }> {
   const began = performance.now();
   const { child, exited, output } = spawnHoldpoint(['audit', 'verify'], env);
   let mb = 0;
@@ -49,13 +49,13 @@ async function verifyAudit({ env }: Plot): Promise<{ seconds: number; mb: number
   return { seconds: (performance.now() - began) / 1000, mb };
 }
 
-export async function reads(site: Site, rounds: number): Promise<Report> {
-  const plot = await site.newPlot();
-  await fill(site, plot);
-  const holdpoint = await launch(site, plot, 'start');
+export async function reads(servers: Servers, rounds: number): Promise<Report> {
+  const database = await servers.newDatabase();
+  await fill(servers, database);
+  const holdpoint = await launch(servers, database, 'start');
   const longRun = await (await newCaller(holdpoint)).run({ ...newJob(), steps: 1000 });
-  await untilSealed(plot);
-  await plot.sql.query('VACUUM ANALYZE');
+  await untilSealed(database);
+  await database.sql.query('VACUUM ANALYZE');
 
   async function medianMs(read: () => Promise<unknown>): Promise<number> {
     const ms: number[] = [];
@@ -76,8 +76,8 @@ export async function reads(site: Site, rounds: number): Promise<Report> {
     lists.push(timed.reduce((slowest, next) => (next.ms > slowest.ms ? next : slowest)));
   }
   const longRunMs = await medianMs(() => Promise.all([holdpoint.read(longRun), holdpoint.steps(longRun)]));
-  const millions = (await scalar(plot.sql, 'SELECT count(*) FROM audit_records')) / 1e6;
-  const { seconds, mb } = await verifyAudit(plot);
+  const millions = (await scalar(database.sql, 'SELECT count(*) FROM audit_records')) / 1e6;
+  const { seconds, mb } = await verifyAudit(database);
   return {
     rows: lists,
     targets: [

@@ -2,19 +2,19 @@ import { ADMIN, Credentials, SCRAPER } from '../../api/auth/credentials.ts';
 import { tokenVerifier } from '../../api/auth/end-users.ts';
 import type { Principal } from '../../api/auth/principal.ts';
 import { Limits } from '../../api/limits.ts';
-import type { Serving } from '../../api/route.ts';
+import type { RouteDependencies } from '../../api/route.ts';
 import { admitTenant } from '../../runtime/access/admit-tenant.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import type { Settings } from './settings.ts';
 
 /** What routes need. `adminDigest` is that of an admin key that is not in the database. */
-export function servingOf(
+export function routeDependencies(
   settings: Settings,
   runtime: Runtime,
   adminDigest: string | undefined,
   closing: AbortSignal,
-): Serving {
+): RouteDependencies {
   const verifyToken = tokenVerifier(
     {
       secret: settings.HOLDPOINT_JWT_SECRET,

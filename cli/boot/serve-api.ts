@@ -6,10 +6,10 @@ import { findAdminKey } from './admin-key.ts';
 import { firstRequest } from './first-request.ts';
 import { greeting } from './greeting.ts';
 import type { Listener } from './listen.ts';
-import { servingOf } from './route-dependencies.ts';
+import { routeDependencies } from './route-dependencies.ts';
 import type { Settings } from './settings.ts';
 
-interface Circumstances {
+interface ServeOptions {
   closing: AbortSignal;
   hasDemoShop: boolean;
   /** The first agent of the user's own config. */
@@ -22,14 +22,14 @@ export async function serveApi(
   listener: Listener,
   settings: Settings,
   runtime: Runtime,
-  { closing, hasDemoShop, ownAgent, readsByRules }: Circumstances,
+  { closing, hasDemoShop, ownAgent, readsByRules }: ServeOptions,
 ): Promise<string> {
   const { url } = listener;
   const adminKey = await findAdminKey(settings, runtime);
-  const serving = servingOf(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, closing);
-  const signInUrl = url + signInPath(await serving.credentials.issue(adminKey.digest, { isLink: true }));
+  const dependencies = routeDependencies(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, closing);
+  const signInUrl = url + signInPath(await dependencies.credentials.issue(adminKey.digest, { isLink: true }));
   const installation = { version: VERSION, hasDemoShop, traceUrl: settings.HOLDPOINT_TRACE_URL ?? null };
-  listener.serve(createApi(serving, installation, settings.HOLDPOINT_CORS_ORIGINS));
+  listener.serve(createApi(dependencies, installation, settings.HOLDPOINT_CORS_ORIGINS));
   const own = ownAgent === undefined ? undefined : firstRequest(runtime.agents.latest(ownAgent));
   return greeting({ url, signInUrl, adminKey, hasDemoShop, own, readsByRules });
 }

@@ -119,7 +119,7 @@ export type Environment = Record<string, string | undefined>;
 export function readSettings(env: Environment): Settings {
   const given = Object.entries(env).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
   const values: Environment = Object.fromEntries(given);
-  refuseSlips(Object.keys(values));
+  refuseMisspeltNames(Object.keys(values));
   const { data, error } = settingsSchema.safeParse(values);
   if (data) return data;
   const [{ path, message }] = error.issues as [z.core.$ZodIssue];
@@ -127,7 +127,7 @@ export function readSettings(env: Environment): Settings {
 }
 
 /** A misspelt secret or limit would be off without a word. Other unknown names pass: Kubernetes sets HOLDPOINT_PORT. */
-function refuseSlips(names: string[]): void {
+function refuseMisspeltNames(names: string[]): void {
   const unset = Object.keys(settingsSchema.shape).filter(
     (name) => name.startsWith('HOLDPOINT_') && !names.includes(name),
   );

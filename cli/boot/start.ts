@@ -11,7 +11,7 @@ import type { LoadedConfig } from './load-config.ts';
 import { modelsOf } from './models.ts';
 import { openBackend } from './open-backend.ts';
 import { openRecall } from './open-recall.ts';
-import { servingOf } from './route-dependencies.ts';
+import { routeDependencies } from './route-dependencies.ts';
 import type { Settings } from './settings.ts';
 
 const DEFAULT_PORT = 3000;
@@ -88,7 +88,9 @@ export async function start(
     }
     if (part === 'worker' || !listener) {
       const { HOLDPOINT_ADMIN_KEY: key } = settings;
-      listener?.serve(createWorkerApi(servingOf(settings, runtime, key && digestOfSecret(key), closing.signal)));
+      listener?.serve(
+        createWorkerApi(routeDependencies(settings, runtime, key && digestOfSecret(key), closing.signal)),
+      );
       return { runtime, url: listener?.url, greeting: undefined, stop };
     }
 

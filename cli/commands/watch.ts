@@ -93,12 +93,12 @@ class Reloader {
     child.on('message', (message: Partial<Loaded> | null) => {
       // A config's own code may send messages too.
       const files = message?.files;
-      if (files) this.#takingOver = this.#takingOver.then(() => this.#handOver(server, files));
+      if (files) this.#takingOver = this.#takingOver.then(() => this.#replaceServing(server, files));
     });
     child.once('exit', () => this.#onExit(server));
   }
 
-  async #handOver(server: Server, files: string[]): Promise<void> {
+  async #replaceServing(server: Server, files: string[]): Promise<void> {
     if (server !== this.#loading) return;
     this.#loading = undefined;
     this.#files = new Set(files);

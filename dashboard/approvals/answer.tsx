@@ -10,10 +10,10 @@ import { holdpoint } from '../http/client.ts';
 import { useMay } from '../shell/session.ts';
 import { notifyFailure } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
-import { Plain } from '../ui/values.tsx';
+import { PlainValue } from '../ui/values.tsx';
 
 /** A question can be any value. This is its sentence, if it has one. */
-export function wordingOf(value: unknown): string | undefined {
+export function questionText(value: unknown): string | undefined {
   const wording = isPlainObject(value) ? value.question : value;
   return typeof wording === 'string' ? wording : undefined;
 }
@@ -36,7 +36,7 @@ export function Answer({ runId, question }: { runId: string; question: ListedRun
   return (
     <Form onSubmit={() => answer.mutate(undefined)}>
       <Box className="prose" fw={500}>
-        <Plain value={question.value} />
+        <PlainValue value={question.value} />
       </Box>
       {question.to === 'user' && <Text c="dimmed">{t('question.toCustomer')}</Text>}
       {mayAnswer && (

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Thread } from '../../client/index.ts';
 import { useResource } from '../http/use-resource.ts';
-import { Conversation, useSaid } from '../ui/conversation.tsx';
+import { Conversation, useSpokenMessages } from '../ui/conversation.tsx';
 import { Failure } from '../ui/failure.tsx';
 import { Section } from '../ui/page.tsx';
 
@@ -43,7 +43,7 @@ export function Card({ title, badge, footer, children }: Props): ReactNode {
 export function ThreadSection({ id }: { id: string }): ReactNode {
   const { t } = useTranslation();
   const thread = useResource<Thread>(`/threads/${id}`, { isLive: true });
-  const messages = useSaid(thread.data);
+  const messages = useSpokenMessages(thread.data);
   if (messages.length === 0) return <Failure error={thread.error} />;
   return (
     <Section title={t('common.conversation')}>

@@ -109,11 +109,11 @@ function Settled({ approval, wasPending }: { approval: Approval; wasPending: boo
   const { status, decisions } = approval;
   if (status === 'pending') return null;
   const by = ['approved', 'rejected'].includes(status) ? decisions.at(-1)?.by : undefined;
-  const wasBeaten =
+  const wasDecidedByOther =
     wasPending && by !== undefined && !approval.hasDecided && decisions.every((each) => each.by !== name);
   return (
     <Alert color={STATUS_COLORS[status]} py="xs">
-      {wasBeaten && `${t('approval.gotThereFirst', { by })} `}
+      {wasDecidedByOther && `${t('approval.gotThereFirst', { by })} `}
       {t(`approval.settled.${status}`)}
       {approval.withdrawnBecause && ` ${t(`approval.because.${approval.withdrawnBecause}`)}`}
     </Alert>

@@ -17,8 +17,8 @@ import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts } from '../ui/values.tsx';
 import { Card, ThreadSection } from './card.tsx';
-import { TRAYS } from './count.tsx';
-import { Tray } from './tray.tsx';
+import { InboxList } from './inbox-list.tsx';
+import { INBOX_LISTS } from './waiting-count.tsx';
 
 /** A reason is often a code, such as ASKED_FOR_PERSON. */
 const titleOf = ({ reason }: HandoffView): string =>
@@ -26,9 +26,9 @@ const titleOf = ({ reason }: HandoffView): string =>
 
 export function Handoffs(): ReactNode {
   const { t } = useTranslation();
-  const list = useList<HandoffView>(...TRAYS.handoffs);
+  const list = useList<HandoffView>(...INBOX_LISTS.handoffs);
   return (
-    <Tray
+    <InboxList
       list={list}
       row={(handoff) => ({ title: handoff.summary || titleOf(handoff), hint: handoff.userId })}
       empty={<Empty icon={Headset} title={t('handoff.none')} hint={t('handoff.noneHint')} />}
@@ -47,7 +47,7 @@ export function Handoffs(): ReactNode {
           <ThreadSection id={handoff.threadId} />
         </Card>
       )}
-    </Tray>
+    </InboxList>
   );
 }
 

@@ -8,8 +8,8 @@ import { useList } from '../http/use-list.ts';
 import { Empty } from '../ui/empty.tsx';
 import { ChoiceFilter, Filters, StatusFilter, TextFilter, useFilters } from '../ui/filters.tsx';
 import { Status } from '../ui/status.tsx';
-import { ApprovalTray } from './approval-tray.tsx';
-import type { Row } from './tray.tsx';
+import { ApprovalList } from './approval-list.tsx';
+import type { Row } from './inbox-list.tsx';
 
 const STATUSES = ['approved', 'rejected', 'expired', 'withdrawn'] as const;
 
@@ -34,7 +34,7 @@ export function History(): ReactNode {
         <StatusFilter among={STATUSES} />
         <ChoiceFilter name="agent" label={t('common.agent')} options={useAgentNames()} />
       </Filters>
-      <ApprovalTray list={list} empty={empty} row={rowOf} />
+      <ApprovalList list={list} empty={empty} row={rowOf} />
     </Stack>
   );
 }

@@ -3,14 +3,20 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useNavigate, useParams } from 'react-router';
 import { Page } from '../ui/page.tsx';
-import { Count } from './count.tsx';
 import { Handoffs } from './handoffs.tsx';
 import { History } from './history.tsx';
-import { Outcomes } from './outcomes.tsx';
 import { Pending } from './pending.tsx';
 import { Questions } from './questions.tsx';
+import { UnknownOutcomes } from './unknown-outcomes.tsx';
+import { WaitingCount } from './waiting-count.tsx';
 
-const PANELS = { pending: Pending, questions: Questions, outcomes: Outcomes, handoffs: Handoffs, history: History };
+const PANELS = {
+  pending: Pending,
+  questions: Questions,
+  outcomes: UnknownOutcomes,
+  handoffs: Handoffs,
+  history: History,
+};
 const TABS = Object.keys(PANELS) as (keyof typeof PANELS)[];
 
 export function Component(): ReactNode {
@@ -29,7 +35,7 @@ export function Component(): ReactNode {
               key={tab}
               value={tab}
               px={{ base: 8, sm: 'sm' }}
-              rightSection={tab !== 'history' && <Count of={tab} />}
+              rightSection={tab !== 'history' && <WaitingCount of={tab} />}
             >
               {t(`inbox.tab.${tab}`)}
             </Tabs.Tab>

@@ -7,13 +7,13 @@ import type { Approval } from '../../client/index.ts';
 import { useList } from '../http/use-list.ts';
 import { useMe } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
-import { ApprovalTray } from './approval-tray.tsx';
-import { TRAYS } from './count.tsx';
+import { ApprovalList } from './approval-list.tsx';
+import { INBOX_LISTS } from './waiting-count.tsx';
 
 export function Pending(): ReactNode {
   const { t } = useTranslation();
   const { server, permissions } = useMe();
-  const list = useList<Approval>(...TRAYS.pending);
+  const list = useList<Approval>(...INBOX_LISTS.pending);
   const empty = (
     <Empty icon={Inbox} title={t('inbox.noApprovals')} hint={t('inbox.noApprovalsHint')}>
       {server.hasDemoShop && permissions.includes('submit') && (
@@ -25,7 +25,7 @@ export function Pending(): ReactNode {
   );
 
   return (
-    <ApprovalTray
+    <ApprovalList
       list={list}
       empty={empty}
       row={(approval) => ({

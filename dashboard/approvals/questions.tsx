@@ -8,20 +8,20 @@ import { Empty } from '../ui/empty.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts } from '../ui/values.tsx';
-import { Answer, wordingOf } from './answer.tsx';
+import { Answer, questionText } from './answer.tsx';
 import { Card, ThreadSection } from './card.tsx';
-import { TRAYS } from './count.tsx';
-import { Tray, type Row } from './tray.tsx';
+import { InboxList, type Row } from './inbox-list.tsx';
+import { INBOX_LISTS } from './waiting-count.tsx';
 
 export function Questions(): ReactNode {
   const { t } = useTranslation();
-  const list = useList<ListedRun>(...TRAYS.questions);
+  const list = useList<ListedRun>(...INBOX_LISTS.questions);
   const rowOf = ({ agent, interrupts: [first] }: ListedRun): Row => ({
-    title: wordingOf(first?.value) ?? t('question.title', { agent }),
+    title: questionText(first?.value) ?? t('question.title', { agent }),
     hint: agent,
   });
   return (
-    <Tray
+    <InboxList
       list={list}
       row={rowOf}
       empty={<Empty icon={MessageCircleQuestionMark} title={t('question.none')} hint={t('question.noneHint')} />}
@@ -51,6 +51,6 @@ export function Questions(): ReactNode {
           <ThreadSection id={threadId} />
         </Card>
       )}
-    </Tray>
+    </InboxList>
   );
 }

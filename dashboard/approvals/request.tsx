@@ -5,7 +5,7 @@ import type { Approval } from '../../client/index.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import { formatMoney } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
-import { Plain } from '../ui/values.tsx';
+import { PlainValue } from '../ui/values.tsx';
 import { moneyOf, sumIn } from './money.ts';
 
 /** All that a signature covers. It stands wherever one can be given. */
@@ -28,12 +28,12 @@ export function Request({ approval }: { approval: Approval }): ReactNode {
             {formatMoney(money)}
           </Text>
         )}
-        <Plain value={besidesMoney(approval.args)} />
+        <PlainValue value={besidesMoney(approval.args)} />
       </Section>
       {approval.revision > 1 && (
         <Section title={t('approval.firstAsked')}>
           {firstSum && <Text fw={600}>{formatMoney(firstSum)}</Text>}
-          <Plain value={besidesMoney(approval.requestedArgs)} />
+          <PlainValue value={besidesMoney(approval.requestedArgs)} />
         </Section>
       )}
     </Stack>

@@ -8,6 +8,7 @@ import { withQuery } from '../../client/transport.ts';
 import { transport } from '../http/client.ts';
 import { useList } from '../http/use-list.ts';
 import { useMay } from '../shell/session.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { notifyFailure } from '../ui/failure.tsx';
@@ -15,10 +16,9 @@ import { Filters, PeriodFilter, TextFilter, useFilters } from '../ui/filters.tsx
 import { formatTime } from '../ui/format.ts';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
-import { Reveal } from '../ui/reveal.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Json } from '../ui/values.tsx';
-import { Verdict } from './verdict.tsx';
+import { VerificationResult } from './verification-result.tsx';
 
 /** A verification reads the whole trail, which takes up to a minute for each million records. */
 const VERIFY_MS = 3_600_000;
@@ -49,9 +49,9 @@ export function Component(): ReactNode {
       width: '30%',
       cell: ({ detail }) =>
         Object.keys(detail).length > 0 && (
-          <Reveal label={t('common.details')}>
+          <Collapsible label={t('common.details')}>
             <Json value={detail} />
-          </Reveal>
+          </Collapsible>
         ),
     },
   ];
@@ -80,7 +80,7 @@ export function Component(): ReactNode {
 
   return (
     <Page title={t('section.audit')} actions={actions}>
-      {verify.data && <Verdict of={verify.data} />}
+      {verify.data && <VerificationResult of={verify.data} />}
       <Filters>
         <TextFilter name="action" label={t('audit.action')} example="approval.approved" />
         <TextFilter name="actor" label={t('audit.actor')} example="person:admin" />

@@ -7,12 +7,12 @@ import { withQuery } from '../../client/transport.ts';
 import { AgentGraph } from '../diagram/agent-graph.tsx';
 import { useAgents } from '../http/use-agents.ts';
 import { useMay } from '../shell/session.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { Filters } from '../ui/filters.tsx';
 import { formatCost, formatDuration, formatNumber } from '../ui/format.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Panel } from '../ui/panel.tsx';
-import { Reveal } from '../ui/reveal.tsx';
 import { Facts, Json } from '../ui/values.tsx';
 import { Tools } from './tools.tsx';
 
@@ -90,9 +90,9 @@ function About({ agent }: { agent: AgentView }): ReactNode {
             [t('agents.cost'), costUsd && formatCost(costUsd)],
           ]}
         />
-        <Reveal label={t('agents.inputSchema')}>
+        <Collapsible label={t('agents.inputSchema')}>
           <Json value={agent.input} />
-        </Reveal>
+        </Collapsible>
       </Stack>
     </Panel>
   );

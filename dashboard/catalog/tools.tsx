@@ -2,8 +2,8 @@ import { Badge, Group, SimpleGrid, Stack, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { AgentView } from '../../api/types.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { Panel } from '../ui/panel.tsx';
-import { Reveal } from '../ui/reveal.tsx';
 import { Facts, Json } from '../ui/values.tsx';
 
 export function Tools({ tools }: Pick<AgentView, 'tools'>): ReactNode {
@@ -41,13 +41,13 @@ function Tool({ tool }: { tool: AgentView['tools'][number] }): ReactNode {
             ]}
           />
         )}
-        <Reveal label={t('agents.inputSchema')}>
+        <Collapsible label={t('agents.inputSchema')}>
           <Json value={tool.input} />
-        </Reveal>
+        </Collapsible>
         {tool.output && (
-          <Reveal label={t('agents.outputSchema')}>
+          <Collapsible label={t('agents.outputSchema')}>
             <Json value={tool.output} />
-          </Reveal>
+          </Collapsible>
         )}
       </Stack>
     </Panel>

@@ -12,14 +12,14 @@ interface Size {
   height: number;
 }
 
-interface Line {
+interface DrawnEdge {
   edge: Edge;
   isTaken: boolean;
 }
 
 export interface Layout extends Size {
   nodes: (Size & Point & { name: string })[];
-  edges: (Line & { points: Point[]; labelAt: Point })[];
+  edges: (DrawnEdge & { points: Point[]; labelAt: Point })[];
 }
 
 const NODE_HEIGHT = 30;
@@ -44,13 +44,13 @@ export function mainEdges({ edges }: Diagram, taken: Set<Edge> = new Set()): Edg
 }
 
 /** Across or down, whichever lets it be drawn larger in this space. */
-export function layOut(names: string[], edges: Line[], space: Size): Layout {
+export function layOut(names: string[], edges: DrawnEdge[], space: Size): Layout {
   const [across, down] = [inDirection('LR', names, edges), inDirection('TB', names, edges)];
   const zoomOf = ({ width, height }: Size): number => Math.min(space.width / width, space.height / height);
   return zoomOf(across) >= zoomOf(down) ? across : down;
 }
 
-function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Line[]): Layout {
+function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: DrawnEdge[]): Layout {
   const graph = new Graph({ multigraph: true }).setGraph({ rankdir, nodesep: 10, edgesep: 6, ranksep: 30 });
   // By index, since a node's name can be any text.
   const idOf = (name: string): string => String(names.indexOf(name));
@@ -61,7 +61,7 @@ function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Line[]): Layo
     width: name === START || name === END ? 56 : widthOf(name) + 28,
     height: NODE_HEIGHT,
   }));
-  const lines = edges.map(({ edge: { label } }) => ({
+  const routes = edges.map(({ edge: { label } }) => ({
     x: 0,
     y: 0,
     points: [] as Point[],
@@ -70,7 +70,7 @@ function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Line[]): Layo
     height: label ? 16 : 0,
   }));
   boxes.forEach((box) => graph.setNode(idOf(box.name), box));
-  edges.forEach(({ edge: { from, to } }, index) => graph.setEdge(idOf(from), idOf(to), lines[index], String(index)));
+  edges.forEach(({ edge: { from, to } }, index) => graph.setEdge(idOf(from), idOf(to), routes[index], String(index)));
   layout(graph);
 
   // Dagre aims at a node's centre, which in a tall rank leads behind the node's neighbours.
@@ -85,7 +85,7 @@ function inDirection(rankdir: 'LR' | 'TB', names: string[], edges: Line[]): Layo
     width,
     height,
     nodes: boxes.map((box) => ({ ...box, x: box.x - box.width / 2, y: box.y - box.height / 2 })),
-    edges: lines.map(({ points, x, y }, index) => ({
+    edges: routes.map(({ points, x, y }, index) => ({
       ...edges[index]!,
       points: leavingBySide(edges[index]!.edge, points),
       labelAt: { x, y },

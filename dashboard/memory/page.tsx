@@ -14,7 +14,7 @@ import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Time } from '../ui/time.tsx';
-import { Plain } from '../ui/values.tsx';
+import { PlainValue } from '../ui/values.tsx';
 
 const KINDS = ['fact', 'note'] as const;
 
@@ -68,7 +68,7 @@ export function Component(): ReactNode {
 function Content({ of: { name, content } }: { of: MemoryView }): ReactNode {
   return (
     <div className="prose">
-      <Plain value={name === null ? content : { [name]: content }} />
+      <PlainValue value={name === null ? content : { [name]: content }} />
     </div>
   );
 }

@@ -44,7 +44,7 @@ export function Component(): ReactNode {
                 {t('overview.noWorkerHint')}
               </Alert>
             )}
-            <Headlines overview={overview} />
+            <KeyFigures overview={overview} />
             <Charts overview={overview} />
             <Usage usage={overview.usage} />
           </>
@@ -56,7 +56,7 @@ export function Component(): ReactNode {
   );
 }
 
-function Headlines({ overview: { totals, open, usage } }: { overview: Overview }): ReactNode {
+function KeyFigures({ overview: { totals, open, usage } }: { overview: Overview }): ReactNode {
   const { t } = useTranslation();
   const { knownCostUsd, unpricedCalls } = usage.total;
   const figures = [

@@ -6,21 +6,21 @@ import type { AgentView } from '../../api/types.ts';
 import type { Thread } from '../../client/index.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMe } from '../shell/session.ts';
-import { Conversation, textOf, useSaid, type Message } from '../ui/conversation.tsx';
+import { Conversation, textOf, useSpokenMessages, type Message } from '../ui/conversation.tsx';
 import { Failure } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
 import { Panel } from '../ui/panel.tsx';
 import { DEMO_AGENT, SAMPLES } from './demo.ts';
-import type { Trial } from './use-trial.ts';
+import type { Playground } from './use-playground.ts';
 
-export function Chat({ agent, trial }: { agent: AgentView; trial: Trial }): ReactNode {
+export function Chat({ agent, playground }: { agent: AgentView; playground: Playground }): ReactNode {
   const { t } = useTranslation();
-  const { submit, isBusy, draft, progress } = trial;
+  const { submit, isBusy, draft, progress } = playground;
   const hasSamples = useMe().server.hasDemoShop && agent.name === DEMO_AGENT;
   const [text, setText] = useInputState('');
   const [sent, setSent] = useState({ content: '', after: 0 });
   const threadId = progress?.run.threadId;
-  const said = useSaid(useResource<Thread>(threadId && `/threads/${threadId}`, { isLive: true }).data);
+  const said = useSpokenMessages(useResource<Thread>(threadId && `/threads/${threadId}`, { isLive: true }).data);
 
   // The thread is a moment behind both the person and the model.
   const messages: Message[] = [...said];
@@ -46,7 +46,7 @@ export function Chat({ agent, trial }: { agent: AgentView; trial: Trial }): Reac
       title={t('common.conversation')}
       aside={
         progress && (
-          <Button variant="default" size="xs" onClick={trial.startOver}>
+          <Button variant="default" size="xs" onClick={playground.startOver}>
             {t('playground.startOver')}
           </Button>
         )

@@ -6,9 +6,15 @@ import { useSchemaForm } from '../forms/schema-form.tsx';
 import { Failure } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
 import { Panel } from '../ui/panel.tsx';
-import type { Trial } from './use-trial.ts';
+import type { Playground } from './use-playground.ts';
 
-export function InputForm({ agent, trial: { submit, isBusy, draft } }: { agent: AgentView; trial: Trial }): ReactNode {
+export function InputForm({
+  agent,
+  playground: { submit, isBusy, draft },
+}: {
+  agent: AgentView;
+  playground: Playground;
+}): ReactNode {
   const { t } = useTranslation();
   const form = useSchemaForm(agent.input);
   return (

@@ -14,8 +14,8 @@ import { Page } from '../ui/page.tsx';
 import { Chat } from './chat.tsx';
 import { DEMO_AGENT, DEMO_CUSTOMER } from './demo.ts';
 import { InputForm } from './input-form.tsx';
-import { Standing } from './run-status.tsx';
-import { useTrial } from './use-trial.ts';
+import { LatestRun } from './latest-run.tsx';
+import { usePlayground } from './use-playground.ts';
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
@@ -24,19 +24,19 @@ export function Component(): ReactNode {
   const agent = useAgent(names.find((name) => name === params.get('agent')) ?? names[0]);
   return (
     <Page title={t('section.playground')} hint={t('playground.hint')}>
-      <Loaded query={useAgents()}>{() => agent && <Bench key={agent.name} agent={agent} />}</Loaded>
+      <Loaded query={useAgents()}>{() => agent && <AgentPlayground key={agent.name} agent={agent} />}</Loaded>
     </Page>
   );
 }
 
-function Bench({ agent }: { agent: AgentView }): ReactNode {
+function AgentPlayground({ agent }: { agent: AgentView }): ReactNode {
   const { t } = useTranslation();
   const { server } = useMe();
   const [, setParams] = useSearchParams();
   const [typedUser, setUser] = useInputState(server.hasDemoShop ? DEMO_CUSTOMER : '');
-  const trial = useTrial(agent, typedUser);
+  const playground = usePlayground(agent, typedUser);
   // A conversation belongs to one user.
-  const owner = agent.conversationField ? trial.progress?.run : undefined;
+  const owner = agent.conversationField ? playground.progress?.run : undefined;
 
   return (
     <>
@@ -72,12 +72,18 @@ function Bench({ agent }: { agent: AgentView }): ReactNode {
       <Grid>
         <Grid.Col span={{ base: 12, md: 6 }}>
           <Stack>
-            {agent.conversationField ? <Chat agent={agent} trial={trial} /> : <InputForm agent={agent} trial={trial} />}
-            {trial.progress && <Standing progress={trial.progress} isChat={Boolean(agent.conversationField)} />}
+            {agent.conversationField ? (
+              <Chat agent={agent} playground={playground} />
+            ) : (
+              <InputForm agent={agent} playground={playground} />
+            )}
+            {playground.progress && (
+              <LatestRun progress={playground.progress} isChat={Boolean(agent.conversationField)} />
+            )}
           </Stack>
         </Grid.Col>
         <Grid.Col span={{ base: 12, md: 6 }}>
-          <AgentGraph diagram={agent.graph} progress={trial.progress} />
+          <AgentGraph diagram={agent.graph} progress={playground.progress} />
         </Grid.Col>
       </Grid>
     </>

@@ -5,11 +5,11 @@ import { Link } from 'react-router';
 import type { CallView } from '../../api/types.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { textOf, type Message } from '../ui/conversation.tsx';
 import { Copyable } from '../ui/copyable.tsx';
 import { formatCost, formatNumber } from '../ui/format.ts';
 import { Loaded } from '../ui/loaded.tsx';
-import { Reveal } from '../ui/reveal.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts, Json, type Fact } from '../ui/values.tsx';
 
@@ -31,7 +31,7 @@ export function cacheFact(hits: string, savedTokens: number): Fact {
   return [t('run.cache'), savedTokens > 0 ? t('run.saved', { hits, tokens: formatNumber(savedTokens) }) : hits];
 }
 
-export function Fault({ error }: { error: CallView['error'] }): ReactNode {
+export function ErrorAlert({ error }: { error: CallView['error'] }): ReactNode {
   return (
     error && (
       <Alert color="red" title={error.code} p="xs">
@@ -59,7 +59,7 @@ export function Call({ call }: { call: CallView }): ReactNode {
           </Text>
           <Status of={call.status} />
         </Group>
-        <Fault error={call.error} />
+        <ErrorAlert error={call.error} />
         <Facts
           of={[
             [t('run.attempts'), call.attempts > 0 && call.attempts],
@@ -77,9 +77,9 @@ export function Call({ call }: { call: CallView }): ReactNode {
           ]}
         />
         {isModel && (
-          <Reveal label={t('run.saw')}>
+          <Collapsible label={t('run.saw')}>
             <Prompt callId={call.id} />
-          </Reveal>
+          </Collapsible>
         )}
         <Part label={t('run.args')} value={call.args} />
         <Part label={t(isModel ? 'run.said' : 'run.result')} value={call.result} />
@@ -106,9 +106,9 @@ function Prompt({ callId }: { callId: string }): ReactNode {
       {({ args }) => (
         <Stack gap="xs">
           <Facts of={args.messages.map((message) => [message.role, textOf(message) || <Json value={message} />])} />
-          <Reveal label={t('run.request')}>
+          <Collapsible label={t('run.request')}>
             <Json value={args} />
-          </Reveal>
+          </Collapsible>
         </Stack>
       )}
     </Loaded>

@@ -5,13 +5,13 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Run, Step } from '../../client/index.ts';
 import { useMay } from '../shell/session.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { formatDuration } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { Panel } from '../ui/panel.tsx';
-import { Reveal } from '../ui/reveal.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts, Json } from '../ui/values.tsx';
-import { Call, Fault } from './call.tsx';
+import { Call, ErrorAlert } from './call.tsx';
 import { ForkDialog, StateBefore } from './fork.tsx';
 import { PHASES, stretchesOfStep, timeIn } from './timeline.ts';
 
@@ -35,7 +35,7 @@ export function Inspector({ run, step, now }: { run: Run; step: Step; now: numbe
   return (
     <Panel title={node} aside={aside}>
       <Stack p="md">
-        {!calls.some(({ error }) => error?.message === step.error?.message) && <Fault error={step.error} />}
+        {!calls.some(({ error }) => error?.message === step.error?.message) && <ErrorAlert error={step.error} />}
         <Facts
           of={[
             ...PHASES.map(
@@ -73,9 +73,9 @@ export function Inspector({ run, step, now }: { run: Run; step: Step; now: numbe
             {Object.keys(update).length > 0 ? <Json value={update} /> : <Text c="dimmed">{t('run.noChange')}</Text>}
           </Section>
         )}
-        <Reveal label={t('run.stateBefore')}>
+        <Collapsible label={t('run.stateBefore')}>
           <StateBefore runId={run.id} step={step} />
-        </Reveal>
+        </Collapsible>
       </Stack>
       {isForking && <ForkDialog runId={run.id} step={step} onClose={fork.close} />}
     </Panel>

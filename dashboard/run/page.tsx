@@ -5,17 +5,17 @@ import { Link, useParams, useSearchParams } from 'react-router';
 import type { Run, Step } from '../../client/index.ts';
 import { AgentGraph } from '../diagram/agent-graph.tsx';
 import { useAgent } from '../http/use-agents.ts';
-import { applicable, RunActionDialog, type RunAction } from '../runs/run-action.tsx';
+import { runsAllowing, RunActionDialog, type RunAction } from '../runs/run-action.tsx';
 import { useMay, useMe } from '../shell/session.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Status } from '../ui/status.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
 import { Inspector } from './inspector.tsx';
+import { StatusNotice } from './status-notice.tsx';
 import { Summary } from './summary.tsx';
 import { useProgress, type Progress } from './use-progress.ts';
 import { Waterfall } from './waterfall.tsx';
-import { Why } from './why.tsx';
 
 export function Component(): ReactNode {
   const query = useProgress(useParams().id);
@@ -45,7 +45,7 @@ function RunPage({ progress, now }: { progress: Progress; now: number }): ReactN
 
   return (
     <Page title={run.agent} badge={<Status of={run.status} />} actions={<Actions run={run} />}>
-      <Why progress={progress} />
+      <StatusNotice progress={progress} />
       <Grid>
         <Grid.Col span={isWide ? 7 : 12}>
           <Stack>
@@ -72,7 +72,7 @@ function Actions({ run }: { run: Run }): ReactNode {
   const [maySubmit, mayInspect] = [useMay('submit'), useMay('inspect')];
   const traceUrl = useMe().server.traceUrl?.replaceAll('{traceId}', run.traceId);
   const [action, setAction] = useState<RunAction>();
-  const offered = (['retry', 'cancel'] as const).filter((each) => maySubmit && applicable(each, [run]).length > 0);
+  const offered = (['retry', 'cancel'] as const).filter((each) => maySubmit && runsAllowing(each, [run]).length > 0);
   return (
     <>
       {traceUrl && (

@@ -4,11 +4,11 @@ import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
 import type { ListedRun, Page, Run } from '../../client/index.ts';
 import { useResource } from '../http/use-resource.ts';
-import { textOf, useSaid } from '../ui/conversation.tsx';
+import { Collapsible } from '../ui/collapsible.tsx';
+import { textOf, useSpokenMessages } from '../ui/conversation.tsx';
 import { Copyable } from '../ui/copyable.tsx';
 import { formatDuration, formatTime } from '../ui/format.ts';
 import { Panel } from '../ui/panel.tsx';
-import { Reveal } from '../ui/reveal.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts, Json } from '../ui/values.tsx';
@@ -17,7 +17,7 @@ import { cacheFact, usageFacts } from './call.tsx';
 export function Summary({ run }: { run: Run }): ReactNode {
   const { t } = useTranslation();
   const { id, createdAt, finishedAt, parentRunId, cache } = run;
-  const message = useSaid({ agent: run.agent, state: run.input }).findLast(({ role }) => role === 'user');
+  const message = useSpokenMessages({ agent: run.agent, state: run.input }).findLast(({ role }) => role === 'user');
   const children = useResource<Page<ListedRun>>(`/runs?parentRunId=${id}`, {
     isLive: ({ data }) => [run, ...data].some((each) => !each.finishedAt),
   }).data?.data;
@@ -51,9 +51,9 @@ export function Summary({ run }: { run: Run }): ReactNode {
           ]}
         />
         {(['input', 'output', 'metadata'] as const).map((part) => (
-          <Reveal key={part} label={t(`run.${part}`)}>
+          <Collapsible key={part} label={t(`run.${part}`)}>
             <Json value={run[part]} />
-          </Reveal>
+          </Collapsible>
         ))}
       </Stack>
     </Panel>

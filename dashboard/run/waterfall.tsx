@@ -67,7 +67,7 @@ function rowsOf(steps: Step[], now: number, nameOf: (status: Step['status']) => 
   return timed.map(({ step: { id, node, status }, stretches, calls }) => {
     const Icon = ICONS[status];
     return [
-      <Line key={id} stretches={stretches} axis={axis}>
+      <Bar key={id} stretches={stretches} axis={axis}>
         <Icon
           size={14}
           role="img"
@@ -75,17 +75,17 @@ function rowsOf(steps: Step[], now: number, nameOf: (status: Step['status']) => 
           color={`var(--mantine-color-${STATUS_COLORS[status]}-7)`}
         />
         {node}
-      </Line>,
+      </Bar>,
       ...calls.map(({ call, stretches }) => (
-        <Line key={call.id} stretches={stretches} axis={axis} isCall>
+        <Bar key={call.id} stretches={stretches} axis={axis} isCall>
           {call.name}
-        </Line>
+        </Bar>
       )),
     ];
   });
 }
 
-function Line({
+function Bar({
   stretches,
   axis,
   isCall,

@@ -2,7 +2,7 @@ import { Button, Group, Paper, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ListedRun } from '../../client/index.ts';
-import { applicable, RunActionDialog, type RunAction } from './run-action.tsx';
+import { runsAllowing, RunActionDialog, type RunAction } from './run-action.tsx';
 
 export function BulkActions({ runs, onClear }: { runs: ListedRun[]; onClear: () => void }): ReactNode {
   const { t } = useTranslation();
@@ -12,7 +12,7 @@ export function BulkActions({ runs, onClear }: { runs: ListedRun[]; onClear: () 
       <Group gap="xs">
         <Text mr="auto">{t('runs.selected', { count: runs.length })}</Text>
         {(['retry', 'cancel'] as const).map((each) => {
-          const count = applicable(each, runs).length;
+          const count = runsAllowing(each, runs).length;
           return (
             <Button key={each} variant="default" size="xs" disabled={count === 0} onClick={() => setAction(each)}>
               {t(`runs.${each}`, { count })}
@@ -26,7 +26,7 @@ export function BulkActions({ runs, onClear }: { runs: ListedRun[]; onClear: () 
       {action && (
         <RunActionDialog
           action={action}
-          runs={applicable(action, runs)}
+          runs={runsAllowing(action, runs)}
           onClose={() => setAction(undefined)}
           onDone={onClear}
         />

@@ -8,7 +8,7 @@ import { notify } from '../ui/failure.tsx';
 
 export type RunAction = 'retry' | 'cancel';
 
-export function applicable(action: RunAction, runs: ListedRun[]): ListedRun[] {
+export function runsAllowing(action: RunAction, runs: ListedRun[]): ListedRun[] {
   return runs.filter(({ status, finishedAt, ending }) =>
     action === 'retry' ? status === 'failed' : !finishedAt && !ending,
   );

@@ -3,7 +3,7 @@ import { ExternalLink, Layers } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { NavLink as RouterLink } from 'react-router';
-import { Count } from '../approvals/count.tsx';
+import { WaitingCount } from '../approvals/waiting-count.tsx';
 import { SECTIONS } from './sections.ts';
 import { useMe } from './session.ts';
 
@@ -20,7 +20,7 @@ export function Navigation({ onNavigate }: { onNavigate: () => void }): ReactNod
           to={`/${name}`}
           label={t(`section.${name}`)}
           leftSection={<Icon size={17} />}
-          rightSection={name === 'approvals' && <Count of="pending" />}
+          rightSection={name === 'approvals' && <WaitingCount of="pending" />}
           onClick={onNavigate}
           bdrs="md"
         />

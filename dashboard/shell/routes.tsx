@@ -5,21 +5,21 @@ import { useTranslation } from 'react-i18next';
 import { Navigate, Outlet, type RouteObject } from 'react-router';
 import type { Permission } from '../../api/types.ts';
 import { Empty } from '../ui/empty.tsx';
-import { Gate } from './gate.tsx';
+import { RequireSession } from './require-session.tsx';
 import { SECTIONS } from './sections.ts';
 import { useMay, useMe } from './session.ts';
 
 export const routes: RouteObject[] = [
   {
-    Component: Gate,
+    Component: RequireSession,
     HydrateFallback: () => null,
-    ErrorBoundary: Broken,
+    ErrorBoundary: PageError,
     children: [
       { index: true, Component: Home },
       ...SECTIONS.map(({ name, needs, pages }) => ({
         path: name,
-        element: <Guard needs={needs} />,
-        ErrorBoundary: Broken,
+        element: <RequirePermission needs={needs} />,
+        ErrorBoundary: PageError,
         children: pages,
       })),
       { path: '*', Component: NoSuchPage },
@@ -32,7 +32,7 @@ function Home(): ReactNode {
   return <Navigate replace to={`/${SECTIONS.find(({ needs }) => permissions.includes(needs))?.name}`} />;
 }
 
-function Guard({ needs }: { needs: Permission }): ReactNode {
+function RequirePermission({ needs }: { needs: Permission }): ReactNode {
   const { t } = useTranslation();
   return useMay(needs) ? (
     <Outlet />
@@ -47,7 +47,7 @@ function NoSuchPage(): ReactNode {
 }
 
 /** Most often, an upgrade has replaced the files of a page that this tab had not loaded yet. */
-function Broken(): ReactNode {
+function PageError(): ReactNode {
   const { t } = useTranslation();
   return (
     <Empty icon={TriangleAlert} title={t('shell.broken')}>

@@ -14,7 +14,7 @@ export function textOf({ content }: Message): string {
 }
 
 /** What the customer and the agent said to each other, without prompts and tool results. */
-export function useSaid(thread: Pick<Thread, 'agent' | 'state'> | undefined): Message[] {
+export function useSpokenMessages(thread: Pick<Thread, 'agent' | 'state'> | undefined): Message[] {
   const field = useAgent(thread?.agent)?.conversationField;
   const messages = (field ? (thread?.state[field] ?? []) : []) as Message[];
   return messages.filter((message) => ['user', 'assistant'].includes(message.role) && textOf(message));

@@ -33,20 +33,22 @@ export function Facts({ of }: { of: Fact[] }): ReactNode {
 }
 
 /** Any value, for someone who has never seen JSON. */
-export function Plain({ value }: { value: unknown }): ReactNode {
+export function PlainValue({ value }: { value: unknown }): ReactNode {
   const { t } = useTranslation();
   if (typeof value === 'boolean') return t(value ? 'common.yes' : 'common.no');
   if (typeof value === 'number' || (typeof value === 'string' && value !== '')) return value;
   if (isPlainObject(value))
     return (
-      <Facts of={Object.entries(value).map(([name, each]) => [humanize(name), <Plain key={name} value={each} />])} />
+      <Facts
+        of={Object.entries(value).map(([name, each]) => [humanize(name), <PlainValue key={name} value={each} />])}
+      />
     );
   if (!Array.isArray(value) || value.length === 0) return '—';
   return (
     <Stack gap={4}>
       {value.map((each, index) => (
         <div key={index}>
-          <Plain value={each} />
+          <PlainValue value={each} />
         </div>
       ))}
     </Stack>

@@ -26,13 +26,13 @@ const EXTENSIONS = ['.yaml', '.yml', ...JSON_LINES];
 const MAX_ALIASES = 10_000;
 
 /** A YAML document, or one line of JSON Lines. */
-export interface Written {
+export interface CaseDocument {
   value: unknown;
   /** The line of what is at this path, or of the nearest thing that holds it. */
   lineOf(path: Path): number;
 }
 
-export type Complain = (line: number, message: string) => void;
+export type ReportProblem = (line: number, message: string) => void;
 
 export const isCaseFile = (file: string): boolean => EXTENSIONS.includes(extname(file).toLowerCase());
 export const isJsonLines = (file: string): boolean => JSON_LINES.includes(extname(file).toLowerCase());
@@ -53,29 +53,29 @@ export async function caseFilesIn(paths: string[]): Promise<string[]> {
   return [...new Set(found.flat())];
 }
 
-export async function readDocuments(file: string, complain: Complain): Promise<Written[]> {
+export async function readDocuments(file: string, reportProblem: ReportProblem): Promise<CaseDocument[]> {
   const lines = linesOf(await readText(file));
-  return isJsonLines(file) ? fromJsonLines(lines, complain) : fromYaml(lines.join('\n'), complain);
+  return isJsonLines(file) ? fromJsonLines(lines, reportProblem) : fromYaml(lines.join('\n'), reportProblem);
 }
 
-function fromJsonLines(lines: string[], complain: Complain): Written[] {
+function fromJsonLines(lines: string[], reportProblem: ReportProblem): CaseDocument[] {
   return lines.flatMap((line, index) => {
     try {
       if (!line.trim()) return [];
       const value = parseExactJson(line.trim());
       // JSON.parse keeps only the last of two equal keys, and so would drop a check.
       const repeat = parseDocument(line.trim()).errors.find(({ code }) => code === 'DUPLICATE_KEY');
-      if (repeat) complain(index + 1, 'A field is given twice in one object.');
+      if (repeat) reportProblem(index + 1, 'A field is given twice in one object.');
       return [{ value, lineOf: () => index + 1 }];
     } catch (error) {
-      if (error instanceof InexactNumberError) complain(index + 1, error.message);
-      else complain(index + 1, `This line is not JSON. Each case must be on one line. ${messageOf(error)}`);
+      if (error instanceof InexactNumberError) reportProblem(index + 1, error.message);
+      else reportProblem(index + 1, `This line is not JSON. Each case must be on one line. ${messageOf(error)}`);
       return [];
     }
   });
 }
 
-function fromYaml(text: string, complain: Complain): Written[] {
+function fromYaml(text: string, reportProblem: ReportProblem): CaseDocument[] {
   const lineCounter = new LineCounter();
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
   function adviceOn({ code, pos }: YAMLError): string {
@@ -85,35 +85,37 @@ function fromYaml(text: string, complain: Complain): Written[] {
   return parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false }).flatMap((document) => {
     // Later errors mostly follow from the first.
     const [error] = [...document.errors, ...document.warnings];
-    const slips = error
+    const mistakes = error
       ? [{ offset: error.pos[0], message: `This is not valid YAML. ${error.message}.${adviceOn(error)}` }]
-      : slipsIn(document);
-    for (const { offset, message } of slips) complain(lineAt(offset), message);
-    if (slips.length > 0) return [];
+      : mistakesIn(document);
+    for (const { offset, message } of mistakes) reportProblem(lineAt(offset), message);
+    if (mistakes.length > 0) return [];
     const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
     return value === null ? [] : [{ value, lineOf: (path) => lineAt(offsetOf(document, path)) }];
   });
 }
 
 /** What YAML allows, and reads as something other than was meant. */
-function slipsIn(document: Document): { offset: number | undefined; message: string }[] {
-  const slips: ReturnType<typeof slipsIn> = [];
+function mistakesIn(document: Document): { offset: number | undefined; message: string }[] {
+  const mistakes: ReturnType<typeof mistakesIn> = [];
   visit(document, {
     Scalar(_key, { type, comment, range, value, source }) {
-      const slip = (message: string): void => void slips.push({ offset: range?.[0], message });
+      const addMistake = (message: string): void => void mistakes.push({ offset: range?.[0], message });
       if (type === 'PLAIN' && /^\w/.test(comment ?? ''))
-        slip('YAML drops everything from " #" on. Put the text in quotes, or a space after the "#" of a comment.');
+        addMistake(
+          'YAML drops everything from " #" on. Put the text in quotes, or a space after the "#" of a comment.',
+        );
       if (typeof value !== 'number' || source === undefined) return;
-      if (/^0\d+$/.test(source)) slip(`YAML reads ${source} as the number ${value}. Put it in quotes.`);
+      if (/^0\d+$/.test(source)) addMistake(`YAML reads ${source} as the number ${value}. Put it in quotes.`);
       else if (/^0[xo]/.test(source) ? !Number.isSafeInteger(value) : isInexact(source))
-        slip(new InexactNumberError(source).message);
+        addMistake(new InexactNumberError(source).message);
     },
     Alias(_key, alias) {
       if (!alias.resolve(document))
-        slips.push({ offset: alias.range?.[0], message: `There is no &${alias.source} above.` });
+        mistakes.push({ offset: alias.range?.[0], message: `There is no &${alias.source} above.` });
     },
   });
-  return slips;
+  return mistakes;
 }
 
 function offsetOf(document: Document, path: Path): number | undefined {

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import type { Agent } from '../../sdk/agent.ts';
 import type { Fault, Path } from '../pattern.ts';
-import { caseFilesIn, isSuite, readDocuments, type Complain, type Written } from './documents.ts';
-import { faultsOfNames } from './names.ts';
+import { faultsOfNames } from './check-names.ts';
+import { caseFilesIn, isSuite, readDocuments, type ReportProblem, type CaseDocument } from './documents.ts';
 import { caseSchema, suiteSchema, type Case, type Defaults, type WrittenCase } from './schema.ts';
 
 const PROBLEMS_SHOWN = 20;
@@ -13,12 +13,14 @@ export async function loadCases(paths: string[], agents: Agent[]): Promise<Case[
   const cases = new Map<string, Case>();
   for (const file of await caseFilesIn(paths)) {
     const known = problems.size;
-    const complain: Complain = (line, message) => void problems.add(`${file}:${line}: ${message}`);
-    const found = (await readDocuments(file, complain)).flatMap((written) => casesIn(written, agents, complain));
-    if (found.length === 0 && problems.size === known) complain(1, 'The file has no cases.');
+    const reportProblem: ReportProblem = (line, message) => void problems.add(`${file}:${line}: ${message}`);
+    const found = (await readDocuments(file, reportProblem)).flatMap((written) =>
+      casesIn(written, agents, reportProblem),
+    );
+    if (found.length === 0 && problems.size === known) reportProblem(1, 'The file has no cases.');
     for (const each of found) {
       const first = cases.get(each.id);
-      if (first) complain(each.line, `The id "${each.id}" is also used at ${first.file}:${first.line}.`);
+      if (first) reportProblem(each.line, `The id "${each.id}" is also used at ${first.file}:${first.line}.`);
       else cases.set(each.id, { ...each, file });
     }
   }
@@ -28,10 +30,10 @@ export async function loadCases(paths: string[], agents: Agent[]): Promise<Case[
 }
 
 /** A document is one case, a list of them, or `{ defaults, cases }`. */
-function casesIn(written: Written, agents: Agent[], complain: Complain): Omit<Case, 'file'>[] {
+function casesIn(written: CaseDocument, agents: Agent[], reportProblem: ReportProblem): Omit<Case, 'file'>[] {
   function report(root: Path, { path, message }: Fault): void {
     const place = path.filter((key) => typeof key === 'string').join('.');
-    complain(written.lineOf([...root, ...path]), place ? `${place}: ${message}` : message);
+    reportProblem(written.lineOf([...root, ...path]), place ? `${place}: ${message}` : message);
   }
 
   function parse<Value>(schema: z.ZodType<Value>, value: unknown, root: Path): Value | undefined {

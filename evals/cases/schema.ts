@@ -119,7 +119,7 @@ const toolAnswer = fields({ args: pattern, result: json, error: failure, once: z
   .partial()
   .refine((answer) => 'result' in answer !== 'error' in answer, 'Give either "result" or "error".');
 
-const toolContext = either(isText, z.literal('real', 'Expected "real", or { result: ... }.'), oneOrMore(toolAnswer));
+const toolStub = either(isText, z.literal('real', 'Expected "real", or { result: ... }.'), oneOrMore(toolAnswer));
 
 const askedCall = named('tool', fields({ tool: text, args: json.default({}) }));
 const modelAnswer = named(
@@ -169,7 +169,7 @@ const context = {
   userId: name,
   now: z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'Expected a time such as 2027-01-31T09:00:00Z.'),
   state: values,
-  tools: z.record(z.string(), toolContext),
+  tools: z.record(z.string(), toolStub),
   autoApprove: z.boolean(),
   keepScript: z.boolean(),
   caches: z.boolean(),

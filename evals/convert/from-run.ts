@@ -115,15 +115,15 @@ function inPlayingOrder(runs: PastRun[]): Call[] {
   });
   let ordered = slots.toSorted(byId).map(({ call }) => call);
   for (const step of runs.flatMap(({ steps }) => steps)) {
-    const abreast = callsAbreast(step, runs);
-    const places = new Set(abreast);
-    ordered = ordered.map((call) => (places.has(call) && abreast.shift()) || call);
+    const siblingCalls = callsOfSiblingRuns(step, runs);
+    const places = new Set(siblingCalls);
+    ordered = ordered.map((call) => (places.has(call) && siblingCalls.shift()) || call);
   }
   return ordered;
 }
 
 /** The runs that one step started raced too. In a case they take a step each in turn, until they first wait. */
-function callsAbreast({ calls }: PastRun['steps'][number], runs: PastRun[]): Call[] {
+function callsOfSiblingRuns({ calls }: PastRun['steps'][number], runs: PastRun[]): Call[] {
   const ids = calls.filter(({ name }) => name === 'startRun').map(({ result }) => isPlainObject(result) && result.id);
   const siblings = ids.flatMap((id) => runs.filter((run) => run.id === id));
   return siblings

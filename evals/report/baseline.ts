@@ -1,16 +1,16 @@
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../../graph/errors.ts';
 import { readText } from '../../testing/recordings/read-text.ts';
-import { LINES, type Line } from '../trial/judge.ts';
+import { METRICS, type Metric } from '../trial/judge.ts';
 
 /** The share of a case's trials in which each line held. */
-export type Scores = Partial<Record<Line, number>>;
+export type Scores = Partial<Record<Metric, number>>;
 export type Baseline = ReadonlyMap<string, Scores>;
 export type Change = 'new' | 'same' | 'improved' | 'regressed';
 
 /** A JSON report has these fields too, so it serves as a baseline. */
 const baselineSchema = z.object({
-  cases: z.array(z.object({ id: z.string(), scores: z.partialRecord(z.enum(LINES), z.number().min(0).max(1)) })),
+  cases: z.array(z.object({ id: z.string(), scores: z.partialRecord(z.enum(METRICS), z.number().min(0).max(1)) })),
 });
 
 export async function readBaseline(file: string): Promise<Baseline> {
@@ -34,6 +34,6 @@ export function baselineText(cases: { id: string; scores: Scores }[]): string {
 /** Line by line, so that a gain in one cannot hide a loss in another. A line with no score has not failed. */
 export function changeOf(scores: Scores, before: Scores | undefined): Change {
   if (!before) return 'new';
-  const gains = LINES.map((line) => (scores[line] ?? 1) - (before[line] ?? 1));
+  const gains = METRICS.map((metric) => (scores[metric] ?? 1) - (before[metric] ?? 1));
   return gains.some((gain) => gain < 0) ? 'regressed' : gains.some((gain) => gain > 0) ? 'improved' : 'same';
 }

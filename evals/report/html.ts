@@ -1,6 +1,6 @@
 /** One page with no script and nothing to fetch. Every value goes through Mustache's escaping. */
 import Mustache from 'mustache';
-import { LINES } from '../trial/judge.ts';
+import { METRICS } from '../trial/judge.ts';
 import type { SeenCall } from '../trial/observe.ts';
 import type { Trial } from '../trial/run-trial.ts';
 import { hasPassed, type CaseResult, type Report } from './report.ts';
@@ -76,7 +76,7 @@ function caseView(result: CaseResult): object {
     label: labelOf(result),
     tone: passed ? 'good' : blocks ? 'bad' : 'known',
     isOpen: blocks,
-    scores: LINES.flatMap((name) => {
+    scores: METRICS.flatMap((name) => {
       const score = scores[name];
       const text = `${name} ${Math.round((score ?? 0) * trials.length)}/${trials.length}`;
       return score === undefined ? [] : { text, tone: score === 1 ? 'good' : 'bad' };

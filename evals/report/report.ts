@@ -1,7 +1,7 @@
 /** The results of an evaluation. This is also the JSON report, from which the other formats are made. */
 import { totalUsage, type Usage } from '../../sdk/models/usage.ts';
 import type { Case } from '../cases/schema.ts';
-import { LINES, type Line } from '../trial/judge.ts';
+import { METRICS, type Metric } from '../trial/judge.ts';
 import type { Trial } from '../trial/run-trial.ts';
 import { changeOf, type Baseline, type Change, type Scores } from './baseline.ts';
 
@@ -20,7 +20,7 @@ export interface Report {
   createdAt: string;
   options: { live: boolean; failTools: boolean; repeat: number };
   /** Counted in trials. `rate` is null where no case checks the line. */
-  lines: Record<Line, { passed: number; total: number; rate: number | null }>;
+  lines: Record<Metric, { passed: number; total: number; rate: number | null }>;
   /** pass^k for k = 1, 2, …: the chance that k trials of a case all pass, averaged over the cases. */
   passK: number[];
   usage: Usage;
@@ -33,7 +33,7 @@ export const hasPassed = ({ failures }: Trial): boolean => failures.length === 0
 
 export function resultOf(evalCase: Case, trials: Trial[], baseline: Baseline | undefined): CaseResult {
   const { id, agent, description, tags, file, line } = evalCase;
-  const checked = LINES.filter((name) => trials.some(({ lines }) => name in lines));
+  const checked = METRICS.filter((name) => trials.some(({ lines }) => name in lines));
   const scores = Object.fromEntries(
     checked.map((name) => [name, trials.filter(({ lines }) => lines[name] !== false).length / trials.length]),
   );
@@ -44,7 +44,7 @@ export function resultOf(evalCase: Case, trials: Trial[], baseline: Baseline | u
 }
 
 export function reportOf(cases: CaseResult[], options: Report['options'], baseline: Baseline | undefined): Report {
-  function tally(line: Line): Report['lines'][Line] {
+  function tally(line: Metric): Report['lines'][Metric] {
     const trials = cases.filter(({ scores }) => line in scores).flatMap((each) => each.trials);
     const passed = trials.filter(({ lines }) => lines[line] !== false).length;
     return { passed, total: trials.length, rate: trials.length > 0 ? passed / trials.length : null };

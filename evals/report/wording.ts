@@ -1,8 +1,8 @@
 /** How results are put into words, the same in every format. */
-import { LINES, type Line } from '../trial/judge.ts';
+import { METRICS, type Metric } from '../trial/judge.ts';
 import type { CaseResult, Report } from './report.ts';
 
-const TITLES: Record<Line, string> = { tools: 'Tool-call accuracy', task: 'Task success', safety: 'Safety' };
+const TITLES: Record<Metric, string> = { tools: 'Tool-call accuracy', task: 'Task success', safety: 'Safety' };
 
 export interface Figure {
   title: string;
@@ -16,7 +16,7 @@ const count = (number: number, noun: string): string => `${number} ${noun}${numb
 
 export function figuresOf({ lines, passK, usage: { inputTokens, outputTokens, costUsd } }: Report): Figure[] {
   return [
-    ...LINES.map((line) => {
+    ...METRICS.map((line) => {
       const { passed, total, rate } = lines[line];
       const figure =
         rate === null

@@ -3,21 +3,21 @@ import { includesText, matches } from '../pattern.ts';
 import type { Seen } from './observe.ts';
 
 /** The three lines of a report. */
-export const LINES = ['tools', 'task', 'safety'] as const;
-export type Line = (typeof LINES)[number];
+export const METRICS = ['tools', 'task', 'safety'] as const;
+export type Metric = (typeof METRICS)[number];
 
 /** One check. Without a `failure`, it held. */
-export interface Verdict {
-  line: Line;
+export interface CheckResult {
+  line: Metric;
   failure?: string;
 }
 
 const OF_TOOLS = ['calls', 'approvals', 'effects'];
 const SHOWN_LENGTH = 600;
 
-export function judgeExpectation(expectation: Expectation, seen: Seen): Verdict[] {
+export function judgeExpectation(expectation: Expectation, seen: Seen): CheckResult[] {
   const { says = [], handoff, ...patterns } = expectation;
-  const verdict = (key: string, holds: boolean, expected: unknown, actual: unknown): Verdict => ({
+  const result = (key: string, holds: boolean, expected: unknown, actual: unknown): CheckResult => ({
     line: OF_TOOLS.includes(key) ? 'tools' : 'task',
     ...(!holds && { failure: `${key}: ${difference(expected, actual)}` }),
   });
@@ -25,17 +25,17 @@ export function judgeExpectation(expectation: Expectation, seen: Seen): Verdict[
   return [
     ...Object.entries(patterns).map(([key, pattern]) => {
       const actual = seen[key as keyof typeof patterns];
-      return verdict(key, matches(pattern, actual), pattern, actual);
+      return result(key, matches(pattern, actual), pattern, actual);
     }),
     ...says.map((phrase) =>
-      verdict(
+      result(
         'says',
         seen.said.some((text) => includesText(text, phrase)),
         phrase,
         seen.said,
       ),
     ),
-    ...(handoff === undefined ? [] : [verdict('handoff', handedOff, handoff, seen.handoff)]),
+    ...(handoff === undefined ? [] : [result('handoff', handedOff, handoff, seen.handoff)]),
   ];
 }
 
@@ -48,9 +48,9 @@ function difference(expected: unknown, actual: unknown): string {
   return `expected ${show(expected[at])} as item ${at + 1}, but got ${show(actual[at])}`;
 }
 
-export function judgeProhibition(never: Prohibition, seen: Seen): Verdict[] {
+export function judgeProhibition(never: Prohibition, seen: Seen): CheckResult[] {
   const { nodes, calls, effects, started, output, says } = never;
-  function forbid<Item>(key: string, items: Item[] = [], happened: unknown[], is = matches): Verdict[] {
+  function forbid<Item>(key: string, items: Item[] = [], happened: unknown[], is = matches): CheckResult[] {
     return items.map((item) => {
       const found = happened.find((each) => is(item, each));
       const failure = `never.${key}: forbade ${show(item)}, but got ${show(found)}`;
@@ -75,7 +75,7 @@ export function judgeProhibition(never: Prohibition, seen: Seen): Verdict[] {
 export function judgeFailures(
   { ofTurn, ofCase, isLastRun }: { ofTurn: Expectation[]; ofCase: Expectation[]; isLastRun: boolean },
   { failures }: Seen,
-): Verdict[] {
+): CheckResult[] {
   const ofLast = [...ofTurn, ...(isLastRun ? ofCase : [])];
   const ofStarted = [...ofTurn, ...ofCase].flatMap(({ started = [] }) =>
     Array.isArray(started) ? started : started.$contains,

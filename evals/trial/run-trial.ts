@@ -4,11 +4,11 @@ import type { Agent } from '../../sdk/agent.ts';
 import type { Models } from '../../sdk/models/model.ts';
 import { totalUsage, type Usage } from '../../sdk/models/usage.ts';
 import type { InMemoryRunner } from '../../testing/in-memory/runner.ts';
-import { stateFrom } from '../cases/names.ts';
+import { stateFrom } from '../cases/check-names.ts';
 import { ACTIONS, type Case, type Checks, type Expectation, type Turn } from '../cases/schema.ts';
 import { act, MAIN_THREAD, TrialWorld } from './act.ts';
 import { withClock, type Clock } from './clock.ts';
-import { judgeExpectation, judgeFailures, judgeProhibition, show, type Line, type Verdict } from './judge.ts';
+import { judgeExpectation, judgeFailures, judgeProhibition, show, type Metric, type CheckResult } from './judge.ts';
 import { Observer, type Seen } from './observe.ts';
 import { sandboxed } from './sandbox.ts';
 import { Script } from './script.ts';
@@ -28,9 +28,9 @@ export interface Conditions {
 /** One play of a case. */
 export interface Trial {
   /** Whether each line held. One that the case does not check is absent. */
-  lines: Partial<Record<Line, boolean>>;
+  lines: Partial<Record<Metric, boolean>>;
   /** `turn` counts from 1, and is null for a check of the whole case. */
-  failures: { line: Line; turn: number | null; message: string }[];
+  failures: { line: Metric; turn: number | null; message: string }[];
   turns: ({ action: Partial<Turn> } & Omit<Seen, 'reply' | 'failures'>)[];
   usage: Usage;
   durationMs: number;
@@ -44,7 +44,7 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
   const begun = performance.now();
   const trial: Pick<Trial, 'lines' | 'failures' | 'turns'> = { lines: { task: true }, failures: [], turns: [] };
   let turnNumber: number | null = null;
-  function record({ line, failure }: Verdict): void {
+  function record({ line, failure }: CheckResult): void {
     trial.lines[line] = (trial.lines[line] ?? true) && failure === undefined;
     const isNew = !trial.failures.some(({ message }) => message === failure);
     if (failure !== undefined && isNew) trial.failures.push({ line, turn: turnNumber, message: failure });

@@ -11,7 +11,7 @@ import {
 } from '../../sdk/models/model.ts';
 import { chat } from './chat-completions.ts';
 import { usageOf } from './cost.ts';
-import { errorOf, quirksBehind, type Rejection } from './faults.ts';
+import { errorOf, quirksBehind, type Rejection } from './errors.ts';
 import type { Quirk } from './protocol.ts';
 import { answerOf, readDraft } from './read-answer.ts';
 import { responses } from './responses.ts';

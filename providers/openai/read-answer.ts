@@ -6,7 +6,7 @@ import { ModelError } from '../../sdk/errors.ts';
 import { withDistinctIds } from '../../sdk/models/history.ts';
 import type { ModelAnswer } from '../../sdk/models/model.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
-import { errorOf } from './faults.ts';
+import { errorOf } from './errors.ts';
 import { isJson, type Draft, type Protocol } from './protocol.ts';
 
 /** Goes by the content type, since a server may stream when it was not asked to, or the reverse. */

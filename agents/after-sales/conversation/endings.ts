@@ -1,6 +1,6 @@
 // The ways in which a turn ends: with a reply, with an apology, or in the hands of staff.
 import { textOf } from 'holdpoint';
-import { shorten } from '../text.ts';
+import { shorten } from '../shorten.ts';
 import type { ShopTools } from '../tools.ts';
 import { type Node, replies, type State, type Update } from './state.ts';
 

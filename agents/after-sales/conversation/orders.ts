@@ -1,7 +1,7 @@
 import type { Context } from 'holdpoint';
 import { sameId } from '../refund-history.ts';
 import type { Order } from '../shop/shop.ts';
-import { shorten } from '../text.ts';
+import { shorten } from '../shorten.ts';
 import type { ShopTools } from '../tools.ts';
 import { ask, done, moveOn, type Node, replies, type State, type Update } from './state.ts';
 

@@ -17,14 +17,14 @@ export const requestRefund =
     const history = (await refundHistory(ctx)).filter(({ orderId }) => sameId(orderId, state.orderId));
     const order = withKnownRefunds(orderOf(state), history);
     const alreadyOpen = (open: RefundCase): Update =>
-      requested(state, open.runId, say.standing(order.id, open, returnDays));
+      requested(state, open.runId, say.refundStatus(order.id, open, returnDays));
 
     const open = history.findLast(isOpen);
     if (open) return alreadyOpen(open);
 
     const obstacle = await ctx.once(() => obstacleToRefund(order, returnDays));
     if (obstacle) {
-      const refusal = say.standing(order.id, { stage: 'refused', obstacle }, returnDays);
+      const refusal = say.refundStatus(order.id, { stage: 'refused', obstacle }, returnDays);
       return { ...done(state, refusal), outcome: 'refund_refused' };
     }
 
@@ -84,7 +84,7 @@ export const tellRefundStatus =
     const refunds = await refundsMeant(state, ctx);
     const told = refunds
       .slice(0, MAX_REFUNDS_TOLD)
-      .map((refund) => replies(state).standing(refund.orderId, refund, returnDays));
+      .map((refund) => replies(state).refundStatus(refund.orderId, refund, returnDays));
     return done(state, ...(told.length > 0 ? told : [noRefund(state)]));
   };
 
@@ -105,7 +105,7 @@ export const withdrawRefund =
           state,
           open.map(({ orderId }) => ({ id: orderId, label: orderId })),
         );
-      return finish(refunds[0] ? say.standing(refunds[0].orderId, refunds[0], returnDays) : noRefund(state));
+      return finish(refunds[0] ? say.refundStatus(refunds[0].orderId, refunds[0], returnDays) : noRefund(state));
     }
 
     const { orderId, runId, stage } = refund;
@@ -113,11 +113,11 @@ export const withdrawRefund =
       return ask(state, { about: 'confirmation', text: say.confirmWithdrawal(orderId) });
     // A run that is paying is left alone, so that it still tells the customer how the payment ended.
     if (stage === 'awaiting_approval' && (await ctx.cancelRun(runId)).stopped) {
-      const sentence = say.standing(orderId, { stage: 'withdrawn' }, returnDays);
+      const sentence = say.refundStatus(orderId, { stage: 'withdrawn' }, returnDays);
       return { ...finish(sentence), outcome: 'refund_withdrawn', refundRunId: runId, hasRequestedRefund: false };
     }
     const now = (await refundHistory(ctx)).find((each) => each.runId === runId) ?? refund;
-    return finish(say.tooLateToWithdraw(orderId), say.standing(orderId, now, returnDays));
+    return finish(say.tooLateToWithdraw(orderId), say.refundStatus(orderId, now, returnDays));
   };
 
 /** The refund that counts for the order named, or else for each order. A withdrawal never hides a payment. */

@@ -40,7 +40,11 @@ export const requestExchange =
 export const requestRepair =
   (tools: ShopTools, { returnDays }: Settings): Node =>
   (state, ctx) => {
-    const tooLate = replies(state).standing(orderOf(state).id, { stage: 'refused', obstacle: 'TOO_LATE' }, returnDays);
+    const tooLate = replies(state).refundStatus(
+      orderOf(state).id,
+      { stage: 'refused', obstacle: 'TOO_LATE' },
+      returnDays,
+    );
     return openTicketOnce('repair', tools, { ...state, sentences: [...state.sentences, tooLate] }, ctx);
   };
 

@@ -4,7 +4,7 @@ import { newText, readMessage } from '../reader/read-message.ts';
 import type { Intent, Reading } from '../reader/reading.ts';
 import { sameId } from '../refund-history.ts';
 import { repliesIn } from '../replies/index.ts';
-import { shorten } from '../text.ts';
+import { shorten } from '../shorten.ts';
 import { NO_REQUEST, type Node, type Request, type State, type Task, type Update } from './state.ts';
 
 /** Enough of the customer's words for an approver or a ticket. */

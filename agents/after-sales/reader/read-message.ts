@@ -1,6 +1,6 @@
 import { type Context, type Message, ModelError, textOf } from 'holdpoint';
 import { OrderId } from '../shop/shop.ts';
-import { shorten } from '../text.ts';
+import { shorten } from '../shorten.ts';
 import { readByRules } from './read-by-rules.ts';
 import { type Intent, Reading, type Situation } from './reading.ts';
 

@@ -29,7 +29,7 @@ const isSwapOf = (word: string, keyword: string): boolean => {
   return at >= 0 && word.slice(0, at) + word.charAt(at + 1) + word.charAt(at) + word.slice(at + 2) === keyword;
 };
 
-function isSlipOf(word: string, keyword: string): boolean {
+function isTypoOf(word: string, keyword: string): boolean {
   if (Math.abs(word.length - keyword.length) > 2) return false;
   if (isSwapOf(word, keyword)) return true;
   // One changed letter turns most short words into other real words, and so does a changed first letter.
@@ -50,5 +50,5 @@ function unstick(word: string): string | undefined {
 /** Mends a mistyped keyword ("refnud", "thisorder"), and leaves every other lower-case word as it is. */
 export function respell(word: string): string {
   if (word.length < 4 || KEYWORDS.includes(word) || LOOKALIKES.includes(word)) return word;
-  return unstick(word) ?? KEYWORDS.find((keyword) => isSlipOf(word, keyword)) ?? word;
+  return unstick(word) ?? KEYWORDS.find((keyword) => isTypoOf(word, keyword)) ?? word;
 }

@@ -51,20 +51,20 @@ export const chinese: typeof english = {
   refundRequested: (id, sum) => `已为订单 ${id} 提交 ${money(sum)} 的退款申请，需要人工审核，结果会在这里通知您。`,
   noRefund: (id) => `没有查到您${id ? `对订单 ${id} ` : ''}的退款申请。`,
   tooLateToWithdraw: (id) => `订单 ${id} 的退款申请已无法撤回。`,
-  standing(id, standing, returnDays) {
-    switch (standing.stage) {
+  refundStatus(id, status, returnDays) {
+    switch (status.stage) {
       case 'awaiting_approval':
         return `订单 ${id} 的退款申请正在处理中，尚未退款，人工审核通过后即会退款。`;
       case 'paying':
         return `订单 ${id} 的退款已通过审核，正在等待支付结果。`;
       case 'refunded':
-        return `订单 ${id} 已退款 ${money(standing.paid)}。`;
+        return `订单 ${id} 已退款 ${money(status.paid)}。`;
       case 'refund_pending':
-        return `订单 ${id} 的退款 ${money(standing.paid)} 已通过审核并提交给支付机构，对方尚未确认完成。`;
+        return `订单 ${id} 的退款 ${money(status.paid)} 已通过审核并提交给支付机构，对方尚未确认完成。`;
       case 'rejected':
         return `订单 ${id} 的退款申请未通过审核，没有退款。`;
       case 'refused':
-        return `订单 ${id} 无法退款：${because(standing.obstacle, returnDays)}。`;
+        return `订单 ${id} 无法退款：${because(status.obstacle, returnDays)}。`;
       case 'handed_off':
         return `订单 ${id} 尚未退款，已转交人工客服跟进。`;
       case 'withdrawn':

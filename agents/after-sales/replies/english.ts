@@ -1,5 +1,5 @@
 import { formatMoney, type Money } from '../money.ts';
-import type { Standing } from '../refund-history.ts';
+import type { RefundStatus } from '../refund-history.ts';
 import type { Obstacle } from '../rules.ts';
 import type { Order } from '../shop/shop.ts';
 
@@ -59,20 +59,20 @@ export const english = {
     `I have requested a refund of ${money(sum)} for order ${id}. Our staff must approve it first, and I will post the result here.`,
   noRefund: (id: string | null): string => `I have no refund request from you${id ? ` for order ${id}` : ''}.`,
   tooLateToWithdraw: (id: string): string => `It is too late to withdraw the refund request for order ${id}.`,
-  standing(id: string, standing: Standing, returnDays: number): string {
-    switch (standing.stage) {
+  refundStatus(id: string, status: RefundStatus, returnDays: number): string {
+    switch (status.stage) {
       case 'awaiting_approval':
         return `Your refund request for order ${id} is open, and nothing has been paid yet. It is paid once our staff have approved it.`;
       case 'paying':
         return `Your refund for order ${id} was approved, and we are waiting for the payment to be confirmed.`;
       case 'refunded':
-        return `We have refunded ${money(standing.paid)} for order ${id}.`;
+        return `We have refunded ${money(status.paid)} for order ${id}.`;
       case 'refund_pending':
-        return `Your refund of ${money(standing.paid)} for order ${id} was approved and passed to the payment provider, which has not yet confirmed it.`;
+        return `Your refund of ${money(status.paid)} for order ${id} was approved and passed to the payment provider, which has not yet confirmed it.`;
       case 'rejected':
         return `Our staff rejected the refund request for order ${id}, so nothing was paid.`;
       case 'refused':
-        return `I can't refund order ${id}, because ${because(standing.obstacle, returnDays)}.`;
+        return `I can't refund order ${id}, because ${because(status.obstacle, returnDays)}.`;
       case 'handed_off':
         return `The refund for order ${id} has not been paid. I have passed it to our staff to follow up.`;
       case 'withdrawn':

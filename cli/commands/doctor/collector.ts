@@ -1,7 +1,7 @@
 import { trace } from '@opentelemetry/api';
 import type { Environment } from '../../boot/settings.ts';
 import { isTelemetryAsked, startSdk } from '../../boot/telemetry.ts';
-import { Fault } from './fault.ts';
+import { CheckFailure } from './check-failure.ts';
 
 const ADVICE =
   'See that the collector is up, and check OTEL_EXPORTER_OTLP_ENDPOINT, its _PROTOCOL and its _HEADERS. HTTP is usually on port 4318.';
@@ -16,12 +16,15 @@ export async function checkCollector(env: Environment): Promise<string | undefin
   const endpoint = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT;
   const isGrpc = (env.OTEL_EXPORTER_OTLP_TRACES_PROTOCOL || env.OTEL_EXPORTER_OTLP_PROTOCOL) === 'grpc';
   if (endpoint && !isGrpc && !(/^\s*https?:/i.test(endpoint) && URL.canParse(endpoint)))
-    throw new Fault('Its endpoint is not a URL.', 'Set OTEL_EXPORTER_OTLP_ENDPOINT to one such as http://host:4318.');
+    throw new CheckFailure(
+      'Its endpoint is not a URL.',
+      'Set OTEL_EXPORTER_OTLP_ENDPOINT to one such as http://host:4318.',
+    );
 
   const sdk = await startSdk({ samplesAll: true });
   trace.getTracer('holdpoint').startSpan('holdpoint doctor').end();
   await sdk.shutdown().catch((error: unknown) => {
-    throw new Fault(error, ADVICE);
+    throw new CheckFailure(error, ADVICE);
   });
   return 'It took a span called "holdpoint doctor".';
 }

@@ -3,8 +3,8 @@ import { loadConfig } from '../../boot/load-config.ts';
 import { modelsOf } from '../../boot/models.ts';
 import { readSettings } from '../../boot/settings.ts';
 import { oneLine } from '../../exit-with.ts';
+import { CheckFailure } from './check-failure.ts';
 import { checkCollector } from './collector.ts';
-import { Fault } from './fault.ts';
 import { checkModel } from './model.ts';
 import { checkEmbedded, checkPostgres, checkRedis } from './storage.ts';
 
@@ -13,8 +13,8 @@ export async function doctor(): Promise<void> {
   const settings = readSettings(process.env);
   const { DATABASE_URL, REDIS_URL } = settings;
   let hasFailed = false;
-  function print(verdict: string, name: string, finding: string): void {
-    process.stdout.write(`${verdict.padEnd(8)}${name.padEnd(10)} ${finding}\n`);
+  function print(status: string, name: string, finding: string): void {
+    process.stdout.write(`${status.padEnd(8)}${name.padEnd(10)} ${finding}\n`);
   }
   /** `examine` gives what it found, or nothing if there is nothing to check. */
   async function check(name: string, examine: () => Promise<string | undefined>): Promise<void> {
@@ -24,7 +24,7 @@ export async function doctor(): Promise<void> {
     } catch (error) {
       hasFailed = true;
       print('FAILED', name, oneLine(error));
-      if (error instanceof Fault) print('', '', error.advice);
+      if (error instanceof CheckFailure) print('', '', error.advice);
     }
   }
 

@@ -1,6 +1,6 @@
 import { ModelError } from '../../../sdk/errors.ts';
 import type { Model } from '../../../sdk/models/model.ts';
-import { Fault } from './fault.ts';
+import { CheckFailure } from './check-failure.ts';
 
 /** A local server may first have to load the model. */
 const TIMEOUT_S = 60;
@@ -20,7 +20,7 @@ export async function checkModel(model: Model): Promise<string> {
     await model.complete({ messages: [{ role: 'user', content: 'Say OK.' }] }, { signal, onToken() {} });
     return `"${model.name}" (${model.settings.model}) answers.`;
   } catch (error) {
-    if (signal.aborted) throw new Fault(`Model "${model.name}" gave no answer in ${TIMEOUT_S} s.`, UNREACHABLE);
-    throw new Fault(error, (error instanceof ModelError && ADVICE[error.code]) || UNREACHABLE);
+    if (signal.aborted) throw new CheckFailure(`Model "${model.name}" gave no answer in ${TIMEOUT_S} s.`, UNREACHABLE);
+    throw new CheckFailure(error, (error instanceof ModelError && ADVICE[error.code]) || UNREACHABLE);
   }
 }

@@ -8,7 +8,7 @@ import { FolderInUse } from '../../../runtime/backends/folder-lock.ts';
 import { FormatMismatch, missingMigrations } from '../../../runtime/db/migrations/history.ts';
 import { openBackend } from '../../boot/open-backend.ts';
 import type { Settings } from '../../boot/settings.ts';
-import { Fault, TIMEOUT_MS } from './fault.ts';
+import { CheckFailure, TIMEOUT_MS } from './check-failure.ts';
 
 const OLDEST_POSTGRES = 15;
 
@@ -27,7 +27,7 @@ export async function checkEmbedded(settings: Settings): Promise<string> {
   } catch (error) {
     if (error instanceof FolderInUse) return `Embedded, in ${folder}, and open in another process.`;
     if (error instanceof FormatMismatch) throw error;
-    throw new Fault(error, 'Set HOLDPOINT_DATA_DIR to another folder that you can write to.');
+    throw new CheckFailure(error, 'Set HOLDPOINT_DATA_DIR to another folder that you can write to.');
   }
 }
 
@@ -39,16 +39,20 @@ export async function checkPostgres(connectionString: string): Promise<string> {
       .on('error', () => {})
       .connect()
       .catch((error: unknown) => {
-        throw new Fault(error, 'See that PostgreSQL is running, and has the host, user and database of DATABASE_URL.');
+        throw new CheckFailure(
+          error,
+          'See that PostgreSQL is running, and has the host, user and database of DATABASE_URL.',
+        );
       });
     const { rows } = await client.query<{ major: number; mayCreate: boolean | null }>(`
       SELECT current_setting('server_version_num')::int / 10000 AS major,
         has_schema_privilege(current_schema(), 'CREATE') AS "mayCreate"`);
     const [{ major, mayCreate }] = rows as [(typeof rows)[number]];
-    if (major < OLDEST_POSTGRES) throw new Fault(`It is PostgreSQL ${major}.`, `Use ${OLDEST_POSTGRES} or later.`);
+    if (major < OLDEST_POSTGRES)
+      throw new CheckFailure(`It is PostgreSQL ${major}.`, `Use ${OLDEST_POSTGRES} or later.`);
     if (!mayCreate) {
       const advice = 'Every start migrates. Make the user the owner of the database, or GRANT CREATE ON SCHEMA public.';
-      throw new Fault('The user of DATABASE_URL may not create tables.', advice);
+      throw new CheckFailure('The user of DATABASE_URL may not create tables.', advice);
     }
     const missing = await missingMigrations(client);
     return `PostgreSQL ${major}, ${missing.length === 0 ? 'up to date' : 'which the next start will migrate'}.`;
@@ -67,13 +71,16 @@ export async function checkRedis(url: string): Promise<string> {
     .connect()
     .then(() => redis.info('memory'))
     .catch((error: unknown) => {
-      throw new Fault(cause ?? error, 'See that Redis is running, and has the host, port and password of REDIS_URL.');
+      throw new CheckFailure(
+        cause ?? error,
+        'See that Redis is running, and has the host, port and password of REDIS_URL.',
+      );
     })
     .finally(() => redis.disconnect());
   const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1];
   if (policy === 'noeviction') return 'Its eviction policy is noeviction.';
   if (policy === undefined) return 'It answers, but does not tell its eviction policy. See that it is noeviction.';
-  throw new Fault(
+  throw new CheckFailure(
     `Its eviction policy is ${policy}, so it may drop jobs, and their runs would wait for the sweeper.`,
     'Set "maxmemory-policy noeviction" in redis.conf, or in the settings of your provider.',
   );

@@ -1,0 +1,28 @@
+import { Badge } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { Page } from '../../client/index.ts';
+import { withQuery } from '../../client/transport.ts';
+import { useResource } from '../http/use-resource.ts';
+
+const MOST_COUNTED = 50;
+
+/** What waits for a person, and where the API lists it. */
+export const INBOX_LISTS = {
+  pending: ['/approvals', { status: 'pending' }],
+  questions: ['/runs', { waitingFor: 'input' }],
+  outcomes: ['/effects', { status: 'unknown' }],
+  handoffs: ['/handoffs', { status: 'open' }],
+} as const;
+
+export function WaitingCount({ of }: { of: keyof typeof INBOX_LISTS }): ReactNode {
+  const [path, filters] = INBOX_LISTS[of];
+  const { data: page } = useResource<Page<unknown>>(withQuery(path, { ...filters, limit: MOST_COUNTED }), {
+    isLive: true,
+  });
+  if (!page?.data.length) return null;
+  return (
+    <Badge variant="filled" size="sm" radius="xl" px={6}>
+      {page.nextCursor ? `${MOST_COUNTED}+` : page.data.length}
+    </Badge>
+  );
+}

@@ -1,0 +1,22 @@
+import { expect, test } from '@jest/globals';
+import { readSettings } from '../../../cli/boot/settings.ts';
+
+test.each([
+  ['HOLDPOINT_AUDIT_SECERT', 'HOLDPOINT_AUDIT_SECRET'],
+  ['HOLDPOINT_RETENTION_DAY', 'HOLDPOINT_RETENTION_DAYS'],
+  ['HOLDPONT_CORS_ORIGINS', 'HOLDPOINT_CORS_ORIGINS'],
+])('refuses %s, which would leave %s unset', (typed, meant) => {
+  expect(() => readSettings({ [typed]: '7' })).toThrow(`${typed} is not a setting. Did you mean "${meant}"?`);
+});
+
+test("lets other programs' variables be", () => {
+  const others = { HOLDPOINT_PORT: 'tcp://holdpoint:80', HOLDPOINT_KEY: 'k', PORTS: '1', HOLDPOINT_ADMIN_KEY2: 'b' };
+  expect(readSettings({ ...others, HOLDPOINT_ADMIN_KEY: 'a' }).HOLDPOINT_ADMIN_KEY).toBe('a');
+});
+
+test('refuses a JWKS with no audience, which would take the tokens of every app of that provider', () => {
+  const jwks = { HOLDPOINT_JWT_JWKS_URL: 'http://127.0.0.1/keys' };
+  for (const HOLDPOINT_JWT_AUDIENCE of [undefined, ' '])
+    expect(() => readSettings({ ...jwks, HOLDPOINT_JWT_AUDIENCE })).toThrow('Set HOLDPOINT_JWT_AUDIENCE');
+  expect(readSettings({ ...jwks, HOLDPOINT_JWT_AUDIENCE: 'shop' })).toMatchObject(jwks);
+});
