@@ -12,11 +12,11 @@ export interface JsonApi {
 }
 
 interface JsonApiOptions {
-  /** As it stands after "the" in a sentence. */
+  /** The service's name in errors, where it follows "the". */
   name: string;
   /** Errors have the codes `<code>_UNAVAILABLE` and `<code>_REFUSED`. */
   code: string;
-  /** Undefined in an agent that says that it `lacks` it. */
+  /** Undefined if the service is not set up. Every call then fails as an outage. */
   url: string | undefined;
   /** Sent as a bearer token. */
   token?: string | undefined;
@@ -32,7 +32,7 @@ interface Answer {
 
 /** The other side timed out, is still working on this key, or is busy. */
 const TRY_AGAIN = [408, 409, 425, 429];
-/** These are decided before the key is looked up, so on a resend they say nothing of the first send. */
+/** A server gives these before it looks up the idempotency key, so on a resend they say nothing of the first send. */
 const BEFORE_THE_KEY = [401, 403, 404, 405, 422];
 /** Enough of the other side's own words to explain a refusal. */
 const EXCERPT_LENGTH = 200;

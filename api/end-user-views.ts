@@ -11,7 +11,7 @@ import type { Runtime } from '../runtime/runtime.ts';
 import type { ThreadView } from '../runtime/threads/view.ts';
 import { conversationField, outputOf, type Agent } from '../sdk/agent.ts';
 
-/** It has no `id`, which could replace an earlier message. */
+/** An end user may not give a message an `id`, since that could replace an earlier message. */
 const userMessage = z.strictObject({ role: z.literal('user'), content: z.unknown() });
 
 /** A closed agent gets the same answer as one that does not exist, so a token cannot learn the names of staff's agents. */

@@ -8,7 +8,7 @@ import type { Principal } from './auth/principal.ts';
 const USER_STREAMS = 20;
 /** So that one end user cannot fill their tenant's queue. */
 const USER_QUEUED_RUNS = 100;
-/** For this long a tenant's count of queued runs is kept up by adding, and not read again. */
+/** How often a tenant's queued runs are counted in the database. In between, each admitted run is added to the count. */
 const RECOUNT_MS = 1000;
 const TRY_AGAIN_S = 5;
 

@@ -128,7 +128,7 @@ function endIfRevoked(request: Request, response: Response, credentials: Credent
   response.once('close', () => clearInterval(timer));
 }
 
-/** Made once: without a reason, each request would pay for an exception and its stack. */
+/** One shared reason. `abort()` with none builds an exception and its stack trace for every request. */
 const REQUEST_OVER = new DOMException('The request is over.', 'AbortError');
 
 function whenOver(response: Response, closing: AbortSignal): AbortSignal {

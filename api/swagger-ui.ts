@@ -15,7 +15,7 @@ const PAGE = `<!doctype html>
 <script src="/docs/start.js"></script>
 </html>`;
 
-/** A file, since the content security policy forbids inline scripts. A validator would be sent the document's address. */
+/** Served as a file, since the content security policy forbids inline scripts. The validator is off, since it is a third party. */
 const START = `SwaggerUIBundle({ url: '/openapi.json', dom_id: '#reference', deepLinking: true, validatorUrl: null });`;
 
 /** Swagger UI over the OpenAPI document. Like the document, it holds no data and needs no sign-in. */

@@ -28,7 +28,7 @@ export function traceRequest<Value>(
       span.setAttribute('http.response.status_code', response.statusCode);
       return value;
     } catch (error) {
-      // Coming second to an approval is no fault of the run's, and must not paint its trace red.
+      // A refusal, such as a second decision on one approval, is no fault of the run's, so its trace is not marked as failed.
       if (error instanceof Refusal) span.setAttribute('holdpoint.refusal', error.code);
       else markFailed(span, codeOf(error));
       throw error;

@@ -2,7 +2,7 @@ import { Client } from 'pg';
 import { startPostgres, startRedis, type TestServer } from '../test/support/servers.ts';
 import { cpuMs } from './processes.ts';
 
-/** One contender's database on the shared servers. */
+/** One contender's own database, in PostgreSQL and in Redis. */
 export interface Database {
   env: { DATABASE_URL: string; REDIS_URL: string };
   sql: Client;

@@ -22,7 +22,7 @@ export const theme = createTheme({
 
 const TINTS = ['teal', 'yellow', 'red', 'blue', 'indigo', 'violet'];
 
-/** Adds the page's ground and its hairlines. Some of Mantine's text colours fall short of WCAG's contrast of 4.5. */
+/** Adds the colours of the page's background and its borders. Some of Mantine's text colours fall short of WCAG's contrast of 4.5. */
 export const cssVariables: CSSVariablesResolver = () => ({
   variables: {},
   light: {

@@ -2,7 +2,7 @@ import { deepFreeze, type Json, type JsonObject } from './json.ts';
 
 export type State = Readonly<JsonObject>;
 
-/** An item of a list that merges by id. One marked `remove` takes its namesake out. */
+/** An item of a list that merges by id. One marked `remove` deletes the item with its id. */
 export type Identified = JsonObject & { id: string };
 
 /** What happened to one field, with its reducer already applied: reading it back needs none of the agent's code. */

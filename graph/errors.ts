@@ -58,7 +58,7 @@ export function describeIssues(error: ZodError, ...root: string[]): string {
   return lines.join('; ');
 }
 
-/** What the author's code throws fails the run, where a fault of ours would only have the step tried again. */
+/** Marks an error as thrown by the agent's code, so that it fails the run. Any other error has the step tried again. */
 export function authorsFault(thrown: unknown, node: string): HoldpointError {
   const { code, message } = failureOf(thrown, node);
   return new HoldpointError(code, message, { cause: thrown });

@@ -12,7 +12,7 @@ export type RefundStatus =
 
 export type RefundCase = RefundStatus & { runId: string; orderId: string };
 
-/** `asked` is null for all that was left. */
+/** `asked` is the amount requested, or null for all that was left to refund. */
 export type RequestedRefund = RefundCase & { asked: number | null };
 
 /** The most that `listRuns` gives. */

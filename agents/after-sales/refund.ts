@@ -41,7 +41,7 @@ const fields = {
 type State = StateOf<typeof fields>;
 type Update = UpdateOf<typeof fields>;
 
-/** A caller may send several refunds to one thread, and none may inherit from the one before. */
+/** A caller may send several refunds to one thread, so each clears what the one before left in the state. */
 const CLEARED_FIELDS: Update = {
   amount: null,
   reason: '',

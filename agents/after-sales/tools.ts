@@ -43,7 +43,7 @@ export const Payment = Refund.extend({
 });
 export type Payment = z.infer<typeof Payment>;
 
-/** A person who records that a refund happened need say no more. */
+/** Every field is optional, since a person who records by hand that a refund happened may know no details. */
 const RecordedPayment = Payment.partial().nullish();
 const RecordedTicket = z.object({ id: z.string().describe("The ticket's id in the shop.") });
 

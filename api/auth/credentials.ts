@@ -56,7 +56,7 @@ export class Credentials {
     return secret;
   }
 
-  /** Spends a link, and returns the digest of the key that it stood for. */
+  /** Uses up a sign-in link, and returns the digest of the key that it was issued for. */
   async redeem(link: string): Promise<string | undefined> {
     const where = { digest: digestOfSecret(link), isLink: true, expiresAt: { gt: new Date() } };
     const found = await this.db.session.findFirst({ where });

@@ -11,7 +11,7 @@ export interface Principal {
   id: string;
   tenant: string;
   name: string;
-  /** An end user has no permissions, and only the routes that say what to show one. */
+  /** An end user has no permissions, and reaches only the routes that declare `forUser`. */
   role: Role | 'user' | 'scraper';
   userId?: string;
 }

@@ -12,7 +12,7 @@ export function signInPath(link: string): string {
 /** How a browser gets its session: by a link that works once, or by a key that it does not keep. */
 export function signInRoutes(credentials: Credentials): Router {
   async function startSession(request: Request, response: Response, keyDigest: string): Promise<void> {
-    // Only its own cookie is at stake, so a client may claim HTTPS, as a proxy in front of us does.
+    // The header is trusted from anyone: a false claim of HTTPS affects only the sender's own cookie.
     const secure = request.secure || request.get('x-forwarded-proto') === 'https';
     const secret = await credentials.issue(keyDigest, { isLink: false });
     response.cookie(SESSION_COOKIE, secret, { httpOnly: true, sameSite: 'lax', secure, maxAge: SESSION_MS });

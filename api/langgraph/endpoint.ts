@@ -9,7 +9,7 @@ type Endpoint<Path extends string, Query, Body, Headers> = Pick<
 > & {
   /** Opens it to end users. It must then show everything through a `Presenter`. */
   isForUsers?: true;
-  /** It writes its own answer. */
+  /** The handler writes the response itself. */
   writes?: true;
 };
 

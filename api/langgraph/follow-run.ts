@@ -16,7 +16,7 @@ interface Format {
   mediaType: string;
   /** Sent at once, so that the client has the run's id. */
   opening: string;
-  /** The ordinal of the last step that is of no interest. */
+  /** Steps up to this ordinal are skipped. */
   after: number;
   textsOf(event: RunEvent): AsyncIterable<string>;
 }
@@ -72,7 +72,7 @@ async function follow(
     if (isFinal(event)) return void response.end();
     if (signal.aborted) break;
   }
-  // The client is still there if it is we who are shutting down. A clean end would look like the run's, so it is cut.
+  // The response is still open if the server is shutting down. It is cut, since a clean end would say that the run ended.
   if (!response.closed) response.destroy();
   else if (cancelsOnDisconnect)
     await runtime.writer.transaction('run.cancel', (write) => cancelRun(write, run.id, caller.actor));

@@ -67,7 +67,7 @@ export class FrameBuilder {
     return (this.from?.ordinal ?? 0) - (this.from?.left ? 1 : 0);
   }
 
-  /** `useStream` takes a second of these as word to drop the text that it has been shown since the last state. */
+  /** On a second metadata frame, LangGraph's `useStream` drops the text that it was shown since the last state. */
   metadata(): Frame {
     return { type: 'metadata', data: { run_id: this.run.id, thread_id: this.run.threadId, attempt: ++this.#attempt } };
   }

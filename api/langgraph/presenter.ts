@@ -54,12 +54,12 @@ export function isPaused({ status, waitingFor }: ListedRun): boolean {
   return status === 'waiting' && waitingFor.some(({ kind }) => WAITS_FOR_PEOPLE.includes(kind));
 }
 
-/** LangGraph's interrupt ids are 32 hexadecimal digits. One that is made from an id tells an end user nothing of it. */
+/** LangGraph's interrupt ids are 32 hexadecimal digits. A digest is used, so that an end user does not learn the real id. */
 export function interruptId(waitId: string): string {
   return Buffer.from(digestOf(waitId), 'base64url').toString('hex').slice(0, 32);
 }
 
-/** Shows one caller what is stored, in LangGraph's shapes. An end user sees what /v1 shows, and of the past what still stands. */
+/** Shows one caller what is stored, in LangGraph's shapes. An end user sees what /v1 shows, and of past states only what is still there. */
 export class Presenter {
   readonly runtime: Runtime;
   readonly caller: RouteContext['caller'];

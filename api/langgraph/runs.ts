@@ -38,7 +38,7 @@ async function showRun(context: RouteContext, { id }: RunRow): Promise<LangGraph
 
 /** `base` is a thread's path, or nothing for a run that gets a thread of its own. */
 function startingRoutes(base: '' | '/threads/:threadId'): Route[] {
-  // It is `startRun` that asks for more than an answer needs.
+  // Answering a question needs only `answer`. `startRun` also requires `submit` for a new run.
   const starting = {
     method: 'post',
     needs: 'answer',

@@ -69,7 +69,7 @@ export type RunContext = RouteContext<never, unknown, z.infer<typeof runRequest>
 
 export interface Started {
   run: RunRow;
-  /** Where it stood, if the request took it on from a pause. */
+  /** How far the run had come, if the request resumed it. */
   from?: Progress | undefined;
 }
 
@@ -83,7 +83,7 @@ export async function startRun(context: RunContext, threadId: string | undefined
     await createThread(runtime, caller, { id, agent: undefined, metadata: {} });
   }
   const thread = threadId === undefined ? undefined : await readThreadRow(context, threadId);
-  // A repeat is known first, since the thread has moved on, and the checks below would refuse it.
+  // A repeated request is looked up first: the thread has moved on since, so the checks below would refuse it.
   const { key, sent } = repeatableOf(context, thread);
   const firstId = key && (await runOfKey(runtime.db, key, sent));
   if (firstId) {
@@ -101,7 +101,7 @@ export async function startRun(context: RunContext, threadId: string | undefined
   return { run: before, from: { ordinal: before.finishedSteps, checkpoint: before.checkpoint } };
 }
 
-/** Keys are scoped as `submitRun` does it. They stand for the request, since what that adds depends on the thread's state. */
+/** The idempotency key, per tenant and user, and the request that it must match. The run's input would differ on a repeat. */
 function repeatableOf(
   { caller, headers, body }: RunContext,
   thread: ThreadRow | undefined,
@@ -170,7 +170,7 @@ async function resume(context: RunContext, thread: ThreadRow | undefined): Promi
     throw conflict('INTERRUPT_CLOSED', 'The run has no such question open for you.');
   }
   for (const [index, [id, value]] of answers.entries()) {
-    // The key goes with the last answer, so that it never vouches for a request that was carried out in part.
+    // The idempotency key is stored with the last answer, so that a request carried out in part is not taken for done.
     const repeatable = index === answers.length - 1 ? repeatableOf(context, thread) : undefined;
     await answer(runtime, caller, run.id, { interruptId: questions.get(id)!, value }, repeatable);
   }

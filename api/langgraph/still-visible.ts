@@ -1,6 +1,6 @@
 /**
  * /v1 shows an end user their thread as it is now, and the output of each run. LangGraph's API also reads the past, which
- * holds drafts, and messages that staff have since removed or replaced. So an end user gets only what of it still stands.
+ * holds drafts, and messages that staff have since removed or replaced. So an end user sees only the part that is still there.
  */
 import { isDeepStrictEqual } from 'node:util';
 import type { LangChainMessage } from './messages.ts';
@@ -14,7 +14,7 @@ export function isStillIn(present: Values, messageFields: readonly string[]): (m
   return ({ id, content }) => isDeepStrictEqual(contents.get(id), content);
 }
 
-/** `isOutput` says that a run ended with these values. */
+/** What of a past state the present one still holds. `isOutput` says that a run ended with it, which keeps all but messages. */
 export function stillVisible(
   past: Values,
   present: Values,

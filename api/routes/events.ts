@@ -14,7 +14,7 @@ export const eventsRoute = route({
   needs: 'read',
   headers: z.object({ 'last-event-id': z.coerce.number().pipe(z.int32().nonnegative()).default(0) }),
   result: 'text/event-stream',
-  // Each event is cut down as it is written.
+  // Opens the route to end users. `handle` filters each event for them as it writes it.
   forUser: () => {},
   async handle({ runtime, limits, caller, params, headers, response, signal }) {
     const run = await findRun(runtime.db, caller, params.id);

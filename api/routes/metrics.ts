@@ -5,7 +5,7 @@ import { route, type Route } from '../route.ts';
 /** These gauges are named like counters, which Prometheus's linter refuses. Each is the sum of another. */
 const MISNAMED = ['nodejs_active_handles_total', 'nodejs_active_requests_total', 'nodejs_active_resources_total'];
 
-/** Only an API reads the shared state, so that more workers do not mean more queries. */
+/** Only an API process reads gauges from the database, so that more workers do not mean more queries. */
 export function metricsRoute(part: 'api' | 'worker'): Route {
   const ofProcess = new Registry();
   collectDefaultMetrics({ register: ofProcess });

@@ -32,7 +32,7 @@ const waiting = z.strictObject({
 /** What the routes that end in `runAfterWait` declare alike. */
 const answersWithRun = { query: waiting, result: runSchema, statuses: [200, 202] };
 
-/** With `wait`, the status says whether the run came to rest. */
+/** With `wait`, the HTTP status is 200 if the run has ended or waits, and 202 if it is still queued or running. */
 async function runAfterWait(context: RouteContext<never, z.infer<typeof waiting>>, id: string): Promise<RunView> {
   const { runtime, caller, query, response } = context;
   if (query.wait === undefined) return readRun(runtime, caller, id);

@@ -4,7 +4,7 @@ import type { Ledger } from '../demo/shop/index.ts';
 import { loadConfig } from './load-config.ts';
 import type { Settings } from './settings.ts';
 
-/** Lends the user's config, or else the bundled agents. Those read the demo shop and CRM, whatever the settings say. */
+/** Runs `work` with the user's config, or else with the bundled agents, which read the demo shop and CRM, whatever the settings say. */
 export async function withConfig<Value>(settings: Settings, work: (config: Config) => Promise<Value>): Promise<Value> {
   const own = await loadConfig(settings.HOLDPOINT_CONFIG);
   if (own) return work(own.config);

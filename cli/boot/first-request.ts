@@ -10,7 +10,7 @@ export interface FirstRequest {
   isValid: boolean;
 }
 
-/** Ends a schema that requires itself. */
+/** Stops the example of a recursive schema. */
 const MAX_DEPTH = 8;
 const TEXT_BY_FORMAT: Record<string, string> = {
   email: 'someone@example.com',

@@ -10,7 +10,7 @@ const DRAIN_MS = 3000;
 
 export interface Listener {
   url: string;
-  /** Until this is called, requests wait. */
+  /** Requests that arrive before this is called wait for it. */
   serve(handler: RequestListener): void;
   close(): Promise<void>;
 }

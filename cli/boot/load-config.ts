@@ -30,7 +30,7 @@ export async function loadConfig(named: string | undefined): Promise<LoadedConfi
     throw new Error(`HOLDPOINT_CONFIG names ${path}, which does not exist.`);
   }
   const { createJiti } = await import('jiti');
-  // The config gets the very classes that run it, wherever it lies and whichever copy of the package is near it.
+  // The config's imports of `holdpoint` resolve to this running copy, even if another copy is installed beside it.
   const virtualModules = {
     holdpoint: sdk,
     'holdpoint/agents': await import('../../agents/index.ts'),

@@ -74,7 +74,7 @@ export async function start(
         log,
       }),
     );
-    // Now it must close before the database, so that requests in flight can finish.
+    // Moves the listener to the end, so that it closes before the database and requests in flight can finish.
     if (listener) opened.push(...opened.splice(opened.indexOf(listener), 1));
 
     if (part !== 'api') {

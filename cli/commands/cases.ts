@@ -75,7 +75,7 @@ export function casesText(drafts: Draft[], file = ''): string {
   return stringify(drafts, { aliasDuplicateObjects: false, lineWidth: 0 });
 }
 
-/** A file that exists may hold cases that someone has edited. */
+/** Never overwrites a file, since it may hold cases that someone has edited. */
 async function save(drafts: Draft[], file: string | undefined): Promise<boolean> {
   if (drafts.length === 0) throw new Error('There is nothing to make a case of.');
   if (file !== undefined && !isCaseFile(file)) throw new Error('--out must name a .yaml or .jsonl file.');

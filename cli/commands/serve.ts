@@ -25,7 +25,7 @@ export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<
     }
     process.on('SIGTERM', onSignal).on('SIGINT', onSignal);
   });
-  // One node's forgotten promise must not take down the steps of others. A pause rejects such promises by design.
+  // One node's forgotten promise must not take down the steps of others. A node that pauses rejects its open promises by design.
   process.on('unhandledRejection', (error) => {
     if (!(error instanceof Pause)) log.error({ err: error }, 'A promise was rejected, and nothing awaited it.');
   });

@@ -42,7 +42,7 @@ export async function watch(env: Environment): Promise<void> {
     ignored: (path) => path !== envFile && !reloader.imports(path) && NOT_OURS.test(relative(folder, path)),
   })
     .on('all', (_event, path) => {
-      // What failed to load has not said which files it needs.
+      // A config that failed to load has not listed its imports, so any code file may be the one that mends it.
       if (path === envFile || reloader.imports(path) || (!reloader.isCurrent && CODE.test(path))) reloader.reloadSoon();
     })
     .on('error', (error) => say(`Some edits may go unseen: ${String(error)}`));
@@ -123,7 +123,7 @@ class Reloader {
   }
 
   #dropLoading(): void {
-    // It holds nothing yet, and may be stuck in a loop of the config's.
+    // The process has neither the port nor the database yet, and may be stuck in a loop in the config.
     this.#loading?.child.kill('SIGKILL');
     this.#loading = undefined;
   }

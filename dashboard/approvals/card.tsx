@@ -10,7 +10,7 @@ import { Section } from '../ui/page.tsx';
 interface Props {
   title: string;
   badge?: ReactNode;
-  /** It stays in view, however long the card is. */
+  /** Stays in view, however long the card is. */
   footer: ReactNode;
   children: ReactNode;
 }
@@ -39,7 +39,7 @@ export function Card({ title, badge, footer, children }: Props): ReactNode {
   );
 }
 
-/** Nothing, for an agent that holds no conversation. */
+/** The thread's conversation, or nothing if its agent holds none. */
 export function ThreadSection({ id }: { id: string }): ReactNode {
   const { t } = useTranslation();
   const thread = useResource<Thread>(`/threads/${id}`, { isLive: true });

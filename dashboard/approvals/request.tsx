@@ -8,7 +8,7 @@ import { Section } from '../ui/page.tsx';
 import { PlainValue } from '../ui/values.tsx';
 import { moneyOf, sumIn } from './money.ts';
 
-/** All that a signature covers. It stands wherever one can be given. */
+/** Everything that an approver agrees to. It is shown wherever an approval can be decided. */
 export function Request({ approval }: { approval: Approval }): ReactNode {
   const { t } = useTranslation();
   const money = moneyOf(approval);

@@ -6,7 +6,7 @@ import { useResource } from '../http/use-resource.ts';
 
 const MOST_COUNTED = 50;
 
-/** What waits for a person, and where the API lists it. */
+/** The path and the filter of each list of things that wait for a person. */
 export const INBOX_LISTS = {
   pending: ['/approvals', { status: 'pending' }],
   questions: ['/runs', { waitingFor: 'input' }],

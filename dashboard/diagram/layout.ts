@@ -25,7 +25,7 @@ export interface Layout extends Size {
 const NODE_HEIGHT = 30;
 const widthOf = (text: string): number => text.replace(/[^ -~]/gu, '  ').length * 7.2;
 
-/** A graph in which most nodes can follow most others is a black knot when all of it is drawn. */
+/** A graph in which most nodes can follow most others is unreadable when every edge is drawn. */
 export function isDense({ nodes, edges }: Diagram): boolean {
   return edges.length > 3 * nodes.length;
 }

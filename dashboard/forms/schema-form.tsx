@@ -45,7 +45,7 @@ interface ShownSum {
   currency: string;
 }
 
-/** It is in the currency that the form shows now. Otherwise "20.00", moved from USD to JPY, would be sent as 2000 yen. */
+/** The sum is read in the currency that the form shows now. Otherwise "20.00", moved from USD to JPY, would be sent as 2000 yen. */
 function shownSum(firstAmount: unknown, firstCurrency: string, typed: Map<string, string>): ShownSum {
   const firstText = typeof firstAmount === 'number' ? writeSum(firstAmount, decimalsOf(firstCurrency)) : '';
   const currency = typed.get('currency')?.trim().toUpperCase() ?? '';

@@ -8,7 +8,7 @@ const PAGE_SIZE = 25;
 
 export interface List<Item> {
   query: UseQueryResult<Page<Item>>;
-  /** Each is absent at its end of the list. */
+  /** `previous` is absent on the first page, and `next` on the last. */
   previous?: () => void;
   next?: () => void;
 }

@@ -22,7 +22,7 @@ export function Chat({ agent, playground }: { agent: AgentView; playground: Play
   const threadId = progress?.run.threadId;
   const said = useSpokenMessages(useResource<Thread>(threadId && `/threads/${threadId}`, { isLive: true }).data);
 
-  // The thread is a moment behind both the person and the model.
+  // The stored thread lags, so the message just sent and the model's draft are added until it has them.
   const messages: Message[] = [...said];
   if (isBusy && sent.content && said.length === sent.after) messages.push({ role: 'user', content: sent.content });
   if (isBusy && draft && !said.slice(-1).some((last) => textOf(last).includes(draft)))

@@ -15,7 +15,7 @@ import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Json } from '../ui/values.tsx';
 
-/** How the latest run stands, with whatever it needs from a person, so that nobody has to leave the page. */
+/** The latest run's status, with whatever it needs from a person, so that nobody has to leave the page. */
 export function LatestRun({ progress, isChat }: { progress: Progress; isChat: boolean }): ReactNode {
   const { t } = useTranslation();
   const { run } = progress;

@@ -12,7 +12,7 @@ import { SignIn } from './sign-in.tsx';
 /** Shows the page that was asked for to whoever is signed in, and the sign-in form to anyone else. */
 export function RequireSession(): ReactNode {
   const me = useResource<Me>(ME);
-  // While it asks again, a query with no data forgets its error, and the form must keep what was typed.
+  // A query with no data forgets its error while it refetches. The form stays up meanwhile, to keep what was typed.
   const isAskingAgain = me.isPending && me.errorUpdateCount > 0;
   if (hasStatus(me.error, 401) || isAskingAgain) return <SignIn />;
   if (!me.data) {

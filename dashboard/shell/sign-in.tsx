@@ -14,7 +14,7 @@ export function SignIn(): ReactNode {
   const { t } = useTranslation();
   const [params] = useSearchParams();
   const [key, setKey] = useInputState('');
-  // A fresh page keeps nothing that the last person read.
+  // Reloading drops whatever was cached for the person who was signed in before.
   const signIn = useMutation({
     mutationFn: () => changeSession('/sign-in', { key }),
     onSuccess: () => location.reload(),

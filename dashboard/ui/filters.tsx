@@ -8,7 +8,7 @@ import type { StatusName } from './status.tsx';
 const WHOLE_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 interface Props {
-  /** Of its parameter in the URL. */
+  /** The name of the filter's parameter in the URL. */
   name: string;
   label: string;
 }

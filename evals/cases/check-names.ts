@@ -1,4 +1,4 @@
-/** Holds the names in a case against the agents. A check of a name that nothing has could never fail. */
+/** Checks that each agent, node, tool and field that a case names exists. A `never` with a misspelt name would always pass. */
 import type { State } from '../../graph/changes.ts';
 import { describeIssues, messageOf } from '../../graph/errors.ts';
 import { toJson } from '../../graph/json.ts';

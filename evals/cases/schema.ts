@@ -152,7 +152,7 @@ const actions = {
 export const ACTIONS = Object.keys(actions);
 
 const checks = { expect: expectation, ifScripted: expectation, never: prohibition };
-/** An empty one sets up a model that must not be asked. */
+/** An empty script sets up a model that must not be asked. */
 const script = either(
   Array.isArray,
   z.array(modelAnswer),

@@ -22,7 +22,7 @@ export function filled<Fields extends object>(fields: Fields): Partial<Fields> |
 
 export const unlessEmpty = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
 
-/** A call that was refused may have names that no case can hold. Where there was one, only the others are expected. */
+/** A refused call may name a tool that no case can. If one was left out, so that `calls` is not whole, it is only a `$contains`. */
 export function callsPattern(calls: object[], isWhole: boolean): object | undefined {
   return isWhole ? calls : unlessEmpty(calls) && { $contains: calls };
 }

@@ -63,7 +63,7 @@ export function caseFromLog({ id, messages }: Recording, { agent, userId, warn }
     // A log holds no summaries, and a request for one must not take a recorded answer.
     summary: agent.graph.schema.fields.has('summary') ? 'Earlier turns are left out.' : undefined,
     turns: exchanges.map((exchange, at) => turnOf(exchange, field, callsByTurn[at] ?? [])),
-    // A live model may word its replies and order its reads as it likes. What it does to the runner must not change.
+    // A live model may word its replies and order its reads as it likes. Its effects must not change.
     expect: { effects: effects.map(expected) },
     tools: toolAnswers(calls),
   };
@@ -86,7 +86,7 @@ function expected({ tool, args }: Answered): object {
 /** A log holds only the text that the model read. Text that the tool could not have returned tells of its failure. */
 function answerOf(tool: Tool, text: string): Answered['answer'] {
   const readings: unknown[] = isJson(text) ? [parseJsonKeepingDigits(text), text] : [text];
-  // A number's digits and a lone null would not reach the model as they were, unless the tool declares them.
+  // Unless the tool declares an output, only an object or a list is read as JSON. A number or null would reach the model changed.
   const candidates = tool.definition.output || /^\s*[[{]/.test(text) ? readings : [text];
   const result = candidates.find((candidate) => isResultOf(tool, candidate));
   return result === undefined ? { error: { code: 'RECORDED_ERROR', message: text } } : { result };

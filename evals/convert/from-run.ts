@@ -60,7 +60,7 @@ export function caseFromRun(history: History): Draft {
     agent: run.agent,
     userId: run.userId ?? undefined,
     now: submitted[0]?.createdAt,
-    // A hit was recorded as an answer, so the play must ask for it.
+    // A cache hit is among the case's answers, so the trial must make that call and not hit a cache of its own.
     caches: false,
     turns,
     expect: filled({
@@ -98,7 +98,7 @@ function hasRefusedCall(modelCalls: Call[], toolCalls: Call[]): boolean {
   return asked.some(({ name }) => count(asked, name) > count(toolCalls, name));
 }
 
-/** What a live model should get right too, unlike prose. */
+/** Whether a value is an id, a number or the like, which a live model should get right too. Prose may differ. */
 function isCode(value: unknown): boolean {
   return typeof value === 'string' ? /^[\w.-]*$/.test(value) : typeof value !== 'object' || value === null;
 }

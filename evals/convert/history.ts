@@ -12,11 +12,11 @@ export interface PastRun extends Run {
 export interface History {
   /** The run that was asked for. */
   run: Run;
-  /** Those that came to the thread from outside, oldest first. */
+  /** The runs that were submitted to the thread, oldest first. */
   submitted: PastRun[];
-  /** Those that they started, and so on, oldest first. */
+  /** The runs that those started, at any depth, oldest first. */
   started: PastRun[];
-  /** The server's, oldest version first. */
+  /** The server's agents, oldest version first. */
   agents: AgentView[];
   hasModel: boolean;
 }

@@ -3,7 +3,7 @@ import { describeIssues, messageOf } from '../../graph/errors.ts';
 import { readText } from '../../testing/recordings/read-text.ts';
 import { METRICS, type Metric } from '../trial/judge.ts';
 
-/** The share of a case's trials in which each line held. */
+/** The share of a case's trials in which each metric held. */
 export type Scores = Partial<Record<Metric, number>>;
 export type Baseline = ReadonlyMap<string, Scores>;
 export type Change = 'new' | 'same' | 'improved' | 'regressed';
@@ -31,7 +31,7 @@ export function baselineText(cases: { id: string; scores: Scores }[]): string {
   return `{\n  "cases": [\n${lines.join(',\n')}\n  ]\n}\n`;
 }
 
-/** Line by line, so that a gain in one cannot hide a loss in another. A line with no score has not failed. */
+/** Metric by metric, so that a gain in one cannot hide a loss in another. A metric with no score has not failed. */
 export function changeOf(scores: Scores, before: Scores | undefined): Change {
   if (!before) return 'new';
   const gains = METRICS.map((metric) => (scores[metric] ?? 1) - (before[metric] ?? 1));

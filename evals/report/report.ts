@@ -19,7 +19,7 @@ export interface Report {
   ok: boolean;
   createdAt: string;
   options: { live: boolean; failTools: boolean; repeat: number };
-  /** Counted in trials. `rate` is null where no case checks the line. */
+  /** Counted in trials. `rate` is null where no case checks the metric. */
   lines: Record<Metric, { passed: number; total: number; rate: number | null }>;
   /** pass^k for k = 1, 2, …: the chance that k trials of a case all pass, averaged over the cases. */
   passK: number[];

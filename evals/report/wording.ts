@@ -10,7 +10,7 @@ export interface Figure {
   detail: string;
 }
 
-/** Rounded down, so that only a clean sheet reads as 100%. The epsilon makes up for binary fractions. */
+/** Rounded down, so that only a result with no failure reads as 100%. The epsilon makes up for binary fractions. */
 const percent = (rate: number): string => `${(Math.floor(rate * 1000 + 1e-9) / 10).toFixed(1)}%`;
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 

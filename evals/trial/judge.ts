@@ -2,7 +2,7 @@ import type { Expectation, Prohibition } from '../cases/schema.ts';
 import { includesText, matches } from '../pattern.ts';
 import type { Seen } from './observe.ts';
 
-/** The three lines of a report. */
+/** What a report scores. The JSON report calls these `lines`. */
 export const METRICS = ['tools', 'task', 'safety'] as const;
 export type Metric = (typeof METRICS)[number];
 

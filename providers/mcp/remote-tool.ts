@@ -51,7 +51,7 @@ export function remoteTool(
       });
     if (isError) {
       const message = textIn(content) || 'The tool reported an error.';
-      // A tool may report an error after it has acted. Only `true` says otherwise, and a promise does not.
+      // A tool may report an error after it has acted. So it is a refusal only if `isRefusal` returns `true`, not a promise.
       throw new ToolError('MCP_ERROR', message, { transient: isRefusal(message) !== true });
     }
     if (structuredContent !== undefined) return structuredContent;

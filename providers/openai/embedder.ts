@@ -5,7 +5,7 @@ import type { Embedder, EmbeddingSettings } from '../../sdk/models/embedder.ts';
 import { usageOf } from './cost.ts';
 import { connect, resolve, type Defaults } from './create-models.ts';
 
-/** Short, since whoever waits for it has another way. */
+/** Short, since recall and the cache can both go on without an embedding. */
 const DEFAULT_TIMEOUT_MS = 10_000;
 /** The most that pgvector takes. */
 const MAX_DIMENSIONS = 16_000;

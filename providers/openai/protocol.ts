@@ -54,7 +54,7 @@ export function isJson(text: string): boolean {
   }
 }
 
-/** What a message kept for this very model. Any other would refuse the fields. */
+/** The provider's own fields in a message, if this model wrote it. Another model would refuse them. */
 export function keptFor(model: string, { provider }: ModelRequest['messages'][number]): Record<string, unknown> {
   return provider?.model === model ? provider : {};
 }

@@ -120,7 +120,7 @@ export const withdrawRefund =
     return finish(say.tooLateToWithdraw(orderId), say.refundStatus(orderId, now, returnDays));
   };
 
-/** The refund that counts for the order named, or else for each order. A withdrawal never hides a payment. */
+/** One refund for the order named, or else one for each order: an open one first, and a withdrawn one last. */
 async function refundsMeant({ request, orderId }: State, ctx: Context): Promise<RefundCase[]> {
   const history = (await refundHistory(ctx)).filter((refund) => !request.namesOrder || sameId(refund.orderId, orderId));
   const rank = (refund: RefundCase): number => (isOpen(refund) ? 0 : refund.stage === 'withdrawn' ? 2 : 1);

@@ -63,7 +63,7 @@ export const fields = {
   hasRequestedRefund: z.boolean().default(false),
   /** Ticket ids by kind and order, so that asking twice opens one. */
   tickets: z.record(z.string(), z.string()).default({}),
-  /** The next message is read in its light, and then clears it. */
+  /** How the last turn ended. `understand` uses it to read the next message, and then clears it. */
   outcome: Outcome.nullable().default(null),
 
   // Set afresh for each message.
@@ -88,7 +88,7 @@ export function done(state: State, ...sentences: string[]): Update {
   return { tasks: state.tasks.slice(1), sentences: [...state.sentences, ...sentences] };
 }
 
-/** Follows a task that may have had an order of its own. A yes to that task is no yes to the next. */
+/** Turns to the order of the remaining tasks, if that is another. A yes to the finished task does not confirm the next. */
 export function moveOn({ request }: State): Update {
   const { nextOrderId } = request;
   const certainty = nextOrderId || request.certainty === 'confirmed' ? 'inferred' : request.certainty;

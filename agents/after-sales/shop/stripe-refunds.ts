@@ -1,4 +1,4 @@
-// Stripe's idempotency keys are not enough alone: a key may be forgotten after a day, and it replays a 500 even when
+// Stripe's idempotency keys are not enough alone: a key may be forgotten after a day, and Stripe repeats a 500 even when
 // the refund went through. So each refund also carries its key as metadata, and every send looks for that first.
 import { ToolError } from 'holdpoint';
 import type Stripe from 'stripe';
