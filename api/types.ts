@@ -22,5 +22,4 @@ export type { ThreadView } from '../runtime/threads/view.ts';
 export type { DeliveryView, WebhookView } from '../runtime/webhooks/view.ts';
 export type { WebhookEvent, WebhookEventType } from '../runtime/webhooks/events.ts';
 export type { Permission } from './auth/principal.ts';
-export type { Problem } from './problem.ts';
 export type { Me } from './routes/me.ts';
