@@ -19,17 +19,17 @@ const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff
 const EVER_CHANGING_QUESTION =
   'The node asks another question each time it starts, so no answer reaches it. Wrap values such as the time in ctx.once, or give the question a key.';
 
-export function createContext(execution: Execution, scope: NodePass, task: Task): Context {
+export function createContext(execution: Execution, pass: NodePass, task: Task): Context {
   const { identity, parent, models, journal, platform } = execution.host;
 
   function recorded<Value>(
     request: { kind: CallKind; name: string; args: unknown; digest?: string } & Keyed,
     work: (call: Call, callLog: CallLog, asked: Pick<Call, 'args' | 'digest'>) => Promise<unknown>,
   ): Promise<Value> {
-    return scope.track(async () => {
+    return pass.track(async () => {
       const args = toJson(request.args ?? null, `The argument of ctx.${request.name}`);
       const asked = { args, digest: request.digest ?? digestOf(args) };
-      const { call, callLog } = await execution.take(scope, { ...request, key: request.key, ...asked });
+      const { call, callLog } = await execution.take(pass, { ...request, key: request.key, ...asked });
       return (await work(call, callLog, asked)) as Value;
     });
   }
@@ -73,7 +73,7 @@ export function createContext(execution: Execution, scope: NodePass, task: Task)
     });
     if (!isFinished(call)) {
       const result = toJson({ value: await produce() }, 'ctx.once');
-      await scope.track(() => execution.save(call, { status: 'succeeded', result }));
+      await pass.track(() => execution.save(call, { status: 'succeeded', result }));
     }
     return (call.result as { value?: Json }).value as Value;
   }
@@ -85,13 +85,13 @@ export function createContext(execution: Execution, scope: NodePass, task: Task)
     act: (id: string, args: Args) => Promise<Value>,
     key?: string,
   ): Promise<Value> {
-    return recorded({ kind: 'run', name, args, key }, async (call, _ledger, asked) => {
+    return recorded({ kind: 'run', name, args, key }, async (call, _callLog, asked) => {
       // What was started or said stands, though a deploy may reword it. An answer about another run does not.
       if (call.digest !== asked.digest && !isGuess(call))
         Object.assign(call, asked, { status: 'pending', error: null });
       if (call.status === 'pending' && name !== 'getRun' && name !== 'listRuns') {
-        if (mustNotRepeat(call)) await execution.catchUp(scope, call);
-        execution.holdIfGuessing(scope);
+        if (mustNotRepeat(call)) await execution.catchUp(pass, call);
+        execution.holdIfGuessing(pass);
       }
       if (!isFinished(call)) await usePlatform(execution, call, (id) => act(id, call.args as Args));
       if (call.error) throw new HoldpointError(call.error.code, call.error.message);
@@ -104,10 +104,10 @@ export function createContext(execution: Execution, scope: NodePass, task: Task)
     parent,
     ...identity,
     error: task.error,
-    signal: scope.signal,
+    signal: pass.signal,
     call: ((tool, args, options = {}) =>
-      scope.track(() => callTool(execution, scope, tool, args, options as object))) as Context['call'],
-    model: ((options: ModelOptions) => scope.track(() => callModel(execution, scope, options))) as Context['model'],
+      pass.track(() => callTool(execution, pass, tool, args, options as object))) as Context['call'],
+    model: ((options: ModelOptions) => pass.track(() => callModel(execution, pass, options))) as Context['model'],
     hasModel: (name = 'default') => models.has(name),
     interrupt,
     sleep,

@@ -60,7 +60,7 @@ export class Execution {
   halted: Halt | undefined;
   /** Present once the step has been claimed. */
   callLog: CallLog | undefined;
-  readonly #scopes: NodePass[] = [];
+  readonly #passes: NodePass[] = [];
   #opening: Promise<CallLog> | undefined;
 
   constructor(readonly host: Host) {
@@ -68,9 +68,9 @@ export class Execution {
   }
 
   newPass(path: string, options: PassOptions): NodePass {
-    const scope = new NodePass(path, options);
-    this.#scopes.push(scope);
-    return scope;
+    const pass = new NodePass(path, options);
+    this.#passes.push(pass);
+    return pass;
   }
 
   /** Stops every node of the step. Throw what it returns, to unwind the call that found the cause. */
@@ -83,7 +83,7 @@ export class Execution {
 
   /** Stops the node at this path, and those nested in it. */
   stop(path: string, cause: unknown): void {
-    for (const scope of this.#scopes) if (scope.path.startsWith(path)) scope.stop(cause);
+    for (const pass of this.#passes) if (pass.path.startsWith(path)) pass.stop(cause);
   }
 
   fail(code: string, message: string): Pause {
@@ -106,23 +106,23 @@ export class Execution {
     }));
   }
 
-  async take(scope: NodePass, request: Omit<Request, 'scope'>): Promise<{ call: Call; callLog: CallLog }> {
-    if (request.key !== undefined) this.#reserveKey(scope, request.name, request.key);
+  async take(pass: NodePass, request: Omit<Request, 'scope'>): Promise<{ call: Call; callLog: CallLog }> {
+    if (request.key !== undefined) this.#reserveKey(pass, request.name, request.key);
     const callLog = await this.open();
     if (callLog.calls.length >= MAX_CALLS_PER_STEP) {
       throw this.fail('CALL_LIMIT', `A step may make ${MAX_CALLS_PER_STEP} calls. Spread the work over several steps.`);
     }
-    const call = callLog.take({ ...request, scope: scope.path }, scope.isOrdered);
+    const call = callLog.take({ ...request, scope: pass.path }, pass.isOrdered);
     if (!call) throw new Pause();
-    scope.unblock();
+    pass.unblock();
     return { callLog, call };
   }
 
   /** A node that leaves out an effect that it had started must not send another in its place. */
-  async catchUp(scope: NodePass, { name, key }: Pick<Call, 'name' | 'key'>): Promise<void> {
+  async catchUp(pass: NodePass, { name, key }: Pick<Call, 'name' | 'key'>): Promise<void> {
     const callLog = await this.open();
-    await scope.waitWhile(() => {
-      const skipped = callLog.effectToCatchUpWith(scope.path);
+    await pass.waitWhile(() => {
+      const skipped = callLog.effectToCatchUpWith(pass.path);
       const isSame = skipped?.name === name && skipped.key === key;
       return (
         skipped && mismatch(skipped, isSame ? 'asks for it with other arguments' : 'asks for another effect instead')
@@ -132,7 +132,7 @@ export class Execution {
 
   /** Nothing is done in the world on the strength of a record that may be another request's. The node runs again first. */
   holdIfGuessing({ path }: NodePass): void {
-    if (this.callLog?.doubtfulGuesses(path).length) throw new Pause();
+    if (this.callLog?.guesses.refuteUnlessFirm(path)) throw new Pause();
   }
 
   /** Changes a call, and stores it. */
@@ -147,16 +147,16 @@ export class Execution {
     if (spent) throw this.halt({ failure: spent });
   }
 
-  #reserveKey(scope: NodePass, name: string, key: string): void {
+  #reserveKey(pass: NodePass, name: string, key: string): void {
     if (typeof key !== 'string' || key.length > MAX_KEY_LENGTH) {
       throw this.fail(
         'INVALID_CALL',
         `The key of a call to "${name}" must be text of up to ${MAX_KEY_LENGTH} characters.`,
       );
     }
-    if (scope.keys.has(`${name} ${key}`)) {
+    if (pass.keys.has(`${name} ${key}`)) {
       throw this.fail('INVALID_CALL', `Two calls to "${name}" in one step have the key "${key}". Give each its own.`);
     }
-    scope.keys.add(`${name} ${key}`);
+    pass.keys.add(`${name} ${key}`);
   }
 }

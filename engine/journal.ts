@@ -41,7 +41,7 @@ export interface Call {
   args: Json;
   /** Of an effect or a gated call, from its first send on. */
   sentArgs: Json;
-  /** How many times the node has come back asking for something else in its place. */
+  /** How many times the node has come back asking for something else in its place, or for another result. */
   revisions: number;
   /** A person has said what became of it. */
   isResolved: boolean;

@@ -48,7 +48,7 @@ export async function runNode(run: NodeRun): Promise<Outcome> {
     }
   }
 
-  const [omitted] = execution.callLog?.unreachedEffects(path) ?? [];
+  const omitted = execution.callLog?.omittedEffect(path);
   if (omitted) throw execution.halt({ failure: mismatch(omitted, 'leaves it out') });
   return outcome;
 }
@@ -70,10 +70,10 @@ async function runInTime(run: NodeRun): Promise<Ending> {
     );
   }
   const timer = timeoutMs === undefined ? undefined : setTimeout(timedOut, timeoutMs);
-  const ending = await runPasses(execution, path, (scope) =>
+  const ending = await runPasses(execution, path, (pass) =>
     typeof body === 'function'
-      ? body(input, createContext(execution, scope, task))
-      : runNested(graph, body, input, nestedExecutor(execution, scope, body)),
+      ? body(input, createContext(execution, pass, task))
+      : runNested(graph, body, input, nestedExecutor(execution, pass, body)),
   ).finally(() => clearTimeout(timer));
   // An error route must not take an effect that was only slow for one that failed, so the node starts again with its result.
   if (cutOff.some(isFinished)) throw new Pause(ending.waits);
@@ -133,12 +133,12 @@ async function handleError(run: NodeRun, error: unknown): Promise<Outcome> {
 }
 
 /** Runs the nodes of a nested graph as calls of its step, so that a finished one does not run again. */
-function nestedExecutor(execution: Execution, scope: NodePass, graph: AgentShape): Execute {
+function nestedExecutor(execution: Execution, pass: NodePass, graph: AgentShape): Execute {
   return (task, state, { round, position }) =>
-    scope.track(async () => {
+    pass.track(async () => {
       const key = `${round}.${position}`;
-      const path = `${scope.path}${key}/`;
-      const { call, callLog } = await execution.take(scope, {
+      const path = `${pass.path}${key}/`;
+      const { call, callLog } = await execution.take(pass, {
         kind: 'node',
         name: task.node,
         key,
@@ -149,7 +149,7 @@ function nestedExecutor(execution: Execution, scope: NodePass, graph: AgentShape
       else
         await execution.save(call, {
           status: 'succeeded',
-          result: await runNode({ execution, graph, task, state, path, outer: scope }),
+          result: await runNode({ execution, graph, task, state, path, outer: pass }),
         });
       return call.result as Outcome;
     });

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import type { State } from '../graph/changes.ts';
+import { listIn, type State } from '../graph/changes.ts';
 import { CompiledGraph } from '../graph/compiled-graph.ts';
 import { GraphError, type Failure } from '../graph/errors.ts';
 import type { Fields, StateOf, UpdateOf } from '../graph/fields.ts';
 import type { JsonObject } from '../graph/json.ts';
+import { textOf, type Message } from '../graph/messages.ts';
 import type { Update } from '../graph/state-schema.ts';
 import { checkDefinition, invalidDefinition } from './errors.ts';
 import { guardrailsSchema, type Guardrails } from './guardrails/guardrail.ts';
@@ -161,6 +162,13 @@ export function parseInput(agent: Agent, { input = {}, message }: Submitted): Up
   const missing = agent.definition.input?.find((name) => !(name in update) && isRequired(name));
   if (missing) throw invalid(`The input lacks "${missing}".`);
   return update;
+}
+
+/** Its text, if the input is one message from the user and nothing else. Such an input answers a question put to them. */
+export function userMessageIn(agent: Agent, input: Update): string | undefined {
+  const [message, ...more] = listIn(input[conversationField(agent) ?? '']) as Message[];
+  const isOnlyThat = Object.keys(input).length === 1 && more.length === 0;
+  return isOnlyThat && message?.role === 'user' ? textOf(message) : undefined;
 }
 
 /** A caller may write only the agent's input fields. */

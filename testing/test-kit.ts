@@ -1,10 +1,10 @@
-import { parseInput, type Agent } from '../sdk/agent.ts';
+import { parseInput, userMessageIn, type Agent } from '../sdk/agent.ts';
 import { invalidDefinition } from '../sdk/errors.ts';
 import type { Embedder } from '../sdk/models/embedder.ts';
 import type { Model } from '../sdk/models/model.ts';
 import type { Tool, ToolContext } from '../sdk/tool.ts';
 import { InMemoryRunner } from './in-memory/runner.ts';
-import { TestRun } from './test-run.ts';
+import { awaitedCalls, isForUser, TestRun } from './test-run.ts';
 
 type Fake = (args: never, ctx: ToolContext) => unknown;
 
@@ -32,7 +32,7 @@ export interface TestKit {
   run(request?: TestRequest): Promise<TestRun>;
   /** Every run so far, oldest first, with those that other runs started. */
   readonly runs: TestRun[];
-  /** Moves the clock on, for sleeps, time-outs and expiries. */
+  /** Moves the clock on, for sleeps, time-outs and expiries. A timer that another sets on the way fires too. */
   advance(ms: number): Promise<void>;
 }
 
@@ -55,7 +55,7 @@ export function testKit(agents: Agent | readonly Agent[], options: TestKitOption
     get runs() {
       return runner.runs.map((run) => new TestRun(runner, run));
     },
-    advance: (ms) => runner.settle(ms),
+    advance: (ms) => runner.passTime(ms),
   };
 }
 
@@ -65,13 +65,12 @@ export async function submitTo(
   { agent, userId, threadKey, ...submitted }: TestRequest & { agent: string },
 ): Promise<TestRun> {
   const thread = runner.threadAt({ agent, userId: userId ?? null, threadKey });
-  const active = thread.runs.find((run) => !run.ended);
-  const isForUser = (id: string): boolean =>
-    active?.calls.some((call) => call.id === id && (call.args as { to: string }).to === 'user') ?? false;
-  const asking = active && new TestRun(runner, active);
-  const question = asking?.interrupts.find(({ id }) => isForUser(id));
-  if (asking && question && submitted.message !== undefined) return asking.resume(submitted.message, question);
-  const run = runner.add(thread, parseInput(thread.agent, submitted), { parent: null, isPost: false });
+  const input = parseInput(thread.agent, submitted);
+  const said = userMessageIn(thread.agent, input);
+  const active = thread.runs.find((run) => !run.hasEnded);
+  const question = active && awaitedCalls(active, 'input').find(isForUser);
+  if (active && question && said !== undefined) return new TestRun(runner, active).resume(said, question);
+  const run = runner.add(thread, input, { parent: null, isPost: false });
   await runner.settle();
   return new TestRun(runner, run);
 }

@@ -1,12 +1,29 @@
-import { editRefusal } from '../engine/calls/approval-terms.ts';
-import { sentArguments, type Call, type CallApproval } from '../engine/journal.ts';
+import { judgeEdit } from '../engine/calls/approval-edit.ts';
+import { isSamePerson } from '../engine/calls/person-names.ts';
+import { resolutionOf } from '../engine/calls/resolution.ts';
+import { sentArguments, type Call } from '../engine/journal.ts';
 import type { State } from '../graph/changes.ts';
-import type { Failure } from '../graph/errors.ts';
+import { HoldpointError, type Failure } from '../graph/errors.ts';
 import { toJson, type Json, type JsonObject } from '../graph/json.ts';
-import type { RunStatus, WaitKind } from '../sdk/runs.ts';
-import { parseArguments } from '../sdk/tool.ts';
+import { gravest } from '../sdk/guardrails/guardrail.ts';
+import { failureOfHit, Screen } from '../sdk/guardrails/screen.ts';
+import type { RunStatus, RunSummary, WaitKind } from '../sdk/runs.ts';
+import { parseResult } from '../sdk/tool.ts';
+import type { InMemoryJournal } from './in-memory/journal.ts';
 import type { InMemoryRun } from './in-memory/run.ts';
 import type { InMemoryRunner } from './in-memory/runner.ts';
+
+export function awaitedCalls({ waits, calls }: InMemoryRun, kind: WaitKind): Call[] {
+  return calls.filter((call) => waits.some((wait) => wait.kind === kind && wait.id === awaitedId(call, kind)));
+}
+
+function awaitedId({ id, approval }: Call, kind: WaitKind): string | undefined {
+  return kind === 'approval' ? approval?.id : id;
+}
+
+export function isForUser({ args }: Call): boolean {
+  return (args as { to: string }).to === 'user';
+}
 
 /** A live view of a run in memory. Each action returns once every run has ended or waits again. */
 export class TestRun {
@@ -27,7 +44,7 @@ export class TestRun {
   }
 
   get status(): RunStatus {
-    return this.#run.summary().status;
+    return this.#run.status;
   }
 
   get waitingFor(): WaitKind[] {
@@ -54,13 +71,18 @@ export class TestRun {
 
   /** The nodes of its steps, in order. */
   get path(): string[] {
-    return this.#run.steps.map((step) => step.task.node);
+    return this.#run.steps.map((step) => step.placement.node);
   }
 
   /** The tool calls that were attempted, with any that their `check` refused or a cache answered. */
   get calls(): { tool: string; args: Json; result: Json; error: Failure | null }[] {
     const sent = this.#run.calls.filter((call) => call.kind === 'tool' && (call.attempts > 0 || call.cacheHit));
     return sent.map((call) => ({ tool: call.name, args: sentArguments(call), result: call.result, error: call.error }));
+  }
+
+  /** Its calls that changed the world, or may have. */
+  get effects(): RunSummary['effects'] {
+    return this.#run.summary().effects;
   }
 
   /** How many of its calls a cache answered, and the tokens that those would have used. */
@@ -71,48 +93,78 @@ export class TestRun {
 
   /** The approvals that it waits for. */
   get approvals(): { id: string; tool: string; args: Json }[] {
-    return this.#awaited('approval').map((call) => ({ id: call.approval?.id ?? '', tool: call.name, args: call.args }));
+    return awaitedCalls(this.#run, 'approval').flatMap(({ name, approval }) =>
+      approval ? { id: approval.id, tool: name, args: approval.args } : [],
+    );
   }
 
   get interrupts(): { id: string; value: Json }[] {
-    return this.#awaited('input').map(({ id, args }) => ({ id, value: (args as { value: Json }).value }));
+    return awaitedCalls(this.#run, 'input').map(({ id, args }) => ({ id, value: (args as { value: Json }).value }));
   }
 
-  /** Gives the first approval, or the one with this `id`, every signature that it needs. */
-  async approve({ id, args }: { id?: string; args?: unknown } = {}): Promise<this> {
-    const call = this.#one('approval', id);
-    const tool = this.#run.thread.agent.tools.get(call.name);
-    if (args === undefined || !tool) return this.#decide(call, { status: 'approved' });
-    const edited = parseArguments(tool, args);
-    const refusal = editRefusal(tool, edited, call.args);
-    if (refusal) throw new Error(refusal);
-    return this.#decide(call, { status: 'approved', args: edited });
+  /** Signs the first approval, or the one with this `id`: as the person `by`, or else as all the people that it needs. */
+  async approve({ id, args, by }: { id?: string; args?: unknown; by?: string } = {}): Promise<this> {
+    const call = this.#awaited('approval', id);
+    const { approval, name, args: requested } = call;
+    const tool = this.#run.thread.agent.tools.get(name);
+    const signing = approval && this.#journalOf(call)?.signing.get(approval.id);
+    if (!tool || !approval || !signing) return this;
+    if (by !== undefined && signing.signers.some((signer) => isSamePerson(signer, by)))
+      throw new HoldpointError('ALREADY_DECIDED', `"${by}" has already signed these arguments.`);
+    const edit = args === undefined ? undefined : judgeEdit(tool, args, { ...signing, args: approval.args, requested });
+    if (edit) {
+      approval.args = edit.args;
+      Object.assign(signing, { required: edit.terms.required, signers: [] });
+    }
+    if (by !== undefined && signing.signers.push(by) < signing.required) return this;
+    approval.status = 'approved';
+    return this.#goOn(approval.id);
   }
 
   async reject({ id, comment }: { id?: string; comment?: string } = {}): Promise<this> {
-    return this.#decide(this.#one('approval', id), { status: 'rejected', comment: comment ?? null });
+    const { approval } = this.#awaited('approval', id);
+    if (approval) Object.assign(approval, { status: 'rejected', comment: comment ?? null });
+    return this.#goOn(approval?.id);
   }
 
-  /** Answers the first interrupt, or the one with this `id`. */
+  /** Answers the first interrupt, or the one with this `id`. A user's answer passes the input guardrails. */
   async resume(value: unknown, { id }: { id?: string } = {}): Promise<this> {
-    const call = this.#one('input', id);
-    Object.assign(call, { status: 'succeeded', result: { answer: toJson(value, 'The answer') } });
+    const call = this.#awaited('input', id);
+    const screen = new Screen(this.#run.thread.agent, 'input');
+    const given = toJson(value, 'The answer');
+    const answer = isForUser(call) ? screen.value(given) : given;
+    const hit = gravest(screen.hits);
+    if (hit) throw new HoldpointError('GUARDRAIL_BLOCKED', failureOfHit(hit, 'input').message);
+    Object.assign(call, { status: 'succeeded', result: { answer } });
     return this.#goOn(call.id);
   }
 
-  #awaited(kind: WaitKind): Call[] {
-    const ids = this.#run.waits.filter((wait) => wait.kind === kind).map((wait) => wait.id);
-    return this.#run.calls.filter((call) => ids.includes(call.approval?.id ?? call.id));
+  /** Records what became of the first effect whose outcome is unknown, as a person would. */
+  async resolve({ happened, result }: { happened: boolean; result?: unknown }): Promise<this> {
+    const call = this.#awaited('effect', undefined);
+    const tool = this.#run.thread.agent.tools.get(call.name);
+    const resolution = resolutionOf(call, happened, happened && tool ? parseResult(tool, result) : null);
+    await this.#journalOf(call)?.save({ ...call, ...resolution, isResolved: true });
+    return this.#goOn(call.id);
   }
 
-  #one(kind: WaitKind, id: string | undefined): Call {
-    const call = this.#awaited(kind).find((each) => id === undefined || id === (each.approval?.id ?? each.id));
+  /** Nothing new is sent. An effect that is under way is seen through first. */
+  async cancel(): Promise<this> {
+    this.#run.cancel({ unlessSent: false });
+    await this.#runner.settle();
+    if (this.status === 'succeeded' || this.status === 'failed')
+      throw new HoldpointError('RUN_ENDED', `The run has already ${this.status}.`);
+    return this;
+  }
+
+  #awaited(kind: WaitKind, id: string | undefined): Call {
+    const call = awaitedCalls(this.#run, kind).find((each) => id === undefined || id === awaitedId(each, kind));
     if (!call) throw new Error(`The run waits for no such ${kind}. It is ${this.status}.`);
     return call;
   }
 
-  #decide({ approval }: Call, decision: Partial<CallApproval>): Promise<this> {
-    return this.#goOn(Object.assign(approval ?? {}, decision).id);
+  #journalOf({ id }: Call): InMemoryJournal | undefined {
+    return this.#run.openSteps.find(({ journal }) => journal.calls.has(id))?.journal;
   }
 
   async #goOn(id: string | undefined): Promise<this> {

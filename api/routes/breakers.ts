@@ -1,5 +1,5 @@
+import { CLOSED, type Breaker } from '../../engine/guards/breaker.ts';
 import { changeBreaker } from '../../runtime/guards/admit.ts';
-import { CLOSED, type Breaker } from '../../runtime/guards/breaker.ts';
 import { breakerSchema, listBreakers, readBreaker } from '../../runtime/guards/view.ts';
 import { offsetPaging, pageOf, sliceOf } from '../../runtime/requests/paging.ts';
 import { route, type Route } from '../route.ts';

@@ -1,7 +1,6 @@
-/** Applies a tool's approval policy to a call's arguments, and to an approver's edit of them. */
-import { isDeepStrictEqual } from 'node:util';
+/** Applies a tool's approval policy to a call's arguments. */
 import { z } from 'zod';
-import { toJson, type Json } from '../../graph/json.ts';
+import type { Json } from '../../graph/json.ts';
 import {
   approvalPolicySchema,
   type ApprovalPolicy,
@@ -9,14 +8,17 @@ import {
   type Facts,
 } from '../../sdk/approval-policy.ts';
 import { checkDefinition } from '../../sdk/errors.ts';
-import { parseArguments, type Tool } from '../../sdk/tool.ts';
+import type { Tool } from '../../sdk/tool.ts';
 
 const shownToApprover = z.object({
   summary: z.string().nullable(),
   facts: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()]).optional()),
 });
 
-function policyFor({ name, definition: { approval = false } }: Tool, args: Json): ApprovalPolicy<unknown> | undefined {
+export function policyFor(
+  { name, definition: { approval = false } }: Tool,
+  args: Json,
+): ApprovalPolicy<unknown> | undefined {
   const policy = typeof approval === 'function' ? approval(args) : approval;
   if (typeof policy === 'boolean') return policy ? {} : undefined;
   // A function that forgot to return, or returned a promise, must not open the gate.
@@ -40,23 +42,4 @@ export function approvalTerms(tool: Tool, args: Json, regardless: boolean, known
   };
   checkDefinition(shownToApprover, shown, `What "${tool.name}" shows its approver`);
   return { required: approvers, roles, requesterMayApprove, remindMs, escalateMs, expiresMs, ...shown };
-}
-
-export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
-  try {
-    // An editor starts from the stored arguments. A schema that transforms would do so a second time, unseen.
-    const isStable = isDeepStrictEqual(parseArguments(tool, requested), toJson(requested, 'arguments'));
-    return isStable && Boolean(policyFor(tool, requested)?.editable);
-  } catch {
-    // A schema or policy that a deploy has broken must not take the whole inbox down with it.
-    return false;
-  }
-}
-
-/** Why the policy refuses this edit, if it does. */
-export function editRefusal(tool: Tool, edited: Json, requested: Json): string | undefined {
-  const refusal = `The policy of "${tool.name}" does not allow this edit.`;
-  if (!allowsAnyEdit(tool, requested)) return refusal;
-  const { editable, editHint } = policyFor(tool, requested) ?? {};
-  return typeof editable === 'function' && !editable(edited, requested) ? editHint || refusal : undefined;
 }

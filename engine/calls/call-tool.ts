@@ -9,13 +9,13 @@ import { MAX_REVISIONS, mismatch } from '../replay/matching.ts';
 import { Pause, type NodePass } from '../replay/node-pass.ts';
 import { passGate } from './approval-gate.ts';
 import { attemptCached } from './cached-call.ts';
-import { attemptCall, errorOf } from './send-call.ts';
-import { toolOperation } from './tool-operation.ts';
+import { attemptCall, errorOf, isInDoubt } from './send-call.ts';
+import { effectNow, toolOperation } from './tool-operation.ts';
 
 /** Calls a tool and, if it is down, its backup and then its fixed answer. */
 export async function callTool(
   execution: Execution,
-  scope: NodePass,
+  pass: NodePass,
   tool: Tool,
   args: unknown,
   options: CallOptions<unknown>,
@@ -30,12 +30,12 @@ export async function callTool(
     );
   const { backup, fallback } = own.definition;
   try {
-    return await callOnce(execution, scope, own, args, options);
+    return await callOnce(execution, pass, own, args, options);
   } catch (error) {
     if (!isOutage(error)) throw error;
     try {
       if (!backup) throw error;
-      return await callTool(execution, scope, backup, args, options);
+      return await callTool(execution, pass, backup, args, options);
     } catch (last) {
       if (!fallback || !isOutage(last)) throw last;
       return fallback(parseArguments(own, args), last);
@@ -45,7 +45,7 @@ export async function callTool(
 
 async function callOnce(
   execution: Execution,
-  scope: NodePass,
+  pass: NodePass,
   tool: Tool,
   requested: unknown,
   options: CallOptions<unknown>,
@@ -53,12 +53,12 @@ async function callOnce(
   const { name, effect } = tool;
   const { key, onEdit } = options;
   const args = parseArguments(tool, requested);
-  const request: Request = { scope: scope.path, kind: 'tool', name, key, args, digest: digestOf(requested), effect };
+  const request: Request = { scope: pass.path, kind: 'tool', name, key, args, digest: digestOf(requested), effect };
   // Before it takes a record, which may be one that a slower branch is about to ask for.
-  if (effect && !(await execution.open()).recordOf(request)) await execution.catchUp(scope, { name, key: key ?? null });
+  if (effect && !(await execution.open()).recordOf(request)) await execution.catchUp(pass, { name, key: key ?? null });
 
-  const finish = (): Promise<Call> => finishCall(execution, scope, tool, request, options);
-  const call = await (effect && key === undefined ? aloneOfItsTool(execution, scope, name, finish) : finish());
+  const finish = (): Promise<Call> => finishCall(execution, pass, tool, request, options);
+  const call = await (effect && key === undefined ? aloneOfItsTool(execution, pass, name, finish) : finish());
   if (digestOf(sentArguments(call)) !== digestOf(call.args)) onEdit?.(sentArguments(call));
   if (call.status === 'failed') throw errorOf(call);
   return call.result;
@@ -91,39 +91,34 @@ async function aloneOfItsTool(
 
 async function finishCall(
   execution: Execution,
-  scope: NodePass,
+  pass: NodePass,
   tool: Tool,
   request: Request,
   options: CallOptions<unknown>,
 ): Promise<Call> {
-  const { call, callLog } = await execution.take(scope, request);
+  const { call, callLog } = await execution.take(pass, request);
   if (call.digest !== request.digest) await changeArguments(execution, call, request);
   if (!isFinished(call)) call.effect = effectNow(call, tool);
   if (call.status === 'pending') {
-    if (call.effect) await execution.catchUp(scope, call);
-    if (call.effect || tool.definition.approval) execution.holdIfGuessing(scope);
+    if (call.effect) await execution.catchUp(pass, call);
+    if (call.effect || tool.definition.approval) execution.holdIfGuessing(pass);
+    // Stored before anything can end the run, so that an ending run knows of it and asks what became of it.
+    if (isInDoubt(execution, call) && callLog.isNew(call)) await execution.save(call, {});
     await passGate(execution, tool, call, options);
   }
   if (!isFinished(call)) {
-    const attempt = { execution, callLog, call, operation: toolOperation(tool, call, execution), signal: scope.signal };
+    const attempt = { execution, callLog, call, operation: toolOperation(tool, call, execution), signal: pass.signal };
     const { cache } = tool.definition;
     await (cache ? attemptCached(attempt, { policy: cache, asked: call.args }) : attemptCall(attempt));
   }
   return call;
 }
 
-/** A deploy may have changed what the tool declares. Once the call is sent, the stricter of the two holds. */
-function effectNow(call: Call, { effect }: Tool): Call['effect'] {
-  if (call.status === 'pending') return effect ?? null;
-  if (call.effect === effect) return effect;
-  // It was sent with no promise that a repeat would be recognised, or has none now.
-  return (call.effect ?? effect) ? 'at-most-once' : null;
-}
-
-async function changeArguments(execution: Execution, call: Call, { digest, args }: Request): Promise<void> {
+async function changeArguments(execution: Execution, call: Call, { digest, args, effect }: Request): Promise<void> {
   const isGuarded = call.effect !== null || call.approval !== null;
   const mayBeSent = call.sentArgs !== null || (call.status !== 'pending' && call.status !== 'failed');
-  if (call.effect && mayBeSent) throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments') });
+  const isEffect = call.effect !== null || (effect !== undefined && call.approval !== null);
+  if (isEffect && mayBeSent) throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments') });
   if (call.approval && ++call.revisions > MAX_REVISIONS) {
     throw execution.halt({ failure: mismatch(call, 'asks for it with other arguments each time it starts') });
   }

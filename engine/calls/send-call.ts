@@ -93,7 +93,7 @@ function restoredError(why: string): Call['error'] {
   return { code: RESTORED, message };
 }
 
-function askAfterRestore(execution: Execution, call: Call, why: string): Promise<never> {
+export function askAfterRestore(execution: Execution, call: Call, why: string): Promise<never> {
   call.error = restoredError(why);
   return askPerson(execution, call);
 }

@@ -69,3 +69,11 @@ function locksOf(execution: Execution, tool: Tool, call: Call, args: Json): stri
     });
   return [...new Set(lock ? [String(lock(args)), ...inherited] : inherited)].toSorted();
 }
+
+/** A deploy may have changed what the tool declares. Once the call is sent, the stricter of the two holds. */
+export function effectNow(call: Call, { effect }: Tool): Call['effect'] {
+  if (call.status === 'pending') return effect ?? null;
+  if (call.effect === effect) return effect;
+  // It was sent with no promise that a repeat would be recognised, or has none now.
+  return (call.effect ?? effect) ? 'at-most-once' : null;
+}

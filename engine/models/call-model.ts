@@ -24,7 +24,7 @@ const DEFAULT_TIMEOUT_MS = 120_000;
 
 export async function callModel(
   execution: Execution,
-  scope: NodePass,
+  pass: NodePass,
   options: ModelOptions & { schema?: z.ZodType },
 ): Promise<unknown> {
   const { host } = execution;
@@ -33,11 +33,11 @@ export async function callModel(
   return askModel(options, host.models, async (model, request, key) => {
     const args = packRequest(request, host.state, host.agent.graph.schema.messageFields);
     const asked = { digest: digestOf(args), args };
-    const { call, callLog } = await execution.take(scope, { kind: 'model', name: model.name, key, ...asked });
+    const { call, callLog } = await execution.take(pass, { kind: 'model', name: model.name, key, ...asked });
     if (!isFinished(call)) {
       Object.assign(call, asked);
       const operation = modelOperation(host, model, request, call, options);
-      const attempt = { execution, callLog, call, operation, signal: scope.signal };
+      const attempt = { execution, callLog, call, operation, signal: pass.signal };
       await (cache ? attemptCached(attempt, modelCaching(cache, model, request, schema)) : attemptCall(attempt));
       if (call.cacheHit && !schema && options.stream !== false) streamWhole(host, call);
     }

@@ -1,12 +1,13 @@
+import { parse, v5 as uuidFrom } from 'uuid';
+import type { Json } from '../../graph/json.ts';
+import type { Effect } from '../../sdk/tool.ts';
+import type { Call, CallKind } from '../journal.ts';
 /**
  * Matches the calls that a node makes now with those that its earlier executions recorded. A call is known by its `key`,
  * else by what it asks, and by its order only among equals. A request that equals no record is new, unless `mayStandIn`
  * lets it have an earlier one.
  */
-import { parse, v5 as uuidFrom } from 'uuid';
-import type { Json } from '../../graph/json.ts';
-import type { Effect } from '../../sdk/tool.ts';
-import type { Call, CallKind } from '../journal.ts';
+import { Guesses } from './guesses.ts';
 import { isGuess, mayStandIn, mustNotRepeat } from './matching.ts';
 
 /** Never change it, or what goes into an id: a run that is restored from a backup would pay under new keys. */
@@ -28,14 +29,15 @@ function isAt(call: Call, { scope, kind, name, key }: Request): boolean {
   return call.scope === scope && call.kind === kind && call.name === name && call.key === (key ?? null);
 }
 
+function mayHaveHappened(call: Call): boolean {
+  return mustNotRepeat(call) && call.status !== 'pending' && call.status !== 'failed';
+}
+
 export class CallLog {
   readonly calls: Call[];
   /** Recorded calls that the node has not made again yet. */
   #unreached: Set<Call>;
-  /** Records that were given to a request with other content, each with whether a later record has since been reached. */
-  readonly #guesses = new Map<Call, 'unconfirmed' | 'confirmed' | 'refuted'>();
-  /** Records that were guessed wrongly once, and now go only to an equal request. */
-  readonly #reserved = new Set<Call>();
+  readonly guesses = new Guesses();
   readonly #ids: Set<string>;
   /** By place, the lowest number that may not yet have made an id. */
   readonly #ordinals = new Map<string, number>();
@@ -75,12 +77,13 @@ export class CallLog {
    */
   take(request: Request, isOrdered: boolean): Call | undefined {
     const equal = this.recordOf(request);
-    if (!equal && this.#refutes(request)) return undefined;
+    if (!equal && this.guesses.refute((call) => isAt(call, request) && call.digest === request.digest))
+      return undefined;
     const call = equal ?? this.#standInFor(request, isOrdered);
     if (!call) return this.add(request);
     this.#unreached.delete(call);
-    if (!equal && isGuess(call)) this.#guesses.set(call, call.kind === 'model' ? 'unconfirmed' : 'confirmed');
-    else this.#confirmGuessesBefore(call);
+    if (!equal && isGuess(call)) this.guesses.add(call, request.args, this.now());
+    else this.guesses.confirmBefore(call, call.digest === request.digest);
     return call;
   }
 
@@ -119,51 +122,34 @@ export class CallLog {
     for (const call of this.#unreached) if (call.scope.startsWith(scope)) this.#unreached.delete(call);
   }
 
-  /** The effects of this node, and of those nested in it, that may have happened and have not been asked for this time. */
-  unreachedEffects(scope: string): Call[] {
-    return [...this.#unreached].filter(
-      (call) =>
-        mustNotRepeat(call) && call.status !== 'pending' && call.status !== 'failed' && call.scope.startsWith(scope),
-    );
+  /** An effect of this node, or of one nested in it, that may have happened and has not been asked for this time. */
+  omittedEffect(scope: string): Call | undefined {
+    for (const call of this.#unreached) if (mayHaveHappened(call) && call.scope.startsWith(scope)) return call;
+    return undefined;
   }
 
   /** One that a new effect must not overtake. A reserved one has been seen to come later. */
   effectToCatchUpWith(scope: string): Call | undefined {
-    return this.unreachedEffects(scope).find((call) => call.scope === scope && !this.#reserved.has(call));
+    for (const call of this.#unreached) {
+      if (mayHaveHappened(call) && call.scope === scope && !this.guesses.reserved.has(call)) return call;
+    }
+    return undefined;
   }
 
-  /** The records that this node may have been given wrongly. */
-  doubtfulGuesses(scope: string): Call[] {
-    return [...this.#guesses].flatMap(([call, state]) => (call.scope === scope && state !== 'confirmed' ? call : []));
-  }
-
-  /** Readies the records of a node for it to run again from the top, with its doubtful guesses not repeated. */
+  /** Readies the records of a node for it to run again from the top. */
   rewind(scope: string): void {
-    for (const call of this.doubtfulGuesses(scope)) this.#reserved.add(call);
-    for (const call of this.#guesses.keys()) if (call.scope === scope) this.#guesses.delete(call);
+    this.guesses.rewind(scope);
     this.#unreached = new Set(this.calls.filter((call) => call.scope === scope || this.#unreached.has(call)));
   }
 
   #standInFor(request: Request, isOrdered: boolean): Call | undefined {
     for (const call of this.#unreached) {
-      if (!isAt(call, request) || this.#reserved.has(call) || !mayStandIn(call, isOrdered)) continue;
+      if (!isAt(call, request) || this.guesses.reserved.has(call) || !mayStandIn(call, request.args, isOrdered))
+        continue;
       // With nothing recorded after an answer, nothing rests on it, and nothing could show that it is this prompt's.
       if (call.kind !== 'model' || !isGuess(call) || this.#lastOf(call.scope) !== call) return call;
     }
     return undefined;
-  }
-
-  #refutes(request: Request): boolean {
-    const guess = [...this.#guesses.keys()].find((call) => isAt(call, request) && call.digest === request.digest);
-    if (guess) this.#guesses.set(guess, 'refuted');
-    return guess !== undefined;
-  }
-
-  #confirmGuessesBefore({ scope, position }: Call): void {
-    for (const [call, state] of this.#guesses) {
-      if (state === 'unconfirmed' && call.scope === scope && call.position < position)
-        this.#guesses.set(call, 'confirmed');
-    }
   }
 
   #lastOf(scope: string): Call | undefined {

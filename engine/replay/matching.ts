@@ -15,20 +15,24 @@ export function mustNotRepeat({ effect, kind, name }: Call): boolean {
 }
 
 /** `isOrdered` says that the node has made one call at a time. Concurrent calls can arrive in another order on replay. */
-export function mayStandIn(call: Call, isOrdered: boolean): boolean {
+export function mayStandIn(call: Call, args: unknown, isOrdered: boolean): boolean {
   // Its caller withdraws it, or fails the run. Either way no second one is sent beside it.
   if (call.effect || call.approval) return true;
   if (call.kind === 'once') return call.digest === UNNAMED;
   // An unfinished read has no result to mix up, and taking it keeps its attempts counted.
   if (call.status === 'started') return true;
   if (call.kind === 'tool') return isOrdered && (!isFinished(call) || call.error?.transient === true);
+  if (call.kind === 'run' && addresseeOf(call.args) !== addresseeOf(args)) return false;
   return isOrdered && (call.kind === 'model' || isGuess(call));
 }
 
-/**
- * A prompt, a sleep's length and a child's input often hold the time, and a deploy may reword them. Asked afresh, they
- * would change or repeat what followed. So such a record is given by its order, until that proves wrong.
- */
+/** A run or a message for another agent or thread is another request, however it is worded. */
+function addresseeOf(args: unknown): string {
+  const { agent, threadId } = Object(args) as { agent?: unknown; threadId?: unknown };
+  return JSON.stringify([agent, threadId]);
+}
+
+/** Whether a request with other content can be given this record only by its order, which may prove wrong. */
 export function isGuess(call: Call): boolean {
   if (call.kind === 'model') return isFinished(call);
   return call.kind === 'sleep' || (call.kind === 'run' && (mustNotRepeat(call) || call.name === 'handOff'));

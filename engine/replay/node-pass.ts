@@ -1,9 +1,8 @@
 /**
  * One execution of one node. A call that must wait does not settle its promise, so no `catch` can get past a pause.
- * Once nothing else is in flight the scope ends, and only then are those promises rejected, so that `finally` runs.
+ * Once nothing else is in flight the pass ends, and only then are those promises rejected, so that `finally` runs.
  */
 import { setMaxListeners } from 'node:events';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Failure } from '../../graph/errors.ts';
 import type { Wait } from '../journal.ts';
 import type { PromiseWatch } from './promise-watch.ts';
@@ -98,7 +97,7 @@ export class NodePass {
     return { result: this.#result, waits: this.#waits, stall: this.#hasFailed ? undefined : first?.obstacle() };
   }
 
-  /** Aborts reads and refuses new calls. Effects in flight go on, and the scope ends when they have. */
+  /** Aborts reads and refuses new calls. Effects in flight go on, and the pass ends when they have. */
   stop(error: unknown): void {
     this.#controller.abort(error);
     this.#finish({ error });
@@ -133,12 +132,12 @@ export class NodePass {
     await cleared.finally(() => this.#inFlight++);
   }
 
+  /** All blocked calls wait for the same earlier effects, so they go on together. */
   unblock(): void {
-    for (const blocked of this.#blocked) {
-      if (blocked.obstacle()) continue;
-      this.#blocked.delete(blocked);
-      blocked.resolve();
-    }
+    const [first] = this.#blocked;
+    if (!first || first.obstacle()) return;
+    for (const { resolve } of this.#blocked) resolve();
+    this.#blocked.clear();
   }
 
   /**
@@ -146,8 +145,8 @@ export class NodePass {
    * make a call. It is false once all the node's promises have settled, or the node is stopped, or `timeoutMs` have passed.
    */
   async hasLiveBranch(timeoutMs: number): Promise<boolean> {
-    // Calls that come before this are those of `catch` and `finally` blocks.
-    await nextTurn();
+    // Calls that come before this are those of `catch` and `finally` blocks. No timer or I/O can come in between.
+    await new Promise((resolve) => process.nextTick(resolve));
     if (this.signal.aborted) return false;
     let timer: NodeJS.Timeout | undefined;
     return new Promise<boolean>((resolve) => {

@@ -14,23 +14,23 @@ const FIRST_PATIENCE_MS = 100;
 /** A promise that nothing will ever settle looks like a branch at work. This keeps it from holding a worker for good. */
 const MAX_SILENCE_MS = 300_000;
 
-type Body = (scope: NodePass) => unknown;
+type Body = (pass: NodePass) => unknown;
 
 export async function runPasses(execution: Execution, path: string, body: Body): Promise<Ending> {
   let patienceMs = FIRST_PATIENCE_MS;
   let watch: PromiseWatch | undefined;
   try {
     for (;;) {
-      const scope = execution.newPass(path, { patienceMs, watch });
-      const ending = await scope.run(() => body(scope));
+      const pass = execution.newPass(path, { patienceMs, watch });
+      const ending = await pass.run(() => body(pass));
       const { callLog } = execution;
-      if (!callLog || scope.signal.aborted) return ending;
-      if (callLog.doubtfulGuesses(path).length === 0) {
+      if (!callLog || pass.signal.aborted) return ending;
+      if (callLog.guesses.doubtful(path).length === 0) {
         if (!ending.stall) return ending;
         if (watch) {
           const stalledAt = performance.now();
-          const isAlive = patienceMs < MAX_SILENCE_MS && (await scope.hasLiveBranch(MAX_SILENCE_MS));
-          if (scope.signal.aborted) return { result: { error: scope.signal.reason }, waits: ending.waits };
+          const isAlive = patienceMs < MAX_SILENCE_MS && (await pass.hasLiveBranch(MAX_SILENCE_MS));
+          if (pass.signal.aborted) return { result: { error: pass.signal.reason }, waits: ending.waits };
           if (!isAlive) return concluded(execution, ending.stall, ending);
           patienceMs = 2 * (patienceMs + performance.now() - stalledAt);
           watch.close();

@@ -13,7 +13,7 @@ import {
   type Answered,
   type Draft,
 } from './draft.ts';
-import { byId, type History, type PastRun } from './history.ts';
+import type { History, PastRun } from './history.ts';
 import { pastTurns } from './past-turns.ts';
 
 type Call = PastRun['calls'][number];
@@ -110,10 +110,10 @@ function pathOf({ steps }: PastRun): string[] {
 /** Runs take turns as they did. The steps of one round once raced, and in a case go one after another. */
 function inPlayingOrder(runs: PastRun[]): Call[] {
   const slots = runs.flatMap(({ calls }) => {
-    const ids = calls.toSorted(byId).map(({ id }) => id);
-    return calls.map((call, at) => ({ id: ids[at] ?? call.id, call }));
+    const times = calls.map(({ createdAt }) => Date.parse(createdAt)).toSorted((one, other) => one - other);
+    return calls.map((call, index) => ({ at: times[index] ?? 0, call }));
   });
-  let ordered = slots.toSorted(byId).map(({ call }) => call);
+  let ordered = slots.toSorted((one, other) => one.at - other.at).map(({ call }) => call);
   for (const step of runs.flatMap(({ steps }) => steps)) {
     const abreast = callsAbreast(step, runs);
     const places = new Set(abreast);

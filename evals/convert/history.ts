@@ -20,7 +20,7 @@ export interface History {
   hasModel: boolean;
 }
 
-export const byId = (one: { id: string }, other: { id: string }): number => (one.id < other.id ? -1 : 1);
+const byId = (one: { id: string }, other: { id: string }): number => (one.id < other.id ? -1 : 1);
 
 export async function readHistory(server: ClientOptions, runId: string): Promise<History> {
   const transport = new Transport(server);

@@ -14,25 +14,32 @@ const MAX_STARTED_RUNS = 200;
 export class TrialWorld extends InMemoryRunner {
   #started = 0;
 
+  constructor(
+    private readonly clock: Clock,
+    ...given: ConstructorParameters<typeof InMemoryRunner>
+  ) {
+    super(...given);
+  }
+
   override add(...[thread, input, origin]: Parameters<InMemoryRunner['add']>): InMemoryRun {
     if (origin.parent && !origin.isPost && ++this.#started > MAX_STARTED_RUNS)
       throw new HoldpointError('RUN_LIMIT', `A case may start ${MAX_STARTED_RUNS} runs.`);
     return super.add(thread, input, origin);
   }
 
+  /** Agents read `Date`, so it is that clock which moves. */
+  protected override moveClock(ms: number): void {
+    this.clock.aheadMs += ms;
+  }
+
   turnCachesOff(): void {
     const nothing = async (): Promise<undefined> => undefined;
-    this.cache = { find: nothing, findSimilar: nothing, keep: nothing };
+    this.world.cache = { find: nothing, findSimilar: nothing, keep: nothing };
   }
 }
 
 /** Returns once every run has ended or waits. Throws if there is nothing for the turn to act on. */
-export async function act(
-  runner: InMemoryRunner,
-  clock: Clock,
-  { agent, userId, autoApprove }: Case,
-  turn: Turn,
-): Promise<void> {
+export async function act(runner: InMemoryRunner, { agent, userId, autoApprove }: Case, turn: Turn): Promise<void> {
   const { message, input, approve, reject, wait, thread: threadKey = MAIN_THREAD } = turn;
   const thread = runner.threadAt({ agent, userId: userId ?? null, threadKey });
   const runs = (): TestRun[] => runner.runs.map((run) => new TestRun(runner, run));
@@ -60,31 +67,18 @@ export async function act(
   } else if (turn.cancel) {
     const candidates =
       turn.cancel === true ? thread.runs : runner.runs.filter((run) => run.thread.agent.name === turn.cancel);
-    found(
-      candidates.find((run) => !run.ended),
-      'There is no run to cancel.',
-    ).ended = 'cancelled';
-    await runner.settle();
+    const live = candidates.find((run) => !run.hasEnded);
+    await new TestRun(runner, found(live, 'There is no run to cancel.')).cancel();
   } else if (turn.release) {
     found(thread.handoff, 'The thread is not with staff.');
     thread.handoff = undefined;
   } else if (wait !== undefined) {
-    await passTime(runner, clock, wait);
+    await runner.passTime(wait);
   } else {
     await submitTo(runner, { agent, userId, threadKey, message, input });
   }
 
   for (let run; autoApprove && (run = runs().find(({ approvals }) => approvals.length > 0));) await run.approve();
-}
-
-/** Stops at each timer on the way, so that a run which sleeps twice wakes twice. */
-async function passTime(runner: InMemoryRunner, clock: Clock, ms: number): Promise<void> {
-  const end = runner.now() + ms;
-  do {
-    const timers = runner.runs.flatMap((run) => run.waits).map(({ until }) => until ?? end);
-    clock.aheadMs += Math.max(0, Math.min(end, ...timers) - runner.now());
-    await runner.settle();
-  } while (runner.now() < end);
 }
 
 function found<Value>(value: Value | undefined, lack: string): Value {

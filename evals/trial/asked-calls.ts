@@ -21,12 +21,12 @@ export function askedCalls(run: InMemoryRun): Asked[] {
 
 function refusedIn({ id, args: request, result }: Call, made: Call[], { thread }: InMemoryRun): Asked[] {
   const { tools: offered = [] } = request as Pick<ModelRequest, 'tools'>;
-  // Each gets an id that sorts just after the call which was asked for before it.
+  // Each takes the id of the call which was asked for before it, so that a stable sort puts it just after that one.
   let previous = id;
   return keyedCalls({ ...(result as Message), id }).flatMap(({ key, call }) => {
     const { name, arguments: text } = call.function;
     const recorded = made.find((each) => each.key === key);
-    previous = recorded?.id ?? `${previous}+`;
+    previous = recorded?.id ?? previous;
     const tool = offered.some((each) => each.name === name) && thread.agent.tools.get(name);
     let args: Json = text;
     try {

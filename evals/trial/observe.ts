@@ -6,7 +6,6 @@ import type { RunStatus, WaitKind } from '../../sdk/runs.ts';
 import type { InMemoryRun } from '../../testing/in-memory/run.ts';
 import type { InMemoryRunner } from '../../testing/in-memory/runner.ts';
 import { TestRun } from '../../testing/test-run.ts';
-import { byId } from '../convert/history.ts';
 import { askedCalls } from './asked-calls.ts';
 
 export type SeenCall = { tool: string; args: Json };
@@ -42,20 +41,21 @@ export class Observer {
   constructor(private readonly runner: InMemoryRunner) {}
 
   look(): Seen {
-    const { runs } = this.runner;
+    const { runs, callOrder } = this.runner;
     const own = runs.filter(({ origin }) => !origin.parent);
     const last = own.at(-1);
     const { status, waitingFor, output, error } = last ? this.#seenRun(last) : ({} as Partial<SeenRun>);
-    // Ids rise with time, so this is the order in which the calls were asked for, across runs.
-    const asked = runs.flatMap(askedCalls).toSorted(byId);
-    const sent = runs.flatMap(sentEffects).toSorted(byId);
+    const inOrder = (one: { id: string }, other: { id: string }): number =>
+      (callOrder.get(one.id) ?? 0) - (callOrder.get(other.id) ?? 0);
+    const asked = runs.flatMap(askedCalls).toSorted(inOrder);
+    const sent = runs.flatMap(sentEffects).toSorted(inOrder);
     const steps = own.flatMap((run) => run.steps);
     const said = this.#fresh(
       [...new Set(own.map(({ thread }) => thread))].flatMap(({ runs: all }) => all.flatMap(saidIn)),
       ({ id }) => id,
     );
     return {
-      path: this.#fresh(steps, (step) => step).map(({ task }) => task.node),
+      path: this.#fresh(steps, (step) => step).map(({ placement }) => placement.node),
       calls: this.#fresh(asked, ({ key }) => `asked ${key}`).map(({ name, args }) => ({ tool: name, args })),
       effects: this.#fresh(sent, ({ id }) => `sent ${id}`).map((call) => ({
         tool: call.name,

@@ -60,6 +60,7 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
   const onUnanswered = (call: object): void =>
     record({ line: 'tools', failure: `The case has no result for ${show(call)}` });
   const runner = new TrialWorld(
+    clock,
     sandboxed(agents, { tools: evalCase.tools, failTools, onUnanswered }),
     liveModels ?? script?.models(modelNames) ?? new Map(),
   );
@@ -71,7 +72,7 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
   for (const [index, turn] of evalCase.turns.entries()) {
     turnNumber = index + 1;
     script?.beginTurn(turn.model);
-    await pTimeout(act(runner, clock, evalCase, turn), {
+    await pTimeout(act(runner, evalCase, turn), {
       milliseconds: TURN_TIMEOUT_MS,
       message: `The turn did not end within ${TURN_TIMEOUT_MS / 60_000} minutes.`,
     }).catch((error: unknown) => failTask(messageOf(error)));

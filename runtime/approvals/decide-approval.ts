@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { approvalTerms, editRefusal } from '../../engine/calls/approval-terms.ts';
+import { EditRefused, judgeEdit } from '../../engine/calls/approval-edit.ts';
 import { digestOf } from '../../engine/digest.ts';
-import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
-import { parseArguments, type Tool } from '../../sdk/tool.ts';
+import type { Tool } from '../../sdk/tool.ts';
 import { checkedId, found } from '../access/scope.ts';
 import { conflict, invalid, Refusal } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
@@ -44,33 +43,15 @@ export async function decide(
 
 function editTo(tool: Tool | undefined, given: unknown, requested: Json): Decision['edit'] {
   return (current) => {
-    if (digestOf(given) === digestOf(current)) return undefined;
-    if (!tool)
+    if (!tool && digestOf(given) !== digestOf(current.args))
       throw conflict('VERSION_GONE', "This server lacks the run's version of the tool, so it cannot check an edit.");
-    const args = parsed(tool, given);
-    const stray = droppedField(given, args, 'args');
-    if (stray) throw invalid(`${stray}: "${tool.name}" has no such argument.`);
-    if (digestOf(args) === digestOf(current)) return undefined;
-    const refusal = editRefusal(tool, args, requested);
-    if (refusal) throw new Refusal('invalid', 'EDIT_NOT_ALLOWED', refusal);
-    const terms = approvalTerms(tool, args, true);
-    return terms && { args, terms };
+    try {
+      return tool && judgeEdit(tool, given, { ...current, requested });
+    } catch (error) {
+      if (!(error instanceof EditRefused)) throw error;
+      throw error.code === 'INVALID_ARGUMENTS'
+        ? invalid(error.message)
+        : new Refusal('invalid', error.code, error.message);
+    }
   };
-}
-
-function parsed(tool: Tool, args: unknown): Json {
-  try {
-    return parseArguments(tool, args);
-  } catch (error) {
-    throw invalid(`args: ${messageOf(error)}`);
-  }
-}
-
-/** A schema drops a field that it does not know, so a misspelt edit would approve what was there before. */
-function droppedField(given: unknown, kept: unknown, path: string): string | undefined {
-  if (typeof given !== 'object' || given === null || typeof kept !== 'object' || kept === null) return undefined;
-  const dropped = Object.entries(given).map(([name, value]) =>
-    Object.hasOwn(kept, name) ? droppedField(value, Reflect.get(kept, name), `${path}.${name}`) : `${path}.${name}`,
-  );
-  return dropped.find(Boolean);
 }

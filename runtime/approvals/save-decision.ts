@@ -1,6 +1,6 @@
+import type { Edit } from '../../engine/calls/approval-edit.ts';
+import { isSamePerson } from '../../engine/calls/person-names.ts';
 import type { Json } from '../../graph/json.ts';
-import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
-import { isSamePerson } from '../access/names.ts';
 import { audit } from '../audit/record.ts';
 import { json, requiredJson, type Write } from '../db/database.ts';
 import { conflict, Refusal } from '../requests/refusal.ts';
@@ -19,7 +19,7 @@ export interface Decision {
   /** The revision that the person was looking at. */
   revision: number | undefined;
   /** Gives the new revision, or nothing if the arguments are to stay as they are. */
-  edit: ((current: Json) => { args: Json; terms: ApprovalTerms } | undefined) | undefined;
+  edit: ((current: { args: Json; required: number }) => Edit | undefined) | undefined;
 }
 
 interface Electorate {
@@ -73,10 +73,9 @@ export async function decideApproval(write: Write, ref: ApprovalRef, decision: D
   const signatures = countedSignatures(stored, approval.barred);
 
   const entry = { tenant, runId, stepId, actor: `person:${by.name}` } as const;
-  const edited = decision.edit?.(approval.args as Json);
+  const edited = decision.edit?.({ args: approval.args as Json, required: approval.required });
   const revision = approval.revision + (edited ? 1 : 0);
-  // An edit can make the terms stricter, and never easier, or one person could edit their way past a second.
-  const required = Math.max(approval.required, edited?.terms.required ?? 0);
+  const { required } = edited?.terms ?? approval;
   if (edited) {
     const { args, terms } = edited;
     const barred = approval.barred ?? (await barredPerson(write, runId, terms));

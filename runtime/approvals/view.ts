@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { allowsAnyEdit } from '../../engine/calls/approval-terms.ts';
+import { allowsAnyEdit } from '../../engine/calls/approval-edit.ts';
+import { isSamePerson } from '../../engine/calls/person-names.ts';
 import type { Json } from '../../graph/json.ts';
-import { isSamePerson } from '../access/names.ts';
 import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
 import { allOf } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';

@@ -1,31 +1,13 @@
-import { digestOf } from '../../engine/digest.ts';
-import type { Admission } from '../../engine/journal.ts';
-import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
+import type { GuardState, GuardStore } from '../../engine/guards/admit.ts';
+import { afterReport, CLOSED, stateOf, type Breaker } from '../../engine/guards/breaker.ts';
+import { UNUSED, type Rate } from '../../engine/guards/rate-limit.ts';
+import type { BreakerPolicy } from '../../sdk/policies.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { json, type Sql, type Write } from '../db/database.ts';
-import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf, type Breaker } from './breaker.ts';
-import { requestTurn, UNUSED, type Rate } from './rate-limit.ts';
 import { takeSlot } from './slots.ts';
 
 /** Breakers span tenants, so their changes are recorded under the operator's. */
 export const OPERATOR_TENANT = 'default';
-
-interface GuardState {
-  breaker: Breaker;
-  rate: Rate;
-  now: number;
-}
-
-export interface Applicant {
-  /** A call, a step or a run. */
-  id: string;
-  stepId: string;
-  tenant: string;
-  /** Whether the rate limit has told it to wait before. */
-  hasWaited: boolean;
-  /** How long it may take to report, if it becomes the breaker's probe. */
-  probeMs: number;
-}
 
 export async function readGuard(sql: Sql, name: string): Promise<GuardState> {
   const [row] = await sql.$queryRaw<[{ breaker: Breaker | null; rate: Rate | null; now: number }]>`
@@ -43,40 +25,13 @@ async function saveGuard({ sql }: Write, name: string, { breaker, rate }: GuardS
   await sql.$executeRaw`UPDATE guards SET breaker = ${json(breaker)}, rate = ${json(rate)} WHERE name = ${name}`;
 }
 
-/** Passes an attempt through its breaker, locks, semaphore and rate limit, in that order. */
-export async function admit(write: Write, guards: Guards, applicant: Applicant): Promise<Admission> {
-  const { name, locks = [], semaphore, rateLimit, breaker: policy } = guards;
-  const { id, stepId, tenant } = applicant;
-  const refusal = ({ breaker, now }: GuardState): Admission | undefined => {
-    const until = policy && refusedUntil(breaker, policy, id, now);
-    return until === undefined ? undefined : { verdict: 'breaker-open', until };
+export function guardStore(write: Write): GuardStore {
+  return {
+    read: (name) => readGuard(write.sql, name),
+    lock: (name) => lockGuard(write, name),
+    save: (name, state) => saveGuard(write, name, state),
+    takeSlot: (request) => takeSlot(write, request),
   };
-  // A closed breaker is only read, so that it does not make all calls queue on one row.
-  const seen = policy && (await readGuard(write.sql, name));
-  const early = seen && refusal(seen);
-  if (early) return early;
-
-  const holder = { holderId: id, stepId };
-  for (const lock of locks) {
-    const request = { ...holder, name: `lock:${digestOf([tenant, lock])}`, capacity: 1, isLock: true };
-    if (!(await takeSlot(write, request))) return { verdict: 'wait' };
-  }
-  if (semaphore) {
-    const suffix = semaphore.key === undefined ? '' : `:${digestOf([tenant, semaphore.key])}`;
-    const request = { ...holder, name: `semaphore:${name}${suffix}`, capacity: semaphore.limit, isLock: false };
-    if (!(await takeSlot(write, request))) return { verdict: 'wait' };
-  }
-  if (!rateLimit && seen?.breaker.openUntil === undefined) return { verdict: 'admitted' };
-
-  const state = await lockGuard(write, name);
-  const late = refusal(state);
-  if (late) return late;
-  const { rate, until } = rateLimit
-    ? requestTurn(state.rate, rateLimit, applicant.hasWaited, state.now)
-    : { ...state, until: undefined };
-  const breaker = until === undefined ? afterPassing(state.breaker, id, state.now, applicant.probeMs) : state.breaker;
-  await saveGuard(write, name, { ...state, breaker, rate });
-  return until === undefined ? { verdict: 'admitted' } : { verdict: 'wait', until };
 }
 
 export async function reportHealth(

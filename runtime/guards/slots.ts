@@ -2,16 +2,9 @@
  * Semaphores and locks. A slot belongs to a step and lives as long as that step's lease does: when a worker dies, the
  * step is run again, finds its slot, and frees it when done. A freed slot is granted to the longest waiter, which is woken.
  */
+import type { SlotRequest } from '../../engine/guards/admit.ts';
 import type { Sql, Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
-
-export interface SlotRequest {
-  name: string;
-  capacity: number;
-  isLock: boolean;
-  holderId: string;
-  stepId: string;
-}
 
 async function lockNames({ sql }: Write, names: string[]): Promise<void> {
   await sql.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(name, 0)) FROM unnest(${names.toSorted()}::text[]) AS name`;
@@ -26,7 +19,6 @@ async function grant({ sql, after }: Write, name: string, capacity: number, exce
   after.granted.push(...granted.filter(({ holderId }) => holderId !== exceptTo).map(({ stepId }) => stepId));
 }
 
-/** Takes a slot, or a place in the line for one. Asking again keeps the slot or the place. */
 export async function takeSlot(
   write: Write,
   { name, capacity, isLock, holderId, stepId }: SlotRequest,

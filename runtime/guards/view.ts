@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { stateOf } from '../../engine/guards/breaker.ts';
 import type { BreakerPolicy } from '../../sdk/policies.ts';
 import { found } from '../access/scope.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { readGuard } from './admit.ts';
-import { stateOf } from './breaker.ts';
 
 export const breakerSchema = z.object({
   name: z.string().describe('`tool:`, `model:` or `agent:` and a name.'),

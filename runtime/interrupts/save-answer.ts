@@ -1,5 +1,5 @@
-import { RESTORED } from '../../engine/journal.ts';
 /** What people tell a waiting call: the answer to a question, or what became of an effect. */
+import { resolutionOf } from '../../engine/calls/resolution.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { audit, type Actor } from '../audit/record.ts';
@@ -57,10 +57,7 @@ export interface Resolution {
   actor: Actor;
 }
 
-/**
- * Returns false if the effect's outcome is not, or no longer, unknown. One that was held only because of a restore has
- * not failed by not having happened, so it goes on as if it were new.
- */
+/** Returns false if the effect's outcome is not, or no longer, unknown. */
 export async function resolveEffect(
   write: Write,
   call: { id: string; runId: string; stepId: string; name: string },
@@ -71,12 +68,10 @@ export async function resolveEffect(
   const run = await lockRun(write, runId);
   const unknown = await sql.call.findFirst({ where: { id, status: 'unknown' }, select: { error: true } });
   if (!unknown) return false;
-  const isNew = !happened && (unknown.error as Failure | null)?.code === RESTORED;
-  const status = happened ? 'succeeded' : isNew ? 'pending' : 'failed';
-  const error = { code: 'EFFECT_NOT_DONE', message: `A person confirmed that "${name}" was not carried out.` };
+  const resolved = resolutionOf({ name, error: unknown.error as Failure | null }, happened, result);
   const [{ digest }] = await sql.$queryRaw<[{ digest: string }]>`
-    UPDATE calls c SET status = ${status}::call_status, result = ${json(happened ? result : null)}, is_resolved = true,
-      error = ${json(status === 'failed' ? error : null)}, finished_at = CASE WHEN NOT ${isNew}::boolean THEN now() END
+    UPDATE calls c SET status = ${resolved.status}::call_status, result = ${json(resolved.result)}, is_resolved = true,
+      error = ${json(resolved.error)}, finished_at = CASE WHEN ${resolved.status !== 'pending'}::boolean THEN now() END
     WHERE id = ${id}::uuid RETURNING ${CALL_DIGEST} AS digest`;
   await audit(write, {
     tenant: run.tenant,

@@ -7,6 +7,9 @@ import { instant, type Write } from '../db/database.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
 import { endAllLeases } from '../steps/recover-steps.ts';
 
+/** Before this migration, an effect's idempotency key was random. */
+const FIRST_WITH_STABLE_KEYS = '0002_sent_arguments';
+
 export interface Restored {
   /** The last moment at which the database is known to have been in use. */
   backupAt: Date;
@@ -19,7 +22,11 @@ export async function markRestored(write: Write, actor: Actor): Promise<Restored
   const [{ ms }] = await sql.$queryRaw<[{ ms: number }]>`
     SELECT extract(epoch FROM coalesce(greatest(
       (SELECT at FROM audit_records ORDER BY id DESC LIMIT 1), (SELECT max(seen_at) FROM workers)), now()))::float8 * 1000 AS ms`;
-  const backupAt = instant(ms);
+  const [{ hadRandomKeys }] = await sql.$queryRaw<[{ hadRandomKeys: boolean }]>`
+    SELECT finished_at > ${instant(ms)} AS "hadRandomKeys" FROM _prisma_migrations
+    WHERE migration_name = ${FIRST_WITH_STABLE_KEYS} AND finished_at IS NOT NULL`;
+  // Keys that cannot be made again are as good as keys that the other side has long forgotten: a person must look.
+  const backupAt = instant(hadRandomKeys ? 0 : ms);
   // A failed run may have been retried. One that only sleeps, and is not yet due, cannot have moved.
   const runs = await sql.$executeRaw`
     UPDATE runs r SET restored_from = least(restored_from, ${backupAt})

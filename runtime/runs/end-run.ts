@@ -1,12 +1,9 @@
-/**
- * A run that fails or is cancelled ends in two moves. First it is marked as ending: nothing new may be sent, and every
- * step closes that owes nothing. A step with an effect under way stays open until it has written down how that ended, and the last
- * step to close gives the run its status.
- */
+/** Stores a run's failure or cancel. `engine/step/end-run.ts` has the rules by which a run ends. */
+import { keepsApproved, owesEffect, planCancel } from '../../engine/step/end-run.ts';
 import type { Failure } from '../../graph/errors.ts';
-import { isLimit } from '../../sdk/agent.ts';
 import { withdrawApprovals } from '../approvals/request-approval.ts';
 import { audit, type Actor } from '../audit/record.ts';
+import { callOf, WITH_APPROVAL } from '../calls/read-calls.ts';
 import { fromNow, json, openStepsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { releaseSlots } from '../guards/slots.ts';
@@ -31,16 +28,16 @@ export async function cancelRun(
   });
   // A run that came from a backup may have sent what the backup does not show.
   const mayHaveSent = recorded > 0 || run.isRestored;
-  if (open.length > 0 && run.ending === 'failed') {
-    // It may still owe a call that was approved and never sent.
+  const { action, isStopped } = planCancel({ isOpen: open.length > 0, ending: run.ending, mayHaveSent }, unlessSent);
+  if (action === 'withdraw') {
     await withdrawApprovals(write, run, { stepIds: open, actor, because: 'run_ended' });
     await wakeSteps(write, open);
+  } else if (action === 'cancel') {
+    await write.sql.run.updateMany({ where: { id: runId }, data: { ending: 'cancelled' } });
+    await audit(write, { tenant: run.tenant, runId, actor, action: 'run.cancel_requested' });
+    await stopSteps(write, run, open, { actor, keepsApproved: false });
   }
-  if (open.length === 0 || run.ending || (unlessSent && mayHaveSent)) return run.ending === 'cancelled' && !mayHaveSent;
-  await write.sql.$executeRaw`UPDATE runs SET ending = 'cancelled' WHERE id = ${runId}::uuid`;
-  await audit(write, { tenant: run.tenant, runId, actor, action: 'run.cancel_requested' });
-  await stopSteps(write, run, open, { actor, keepsApproved: false });
-  return !mayHaveSent;
+  return isStopped;
 }
 
 export async function failStep(
@@ -78,7 +75,10 @@ export async function failStep(
     action: 'step.failed',
     detail: { code: failure.code },
   });
-  await stopSteps(write, run, await lockOpenSteps(write, run), { actor: 'system', keepsApproved: isLimit(failure) });
+  await stopSteps(write, run, await lockOpenSteps(write, run), {
+    actor: 'system',
+    keepsApproved: keepsApproved(failure),
+  });
 }
 
 /** Closes a step of an ending run, once its effects have settled. */
@@ -102,13 +102,15 @@ async function stopSteps(
   how: { actor: Actor; keepsApproved: boolean },
 ): Promise<void> {
   await withdrawApprovals(write, run, { stepIds, ...how, because: 'run_ended' });
-  const rows = await write.sql.$queryRaw<{ id: string }[]>`
-    UPDATE steps s SET is_settling = true WHERE id = ANY(${stepIds}::uuid[]) AND EXISTS (
-      SELECT FROM calls c WHERE step_id = s.id AND effect IS NOT NULL AND (status IN ('started', 'unknown')
-        OR (status = 'succeeded' AND s.status = 'ready')
-        OR (status = 'pending' AND EXISTS (SELECT FROM approvals WHERE call_id = c.id AND status = 'approved'))))
-    RETURNING id`;
-  const owing = rows.map(({ id }) => id);
+  const steps = await write.sql.step.findMany({
+    where: { id: { in: stepIds } },
+    select: { id: true, status: true, calls: { where: { effect: { not: null } }, include: WITH_APPROVAL } },
+  });
+  const { isRestored } = run;
+  const owing = steps
+    .filter(({ status, calls }) => owesEffect(calls.map(callOf), { isReady: status === 'ready', isRestored }))
+    .map(({ id }) => id);
+  await write.sql.step.updateMany({ where: { id: { in: owing } }, data: { isSettling: true } });
   await wakeSteps(write, owing);
   await closeSteps(
     write,

@@ -1,11 +1,8 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { digestOf } from '../../engine/digest.ts';
-import { listIn } from '../../graph/changes.ts';
 import type { JsonObject } from '../../graph/json.ts';
-import { textOf, type Message } from '../../graph/messages.ts';
-import type { Update } from '../../graph/state-schema.ts';
-import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
+import { parseInput, userMessageIn, type Agent } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
 import { findRun, findThread, type Caller } from '../access/scope.ts';
 import type { Write } from '../db/database.ts';
@@ -143,12 +140,6 @@ async function ownerOf(
   if ((named ?? owner) !== owner) throw notFound('thread');
   if ((thread.agent ?? agent) !== agent) throw notFound(`thread of agent "${agent}"`);
   return owner;
-}
-
-function userMessageIn(agent: Agent, input: Update): string | undefined {
-  const [message, ...more] = listIn(input[conversationField(agent) ?? '']) as Message[];
-  const isOnlyThat = Object.keys(input).length === 1 && more.length === 0;
-  return isOnlyThat && message?.role === 'user' ? textOf(message) : undefined;
 }
 
 /** `storedOn` is the thread of the run, if it is a new one. */

@@ -1,13 +1,8 @@
-import type { Failure } from '../../graph/errors.ts';
-import type { JsonObject } from '../../graph/json.ts';
-import type { JoinProgress } from '../../graph/planner.ts';
-import type { Task } from '../../graph/shape.ts';
-import type { Hit } from '../../sdk/guardrails/guardrail.ts';
+import type { StepFacts } from '../../engine/step/held-step.ts';
 import { listOf, type Sql } from '../db/database.ts';
 
 /** A ready step, with what a worker needs of its run. */
-export interface ReadyStep {
-  id: string;
+export interface ReadyStep extends StepFacts {
   runId: string;
   threadId: string;
   tenant: string;
@@ -16,29 +11,15 @@ export interface ReadyStep {
   userId: string | null;
   parentRunId: string | null;
   parentThreadId: string | null;
-  isPost: boolean;
   isFork: boolean;
   keySeed: string;
   restoredFrom: Date | null;
   traceparent: string;
-  ending: 'failed' | 'cancelled' | null;
-  runError: Failure | null;
-  node: string;
-  round: number;
   position: number;
-  roundSize: number;
-  /** In round 0, the guardrails that masked something in the input. */
-  task: (Omit<Task, 'node'> & { hits?: Hit[] }) | null;
-  joins: JoinProgress | null;
   /** Zero on a thread that has none yet. */
   checkpoint: number;
   dispatch: number;
-  wasClaimed: boolean;
-  crashes: number;
   workedMs: number;
-  hasFailed: boolean;
-  /** Only in round 0. */
-  opening: { input: JsonObject; isHandedOff: boolean } | null;
 }
 
 /** Those of the steps that are ready and unclaimed. */

@@ -107,6 +107,42 @@ describe('a model call', () => {
     expect([(await run.resume('go')).output.result, pay.amounts()]).toEqual([['500', 'go'], [3]]);
   });
 
+  test('gives no effect that answer either when an answered question comes between them', async () => {
+    const [pay, model] = [anEffect('pay'), scriptedModel(['500', '3'])];
+    async function fresh(ctx: Context) {
+      const fee = await saying(ctx, 'Fee?');
+      await ctx.interrupt('Go?');
+      await ctx.call(pay, { amount: Number(fee) });
+      return saying(ctx, 'Sum?');
+    }
+    const run = await deploying(old, fresh, { model, tools: [pay] });
+    run.deploy();
+    expect([(await run.resume('go')).output.result, pay.amounts()]).toEqual(['500', [3]]);
+  });
+
+  test('that differs only in a time or an id keeps its answer for a new effect', async () => {
+    const [pay, model] = [anEffect('pay'), scriptedModel(['500', '900'])];
+    async function body(ctx: Context) {
+      const amount = Number(await saying(ctx, `Sum at ${performance.now()} for ${randomUUID()}?`));
+      await ctx.interrupt(`Pay ${amount}?`);
+      return ctx.call(pay, { amount });
+    }
+    const run = await start(body, { model, tools: [pay] });
+    expect([(await run.resume('yes')).status, pay.amounts()]).toEqual(['succeeded', [500]]);
+  });
+
+  test('that is reworded keeps the answer that a sent effect rests on', async () => {
+    const [pay, tell, model] = [anEffect('pay'), anEffect('tell'), scriptedModel(['500', '900'])];
+    const asking = (prompt: string) => async (ctx: Context) => {
+      const amount = await ctx.call(pay, { amount: Number(await saying(ctx, prompt)) });
+      await ctx.interrupt('Go?');
+      return ctx.call(tell, { amount: amount as number });
+    };
+    const run = await deploying(asking('Sum?'), asking('What is the sum?'), { model, tools: [pay, tell] });
+    run.deploy();
+    expect([(await run.resume('go')).status, tell.amounts()]).toEqual(['succeeded', [500]]);
+  });
+
   test('that is reworded keeps the answer that an approval rests on', async () => {
     const [pay, model] = [anEffect('pay', { approval: true }), scriptedModel(['500', '900'])];
     const asking = (prompt: string) => async (ctx: Context) =>
@@ -125,6 +161,40 @@ test('a sleep that is added above a finished one is slept', async () => {
   expect((await run.resume('go')).waitingFor).toEqual(['timer']);
   await run.kit.advance(60_000);
   expect(run.output.result).toBe('go');
+});
+
+test('an effect waits for a sleep that is added above it, and not for an old one that has ended', async () => {
+  const pay = anEffect('pay');
+  const old: Body = async (ctx) => (await ctx.sleep(1000), ctx.interrupt('Go?'));
+  const fresh: Body = async (ctx) => (await ctx.sleep(60_000), await ctx.call(pay, { amount: 1 }), old(ctx));
+  const run = await deploying(old, fresh, { tools: [pay] });
+  await run.kit.advance(1000);
+  run.deploy();
+  expect([(await run.resume('go')).waitingFor, pay.amounts()]).toEqual([['timer'], []]);
+  await run.kit.advance(60_000);
+  expect([run.output.result, pay.amounts()]).toEqual(['go', [1]]);
+});
+
+test("a child run of another agent is not given the old one's id", async () => {
+  let agent = 'email';
+  const body: Body = async (ctx) => [await ctx.startRun({ agent }), await ctx.interrupt('Go?')];
+  const children = ['email', 'refund'].map((name) => defineAgent({ name, graph: graphOf(() => null) }));
+  const run = await testKit([agentOf(body), ...children]).run();
+  agent = 'refund';
+  expect((await run.resume('go')).error?.code).toBe('REPLAY_MISMATCH');
+});
+
+test('a gated call that was sent as a read is not sent again with other arguments once it is an effect', async () => {
+  const pay = aTool('pay', { approval: true, effect: 'read' });
+  const paying = (amount: number) => async (ctx: Context) => [
+    await ctx.call(pay, { amount }),
+    await ctx.interrupt('?'),
+  ];
+  const run = await deploying(paying(5), paying(6), { tools: [pay] });
+  await run.approve();
+  Object.assign(pay, { effect: 'at-most-once' });
+  run.deploy();
+  expect([(await run.resume('go')).error?.code, pay.amounts()]).toEqual(['REPLAY_MISMATCH', [5]]);
 });
 
 test('a child run that is added above another is started, and the other is not started again', async () => {
@@ -188,6 +258,16 @@ describe('a branch that does work of its own before its effect', () => {
 
   test('is waited for, however long it takes', async () => {
     const slow = async (ctx, pay, isReplay) => (await plainWork(isReplay ? 2600 : 1), ctx.call(pay, { amount: 1 }));
+    expect(await overtaken(slow)).toEqual(['succeeded', [1, 2]]);
+  });
+
+  test('is waited for when a busy process fires its timer together with the check for a stall', async () => {
+    const holdThread = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 80);
+    async function slow(ctx, pay, isReplay) {
+      if (isReplay) setTimeout(holdThread, 90);
+      await plainWork(isReplay ? 130 : 1);
+      return ctx.call(pay, { amount: 1 });
+    }
     expect(await overtaken(slow)).toEqual(['succeeded', [1, 2]]);
   });
 

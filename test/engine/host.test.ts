@@ -1,10 +1,12 @@
 /** What only a worker brings about: crashes, forks, guards that say no, and runs that end early. */
 import { expect, jest, test } from '@jest/globals';
 import { ToolError, type Agent } from 'holdpoint';
-import { executeStep, settleEffects } from '../../engine/execute-step.ts';
 import type { Host } from '../../engine/execution.ts';
 import type { Platform } from '../../engine/journal.ts';
+import { settleEffects } from '../../engine/step/end-run.ts';
+import { executeStep } from '../../engine/step/execute-step.ts';
 import { InMemoryCache } from '../../testing/in-memory/cache.ts';
+import { InMemoryGuards } from '../../testing/in-memory/guards.ts';
 import { InMemoryJournal } from '../../testing/in-memory/journal.ts';
 import { InMemoryUserMemory } from '../../testing/in-memory/user-memory.ts';
 import { agentOf, anEffect, aTool, codeOf, down } from './one-node.ts';
@@ -13,8 +15,9 @@ const HOUR = 3_600_000;
 
 function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
   const clock = { now: 0 };
-  const usage = async () => ({ inputTokens: 0, outputTokens: 0, costUsd: 0 });
-  const journal = new InMemoryJournal(() => clock.now, usage, jest.fn());
+  const now = () => clock.now;
+  const usage = () => ({ inputTokens: 0, outputTokens: 0, costUsd: 0 });
+  const journal = new InMemoryJournal({ stepId: 'step', guards: new InMemoryGuards(now), now, usage });
   const host: Host = {
     agent,
     journal,
@@ -34,11 +37,11 @@ function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
     signal: new AbortController().signal,
     ...overrides,
   };
-  const execute = () => executeStep(host, { node: 'work' }, 1);
+  const execute = () => executeStep(host, { node: 'work', task: null, round: 1 });
   async function approve() {
     const result = await execute();
     for (const { call } of result.kind === 'paused' ? result.asks : []) {
-      journal.ask({ call: { ...call, approval: { ...call.approval!, status: 'approved' } } });
+      await journal.save({ ...call, approval: { ...call.approval!, status: 'approved' } });
     }
   }
   return { clock, journal, host, execute, approve };

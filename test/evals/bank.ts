@@ -25,7 +25,7 @@ const pay = defineTool({
   description: '',
   input: z.object({ amount: z.int() }),
   effect: 'idempotent',
-  approval: true,
+  approval: { editable: true },
   check: touch('check of pay'),
   run: touch('pay'),
 });

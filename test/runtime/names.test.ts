@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { isSamePerson, isSameTenant } from '../../runtime/access/names.ts';
+import { isSamePerson } from '../../engine/calls/person-names.ts';
+import { isSameTenant } from '../../runtime/access/names.ts';
 
 test.each([
   ['ann', 'Ann'],

@@ -1,49 +1,90 @@
-import type { Ask, Call, Journal, LiveEvent, Wait } from '../../engine/journal.ts';
+import { admit, applicantOf } from '../../engine/guards/admit.ts';
+import { isFinished, type Admission, type Ask, type AttemptReport, type Call } from '../../engine/journal.ts';
+import type { Journal, Wait } from '../../engine/journal.ts';
+import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
+import type { Guards } from '../../sdk/policies.ts';
+import type { InMemoryGuards } from './guards.ts';
 
-/** One step's calls, in memory. Its guards admit everything, since a test runs one step at a time. */
+/** The one tenant of the test kit. */
+export const TENANT = 'default';
+
+interface Surroundings {
+  stepId: string;
+  guards: InMemoryGuards;
+  now: () => number;
+  usage: () => Usage;
+}
+
+/** One step's calls, in memory. */
 export class InMemoryJournal implements Journal {
   readonly calls = new Map<string, Call>();
+  /** By approval: how many people it needs, and who has signed its present arguments. */
+  readonly signing = new Map<string, Pick<ApprovalTerms, 'required'> & { signers: string[] }>();
+  /** The run is ending, so only what a person had approved may still be sent for the first time. */
+  isSettling = false;
 
-  constructor(
-    private readonly now: () => number,
-    readonly usage: () => Promise<Usage>,
-    readonly emit: (event: LiveEvent) => void,
-  ) {}
+  constructor(private readonly around: Surroundings) {}
 
-  async open(): ReturnType<Journal['open']> {
-    return { calls: [...this.calls.values()].map(copy), now: this.now() };
+  async open(): Promise<{ calls: Call[]; now: number }> {
+    return { calls: [...this.calls.values()].map(copy), now: this.around.now() };
   }
 
-  async admit(): ReturnType<Journal['admit']> {
-    return { verdict: 'admitted' };
+  async admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission> {
+    const { stepId, guards: store } = this.around;
+    if (call.attempts === 0) await this.save(call);
+    return admit(store, guards, { ...applicantOf(call, timeoutMs), stepId, tenant: TENANT });
   }
 
-  async start(call: Call): Promise<boolean> {
+  async start(call: Call, isFirstSend: boolean): Promise<boolean> {
+    if (isFirstSend && this.isSettling && !(call.effect && call.approval?.status === 'approved')) return false;
     await this.save(call);
     return true;
   }
 
-  async save(call: Call): Promise<void> {
+  async save(call: Call, report?: AttemptReport): Promise<void> {
+    const { guards } = this.around;
     this.calls.set(call.id, copy(call));
+    if (report || isFinished(call))
+      guards.release(({ holderId, isLock }) => holderId === call.id && (isFinished(call) || !isLock));
+    if (report?.guards.breaker) guards.report(report.guards.name, report.guards.breaker, call.id, report.healthy);
   }
 
   revise(call: Call): Promise<void> {
+    this.around.guards.release(({ holderId }) => holderId === call.id);
     return this.save(call);
   }
 
-  /** A question that the node no longer asks is asked anew, should the node come back to it. */
-  dropQuestionsBut(waits: Wait[]): void {
-    for (const call of this.calls.values()) {
-      const isDropped =
-        call.kind === 'interrupt' && call.status === 'pending' && !waits.some(({ id }) => id === call.id);
-      if (isDropped) Object.assign(call, { attempts: 0, notBefore: null });
-    }
+  async usage(): Promise<Usage> {
+    return this.around.usage();
   }
 
-  ask({ call, terms }: Ask): void {
-    const expiresAt = typeof terms?.expiresMs === 'number' ? this.now() + terms.expiresMs : null;
-    this.calls.set(call.id, copy({ ...call, approval: call.approval && { ...call.approval, expiresAt } }));
+  /** Nothing in a test reads a run as it happens. */
+  emit(): void {}
+
+  /** Stores what a step that parks has asked, and returns its waits, each approval's with its expiry. */
+  park(waits: Wait[], asks: Ask[]): Wait[] {
+    const expiries = new Map<string | undefined, number>();
+    for (const { call, terms } of this.isSettling ? [] : asks) {
+      const expiresAt = typeof terms?.expiresMs === 'number' ? this.around.now() + terms.expiresMs : null;
+      this.calls.set(call.id, copy({ ...call, approval: call.approval && { ...call.approval, expiresAt } }));
+      if (terms && call.approval) this.signing.set(call.approval.id, { required: terms.required, signers: [] });
+      if (expiresAt !== null) expiries.set(call.approval?.id, expiresAt);
+    }
+    // A question that the node no longer asks is asked anew, should the node come back to it.
+    for (const call of waits.length > 0 ? this.calls.values() : []) {
+      const isOpen = call.kind === 'interrupt' && call.status === 'pending';
+      if (isOpen && !waits.some(({ id }) => id === call.id)) Object.assign(call, { attempts: 0, notBefore: null });
+    }
+    return waits.map((wait) => ({ ...wait, until: wait.until ?? expiries.get(wait.id) }));
+  }
+
+  /** Voids the approvals of calls that were never sent: the pending ones and, unless kept, the approved. */
+  withdrawApprovals(keepsApproved: boolean): void {
+    for (const call of this.calls.values()) {
+      const status = call.status === 'pending' ? call.approval?.status : undefined;
+      if (status === 'pending' || (status === 'approved' && !keepsApproved)) call.approval = null;
+    }
   }
 }
 

@@ -1,13 +1,14 @@
 import { v7 as uuid } from 'uuid';
-import type { Platform } from '../../engine/journal.ts';
+import type { Platform, Wait } from '../../engine/journal.ts';
 import { HoldpointError } from '../../graph/errors.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { parseInput, postedMessage, type Agent } from '../../sdk/agent.ts';
-import type { Cache } from '../../sdk/cache.ts';
 import type { Embedder } from '../../sdk/models/embedder.ts';
 import type { Models } from '../../sdk/models/model.ts';
 import { InMemoryCache } from './cache.ts';
-import { InMemoryRun, type InMemoryThread } from './run.ts';
+import { InMemoryGuards } from './guards.ts';
+import { InMemoryRun, type ThreadOfRuns } from './run.ts';
+import type { World } from './step.ts';
 import { InMemoryUserMemory } from './user-memory.ts';
 
 interface Address {
@@ -17,31 +18,42 @@ interface Address {
   threadId?: string | undefined;
 }
 
-/** Threads and runs in memory, on a clock that skips backoffs and can be moved on. */
+/** Nobody has to do anything for such a wait to end, so a test need not move the clock for it. */
+function isBackoff({ kind, until }: Wait): boolean {
+  return kind === 'retry' || (kind === 'slot' && until !== undefined);
+}
+
+/** Threads and runs in memory, on a clock that skips backoffs and can be moved on. It takes one step at a time. */
 export class InMemoryRunner {
-  readonly threads: InMemoryThread[] = [];
+  readonly threads: ThreadOfRuns[] = [];
   readonly runs: InMemoryRun[] = [];
+  /** By id, each call's place among those of all runs. */
+  readonly callOrder = new Map<string, number>();
+  protected readonly world: World;
   #skippedMs = 0;
 
   constructor(
     private readonly agents: Agent[],
-    private readonly models: Models,
-    private readonly embedder?: Embedder,
-  ) {}
+    models: Models,
+    embedder?: Embedder,
+  ) {
+    const { now } = this;
+    const memories = new Map<string, InMemoryUserMemory>();
+    function memoryOf(userId: string): InMemoryUserMemory {
+      const memory = memories.get(userId) ?? new InMemoryUserMemory(now);
+      memories.set(userId, memory);
+      return memory;
+    }
+    this.world = { now, models, embedder, memoryOf, cache: new InMemoryCache(now), guards: new InMemoryGuards(now) };
+  }
 
   readonly now = (): number => Date.now() + this.#skippedMs;
-  protected cache: Cache = new InMemoryCache(this.now);
-  readonly #memories = new Map<string, InMemoryUserMemory>();
 
-  readonly #memoryOf = (userId: string): InMemoryUserMemory => {
-    const memory = this.#memories.get(userId) ?? new InMemoryUserMemory(this.now);
-    this.#memories.set(userId, memory);
-    return memory;
-  };
-
-  threadAt({ agent: name, userId, threadKey: key, threadId }: Address): InMemoryThread {
+  threadAt({ agent: name, userId, threadKey: key, threadId }: Address): ThreadOfRuns {
     const agent = this.agents.find((each) => each.name === name);
     if (!agent) throw new HoldpointError('NOT_FOUND', `There is no agent "${name}".`);
+    if (agent.definition.requiresUser && userId === null)
+      throw new HoldpointError('INVALID_REQUEST', `Agent "${name}" needs a "userId".`);
     if (threadId !== undefined) return this.#ownThread(threadId, userId);
     const known = this.threads.find(
       (thread) => key !== undefined && thread.key === key && thread.agent === agent && thread.userId === userId,
@@ -51,49 +63,69 @@ export class InMemoryRunner {
     return thread;
   }
 
-  add(thread: InMemoryThread, input: Update, origin: InMemoryRun['origin']): InMemoryRun {
-    const run = new InMemoryRun(uuid(), thread, input, origin);
+  add(thread: ThreadOfRuns, input: Update, origin: InMemoryRun['origin']): InMemoryRun {
+    const run = new InMemoryRun(this.world, thread, input, origin);
     thread.runs.push(run);
     if (!origin.isPost) this.runs.push(run);
     return run;
   }
 
   /** Works until every run has ended, or waits for a person or a timer. */
-  async settle(skipMs = 0): Promise<void> {
-    this.#skippedMs += skipMs;
+  async settle(): Promise<void> {
     for (;;) {
-      this.#fireTimers();
-      if (await this.#advance()) continue;
-      const backoffs = this.runs.flatMap((run) => run.waits).filter((wait) => wait.kind === 'retry');
-      if (backoffs.length === 0) return;
-      this.#skippedMs += Math.max(1, Math.min(...backoffs.map((wait) => wait.until ?? 0)) - this.now());
+      this.#wakeSteps();
+      if (await this.#takeSteps()) continue;
+      const next = this.#soonest(isBackoff);
+      if (next === Infinity) return;
+      this.#skippedMs += Math.max(1, next - this.now());
     }
   }
 
-  async #advance(): Promise<boolean> {
-    const { now, models, embedder } = this;
-    const shared = { now, models, embedder, cache: this.cache, memoryOf: this.#memoryOf };
+  /** Moves the clock on, and stops at each timer on the way, so that a run which sleeps twice wakes twice. */
+  async passTime(ms: number): Promise<void> {
+    const end = this.now() + ms;
+    do {
+      this.moveClock(Math.max(0, Math.min(end, this.#soonest()) - this.now()));
+      await this.settle();
+    } while (this.now() < end);
+  }
+
+  protected moveClock(ms: number): void {
+    this.#skippedMs += ms;
+  }
+
+  #soonest(counts: (wait: Wait) => boolean = () => true): number {
+    const waits = this.runs.flatMap((run) => run.waits).filter(counts);
+    return waits.reduce((soonest, { until = Infinity }) => Math.min(soonest, until), Infinity);
+  }
+
+  /** Takes one step of each thread's active run, and returns false if there was none. */
+  async #takeSteps(): Promise<boolean> {
     let hasMoved = false;
     for (const thread of this.threads) {
-      const run = thread.runs.find((each) => !each.ended);
-      if (await run?.advance({ ...shared, platform: this.#platformFor(run) })) hasMoved = true;
+      const run = thread.runs.find((each) => !each.hasEnded);
+      const step = run?.openSteps.find(({ waits }) => waits.length === 0);
+      if (!run || !step) continue;
+      hasMoved = true;
+      await step.execute(this.#platformFor(run));
+      for (const { id } of [...step.journal.calls.values()].toSorted((one, other) => one.position - other.position))
+        if (!this.callOrder.has(id)) this.callOrder.set(id, this.callOrder.size);
     }
     return hasMoved;
   }
 
-  #fireTimers(): void {
+  #wakeSteps(): void {
     const now = this.now();
-    for (const run of this.runs.filter((each) => !each.ended)) {
-      for (const { approval } of run.calls) {
-        if (approval?.status !== 'pending' || (approval.expiresAt ?? Infinity) > now) continue;
-        approval.status = 'expired';
-        run.wake((wait) => wait.id === approval.id);
-      }
-      run.wake((wait) => (wait.until ?? Infinity) <= now);
+    for (const run of this.runs) {
+      for (const { approval } of run.openSteps.flatMap(({ journal }) => [...journal.calls.values()]))
+        if (approval?.status === 'pending' && (approval.expiresAt ?? Infinity) <= now) approval.status = 'expired';
+      run.wake(
+        ({ kind, id, until = Infinity }) => until <= now || (kind === 'slot' && this.world.guards.isFreeFor(id)),
+      );
     }
   }
 
-  #ownThread(id: string, userId: string | null): InMemoryThread {
+  #ownThread(id: string, userId: string | null): ThreadOfRuns {
     const thread = this.threads.find((each) => each.id === id && each.userId === userId);
     if (!thread) throw new HoldpointError('NOT_FOUND', 'There is no such thread.');
     return thread;
@@ -118,15 +150,13 @@ export class InMemoryRunner {
             ({ thread }) =>
               (agent ?? thread.agent.name) === thread.agent.name && (threadKey ?? thread.key) === thread.key,
           )
-          .filter((run) => !live || !run.ended)
+          .filter((run) => !live || !run.hasEnded)
           .slice(0, limit)
           .map((run) => run.summary()),
       cancelRun: async (id) => {
         const run = ownRuns().find((each) => each.id === id);
         if (!run) throw new HoldpointError('NOT_FOUND', 'There is no such run.');
-        const hasEffects = run.summary().effects.length > 0;
-        if (!hasEffects) run.ended ??= 'cancelled';
-        return { stopped: run.ended === 'cancelled' };
+        return { stopped: run.cancel({ unlessSent: true }) };
       },
       postMessage: async (_id, { threadId, content }) => {
         const thread = this.#ownThread(threadId, userId);

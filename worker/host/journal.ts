@@ -1,3 +1,4 @@
+import { admit, applicantOf } from '../../engine/guards/admit.ts';
 import {
   isFinished,
   type Admission,
@@ -11,7 +12,7 @@ import { reviseCall } from '../../runtime/calls/revise-call.ts';
 import { saveCall, type CallOwner, type CallSave } from '../../runtime/calls/save-calls.ts';
 import type { WriteName } from '../../runtime/db/crash-points.ts';
 import type { Work } from '../../runtime/db/writer.ts';
-import { admit, reportHealth } from '../../runtime/guards/admit.ts';
+import { guardStore, reportHealth } from '../../runtime/guards/admit.ts';
 import { releaseSlots } from '../../runtime/guards/slots.ts';
 import { lockStep } from '../../runtime/steps/claims.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
@@ -45,15 +46,13 @@ export class PostgresJournal implements Journal {
     const { stepId, step } = this.claim;
     const hasSlots = Boolean(guards.locks?.length) || guards.semaphore !== undefined;
     if (hasSlots) this.#slotHolders.add(call.id);
-    // A rate limit's wait is the only one that is stored with no error.
-    const hasWaited = call.notBefore !== null && call.error === null;
-    const probeMs = 2 * timeoutMs;
+    const applicant = { ...applicantOf(call, timeoutMs), stepId, tenant: step.tenant };
     return this.#transaction('call.admit', async (write) => {
       // A slot is held in the call's name, so a new call is stored with it. Else a replay would not know it as its own.
       await (hasSlots && call.attempts === 0
         ? saveCall(write, { owner: this.#owner, call })
         : lockStep(write, this.claim));
-      const admission = await admit(write, guards, { id: call.id, stepId, tenant: step.tenant, hasWaited, probeMs });
+      const admission = await admit(guardStore(write), guards, applicant);
       if (hasSlots && admission.verdict === 'breaker-open')
         await releaseSlots(write, { stepIds: [stepId], holderId: call.id });
       return admission;

@@ -1,5 +1,7 @@
 import type { Span } from '@opentelemetry/api';
 import { codeOf, markFailed } from '../../engine/spans.ts';
+import { advanceStep, MAX_CRASHES } from '../../engine/step/advance-step.ts';
+import type { StepEnding } from '../../engine/step/end-step.ts';
 import type { JobData } from '../../runtime/queue/step-queues.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
 import { StepLost } from '../../runtime/steps/claims.ts';
@@ -9,8 +11,7 @@ import type { Agent } from '../../sdk/agent.ts';
 import type { WorkerDependencies } from '../dependencies.ts';
 import { retryWrite } from '../retry-write.ts';
 import { StepStopped, type Claim } from './claim.ts';
-import { HeldStep, type StepEnding } from './held-step.ts';
-import { advance, MAX_CRASHES } from './run-step.ts';
+import { PostgresStep } from './postgres-step.ts';
 
 /**
  * Does one job. Its step may be done or someone else's by now, and then there is nothing to do. If this throws, the job
@@ -51,41 +52,41 @@ async function execute(worker: WorkerDependencies, agent: Agent, claim: Claim, s
     worker.metrics.steps.observe({ agent: agent.name, node: step.node, result }, claim.elapsedMs / 1000);
   }
 
-  let run: HeldStep | undefined;
-  let verdict: StepEnding;
+  let held: PostgresStep | undefined;
+  let ending: StepEnding;
   try {
-    // A suspect's claim is what counts its next crash.
+    // A step that is suspected of crashing workers is claimed at once, since only a claimed step's crash is counted.
     if (step.wasClaimed || step.crashes >= SUSPECT_CRASHES) await claim.take();
     // Loading the state may be what crashes, and a step that is given up needs none.
     const seq = step.crashes >= MAX_CRASHES ? 0 : step.checkpoint;
-    run = new HeldStep(worker, claim, agent, await retryWrite(worker, () => worker.states.at(step.threadId, seq)));
+    held = new PostgresStep(worker, claim, agent, await retryWrite(worker, () => worker.states.at(step.threadId, seq)));
     claim.signal.throwIfAborted();
-    verdict = await advance(run);
+    ending = await advanceStep(held);
   } catch (error) {
     observe('abandoned');
-    // It never had the step. Giving it back would void the job of the execution that will, and that one the next.
+    // Another worker holds this step. Giving it back would raise its dispatch number, and make that worker's job stale.
     if (error instanceof StepLost && claim.token === null) return;
     if (isErased(error)) return;
-    if (run && (error instanceof StepStopped || error instanceof StepLost)) return giveBack(run);
+    if (held && (error instanceof StepStopped || error instanceof StepLost)) return giveBack(held);
     markFailed(span, codeOf(error));
     worker.log.error({ ...about, err: error }, 'A step could not be recorded. It will be tried again.');
     throw error;
   }
 
-  observe(verdict.result);
-  if (verdict.result === 'paused')
+  observe(ending.result);
+  if (ending.result === 'paused')
     span.setAttribute(
       'holdpoint.step.waiting_for',
-      verdict.waits.map(({ kind }) => kind),
+      ending.waits.map(({ kind }) => kind),
     );
-  if (verdict.result !== 'failed') {
+  if (ending.result !== 'failed') {
     worker.log[step.round > 0 ? 'info' : 'debug'](
       { ...about, ms: Math.round(claim.elapsedMs) },
-      `Step ${verdict.result}.`,
+      `Step ${ending.result}.`,
     );
     return;
   }
-  const { failure, cause } = verdict;
+  const { failure, cause } = ending;
   markFailed(span, failure.code);
   worker.log.warn({ ...about, code: failure.code, frames: framesOf(cause) }, 'Step failed.');
   // For Bull Board. The message may quote a user, so it stays with the run, where it can be erased.
@@ -93,8 +94,8 @@ async function execute(worker: WorkerDependencies, agent: Agent, claim: Claim, s
 }
 
 /** If the step is still ours, it goes back to the queue at once, and does not wait for its lease to end. */
-async function giveBack(run: HeldStep): Promise<void> {
-  await run.park([]).catch((error: unknown) => {
+async function giveBack(held: PostgresStep): Promise<void> {
+  await held.park([], []).catch((error: unknown) => {
     if (!(error instanceof StepLost || isErased(error))) throw error;
   });
 }

@@ -1,6 +1,8 @@
--- A gate implies an effect, so a gated call that a crash cut off must not be sent again.
+-- A gate implies an effect, so a gated call of a step that can still run must not be sent again.
 UPDATE "calls" c SET "effect" = 'at-most-once'
-WHERE "effect" IS NULL AND "status" IN ('pending', 'started') AND EXISTS (SELECT FROM "approvals" WHERE "call_id" = c."id");
+FROM "steps" s
+WHERE s."id" = c."step_id" AND s."status" <> 'succeeded' AND c."effect" IS NULL
+  AND EXISTS (SELECT FROM "approvals" WHERE "call_id" = c."id");
 
 -- Only the effects of steps that can still run are filled in. The rest are read from their approvals.
 UPDATE "calls" c

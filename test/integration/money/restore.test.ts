@@ -89,14 +89,15 @@ beforeAll(async () => {
   for (const given of ['pay:child', 'wire:wired child'])
     runs[given] = (await stack.run({ agent: 'parent', input: { given } })).id;
   runs.signed = (await stack.run({ agent: 'now', input: { given: 'signed:signed' } })).id;
+  runs.cancelled = (await stack.run({ agent: 'now', input: { given: 'signed:cancelled' } })).id;
   runs.sleeper = (await stack.run({ agent: 'sleeper' })).id;
 
   let restore!: () => Promise<void>;
   await restart(async () => (restore = await backUp(storage)));
   for (const name of [...later, 'pay:child', 'wire:wired child']) if (name !== 'wire:untouched') await goOn(name);
-  await stack.decide((await stack.pendingApproval(runs.signed)).id, 'approve');
+  for (const id of [runs.signed, runs.cancelled]) await stack.decide((await stack.pendingApproval(id)).id, 'approve');
   await submitWithKey();
-  await until(() => sends.length === 8, 'all to have paid');
+  await until(() => sends.length === 9, 'all to have paid');
 
   await restart(async () => {
     await restore();
@@ -114,7 +115,7 @@ afterAll(async () => {
 const expectSameKeyTwice = (order: string) => expect(keysOf(order)).toEqual([keysOf(order)[0], keysOf(order)[0]]);
 
 test('the command counts the runs that could have gone on, which one that still sleeps could not', () => {
-  expect(printed).toContain('further since then: 8.');
+  expect(printed).toContain('further since then: 9.');
 });
 
 test('an effect of a step that is made again has the same key, and is told that it may have been sent', async () => {
@@ -170,6 +171,13 @@ test('an approver is warned, and a rejection does not pass for proof that nothin
   await stack.decide(approval.id, 'reject');
   await resolve(runs.signed!, { happened: true, result: 'paid' });
   expect((await stack.ended(runs.signed!)).output.result).toBe('paid');
+});
+
+test('nor does a cancel', async () => {
+  await stack.post(`/v1/runs/${runs.cancelled}/cancel`);
+  await resolve(runs.cancelled!, { happened: true, result: 'paid' });
+  expect(await stack.ended(runs.cancelled!)).toMatchObject({ status: 'cancelled', effects: [{ status: 'succeeded' }] });
+  expect(keysOf('cancelled')).toHaveLength(1);
 });
 
 test('the restore is in the audit trail, which still verifies', async () => {

@@ -1,5 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { INTERNALS } from '../../../sdk/memory/access.ts';
+import { embed } from '../../../engine/calls/embed.ts';
+import type { Host } from '../../../engine/execution.ts';
+import type { Call } from '../../../engine/journal.ts';
+import { INTERNALS, type Internals } from '../../../sdk/memory/access.ts';
 import { recall } from '../../../sdk/memory/notes.ts';
 import type { MemoryStore, Recalled } from '../../../sdk/memory/store.ts';
 import type { Embedder } from '../../../sdk/models/embedder.ts';
@@ -21,7 +24,10 @@ function backlog(texts: string[]) {
     embed: async (batch) =>
       batch.length > 32 || batch.join().includes('poison') ? undefined : { vectors: batch.map(() => [1]), usage },
   };
-  const internals = { host: { memoryOf: () => memory, embedder }, call: {} };
+  const internals: Internals = {
+    memoryOf: () => memory as MemoryStore,
+    embed: (batch, signal) => embed({ embedder } as Host, {} as Call, batch, signal),
+  };
   const ctx = { userId: 'ann', signal: new AbortController().signal, [INTERNALS]: internals } as unknown as ToolContext;
   async function search(query: string) {
     const found = (await recall.definition.run({ query, limit: 2 }, ctx)) as { search: string; notes: Recalled[] };

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { defineTool, z, type Message } from 'holdpoint';
-import { closingResults } from '../../../engine/closing-results.ts';
+import { closingResults } from '../../../engine/step/closing-results.ts';
 import { unansweredCalls } from '../../../sdk/tool-loop/history.ts';
 
 const pay = defineTool({

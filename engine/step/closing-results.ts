@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Message, NewMessage } from '../graph/messages.ts';
-import { unansweredCalls } from '../sdk/tool-loop/history.ts';
-import { resultMessage, toldFailure, toldSuccess, type Told } from '../sdk/tool-loop/results.ts';
-import type { Tool } from '../sdk/tool.ts';
-import { sentArguments, type Call } from './journal.ts';
+import type { Message, NewMessage } from '../../graph/messages.ts';
+import { unansweredCalls } from '../../sdk/tool-loop/history.ts';
+import { resultMessage, toldFailure, toldSuccess, type Told } from '../../sdk/tool-loop/results.ts';
+import type { Tool } from '../../sdk/tool.ts';
+import { sentArguments, type Call } from '../journal.ts';
 
 /** With `args` and `approval`, the result also says what an approver changed. */
 type Recorded = Pick<Call, 'name' | 'status' | 'result' | 'error'> &

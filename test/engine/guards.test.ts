@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf } from '../../runtime/guards/breaker.ts';
-import { requestTurn, UNUSED } from '../../runtime/guards/rate-limit.ts';
+import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf } from '../../engine/guards/breaker.ts';
+import { requestTurn, UNUSED } from '../../engine/guards/rate-limit.ts';
 
 test('a rate limit never admits more than its calls in any window, and admits everyone in the end', () => {
   const limits = fc.record({ calls: fc.integer({ min: 1, max: 20 }), perMs: fc.integer({ min: 10, max: 5000 }) });

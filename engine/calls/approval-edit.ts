@@ -1,0 +1,73 @@
+/** Judges an approver's edit of a call's arguments. */
+import { isDeepStrictEqual } from 'node:util';
+import { HoldpointError, messageOf } from '../../graph/errors.ts';
+import { toJson, type Json } from '../../graph/json.ts';
+import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
+import { parseArguments, type Tool } from '../../sdk/tool.ts';
+import { digestOf } from '../digest.ts';
+import { approvalTerms, policyFor } from './approval-terms.ts';
+
+export class EditRefused extends HoldpointError {}
+
+export interface Edit {
+  args: Json;
+  terms: ApprovalTerms;
+}
+
+interface Pending {
+  /** What the node asked for. */
+  requested: Json;
+  /** What is to be signed now, which an earlier edit may have changed. */
+  args: Json;
+  required: number;
+}
+
+export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
+  try {
+    // An editor starts from the stored arguments. A schema that transforms would do so a second time, unseen.
+    const isStable = isDeepStrictEqual(parseArguments(tool, requested), toJson(requested, 'arguments'));
+    return isStable && Boolean(policyFor(tool, requested)?.editable);
+  } catch {
+    // A schema or policy that a deploy has broken must not take the whole inbox down with it.
+    return false;
+  }
+}
+
+/** The new arguments and what their approval takes, or nothing if they are the same as before. Throws `EditRefused`. */
+export function judgeEdit(
+  tool: Tool,
+  given: unknown,
+  { requested, args: current, required }: Pending,
+): Edit | undefined {
+  if (digestOf(given) === digestOf(current)) return undefined;
+  const args = parsed(tool, given);
+  const stray = droppedField(given, args, 'args');
+  if (stray) throw new EditRefused('INVALID_ARGUMENTS', `${stray}: "${tool.name}" has no such argument.`);
+  if (digestOf(args) === digestOf(current)) return undefined;
+
+  const refusal = `The policy of "${tool.name}" does not allow this edit.`;
+  if (!allowsAnyEdit(tool, requested)) throw new EditRefused('EDIT_NOT_ALLOWED', refusal);
+  const { editable, editHint } = policyFor(tool, requested) ?? {};
+  if (typeof editable === 'function' && !editable(args, requested))
+    throw new EditRefused('EDIT_NOT_ALLOWED', editHint || refusal);
+  const terms = approvalTerms(tool, args, true);
+  // An edit can make the terms stricter, and never easier, or one person could edit their way past a second.
+  return terms && { args, terms: { ...terms, required: Math.max(required, terms.required) } };
+}
+
+function parsed(tool: Tool, args: unknown): Json {
+  try {
+    return parseArguments(tool, args);
+  } catch (error) {
+    throw new EditRefused('INVALID_ARGUMENTS', `args: ${messageOf(error)}`);
+  }
+}
+
+/** A schema drops a field that it does not know, so a misspelt edit would approve what was there before. */
+function droppedField(given: unknown, kept: unknown, path: string): string | undefined {
+  if (typeof given !== 'object' || given === null || typeof kept !== 'object' || kept === null) return undefined;
+  const dropped = Object.entries(given).map(([name, value]) =>
+    Object.hasOwn(kept, name) ? droppedField(value, Reflect.get(kept, name), `${path}.${name}`) : `${path}.${name}`,
+  );
+  return dropped.find(Boolean);
+}

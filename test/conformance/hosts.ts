@@ -1,0 +1,201 @@
+/** One way to drive runs, on the test kit and on a whole Holdpoint, so that each test here holds for both. */
+import { isDeepStrictEqual } from 'node:util';
+import { afterAll, beforeAll, describe } from '@jest/globals';
+import { defineAgent, END, START, StateGraph, z, type Agent, type Context, type RunSummary } from 'holdpoint';
+import { testKit, type TestKit, type TestRun } from 'holdpoint/testing';
+import { createModels } from '../../providers/openai/create-models.ts';
+import { startModelServer, type ModelServer } from '../support/model-server.ts';
+import { personWith } from '../support/people.ts';
+import { startStack, type Stack } from '../support/stack.ts';
+import { isOnServers } from '../support/storage.ts';
+import { until } from '../support/until.ts';
+
+type Request = { input?: object; message?: string; userId?: string; threadKey?: string };
+
+export type View = Pick<RunSummary, 'status' | 'waitingFor' | 'output' | 'error' | 'effects'> & {
+  reply: string | null;
+  interrupts: unknown[];
+};
+
+/** An action that is refused rejects with an error that has the refusal's `code`. */
+interface Controls {
+  view(): Promise<View>;
+  /** The arguments of the approvals that are pending. */
+  approvals(): Promise<unknown[]>;
+  /** The contents of the thread's messages. */
+  said(): Promise<unknown[]>;
+  approve(decision?: { by?: string; args?: unknown }): Promise<unknown>;
+  reject(comment?: string): Promise<unknown>;
+  resume(value: unknown): Promise<unknown>;
+  resolve(resolution: { happened: boolean; result?: unknown }): Promise<unknown>;
+  cancel(): Promise<unknown>;
+}
+
+export type Run = Controls & {
+  id: string;
+  /** Resolves once the run waits for exactly these. */
+  waitsFor(...kinds: RunSummary['waitingFor']): Promise<View>;
+  ended(): Promise<View>;
+};
+
+interface Driver {
+  submit(agent: string, request: Request): Promise<string>;
+  controls(id: string): Controls;
+  /** On a whole Holdpoint, time passes by itself while a test waits. */
+  letPass(ms: number): Promise<void>;
+  stop(): Promise<void>;
+}
+
+const contentsOf = (state: object) =>
+  ((state as { messages?: { content: unknown }[] }).messages ?? []).map((each) => each.content);
+
+function inMemory(agents: Agent[], model: ModelServer): Driver {
+  const models = createModels({ default: { model: 'test-model', baseUrl: model.url } }, {});
+  const kit: TestKit = testKit(agents, { models: Object.fromEntries(models) });
+  return {
+    submit: async (agent, request) => (await kit.run({ agent, ...request })).id,
+    controls(id) {
+      const run = kit.runs.find((each) => each.id === id) as TestRun;
+      return {
+        async view() {
+          const { status, waitingFor, output, error, effects, reply } = run;
+          return {
+            status,
+            waitingFor,
+            output,
+            error,
+            effects,
+            reply,
+            interrupts: run.interrupts.map(({ value }) => value),
+          };
+        },
+        approvals: async () => run.approvals.map(({ args }) => args),
+        said: async () => contentsOf(run.thread.state),
+        approve: (decision) => run.approve({ by: 'admin', ...decision }),
+        reject: (comment) => run.reject({ comment }),
+        resume: (value) => run.resume(value),
+        resolve: (resolution) => run.resolve(resolution),
+        cancel: () => run.cancel(),
+      };
+    },
+    letPass: (ms) => kit.advance(ms),
+    stop: async () => {},
+  };
+}
+
+async function whole(agents: Agent[], model: ModelServer): Promise<Driver> {
+  const stack = await startStack({ config: { agents }, env: model.env });
+  async function post(path: string, body: object, client: Pick<Stack, 'send'> = stack) {
+    const answer = await client.send('POST', path, body);
+    if (answer.status >= 300) throw Object.assign(new Error(answer.body.detail), { code: answer.body.code });
+    return answer.body;
+  }
+  async function decide(runId: string, body: object, by?: string) {
+    const { id, revision } = await stack.pendingApproval(runId);
+    const client = by === undefined ? stack : await personWith(stack, 'approver', by);
+    return post(`/v1/approvals/${id}/decisions`, { revision, ...body }, client);
+  }
+  const awaited = (id: string, kind: string) =>
+    until(async () => (await stack.read(id)).waitingFor.find((wait) => wait.kind === kind)?.id, `a wait for ${kind}`);
+  return {
+    submit: async (agent, request) => (await post('/v1/runs', { agent, ...request })).id,
+    controls: (id) => ({
+      async view() {
+        const { status, output, error, reply, ...run } = await stack.read(id);
+        return {
+          ...({ status, output, error, reply } as View),
+          waitingFor: run.waitingFor.map(({ kind }) => kind),
+          effects: run.effects.map(({ id: _id, ...effect }) => effect) as View['effects'],
+          interrupts: run.interrupts.map(({ value }) => value),
+        };
+      },
+      approvals: async () =>
+        (await stack.approvals(id)).filter(({ status }) => status === 'pending').map(({ args }) => args),
+      said: async () => contentsOf((await stack.thread((await stack.read(id)).threadId)).state),
+      approve: ({ by, args } = {}) => decide(id, { decision: 'approve', args }, by),
+      reject: (comment) => decide(id, { decision: 'reject', comment }),
+      resume: async (value) => post(`/v1/runs/${id}/resume`, { interruptId: await awaited(id, 'input'), value }),
+      resolve: async (resolution) => post(`/v1/effects/${await awaited(id, 'effect')}/resolution`, resolution),
+      cancel: () => post(`/v1/runs/${id}/cancel`, {}),
+    }),
+    letPass: async () => {},
+    stop: () => stack.stop(),
+  };
+}
+
+const DRIVERS = isOnServers ? { servers: whole } : { memory: inMemory, 'the embedded stack': whole };
+
+type Submit = (request?: Request) => Promise<Run>;
+type Options = Omit<Parameters<typeof defineAgent>[0], 'name' | 'graph' | 'input' | 'output' | 'fallback'> & {
+  fallback?: string;
+};
+
+export interface Host {
+  /** Adds an agent, and returns a way to submit to it. */
+  add(agent: Agent): Submit;
+  /** Adds an agent of one node, which turns the input's `given` into the output's `result`. */
+  node(
+    work: (ctx: Context, given: never) => unknown,
+    options?: Options,
+  ): (given?: unknown, request?: Request) => Promise<Run>;
+  find(id: unknown): Run;
+  letPass(ms: number): Promise<void>;
+  readonly model: ModelServer;
+}
+
+/** `declare` adds its agents and its tests. It is called once for each host, so they share no state. */
+export function conformance(declare: (host: Host) => void) {
+  describe.each(Object.entries(DRIVERS))('in %s', (_name, open) => {
+    const agents: Agent[] = [];
+    let driver: Driver;
+    let model: ModelServer;
+    beforeAll(async () => {
+      model = await startModelServer();
+      driver = await open(agents, model);
+    });
+    afterAll(() => Promise.all([driver.stop(), model.close()]));
+
+    function find(id: unknown): Run {
+      const controls = driver.controls(id as string);
+      async function viewWhen(what: string, holds: (view: View) => boolean) {
+        let last!: View;
+        await until(async () => holds((last = await controls.view())), what, open === inMemory ? 0 : undefined).catch(
+          (error: Error) => Promise.reject(new Error(`${error.message} The run is ${JSON.stringify(last)}.`)),
+        );
+        return last;
+      }
+      return {
+        ...controls,
+        id: id as string,
+        waitsFor: (...kinds) =>
+          viewWhen(`a wait for ${kinds}`, (view) => isDeepStrictEqual([...view.waitingFor], kinds)),
+        ended: () => viewWhen('the end', ({ status }) => ['succeeded', 'failed', 'cancelled'].includes(status)),
+      };
+    }
+
+    function add(agent: Agent): Submit {
+      agents.push(agent);
+      return async (request = {}) => find(await driver.submit(agent.name, request));
+    }
+
+    declare({
+      add,
+      find,
+      node(work, options) {
+        const graph = new StateGraph({ given: z.unknown().default(null), result: z.unknown().default(null) })
+          .addNode('work', async ({ given }, ctx) => ({ result: (await work(ctx, given as never)) ?? null }))
+          .addEdge(START, 'work')
+          .addEdge('work', END)
+          .compile();
+        const submit = add(defineAgent({ ...(options as object), name: `agent${agents.length}`, graph }));
+        return (given = null, request = {}) => submit({ input: { given }, ...request });
+      },
+      letPass: (ms) => driver.letPass(ms),
+      get model() {
+        return model;
+      },
+    });
+  });
+}
+
+export const resultOf = async (run: Run) => (await run.ended()).output.result;

@@ -1,0 +1,169 @@
+import { v7 as uuid } from 'uuid';
+import type { Host } from '../../engine/execution.ts';
+import { admit } from '../../engine/guards/admit.ts';
+import type { Ask, Call, Wait } from '../../engine/journal.ts';
+import { advanceStep } from '../../engine/step/advance-step.ts';
+import type { ClosedRound, Finish, HeldStep, Screening, StepFacts } from '../../engine/step/held-step.ts';
+import type { State } from '../../graph/changes.ts';
+import type { Failure } from '../../graph/errors.ts';
+import type { Outcome } from '../../graph/planner.ts';
+import type { Agent } from '../../sdk/agent.ts';
+import { totalUsage } from '../../sdk/models/usage.ts';
+import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
+import type { HandoffRequest } from '../../sdk/runs.ts';
+import type { InMemoryGuards } from './guards.ts';
+import { InMemoryJournal, TENANT } from './journal.ts';
+
+/** What the steps of all runs share. */
+export interface World extends Pick<Host, 'models' | 'cache' | 'memoryOf' | 'embedder'> {
+  guards: InMemoryGuards;
+  now: () => number;
+}
+
+export interface InMemoryThread {
+  id: string;
+  agent: Agent;
+  userId: string | null;
+  key: string | undefined;
+  state: State;
+  handoff: HandoffRequest | undefined;
+}
+
+/** What a step needs of its run. */
+export interface StepOwner {
+  readonly id: string;
+  readonly thread: InMemoryThread;
+  readonly world: World;
+  readonly origin: Pick<Host, 'parent'>;
+  readonly calls: Call[];
+  readonly ending: StepFacts['ending'];
+  readonly error: Failure | null;
+  threadCalls(): Call[];
+  finishStep(step: InMemoryStep, finish: Finish): ClosedRound | undefined;
+  failStep(step: InMemoryStep, failure: Failure, reply: string | undefined): void;
+  closeSteps(steps: InMemoryStep[]): void;
+}
+
+type Placement = Pick<StepFacts, 'node' | 'round' | 'roundSize' | 'task' | 'joins' | 'opening' | 'isPost'>;
+
+/** A step of the test kit. It keeps in memory whatever the engine decides. */
+export class InMemoryStep implements HeldStep {
+  readonly id = uuid();
+  readonly journal: InMemoryJournal;
+  state: State = {};
+  waits: Wait[] = [];
+  outcome: Outcome | undefined;
+  isOpen = true;
+  hasFailed = false;
+  #platform!: Host['platform'];
+
+  constructor(
+    private readonly run: StepOwner,
+    readonly placement: Placement,
+    public workedMs: number,
+  ) {
+    const usage = (): ReturnType<typeof totalUsage> => totalUsage(run.calls.flatMap((call) => call.usage ?? []));
+    this.journal = new InMemoryJournal({ ...run.world, stepId: this.id, usage });
+  }
+
+  get agent(): Agent {
+    return this.run.thread.agent;
+  }
+
+  get step(): StepFacts {
+    const { id, run, placement, hasFailed, journal } = this;
+    const opening = placement.opening && { ...placement.opening, isHandedOff: run.thread.handoff !== undefined };
+    const wasClaimed = journal.calls.size > 0;
+    return { ...placement, id, opening, ending: run.ending, runError: run.error, hasFailed, wasClaimed, crashes: 0 };
+  }
+
+  get checkpoint(): HeldStep['checkpoint'] {
+    return { seq: 1, version: this.agent.version, state: this.run.thread.state };
+  }
+
+  get host(): Host {
+    const { run, agent, state, workedMs, journal } = this;
+    const { models, cache, memoryOf, embedder } = run.world;
+    const { id: threadId, userId } = run.thread;
+    return {
+      agent,
+      identity: { agent: agent.name, tenant: TENANT, userId, threadId, runId: run.id },
+      parent: run.origin.parent,
+      isFork: false,
+      isEnding: run.ending !== null,
+      keySeed: this.id,
+      restoredFrom: null,
+      state,
+      workedMs,
+      isRepeat: journal.calls.size > 0,
+      journal,
+      platform: this.#platform,
+      cache,
+      memoryOf,
+      models,
+      embedder,
+      signal: new AbortController().signal,
+    };
+  }
+
+  async execute(platform: Host['platform']): Promise<void> {
+    this.#platform = platform;
+    this.state = this.agent.graph.schema.withDefaults(this.run.thread.state);
+    await advanceStep(this);
+  }
+
+  async findCalls(keys: string[]): Promise<Call[]> {
+    return this.run.threadCalls().filter(({ kind, key }) => kind === 'tool' && keys.includes(key ?? ''));
+  }
+
+  takeSlot(guards: Guards): Promise<boolean> {
+    return this.#admit(guards, this.id);
+  }
+
+  async divert(guards: Guards, handoff: HandoffRequest): Promise<boolean> {
+    const isAdmitted = await this.#admit(guards, this.run.id);
+    if (!isAdmitted) this.run.thread.handoff ??= handoff;
+    return !isAdmitted;
+  }
+
+  async report(name: string, policy: BreakerPolicy, healthy: boolean): Promise<void> {
+    this.run.world.guards.report(name, policy, this.run.id, healthy);
+  }
+
+  async finish(finish: Finish): Promise<ClosedRound | undefined> {
+    const round = this.run.finishStep(this, finish);
+    await this.#record(finish.screening);
+    return round;
+  }
+
+  async park(waits: Wait[], asks: Ask[]): Promise<void> {
+    this.waits = this.journal.park(waits, asks);
+    // A call that is not done keeps its lock.
+    this.releaseSlots((holderId) => waits.some(({ id }) => id === holderId));
+  }
+
+  async fail(failure: Failure, reply: string | undefined, screening: Screening | undefined): Promise<void> {
+    await this.#record(screening);
+    this.run.failStep(this, failure, reply);
+  }
+
+  async closeSettled(): Promise<void> {
+    this.run.closeSteps([this]);
+  }
+
+  releaseSlots(keepsLock: (holderId: string) => boolean = () => false): void {
+    this.run.world.guards.release(
+      ({ stepId, holderId, isLock }) => stepId === this.id && !(isLock && keepsLock(holderId)),
+    );
+  }
+
+  async #admit(guards: Guards, id: string): Promise<boolean> {
+    return (await admit(this.run.world.guards, guards, { id, stepId: this.id, tenant: TENANT })).verdict === 'admitted';
+  }
+
+  async #record(screening: Screening | undefined): Promise<void> {
+    const { name, definition } = this.agent;
+    if (screening && definition.breaker) await this.report(`agent:${name}`, definition.breaker, false);
+    this.run.thread.handoff ??= screening?.handoff;
+  }
+}
