@@ -15,7 +15,7 @@ const {
   .parse(process.env);
 
 test(
-  `ends ${runs} runs and pays each approved refund once, under ${faults} faults of seed ${seed}`,
+  `ends ${runs} runs and pays once what was signed, under ${faults} faults of seed ${seed}`,
   async () => {
     const report = await runHarness({ seed, runs, faults });
     process.stdout.write(`${JSON.stringify(report, null, 2)}\n`);
@@ -26,6 +26,10 @@ test(
     // A cluster that handed every case to staff would break no rule.
     expect(report.refundsPaid).toBeGreaterThan(report.runs / 2);
     expect(report.refundsSent).toBeGreaterThan(report.refundsPaid);
+    // Nor would one in which no edit, deploy or restore ever met a run.
+    const { editedAndPaid, askedAfresh, submittedAgain, heldByRestore, recordsVerified } = report;
+    const met = { editedAndPaid, askedAfresh, submittedAgain, ...heldByRestore, recordsVerified };
+    expect(Object.entries(met).filter(([, times]) => times === 0)).toEqual([]);
   },
   300_000 + 500 * runs + 10_000 * faults,
 );

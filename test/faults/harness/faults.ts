@@ -8,11 +8,14 @@ import type { ShopHook } from '../../support/shop.ts';
 import { until } from '../../support/until.ts';
 import { askAgain, type Member } from '../rig/member.ts';
 import { type Cluster, LEASE_MS } from './cluster.ts';
+import { deployChangedCode } from './deploy.ts';
 import type { Dice } from './dice.ts';
+import { restoreBackup } from './restore.ts';
+import type { Workload } from './workload.ts';
 
 export interface Fault {
-  /** Faults may overlap, unless they have the same target. */
-  target: unknown;
+  /** Faults may overlap, unless they share a target. */
+  targets: unknown[];
   /** Returns once it has been repaired. It throws if it never struck. */
   strike: () => Promise<void>;
 }
@@ -41,22 +44,33 @@ const API_POINTS: Point[] = [
 ];
 
 export const FAULTS = {
-  'kill a worker': ({ workers }, dice) => kill(dice.pick(workers), dice.pick(WORKER_POINTS)),
-  'kill an API': ({ apis }, dice) => kill(dice.pick(apis), dice.pick(API_POINTS)),
-  'freeze a worker': ({ workers }, dice) => {
+  'kill a worker': (cluster, dice) => kill(cluster, dice.pick(cluster.workers), dice.pick(WORKER_POINTS)),
+  'kill an API': (cluster, dice) => kill(cluster, dice.pick(cluster.apis), dice.pick(API_POINTS)),
+  'freeze a worker': (cluster, dice) => {
     const ms = dice.between(1.5, 3) * LEASE_MS;
-    return freeze(dice.pick(workers), dice.pick(WORKER_POINTS), () => sleep(ms));
+    return freeze(cluster, dice.pick(cluster.workers), dice.pick(WORKER_POINTS), () => sleep(ms));
   },
-  'freeze a worker that has paid, until it is replaced': ({ workers, postgres }, dice) =>
-    freeze(dice.pick(workers), 'effect.finish:before-commit', () => outlastClaims(postgres.url)),
-  'freeze a worker that asks for approval, until it is replaced': ({ workers, postgres }, dice) =>
-    freeze(dice.pick(workers), 'step.park:before-commit', () => outlastClaims(postgres.url)),
-  'empty Redis': ({ redis }) => ({ target: redis, strike: () => emptyRedis(redis.url) }),
+  'freeze a worker that has paid, until it is replaced': (cluster, dice) =>
+    freeze(cluster, dice.pick(cluster.workers), 'effect.finish:before-commit', () =>
+      outlastClaims(cluster.postgres.url),
+    ),
+  'freeze a worker that asks a person, until it is replaced': (cluster, dice) =>
+    freeze(cluster, dice.pick(cluster.workers), 'step.park:before-commit', () => outlastClaims(cluster.postgres.url)),
+  'empty Redis': ({ redis }) => ({ targets: [redis], strike: () => emptyRedis(redis.url) }),
   'restart Redis': ({ redis }, dice) => restart(redis, dice.between(0, 1.5 * LEASE_MS)),
   'restart PostgreSQL': ({ postgres }, dice) => restart(postgres, dice.between(0, 1.5 * LEASE_MS)),
   'shop pays, then hangs': (cluster) => afterPaying(cluster, () => sleep(HANG_MS)),
   'shop pays, then fails': (cluster, dice) => afterPaying(cluster, () => dice.pick(['drop', { status: 500 }] as const)),
-} satisfies Record<string, (cluster: Cluster, dice: Dice) => Fault>;
+  'shop pays an edited refund, then fails': (cluster, _dice, workload) => dropEditedRefund(cluster, workload),
+  'deploy changed node code': (cluster, dice, workload) => ({
+    targets: cluster.workers,
+    strike: () => deployChangedCode(cluster, workload, dice),
+  }),
+  'restore a backup': (cluster, _dice, workload) => ({
+    targets: [...cluster.members, cluster.postgres, cluster.redis, cluster.shop],
+    strike: () => restoreBackup(cluster, workload),
+  }),
+} satisfies Record<string, (cluster: Cluster, dice: Dice, workload: Workload) => Fault>;
 
 export type FaultName = keyof typeof FAULTS;
 
@@ -65,24 +79,27 @@ async function signalAt(member: Member, point: Point, signal: NodeJS.Signals) {
   await until(member.setTrap(point, signal).hasSprung, `a ${member.part} to reach ${point}`, STRIKE_WITHIN_MS);
 }
 
-function kill(member: Member, point: Point): Fault {
+function kill(cluster: Cluster, member: Member, point: Point): Fault {
   return {
-    target: member,
+    targets: [member],
     async strike() {
       const { exited } = await member.up();
       await signalAt(member, point, 'SIGKILL');
       await exited;
+      cluster.countPlannedExit();
       await member.up();
     },
   };
 }
 
-function freeze(member: Member, point: Point, last: () => Promise<unknown>): Fault {
+function freeze({ frozenUntil }: Cluster, member: Member, point: Point, last: () => Promise<unknown>): Fault {
   return {
-    target: member,
+    targets: [member],
     async strike() {
+      frozenUntil.set(member, Infinity);
       await signalAt(member, point, 'SIGSTOP');
       await last().finally(() => member.signal('SIGCONT'));
+      frozenUntil.set(member, Date.now());
     },
   };
 }
@@ -105,7 +122,7 @@ async function outlastClaims(url: string) {
 
 function restart(server: TestServer, downMs: number): Fault {
   return {
-    target: server,
+    targets: [server],
     async strike() {
       await server.kill();
       await sleep(downMs);
@@ -121,12 +138,25 @@ export async function emptyRedis(url: string) {
 
 function afterPaying({ shop }: Cluster, misbehave: ShopHook): Fault {
   return {
-    target: shop,
+    targets: [shop],
     async strike() {
       const paidBefore = shop.ledger.refunds.length;
       shop.hooks.afterRefund = misbehave;
       await until(() => shop.ledger.refunds.length > paidBefore, 'the shop to pay', STRIKE_WITHIN_MS);
       await sleep(500);
+      delete shop.hooks.afterRefund;
+    },
+  };
+}
+
+/** The shop refuses a key that comes again with another sum, so the second send must be what was signed too. */
+function dropEditedRefund({ shop }: Cluster, workload: Workload): Fault {
+  return {
+    targets: [shop],
+    async strike() {
+      const edited = workload.newCase({ agent: 'refund', intent: 'sign, then lower', isPartial: false });
+      shop.hooks.afterRefund = ({ body }) => (JSON.parse(body).orderId === edited.order.id ? 'drop' : undefined);
+      await workload.attend(edited);
       delete shop.hooks.afterRefund;
     },
   };

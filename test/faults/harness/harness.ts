@@ -1,18 +1,19 @@
-// Drives refund runs through a cluster while faults strike it, lets it heal, and audits it.
+// Drives runs that pay through a cluster while faults strike it, lets it heal, and audits it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { RunView } from '../../../api/types.ts';
 import { audit } from './audit.ts';
+import type { Request } from './cases.ts';
 import { type Cluster, startCluster } from './cluster.ts';
 import { diceOf } from './dice.ts';
 import { type FaultName, FAULTS } from './faults.ts';
-import { type Case, requestRefund } from './workload.ts';
+import { settleUnknownEffects } from './staff.ts';
+import { CLIENTS, openWorkload, type Workload } from './workload.ts';
 
-const CLIENTS = 40;
 /** How many faults may be under way at once. */
 const OVERLAP = 2;
 /** While the last faults wait for their moment, there must be runs to strike. These orders are for them. */
-const SPARE_ORDERS = 5000;
+const spareOrders = (faults: number) => 5000 + 200 * faults;
 
 export interface Plan {
   seed: number;
@@ -20,6 +21,8 @@ export interface Plan {
   runs: number;
   faults: number;
   kinds?: FaultName[];
+  /** What the clients' requests have in common. The rest is drawn. */
+  fixed?: Partial<Request>;
   /** How long a run may make no progress before it counts as stuck. */
   patienceMs?: number;
   env?: Record<string, string>;
@@ -28,20 +31,30 @@ export interface Plan {
 export async function runHarness({ env, ...plan }: Plan) {
   const { patienceMs = 90_000, kinds = Object.keys(FAULTS) as FaultName[] } = plan;
   const began = performance.now();
-  const cluster = await startCluster(plan.runs + SPARE_ORDERS, env);
+  const cluster = await startCluster(plan.runs + spareOrders(plan.faults), env);
   try {
     await cluster.up();
-    const { cases, struck } = await drive(cluster, { ...plan, patienceMs, kinds });
-    const kills = (struck['kill a worker'] ?? 0) + (struck['kill an API'] ?? 0);
-    await cluster.up();
-    await heal(cluster, patienceMs);
+    const workload = await openWorkload(cluster, plan.seed, patienceMs);
+    let isHealed = false;
+    const [struck, heldByRestore] = await Promise.all([
+      drive(cluster, workload, { ...plan, kinds }).then(async (counts) => {
+        await cluster.up();
+        await heal(cluster, patienceMs);
+        isHealed = true;
+        return counts;
+      }),
+      settleUnknownEffects(cluster, workload, () => isHealed),
+    ]);
+    const cases = [...workload.cases.values()];
     const findings = await audit(cluster, cases);
     await cluster.up();
     return {
       ...findings,
       runs: cases.length,
       struck,
-      unplannedExits: cluster.members.reduce((sum, { lives }) => sum + lives - 1, 0) - kills,
+      unplannedExits: cluster.unplannedExits(),
+      heldByRestore,
+      submittedAgain: cases.filter(({ isResubmitted, run }) => isResubmitted && run).length,
       refundsSent: cluster.shop.requests.filter(({ route }) => route === 'POST /refunds').length,
       refundsPaid: cluster.shop.ledger.refunds.length,
       seconds: Math.round((performance.now() - began) / 1000),
@@ -51,29 +64,25 @@ export async function runHarness({ env, ...plan }: Plan) {
   }
 }
 
-async function drive(cluster: Cluster, { seed, runs, faults, kinds, patienceMs }: Required<Omit<Plan, 'env'>>) {
-  const cases: Case[] = [];
+async function drive(cluster: Cluster, workload: Workload, plan: Plan & { kinds: FaultName[] }) {
+  const { seed, runs, faults, kinds } = plan;
+  const { cases } = workload;
   const struck: Partial<Record<FaultName, number>> = {};
   const lastOn = new Map<unknown, Promise<void>>();
   let isStriking = true;
-  let sent = 0;
 
   async function client() {
-    while (sent < runs || isStriking) {
-      const order = cluster.orders[sent++];
-      if (!order) throw new Error('The orders ran out before the faults did.');
-      cases.push(await requestRefund(cluster, order, diceOf(seed, order.id), patienceMs));
-    }
+    while (cases.size < runs || isStriking) await workload.attend(workload.newCase(plan.fixed));
   }
 
   /** Every kind has its turn before any has another, and the faults are spread evenly over the runs. */
   async function inject(index: number) {
     const name = diceOf(seed, `round ${Math.floor(index / kinds.length)}`).shuffle(kinds)[index % kinds.length]!;
-    const { target, strike } = FAULTS[name](cluster, diceOf(seed, `fault ${index}`));
-    const isDue = () => cases.length >= (index * runs) / faults;
+    const { targets, strike } = FAULTS[name](cluster, diceOf(seed, `fault ${index}`), workload);
+    const isDue = () => cases.size >= (index * runs) / faults;
     while (!isDue() && isStriking) await sleep(20);
-    const done = (lastOn.get(target) ?? Promise.resolve()).then(strike);
-    lastOn.set(target, done);
+    const done = Promise.all(targets.map(async (target) => lastOn.get(target))).then(strike);
+    for (const target of targets) lastOn.set(target, done);
     await done;
     struck[name] = (struck[name] ?? 0) + 1;
   }
@@ -84,7 +93,7 @@ async function drive(cluster: Cluster, { seed, runs, faults, kinds, patienceMs }
     limit.clearQueue();
     isStriking = false;
   });
-  return { cases, struck };
+  return struck;
 }
 
 /** Waits, and does nothing else, for as long as runs keep ending. */

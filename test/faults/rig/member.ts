@@ -82,7 +82,7 @@ export class Member {
   }
 }
 
-const hasStatus = (error: unknown, status: string) =>
+export const hasStatus = (error: unknown, status: string) =>
   new RegExp(`^\\w+ \\S+: ${status}`).test((error as Error).message);
 
 export function askAgain<Value>(request: () => Promise<Value>, signal?: AbortSignal): Promise<Value> {
