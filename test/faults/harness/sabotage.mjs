@@ -1,23 +1,18 @@
-// For `node --import`. Rewrites one built file as it is loaded, so the product needs no switch that breaks it.
+// For `node --import`. Rewrites the product's code as it is loaded, so the product needs no switch that breaks it.
+// The code is found by its text, in whichever file holds it. Each file that is changed leaves its name in a log.
+import { appendFileSync } from 'node:fs';
 import { register } from 'node:module';
 import { isMainThread } from 'node:worker_threads';
-
-const SABOTAGES = {
-  fence: {
-    file: '/dist/runtime/steps/claims.js',
-    from: /(?<=function isHeldBy\(token\) \{\s+return ).+/,
-    to: 'Prisma.sql`true`;',
-  },
-  key: { file: '/dist/engine/calls/tool-operation.js', from: /idempotencyKey: call\.id/, to: '$& + call.attempts' },
-};
 
 if (isMainThread) register(import.meta.url);
 
 export async function load(url, context, nextLoad) {
-  const { file, from, to } = SABOTAGES[process.env.SABOTAGE];
   const loaded = await nextLoad(url, context);
-  if (!url.endsWith(file)) return loaded;
+  if (loaded.format !== 'module' || url.includes('/node_modules/')) return loaded;
+  const { from, to, log } = JSON.parse(process.env.SABOTAGE);
   const source = String(loaded.source);
-  if (!from.test(source)) throw new Error(`${file} no longer has ${from}.`);
-  return { ...loaded, source: source.replace(from, to) };
+  const broken = source.replace(new RegExp(from), to);
+  if (broken === source) return loaded;
+  appendFileSync(log, `${url}\n`);
+  return { ...loaded, source: broken };
 }
