@@ -1,6 +1,6 @@
 // Usage: node scripts/test.js <suite> [Jest arguments]
-import './ensure-built.js';
 import config from '../jest.config.js';
+import { unitTests } from './unit-tests.js';
 
 const folders = (...names) => names.map((name) => `<rootDir>/test/${name}/`);
 
@@ -9,8 +9,16 @@ const ON_SERVERS = {
   globalTeardown: '<rootDir>/test/support/stop-servers.ts',
 };
 
+const OWN_SUITES = folders('browser', 'faults', 'package', 'recordings', 'servers');
+/** Their imports do not show it, but these start programs that need a database or the generated client. */
+const NOT_UNIT = [...folders('scripts'), '<rootDir>/test/sdk/docs.test.ts'];
+
+const [suite, ...args] = process.argv.slice(2);
+if (suite !== 'unit') await import('./ensure-built.js');
+
 const SUITES = {
-  embedded: { testPathIgnorePatterns: folders('browser', 'faults', 'package', 'recordings', 'servers') },
+  unit: { testMatch: suite === 'unit' ? unitTests() : [], testPathIgnorePatterns: [...OWN_SUITES, ...NOT_UNIT] },
+  embedded: { testPathIgnorePatterns: OWN_SUITES },
   servers: { ...ON_SERVERS, testMatch: ['**/test/{integration,servers}/**/*.test.ts'] },
   browser: { roots: folders('browser') },
   faults: { roots: folders('faults'), maxWorkers: 2 },
@@ -21,6 +29,5 @@ const SUITES = {
 // By default V8 optimises much of PGlite's code that a short-lived process never runs again. Jest's workers inherit this.
 process.execArgv.push('--wasm-tiering-budget=50000000');
 
-const [suite, ...args] = process.argv.slice(2);
 const jest = await import('jest');
 await jest.run(['--config', JSON.stringify({ ...config, ...SUITES[suite], rootDir: process.cwd() }), ...args]);
