@@ -1,6 +1,7 @@
 // Tells each write's story once for each of its points, in a process that dies there and is started again.
 import { expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
+import { z } from 'zod';
 import { type Point, type WriteName, WRITES } from '../../runtime/db/crash-points.ts';
 import { until } from '../support/until.ts';
 import type { Trap } from './rig/member.ts';
@@ -25,6 +26,10 @@ function pointsOf(write: WriteName): Point[] {
   return acts.flatMap((act) => [`${write}:before-${act}`, `${write}:after-${act}`] as const);
 }
 
+/** The quick form tells every story, but dies only where a write is stored and neither a job nor an answer has followed. */
+const isQuick = z.enum(['all', 'quick']).default('all').parse(process.env.CRASH_POINTS) === 'quick';
+const deathsOf = (write: WriteName): Point[] => (isQuick ? [`${write}:after-commit`] : pointsOf(write));
+
 const { withSite } = useServers();
 /** Starting a process is most of the work, and too many at once would outlast their leases. */
 const inTurn = pLimit(4);
@@ -34,12 +39,12 @@ test('has a scenario for every write', () => {
 });
 
 test.concurrent.each(WRITES)(
-  'ends rightly after a death at each point of %s',
+  `ends rightly after a death ${isQuick ? 'after the commit' : 'at each point'} of %s`,
   (write) =>
     inTurn(
       withSite(async (site) => {
         const { front } = site;
-        for (const point of pointsOf(write)) {
+        for (const point of deathsOf(write)) {
           let trap: Trap | undefined;
           await SCENARIOS[write](site, () => (trap = front.setTrap(point)));
           await until(() => trap?.hasSprung(), `a death at ${point}`);
