@@ -16,7 +16,7 @@ function needsMore(file, seen = new Set()) {
 }
 
 export function unitTests() {
-  return readdirSync('test', { recursive: true })
+  return readdirSync('test', { recursive: true, encoding: 'utf8' })
     .filter((path) => /\.test\.tsx?$/.test(path))
     .filter((path) => !needsMore(resolve('test', path)))
     .map((path) => `**/test/${path}`);

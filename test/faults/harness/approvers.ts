@@ -33,7 +33,10 @@ export async function decide(ask: Ask, approvers: Approver[], each: Case, approv
   const intent = isRestored ? each.intentAfterRestore : each.intent;
   const read = approval.args as RefundRequest;
   each.isApproved = intent !== 'reject';
-  if (intent === 'reject') return void (await send('reject').catch(unlessDone));
+  if (intent === 'reject') {
+    await send('reject').catch(unlessDone);
+    return;
+  }
   if (intent === 'try to raise') {
     // A payout allows no edit at all, so there even a lower sum must be refused.
     const amount = read.amount + (each.agent === 'refund' ? 1 : -1);

@@ -87,7 +87,9 @@ export async function startCluster(runs: number, moreEnv: Record<string, string>
     paymentsFor: (orderId: string) => shop.ledger.refunds.filter((refund) => refund.orderId === orderId),
     takeDown,
     /** For a process that has killed itself in a trap. */
-    countPlannedExit: () => void plannedExits++,
+    countPlannedExit() {
+      plannedExits++;
+    },
     /** Holds once every process is up. */
     unplannedExits: () => members.reduce((sum, { lives }) => sum + lives - 1, 0) - plannedExits,
 

@@ -22,14 +22,18 @@ export function payoutAgents(shop: Shop, release: number) {
     name: 'pay',
     effect: 'idempotent',
     retry: { maxBackoffMs: 2000 },
-    run: async (payment, ctx) => void (await shop.refund(payment, ctx)),
+    async run(payment, ctx) {
+      await shop.refund(payment, ctx);
+    },
   });
   /** It has a new key each time, so the shop pays every request. */
   const wire = defineTool({
     ...gated,
     name: 'wire',
     effect: 'at-most-once',
-    run: async (payment, ctx) => void (await shop.refund(payment, { ...ctx, idempotencyKey: randomUUID() })),
+    async run(payment, ctx) {
+      await shop.refund(payment, { ...ctx, idempotencyKey: randomUUID() });
+    },
   });
 
   /** Each release puts these above all the other calls, in place of those of the release before. */
