@@ -1,6 +1,6 @@
 import type { Agent } from '../../sdk/agent.ts';
 import type { Config } from '../../sdk/config.ts';
-import type { Ledger } from '../demo/shop/index.ts';
+import type { DemoStore } from '../demo/store.ts';
 import { loadConfig } from './load-config.ts';
 import type { Settings } from './settings.ts';
 
@@ -9,11 +9,11 @@ export async function withConfig<Value>(settings: Settings, work: (config: Confi
   const own = await loadConfig(settings.HOLDPOINT_CONFIG);
   if (own) return work(own.config);
   const { bundledConfig, startDemoCrm, startDemoShop } = await import('./bundled-agents.ts');
-  const ledger: Ledger = {
+  const store: DemoStore = {
     entries: async () => [],
     record: () => Promise.reject(new Error('An eval sends no effect.')),
   };
-  const [shop, crm] = await Promise.all([startDemoShop(ledger), startDemoCrm(ledger)]);
+  const [shop, crm] = await Promise.all([startDemoShop(store), startDemoCrm(store)]);
   // The other services have no demo. They count as set up, and a real read of one fails without leaving this machine.
   const nowhere = `${crm.url}/give-this-tool-a-result-in-the-case`;
   const unserved = {

@@ -11,7 +11,8 @@ import {
 import { newSecret } from '../../runtime/access/key-rows.ts';
 import { VERSION } from '../../runtime/package.ts';
 import { demoCrm } from '../demo/crm.ts';
-import { demoShop, type Ledger } from '../demo/shop/index.ts';
+import { demoShop } from '../demo/shop/index.ts';
+import type { DemoStore } from '../demo/store.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import type { Settings } from './settings.ts';
@@ -58,8 +59,8 @@ function realShop({ SHOP_URL: url = '', SHOP_TOKEN: token, STRIPE_SECRET_KEY: se
   return secretKey ? stripeRefunds({ shop, secretKey }) : shop;
 }
 
-export const startDemoShop = (ledger: Ledger): Promise<DemoServer> => startDemo(demoShop(ledger));
-export const startDemoCrm = (ledger: Ledger): Promise<DemoServer> => startDemo(demoCrm(ledger));
+export const startDemoShop = (store: DemoStore): Promise<DemoServer> => startDemo(demoShop(store));
+export const startDemoCrm = (store: DemoStore): Promise<DemoServer> => startDemo(demoCrm(store));
 
 /** It listens on loopback, at a path that only this process knows. */
 async function startDemo(routes: Router): Promise<DemoServer> {

@@ -4,7 +4,7 @@ import { createWorkerApi } from '../../api/server.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
 import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import { startWorker } from '../../worker/start-worker.ts';
-import { storedLedger } from '../demo/shop/stored-entries.ts';
+import { openDemoStore } from '../demo/store.ts';
 import { bundledConfig, shopUrlOf, startDemoCrm, startDemoShop } from './bundled-agents.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
@@ -56,8 +56,9 @@ export async function start(
     const port = settings.PORT ?? (part === 'worker' ? undefined : DEFAULT_PORT);
     const listener = port === undefined ? undefined : keep(await listen(settings.HOST, port));
     const backend = keep(await openBackend(settings, log));
-    const demo = shopUrl === 'demo' ? keep(await startDemoShop(storedLedger(backend.db))) : undefined;
-    const crm = !own && settings.CRM_URL === 'demo' ? keep(await startDemoCrm(storedLedger(backend.db))) : undefined;
+    const demo = shopUrl === 'demo' ? keep(await startDemoShop(await openDemoStore(backend.db))) : undefined;
+    const crm =
+      !own && settings.CRM_URL === 'demo' ? keep(await startDemoCrm(await openDemoStore(backend.db))) : undefined;
     const { config, revision } = own ?? bundledConfig(settings, { shop: demo?.url, crm: crm?.url });
     const models = modelsOf(config.models, settings);
     const recall = await openRecall(backend, config, settings, log);

@@ -3,7 +3,7 @@ import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { Activity, Task, type Client } from '../../agents/sales-follow-up/crm.ts';
 import type { Json } from '../../graph/json.ts';
-import type { Ledger } from './shop/index.ts';
+import type { DemoStore } from './store.ts';
 
 const DAY_MS = 86_400_000;
 const DUE_AFTER_MS = 7 * DAY_MS;
@@ -36,19 +36,19 @@ const NEWS = new Map([
 const Logged = z.object({ at: z.number(), request: Activity });
 
 /** Serves the same HTTP API as a real CRM, over a few made-up clients. */
-export function demoCrm(ledger: Ledger): Router {
+export function demoCrm(store: DemoStore): Router {
   const recordOnce =
     (schema: z.ZodType<Json>): RequestHandler =>
     async (http, response) => {
       const entry = { id: uuid(), at: Date.now(), request: schema.parse(http.body) };
-      response.status(201).json(await ledger.record(`${http.path} ${http.get('idempotency-key')}`, entry));
+      response.status(201).json(await store.record(`${http.path} ${http.get('idempotency-key')}`, entry));
     };
 
   return express
     .Router()
     .use(express.json({ limit: '10mb' }))
     .get('/clients', async (_request, response) => {
-      const logged = (await ledger.entries()).flatMap((entry) => Logged.safeParse(entry).data ?? []);
+      const logged = (await store.entries()).flatMap((entry) => Logged.safeParse(entry).data ?? []);
       const recent = logged.filter(({ at }) => at > Date.now() - DUE_AFTER_MS).map(({ request }) => request.clientId);
       response.json({ data: CLIENTS.filter(({ id }) => !recent.includes(id)) });
     })

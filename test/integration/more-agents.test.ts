@@ -113,7 +113,7 @@ describe('with everything set up', () => {
     expect((await stack.run({ agent: 'sales-round' })).output).toEqual({ started: [], skipped: [] });
 
     // With a week gone, the CRM has all four due again, and one still waits for a reply.
-    await stack.runtime.db.demoEntry.deleteMany();
+    await stack.runtime.db.$executeRaw`DELETE FROM demo_entries`;
     const { output } = await stack.run({ agent: 'sales-round' });
     expect([output.started, output.skipped]).toMatchObject([{ length: 3 }, { length: 1 }]);
   });

@@ -3,34 +3,27 @@ import express, { type ErrorRequestHandler, type Request, type Router } from 'ex
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { type Order, RefundRequest, TicketRequest } from '../../../agents/after-sales/shop/shop.ts';
-import type { Json } from '../../../graph/json.ts';
+import type { DemoStore } from '../store.ts';
 import { demoOrders } from './orders.ts';
 
 export { DEMO_REQUEST } from './orders.ts';
-
-/** Where the demo shop keeps its refunds and tickets, so that they survive a restart. */
-export interface Ledger {
-  /** Stores an entry once, and returns the first that was stored under this key. */
-  record(key: string, entry: Json): Promise<Json>;
-  entries(): Promise<Json[]>;
-}
 
 const Entry = z.object({ id: z.string(), request: z.unknown() });
 const RefundEntry = z.object({ request: RefundRequest });
 
 class ShopError extends Error {
-  readonly status: number;
-
-  constructor(status: number, message: string) {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
     super(message);
-    this.status = status;
   }
 }
 
 /** Serves the same HTTP API as a real order system, over a few made-up orders. */
-export function demoShop(ledger: Ledger): Router {
+export function demoShop(store: DemoStore): Router {
   async function currentOrders(): Promise<Order[]> {
-    const refunds = (await ledger.entries()).flatMap((entry) => RefundEntry.safeParse(entry).data?.request ?? []);
+    const refunds = (await store.entries()).flatMap((entry) => RefundEntry.safeParse(entry).data?.request ?? []);
     return demoOrders().map((order) => ({
       ...order,
       refunded: refunds.reduce((sum, { orderId, amount }) => sum + (orderId === order.id ? amount : 0), order.refunded),
@@ -40,7 +33,7 @@ export function demoShop(ledger: Ledger): Router {
   async function recordOnce(http: Request, request: RefundRequest | TicketRequest): Promise<string> {
     const key = http.get('idempotency-key');
     if (!key) throw new ShopError(400, 'Send an Idempotency-Key header.');
-    const first = Entry.parse(await ledger.record(`${http.path} ${key}`, { id: uuid(), request }));
+    const first = Entry.parse(await store.record(`${http.path} ${key}`, { id: uuid(), request }));
     if (!isDeepStrictEqual(first.request, request))
       throw new ShopError(422, 'This key was first sent with another body.');
     return first.id;

@@ -11,11 +11,11 @@ const call = (idempotencyKey = 'key-1') => ({ signal: new AbortController().sign
 const cleanups: (() => void)[] = [];
 
 async function serve(stored = new Map<string, Json>()) {
-  const ledger = {
+  const store = {
     record: async (key: string, entry: Json) => stored.get(key) ?? (stored.set(key, entry), entry),
     entries: async () => [...stored.values()],
   };
-  const server = express().use('/shop', demoShop(ledger)).listen(0, '127.0.0.1');
+  const server = express().use('/shop', demoShop(store)).listen(0, '127.0.0.1');
   cleanups.push(() => server.close().closeAllConnections());
   await once(server, 'listening');
   return httpShop({ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/shop` });

@@ -1,0 +1,31 @@
+import type { Json } from '../../graph/json.ts';
+import { requiredJson, type Sql } from '../../runtime/db/database.ts';
+
+/** Where the demo shop and the demo CRM keep what they were sent, so that it survives a restart. */
+export interface DemoStore {
+  /** Stores an entry once, and returns the first that was stored under this key. */
+  record(key: string, entry: Json): Promise<Json>;
+  entries(): Promise<Json[]>;
+}
+
+/** The table is in Holdpoint's database, so that all processes share one demo. It is no part of Holdpoint's schema. */
+export async function openDemoStore(sql: Sql): Promise<DemoStore> {
+  // Without the lock, one of two processes that start together would fail.
+  await sql.$executeRaw`
+    DO $$ BEGIN
+      PERFORM pg_advisory_xact_lock(hashtextextended('demo_entries', 0));
+      CREATE TABLE IF NOT EXISTS demo_entries (key text PRIMARY KEY, seq bigserial, entry json NOT NULL);
+    END $$`;
+  return {
+    async record(key, entry) {
+      const [first] = await sql.$queryRaw<[{ entry: Json }]>`
+        INSERT INTO demo_entries (key, entry) VALUES (${key}, ${requiredJson(entry)})
+        ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING entry`;
+      return first.entry;
+    },
+    async entries() {
+      const rows = await sql.$queryRaw<{ entry: Json }[]>`SELECT entry FROM demo_entries ORDER BY seq`;
+      return rows.map(({ entry }) => entry);
+    },
+  };
+}
