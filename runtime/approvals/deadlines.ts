@@ -40,7 +40,7 @@ export async function markOverdue({ sql }: Write, limit: number): Promise<number
     ), marked AS (
       UPDATE approvals a SET overdue = greatest(overdue, CASE WHEN escalates THEN 2 ELSE 1 END),
         remind_at = CASE WHEN reminds THEN NULL ELSE remind_at END, escalate_at = CASE WHEN escalates THEN NULL ELSE escalate_at END
-      FROM due WHERE a.id = due.id
+      FROM due WHERE a.id = ANY(ARRAY(SELECT id FROM due)) AND a.id = due.id
       RETURNING a.id, tenant, run_id, reminds, escalates
     ), recorded AS (
       INSERT INTO audit_records (tenant, run_id, actor, action, detail)

@@ -72,8 +72,7 @@ async function openDatabase(path: string, cacheMb: number, log: Logger): Promise
     extensions: { vector },
     startParams: [...SYNCING_START_PARAMS, '-c', `shared_buffers=${cacheMb}MB`],
   });
-  // A plan made while a table is small is kept until the next ANALYZE. This prevents most that read it whole, though not all.
-  await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'; SET enable_seqscan = off`);
+  await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'`);
   await migrate({ script: (sql) => pglite.exec(sql), query: (sql, values) => pglite.query(sql, values) });
   await runMigrations(poolOver(pglite));
   return pglite;

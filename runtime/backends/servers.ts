@@ -85,10 +85,9 @@ async function openPool(connectionString: string, max: number, log: Logger): Pro
     keepAlive: true,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     // Prisma's adapter reads every timestamp as UTC, and compiling a query takes longer than any of ours runs.
-    // A plan that scans a table while it is small would be kept after it has grown, until the next ANALYZE.
     // The pool awaits this, whatever its types say.
     // oxlint-disable-next-line typescript/no-misused-promises
-    onConnect: (client) => client.query(`SET TIME ZONE 'UTC'; SET jit = off; SET enable_seqscan = off`),
+    onConnect: (client) => client.query(`SET TIME ZONE 'UTC'; SET jit = off`),
   });
   pool.on('error', (error) => log.warn({ reason: error.message }, 'Lost a connection to PostgreSQL.'));
   // A connection that breaks while it is checked out says so here too, and would otherwise end the process.

@@ -42,5 +42,5 @@ export async function keepCached({ sql }: Write, threadId: string, entry: NewEnt
 export function dropExpiredCache({ sql }: Write, limit: number): Promise<number> {
   return sql.$executeRaw`
     DELETE FROM cache_entries WHERE (tenant, key) IN (
-      SELECT tenant, key FROM cache_entries WHERE expires_at <= now() LIMIT ${limit}::int FOR UPDATE SKIP LOCKED)`;
+      SELECT tenant, key FROM cache_entries WHERE expires_at <= now() ORDER BY expires_at LIMIT ${limit}::int FOR UPDATE SKIP LOCKED)`;
 }

@@ -80,7 +80,10 @@ export function requiredJson(value: Json): Prisma.Sql {
   return Prisma.sql`${JSON.stringify(value)}::text::json`;
 }
 
-/** A table of the given rows, for a statement that handles a batch. `columns` is their SQL definition. */
+/**
+ * A table of the given rows, for a statement that handles a batch. `columns` is their SQL definition. The planner takes it
+ * for 100 rows, and may join it by reading the other table whole. So such a join also says `id = ANY(ARRAY(SELECT …))`.
+ */
 export function rowsOf(rows: object[], columns: string): Prisma.Sql {
   return Prisma.sql`json_to_recordset(${JSON.stringify(rows)}::text::json) AS given(${Prisma.raw(columns)})`;
 }

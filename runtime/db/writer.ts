@@ -10,6 +10,7 @@ import { batched } from './batch.ts';
 import { reach, type WriteName } from './crash-points.ts';
 import { Followups, TRANSACTION, type RunSignal, type Write } from './database.ts';
 import type { PrismaClient } from './generated/client.ts';
+import { TableStatistics } from './table-statistics.ts';
 
 /** Waits this short are timed here, to the millisecond. The sweeper sees to the rest, and to these if we die. */
 const MAX_LOCAL_TIMER_MS = 60_000;
@@ -34,6 +35,7 @@ export type Work<Value> = (write: Write) => Promise<Value>;
 /** Commits a write, and then does what must follow it. A follow-up that fails is only logged: the sweeper repeats it. */
 export class Writer {
   readonly #timers = new Set<NodeJS.Timeout>();
+  readonly #statistics: TableStatistics;
 
   /** Calls that come together share one look at each line. */
   readonly advanceLine = batched(async (lines: string[]) => {
@@ -41,7 +43,9 @@ export class Writer {
     return lines;
   });
 
-  constructor(private readonly parts: Parts) {}
+  constructor(private readonly parts: Parts) {
+    this.#statistics = new TableStatistics(parts.db, parts.log);
+  }
 
   /** For work that is one statement, or whose statements each stand alone. */
   async statement<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
@@ -74,6 +78,7 @@ export class Writer {
 
   async #follow(name: WriteName, after: Followups): Promise<void> {
     reach(`${name}:after-commit`);
+    this.#statistics.refreshIfDue();
     const { signals, stops, metrics } = this.parts;
     for (const run of after.ended) metrics.runsEnded.inc(run);
     for (const { runId, signal } of after.signals) signals.publish(runId, signal, { canWait: signal.type === 'step' });

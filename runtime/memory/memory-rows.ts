@@ -102,8 +102,8 @@ export async function earlierWrite(sql: Sql, runId: string, callId: string): Pro
 export function dropExpiredMemories({ sql }: Write, limit: number): Promise<number> {
   return sql.$executeRaw`
     WITH dropped AS (
-      DELETE FROM memories WHERE id IN (
-        SELECT id FROM memories WHERE expires_at <= now() LIMIT ${limit}::int FOR UPDATE SKIP LOCKED)
+      DELETE FROM memories WHERE id = ANY(ARRAY(
+        SELECT id FROM memories WHERE expires_at <= now() ORDER BY expires_at LIMIT ${limit}::int FOR UPDATE SKIP LOCKED))
       RETURNING id, tenant, run_id
     )
     INSERT INTO audit_records (tenant, run_id, actor, action, detail)

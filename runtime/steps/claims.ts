@@ -83,13 +83,16 @@ export async function lockStep(
 /** Extends the leases of these claims, and returns the tokens that still hold. A row that is locked waits for the next beat. */
 export async function renewClaims({ sql, leaseMs }: Write, claims: Fence[]): Promise<Set<string>> {
   const rows = await sql.$queryRaw<{ token: string }[]>`
-    WITH held AS (
-      SELECT s.id, s.token FROM ${rowsOf(claims, '"stepId" uuid, token uuid')}
-      JOIN steps s ON s.id = given."stepId" AND s.token = given.token AND s.is_claimed
+    WITH b AS (
+      SELECT * FROM ${rowsOf(claims, '"stepId" uuid, token uuid')}
+    ), held AS (
+      SELECT s.id, s.token FROM b JOIN steps s ON s.id = "stepId" AND s.token = b.token
+      WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM b)) AND is_claimed
     ), free AS (
-      SELECT id FROM steps WHERE (id, token) IN (SELECT id, token FROM held) AND is_claimed FOR NO KEY UPDATE SKIP LOCKED
+      SELECT id FROM steps WHERE id = ANY(ARRAY(SELECT id FROM held)) AND (id, token) IN (SELECT id, token FROM held) AND is_claimed
+      FOR NO KEY UPDATE SKIP LOCKED
     ), renewed AS (
-      UPDATE steps SET due_at = ${fromNow(leaseMs)} WHERE id IN (SELECT id FROM free)
+      UPDATE steps SET due_at = ${fromNow(leaseMs)} WHERE id = ANY(ARRAY(SELECT id FROM free))
     )
     SELECT token FROM held`;
   return new Set(rows.map(({ token }) => token));

@@ -1,6 +1,9 @@
 import type { Sql } from '../db/database.ts';
 
-/** False only if no sweep would find anything. Each part reads one end of an index. */
+/**
+ * False only if no sweep would find anything. Each part reads one end of an index: without ORDER BY, the planner may
+ * read the table in the hope of an early match.
+ */
 export async function mayNeedSweeping(sql: Sql): Promise<boolean> {
   const [{ isDue }] = await sql.$queryRaw<[{ isDue: boolean | null }]>`
     SELECT least(
@@ -10,8 +13,8 @@ export async function mayNeedSweeping(sql: Sql): Promise<boolean> {
         (SELECT min(escalate_at) FROM approvals WHERE status = 'pending')
       ) <= now()
       OR (SELECT min(line) FROM steps WHERE status IN ('ready', 'delayed')) IS NOT NULL
-      OR (SELECT true FROM steps WHERE status = 'stranded' LIMIT 1)
-      OR (SELECT true FROM slots WHERE state = 'granted' LIMIT 1)
-      OR (SELECT true FROM threads WHERE is_between LIMIT 1) AS "isDue"`;
+      OR (SELECT true FROM steps WHERE status = 'stranded' ORDER BY id LIMIT 1)
+      OR (SELECT true FROM slots WHERE state = 'granted' ORDER BY step_id LIMIT 1)
+      OR (SELECT true FROM threads WHERE is_between ORDER BY id LIMIT 1) AS "isDue"`;
   return isDue === true;
 }

@@ -1,5 +1,5 @@
 /** The sweeper's statements for steps that are ready, and may have lost their worker or their job. */
-import { JOB_COLUMNS, jobCheckTime, json, rowsOf, type Sql, type StepJob, type Write } from '../db/database.ts';
+import { JOB_COLUMNS, jobCheckTime, json, listOf, rowsOf, type Sql, type StepJob, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { releaseSlots } from '../guards/slots.ts';
 import { WAITS_IN_LINE } from '../queue/backlog.ts';
@@ -33,12 +33,13 @@ export async function hasDueSteps(sql: Sql, sweep: Sweep): Promise<boolean> {
 export async function takeDueSteps(write: Write, sweep: Sweep): Promise<{ unclaimed: DueStep[]; count: number }> {
   const rows = await write.sql.$queryRaw<(DueStep & { wasClaimed: boolean })[]>`
     WITH due AS (
-      SELECT id, is_claimed FROM steps WHERE ${isDue(sweep)}
+      SELECT id, run_id, is_claimed FROM steps WHERE ${isDue(sweep)}
       ORDER BY due_at LIMIT ${sweep.limit}::int FOR NO KEY UPDATE SKIP LOCKED
     )
     UPDATE steps s SET due_at = ${jobCheckTime(write)}, is_claimed = false,
       dispatch = dispatch + due.is_claimed::int, crashes = crashes + due.is_claimed::int
-    FROM due, runs r WHERE s.id = due.id AND r.id = s.run_id
+    FROM due, runs r
+    WHERE s.id = ANY(ARRAY(SELECT id FROM due)) AND s.id = due.id AND r.id = ANY(ARRAY(SELECT run_id FROM due)) AND r.id = s.run_id
     RETURNING ${JOB_COLUMNS}, s.is_settling AS "isSettling", due.is_claimed AS "wasClaimed"`;
   write.after.jobs.push(...rows.filter((row) => row.wasClaimed));
   return { unclaimed: rows.filter((row) => !row.wasClaimed), count: rows.length };
@@ -47,14 +48,19 @@ export async function takeDueSteps(write: Write, sweep: Sweep): Promise<{ unclai
 /** Gives new jobs to steps whose last one is gone. A suspect's crashes count only once it has claimed its turn alone. */
 export async function redispatch(write: Write, lost: (StepJob & { hasCrashed: boolean })[]): Promise<void> {
   if (lost.length === 0) return;
+  const stepIds = listOf(
+    lost.map(({ stepId }) => stepId),
+    'uuid',
+  );
   const jobs = await write.sql.$queryRaw<StepJob[]>`
     WITH lost AS (
       SELECT s.id, given."hasCrashed" FROM ${rowsOf(lost, '"stepId" uuid, dispatch int, "hasCrashed" boolean')}
       JOIN steps s ON s.id = given."stepId" AND s.dispatch = given.dispatch AND s.status = 'ready' AND NOT s.is_claimed
+      WHERE s.id = ANY(${stepIds})
       FOR NO KEY UPDATE OF s SKIP LOCKED
     )
     UPDATE steps s SET dispatch = dispatch + 1, crashes = crashes + ("hasCrashed" AND crashes < ${SUSPECT_CRASHES}::int)::int
-    FROM lost, runs r WHERE s.id = lost.id AND r.id = s.run_id
+    FROM lost, runs r WHERE s.id = ANY(${stepIds}) AND s.id = lost.id AND r.id = s.run_id
     RETURNING ${JOB_COLUMNS}`;
   write.after.jobs.push(...jobs);
 }

@@ -29,7 +29,9 @@ export async function beginNextTurn(write: Write, threadId: string): Promise<voi
 }
 
 export async function threadsBetweenTurns(sql: Sql, limit: number): Promise<string[]> {
-  const rows = await sql.$queryRaw<{ id: string }[]>`SELECT id FROM threads WHERE is_between LIMIT ${limit}::int`;
+  const rows = await sql.$queryRaw<
+    { id: string }[]
+  >`SELECT id FROM threads WHERE is_between ORDER BY id LIMIT ${limit}::int`;
   return rows.map(({ id }) => id);
 }
 

@@ -14,7 +14,11 @@ export async function multiply(sql: Client, copies: number): Promise<void> {
       [table],
     );
     const copied = rows.map(({ name, type }) =>
-      type === 'uuid' ? `overlay("${name}"::text PLACING lpad(to_hex(copy), 8, '0') FROM 1)::uuid` : `"${name}"`,
+      type === 'uuid'
+        ? `overlay("${name}"::text PLACING lpad(to_hex(copy), 8, '0') FROM 1)::uuid`
+        : name === 'key_digest'
+          ? 'key_digest || copy'
+          : `"${name}"`,
     );
     await sql.query(`
       INSERT INTO ${table} (${rows.map(({ name }) => `"${name}"`).join()})

@@ -133,10 +133,10 @@ async function tryLock(connection: Connection, lock: number): Promise<boolean> {
 
 async function inTransaction<Value>(migrator: Migrator, work: () => Promise<Value>): Promise<Value> {
   const { connection, lockTimeoutMs } = migrator;
-  // A stricter level would keep its first snapshot. Holdpoint's connections avoid table scans, which a migration needs.
+  // A stricter level would keep its first snapshot.
   await connection.script(`
     BEGIN ISOLATION LEVEL READ COMMITTED;
-    SET LOCAL lock_timeout = ${lockTimeoutMs}; SET LOCAL TIME ZONE 'UTC'; SET LOCAL enable_seqscan = on`);
+    SET LOCAL lock_timeout = ${lockTimeoutMs}; SET LOCAL TIME ZONE 'UTC'`);
   try {
     const value = await work();
     await connection.script('COMMIT');
