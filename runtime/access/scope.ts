@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Actor } from '../audit/record.ts';
 import type { Sql } from '../db/database.ts';
-import { Prisma, type Run, type Thread } from '../db/generated/client.ts';
+import type { Run, Thread } from '../db/generated/client.ts';
 import { conflict, notFound } from '../requests/refusal.ts';
 
 /** What someone may reach: one tenant's runs and threads or, with `userId`, only one user's of those. */
@@ -18,7 +18,7 @@ export interface Caller extends Scope {
   traceparent?: string | undefined;
 }
 
-export function isWithin({ tenant, userId }: Scope, row: Required<Scope>): boolean {
+export function isWithin({ tenant, userId }: Scope, row: Scope): boolean {
   return row.tenant === tenant && (userId === undefined || row.userId === userId);
 }
 
@@ -54,21 +54,32 @@ export function agentOfThread({ agent }: Pick<Thread, 'agent'>): string {
   return agent;
 }
 
-type Owned = 'runs' | 'threads' | 'approvals' | 'calls' | 'handoffs' | 'memories' | 'schedules' | 'audit_records';
+const TENANT = { tenant: true } as const;
+const TENANT_AND_USER = { tenant: true, userId: true } as const;
+
+const FIND_OWNER = {
+  runs: (sql, id) => sql.run.findUnique({ where: { id }, select: TENANT_AND_USER }),
+  threads: (sql, id) => sql.thread.findUnique({ where: { id }, select: TENANT_AND_USER }),
+  memories: (sql, id) => sql.memory.findUnique({ where: { id }, select: TENANT_AND_USER }),
+  schedules: (sql, id) => sql.schedule.findUnique({ where: { id }, select: TENANT_AND_USER }),
+  approvals: (sql, id) => sql.approval.findUnique({ where: { id }, select: TENANT }),
+  calls: (sql, id) => sql.call.findUnique({ where: { id }, select: TENANT }),
+  handoffs: (sql, id) => sql.handoff.findUnique({ where: { id }, select: TENANT }),
+  audit_records: (sql, id) => sql.auditRecord.findUnique({ where: { id: BigInt(id) }, select: TENANT }),
+} satisfies Record<string, (sql: Sql, id: string) => Promise<Scope | null>>;
+
+type Table = keyof typeof FIND_OWNER;
 
 /** A filter or a cursor that names someone else's row is refused. One whose row has been erased still marks a place. */
 export async function refuseForeign(
   sql: Sql,
-  { tenant, userId }: Scope,
-  named: Partial<Record<Owned, (string | undefined)[]>>,
+  scope: Scope,
+  named: Partial<Record<Table, (string | undefined)[]>>,
 ): Promise<void> {
   for (const [table, ids] of Object.entries(named)) {
-    const type = Prisma.raw(table === 'audit_records' ? 'bigint' : 'uuid');
-    const ofOtherUser = userId === undefined ? Prisma.empty : Prisma.sql`OR user_id IS DISTINCT FROM ${userId}`;
-    for (const id of ids.filter(Boolean)) {
-      const rows = await sql.$queryRaw<unknown[]>`
-        SELECT 1 AS found FROM ${Prisma.raw(table)} WHERE id = ${id}::text::${type} AND (tenant <> ${tenant} ${ofOtherUser})`;
-      if (rows.length > 0) throw notFound('place in this list');
+    for (const id of ids) {
+      const owner = id && (await FIND_OWNER[table as Table](sql, id));
+      if (owner && !isWithin(scope, owner)) throw notFound('place in this list');
     }
   }
 }

@@ -1,7 +1,7 @@
 /** What the passing of time does to a pending approval. */
 import type { Wait } from '../../engine/journal.ts';
 import { audit, type Actor } from '../audit/record.ts';
-import { instant, json, type Sql, type Write } from '../db/database.ts';
+import { json, type Sql, type Write } from '../db/database.ts';
 import { invalid } from '../requests/refusal.ts';
 import { lockRun } from '../runs/lock-run.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
@@ -58,7 +58,7 @@ export async function extendApproval(write: Write, ref: ApprovalRef, expiresAt: 
   if (!approval.expiresAt) throw invalid('expiresAt: this approval does not expire.');
   if (expiresAt <= approval.expiresAt) throw invalid(`expiresAt: must be after ${approval.expiresAt.toISOString()}.`);
   const until = expiresAt.getTime();
-  await sql.$executeRaw`UPDATE approvals SET expires_at = ${instant(until)} WHERE id = ${id}::uuid`;
+  await sql.approval.updateMany({ where: { id }, data: { expiresAt } });
   const step = await sql.step.findUniqueOrThrow({ where: { id: stepId }, select: { waits: true } });
   const waits = (step.waits as Wait[] | null)?.map((wait) => (wait.id === id ? { ...wait, until } : wait));
   await sql.$executeRaw`UPDATE steps SET waits = ${json(waits)} WHERE id = ${stepId}::uuid`;

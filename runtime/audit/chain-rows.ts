@@ -90,7 +90,7 @@ export async function insertSeal(sql: Sql, seal: Seal): Promise<boolean> {
 /** The open transactions that may have taken an id: whoever inserts holds this lock from before it takes one until it ends. */
 export async function openWriters(sql: Sql): Promise<string[]> {
   const rows = await sql.$queryRaw<{ id: string }[]>`
-    SELECT virtualtransaction AS id FROM pg_locks
+    SELECT virtualtransaction AS id /* never null: id */ FROM pg_locks
     WHERE relation = 'audit_records'::regclass AND mode = 'RowExclusiveLock'
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
   return rows.map(({ id }) => id);

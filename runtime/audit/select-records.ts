@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../graph/json.ts';
 import { allOf, instant, TRANSACTION } from '../db/database.ts';
-import { Prisma, type PrismaClient } from '../db/generated/client.ts';
+import { Prisma, type AuditRecord, type PrismaClient } from '../db/generated/client.ts';
 
 export interface AuditFilter {
   runId?: string | undefined;
@@ -14,13 +14,7 @@ export interface AuditFilter {
   limit: number;
 }
 
-export interface AuditRow {
-  id: bigint;
-  at: Date;
-  actor: string;
-  action: string;
-  runId: string | null;
-  stepId: string | null;
+export interface AuditRow extends Pick<AuditRecord, 'id' | 'at' | 'actor' | 'action' | 'runId' | 'stepId'> {
   detail: JsonObject | null;
   isPost: boolean;
   isErased: boolean;

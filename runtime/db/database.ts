@@ -61,8 +61,9 @@ export function jobCheckTime({ leaseMs }: Write): Prisma.Sql {
   return fromNow(leaseMs / 3);
 }
 
-export function instant(epochMs: number | null): Prisma.Sql {
-  return Prisma.sql`to_timestamp(${epochMs}::float8 / 1000)`;
+/** A number is in epoch milliseconds. */
+export function instant(at: Date | number | null): Prisma.Sql {
+  return Prisma.sql`to_timestamp(${at?.valueOf() ?? null}::float8 / 1000)`;
 }
 
 /** A payload as text, with nothing as SQL's null. Inside another JSON document, text keeps an escaped NUL intact. */

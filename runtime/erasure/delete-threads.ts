@@ -21,9 +21,7 @@ export async function threadAndCopies(sql: Sql, threadId: string): Promise<strin
 }
 
 export async function threadsOfUser(sql: Sql, tenant: string, userId: string): Promise<string[]> {
-  const rows = await sql.$queryRaw<{ id: string }[]>`
-    SELECT id FROM threads WHERE tenant = ${tenant} AND user_id = ${userId}`;
-  return rows.map(({ id }) => id);
+  return (await sql.thread.findMany({ where: { tenant, userId }, select: { id: true } })).map(({ id }) => id);
 }
 
 /** Other threads on which these started a run or posted a message. */

@@ -33,7 +33,7 @@ export function oldThreads(
 ): Promise<(Place & { isDone: boolean })[]> {
   return sql.$queryRaw`
     SELECT tenant, created_at AS "createdAt", id, ${isDone(retentionMs)} AS "isDone" FROM threads t
-    WHERE (tenant, created_at, id) > (${after.tenant}, ${instant(after.createdAt.getTime())}, ${after.id}::uuid)
+    WHERE (tenant, created_at, id) > (${after.tenant}, ${instant(after.createdAt)}, ${after.id}::uuid)
       AND created_at <= ${fromNow(-retentionMs)}
     ORDER BY tenant, created_at, id LIMIT ${limit}::int`;
 }

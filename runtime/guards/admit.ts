@@ -2,7 +2,7 @@ import { digestOf } from '../../engine/digest.ts';
 import type { Admission } from '../../engine/journal.ts';
 import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
 import { audit, type Actor } from '../audit/record.ts';
-import { json, type Sql, type Write } from '../db/database.ts';
+import { type Sql, type Write } from '../db/database.ts';
 import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf, type Breaker } from './breaker.ts';
 import { requestTurn, UNUSED, type Rate } from './rate-limit.ts';
 import { takeSlot } from './slots.ts';
@@ -40,7 +40,7 @@ async function lockGuard({ sql }: Write, name: string): Promise<GuardState> {
 }
 
 async function saveGuard({ sql }: Write, name: string, { breaker, rate }: GuardState): Promise<void> {
-  await sql.$executeRaw`UPDATE guards SET breaker = ${json(breaker)}, rate = ${json(rate)} WHERE name = ${name}`;
+  await sql.guard.updateMany({ where: { name }, data: { breaker, rate } });
 }
 
 /** Passes an attempt through its breaker, locks, semaphore and rate limit, in that order. */

@@ -74,10 +74,7 @@ export async function releaseSlots(
 }
 
 export async function hasGrant({ sql }: Write, stepId: string): Promise<boolean> {
-  const rows = await sql.$queryRaw<
-    unknown[]
-  >`SELECT 1 AS granted FROM slots WHERE step_id = ${stepId}::uuid AND state = 'granted'`;
-  return rows.length > 0;
+  return (await sql.slot.count({ where: { stepId, state: 'granted' } })) > 0;
 }
 
 export function busySemaphores(

@@ -66,13 +66,13 @@ export async function putMemory(
 
 export async function factsOf(sql: Sql, owner: Owner): Promise<JsonObject> {
   const rows = await sql.$queryRaw<{ name: string; content: Json }[]>`
-    SELECT name, content FROM memories
+    SELECT name, content /* never null: name */ FROM memories
     WHERE owner = ${ownerKey(owner)} AND name IS NOT NULL AND ${isOwnedBy(owner)} AND ${IS_LIVE} ORDER BY name`;
   return Object.fromEntries(rows.map(({ name, content }) => [name, content]));
 }
 
 export async function unsetFact({ sql }: Write, owner: Owner, name: string): Promise<void> {
-  await sql.$executeRaw`DELETE FROM memories WHERE key = ${digestOf(owner.tenant, owner.userId, name)}::uuid`;
+  await sql.memory.deleteMany({ where: { key: digestOf(owner.tenant, owner.userId, name) } });
 }
 
 export async function deleteNote({ sql }: Write, owner: Owner, id: string): Promise<boolean> {
@@ -81,8 +81,8 @@ export async function deleteNote({ sql }: Write, owner: Owner, id: string): Prom
   return deleted > 0;
 }
 
-export function deleteMemoriesOf({ sql }: Write, owner: Owner): Promise<number> {
-  return sql.$executeRaw`DELETE FROM memories WHERE ${isOwnedBy(owner)}`;
+export async function deleteMemoriesOf({ sql }: Write, { tenant, userId }: Owner): Promise<number> {
+  return (await sql.memory.deleteMany({ where: { tenant, userId } })).count;
 }
 
 export async function setEmbedding({ sql }: Write, owner: Owner, id: string, embedding: Embedding): Promise<void> {
@@ -94,9 +94,11 @@ export async function setEmbedding({ sql }: Write, owner: Owner, id: string, emb
 
 /** The audit record of a call's write, which commits with it, and so is the proof that it has happened. */
 export async function earlierWrite(sql: Sql, runId: string, callId: string): Promise<JsonObject | undefined> {
-  const rows = await sql.$queryRaw<{ detail: JsonObject | null }[]>`
-    SELECT detail FROM audit_records WHERE run_id = ${runId}::uuid AND action LIKE 'memory.%'`;
-  return rows.find(({ detail }) => detail?.callId === callId)?.detail ?? undefined;
+  const rows = await sql.auditRecord.findMany({
+    where: { runId, action: { startsWith: 'memory.' } },
+    select: { detail: true },
+  });
+  return rows.map(({ detail }) => detail as JsonObject | null).find((detail) => detail?.callId === callId) ?? undefined;
 }
 
 export function dropExpiredMemories({ sql }: Write, limit: number): Promise<number> {

@@ -4,7 +4,7 @@
  */
 import type { Embedding, Recalled } from '../../sdk/memory/store.ts';
 import { termsOfQuery } from '../../sdk/memory/terms.ts';
-import { TRANSACTION } from '../db/database.ts';
+import { TRANSACTION, type Sql } from '../db/database.ts';
 import { Prisma, type PrismaClient } from '../db/generated/client.ts';
 import { IS_LIVE, isOwnedBy, ownerKey, termKeys, type Owner } from './memory-rows.ts';
 import { similarityTo, sketchOf } from './vectors.ts';
@@ -29,13 +29,16 @@ export async function findByMeaning(
   const furthest = Prisma.sql`
     SELECT max(distance) FROM (
       SELECT distance FROM (${distances} LIMIT ${SAMPLE}::int) AS sample ORDER BY distance LIMIT ${CANDIDATES}::int) AS closest`;
-  const query = Prisma.sql`
+  const rows = await byIndex(
+    db,
+    (sql) => sql.$queryRaw<Row[]>`
     SELECT id, content AS text, written_at AS "writtenAt", ${similarityTo(vector)} AS similarity
     FROM memories
     WHERE ${isOwnedBy(owner)} AND cardinality(embedding) = ${vector.length}::int AND id = ANY(ARRAY(
       SELECT id FROM (${distances}) AS notes WHERE distance <= (${furthest}) ORDER BY distance LIMIT ${CANDIDATES}::int))
-    ORDER BY similarity DESC, id DESC LIMIT ${limit}::int`;
-  return (await byIndex<Row>(db, query)).map(recalled);
+    ORDER BY similarity DESC, id DESC LIMIT ${limit}::int`,
+  );
+  return rows.map(recalled);
 }
 
 /**
@@ -43,7 +46,9 @@ export async function findByMeaning(
  * many notes, which keeps a common one cheap, and notes that have all the terms are nominated too.
  */
 export async function findByWords(db: PrismaClient, owner: Owner, text: string, limit: number): Promise<Recalled[]> {
-  const query = Prisma.sql`
+  const rows = await byIndex(
+    db,
+    (sql) => sql.$queryRaw<Row[]>`
     WITH postings AS (
       SELECT term, id, ln(1 + ${CANDIDATES}::float8 / count(*) OVER (PARTITION BY term)) AS weight
       FROM unnest(${termKeys(owner, termsOfQuery(text))}) AS term,
@@ -57,8 +62,9 @@ export async function findByWords(db: PrismaClient, owner: Owner, text: string, 
     )
     SELECT id, content AS text, written_at AS "writtenAt", NULL::float8 AS similarity
     FROM memories WHERE ${isOwnedBy(owner)} AND id = ANY(ARRAY(SELECT id FROM candidates))
-    ORDER BY (SELECT sum(weight) FROM weights WHERE term = ANY(terms)) DESC, written_at DESC LIMIT ${limit}::int`;
-  return (await byIndex<Row>(db, query)).map(recalled);
+    ORDER BY (SELECT sum(weight) FROM weights WHERE term = ANY(terms)) DESC, written_at DESC LIMIT ${limit}::int`,
+  );
+  return rows.map(recalled);
 }
 
 export function unembeddedNotes(
@@ -70,19 +76,21 @@ export function unembeddedNotes(
   // An index finds the two ranges at once, where for `<>` it would read every note.
   const side = (comparison: '<' | '>'): Prisma.Sql => Prisma.sql`
     SELECT id FROM memories WHERE owner = ${ownerKey(owner)} AND embedded_by ${Prisma.raw(comparison)} ${model} AND ${IS_LIVE}`;
-  const query = Prisma.sql`
+  return byIndex(
+    db,
+    (sql) => sql.$queryRaw<{ id: string; text: string }[]>`
     SELECT id, content AS text FROM memories
-    WHERE ${isOwnedBy(owner)} AND id = ANY(ARRAY(${side('<')} UNION ALL ${side('>')} LIMIT ${limit}::int))`;
-  return byIndex(db, query);
+    WHERE ${isOwnedBy(owner)} AND id = ANY(ARRAY(${side('<')} UNION ALL ${side('>')} LIMIT ${limit}::int))`,
+  );
 }
 
 /** The planner cannot know how many notes a term or an owner has, and under a limit it would bet on reading the table. */
-function byIndex<Found>(db: PrismaClient, query: Prisma.Sql): Promise<Found[]> {
+function byIndex<Found>(db: PrismaClient, query: (sql: Sql) => Promise<Found[]>): Promise<Found[]> {
   return db.$transaction(async (sql) => {
     // Parallel workers take longer to start than they save.
     await sql.$executeRaw`
       SELECT FROM set_config('enable_seqscan', 'off', true) a, set_config('max_parallel_workers_per_gather', '0', true) b`;
-    return sql.$queryRaw<Found[]>(query);
+    return query(sql);
   }, TRANSACTION);
 }
 

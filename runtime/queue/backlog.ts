@@ -51,7 +51,7 @@ export function placeInQueue(priority: number, ahead: number): StepJob['place'] 
 export async function advanceLine(write: Write, name: string): Promise<void> {
   const line = Prisma.sql`${name}`;
   const next = await write.sql.$queryRaw<{ id: string; priority: number }[]>`
-    SELECT id, priority FROM ${inLine(line, 'delayed')} ORDER BY priority DESC, id
+    SELECT id, priority /* never null: priority */ FROM ${inLine(line, 'delayed')} ORDER BY priority DESC, id
     LIMIT greatest(0, ${LINE_WINDOW}::int - ${countWithJobs(line, firstHeld(line))})`;
   await wakeSteps(
     write,

@@ -1,14 +1,9 @@
 import type { RunStatus } from '../../sdk/runs.ts';
 import { openStepsOf, type Write } from '../db/database.ts';
-import { Prisma } from '../db/generated/client.ts';
+import { Prisma, type Run } from '../db/generated/client.ts';
 import { notFound } from '../requests/refusal.ts';
 
-export interface LockedRun {
-  id: string;
-  tenant: string;
-  threadId: string;
-  turn: number;
-  status: RunStatus;
+export interface LockedRun extends Pick<Run, 'id' | 'tenant' | 'threadId' | 'turn' | 'status'> {
   ending: 'failed' | 'cancelled' | null;
   isRestored: boolean;
 }

@@ -6,7 +6,7 @@ import type { RunStatus, RunSummary } from '../../sdk/runs.ts';
 import type { Scope } from '../access/scope.ts';
 import { USAGE } from '../calls/read-calls.ts';
 import { allOf, instant, listOf, OPEN_STEP, openStepsOf, type Sql } from '../db/database.ts';
-import { Prisma } from '../db/generated/client.ts';
+import { Prisma, type Run } from '../db/generated/client.ts';
 
 export interface RunFilter {
   status?: RunStatus | undefined;
@@ -23,26 +23,17 @@ export interface RunFilter {
   limit: number;
 }
 
-export interface StoredRun {
-  id: string;
-  tenant: string;
-  priority: number;
-  agent: string;
-  version: number;
-  threadId: string;
-  userId: string | null;
-  parentRunId: string | null;
-  status: RunStatus;
+type Columns = 'id' | 'tenant' | 'priority' | 'agent' | 'version' | 'threadId' | 'userId' | 'parentRunId' | 'status';
+
+export interface StoredRun extends Pick<
+  Run,
+  Columns | 'checkpoint' | 'handoffId' | 'traceparent' | 'createdAt' | 'finishedAt'
+> {
   ending: 'failed' | 'cancelled' | null;
-  checkpoint: number | null;
   input: JsonObject | null;
   metadata: JsonObject;
   reply: string | null;
   error: Failure | null;
-  handoffId: string | null;
-  traceparent: string;
-  createdAt: Date;
-  finishedAt: Date | null;
   /** By step. */
   waits: Wait[][] | null;
   interrupts: { id: string; args: { value: Json; to: 'staff' | 'user' } }[] | null;

@@ -3,7 +3,6 @@ import type { Failure } from '../../graph/errors.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { databaseTime, fromNow, instant, json, type Sql, type Write } from '../db/database.ts';
-import type { Prisma } from '../db/generated/client.ts';
 import { conflict } from '../requests/refusal.ts';
 import { nextTick, type Timetable } from './cron.ts';
 
@@ -30,8 +29,8 @@ export interface Tick extends Timetable, Author {
   restoredFrom: Date | null;
 }
 
-async function nextFromNow(sql: Sql, timetable: Timetable): Promise<Prisma.Sql> {
-  return instant(nextTick(timetable, new Date(await databaseTime(sql)))?.getTime() ?? null);
+async function nextFromNow(sql: Sql, timetable: Timetable): Promise<Date | null> {
+  return nextTick(timetable, new Date(await databaseTime(sql)));
 }
 
 export async function insertSchedule(write: Write, { tenant, actor }: Author, given: ScheduleToStore): Promise<string> {
@@ -44,7 +43,7 @@ export async function insertSchedule(write: Write, { tenant, actor }: Author, gi
   await sql.$executeRaw`
     INSERT INTO schedules (id, tenant, agent, user_id, description, cron, time_zone, submission, due_at, created_by)
     VALUES (${id}::uuid, ${tenant}, ${agent}, ${userId}, ${description}, ${cron}, ${timeZone}, ${json(submission)},
-      ${await nextFromNow(sql, given)}, ${actor})`;
+      ${instant(await nextFromNow(sql, given))}, ${actor})`;
   // The record outlives an erasure, so it names neither the user nor the input.
   await audit(write, { tenant, actor, action: 'schedule.created', detail: { scheduleId: id, agent, cron, timeZone } });
   return id;
@@ -57,9 +56,10 @@ export async function setPaused(
   isPaused: boolean,
 ): Promise<void> {
   const { sql } = write;
-  const count = await sql.$executeRaw`
-    UPDATE schedules SET due_at = ${isPaused ? instant(null) : await nextFromNow(sql, schedule)}
-    WHERE id = ${schedule.id}::uuid AND tenant = ${tenant} AND (due_at IS NULL) <> ${isPaused}`;
+  const { count } = await sql.schedule.updateMany({
+    where: { id: schedule.id, tenant, dueAt: isPaused ? { not: null } : null },
+    data: { dueAt: isPaused ? null : await nextFromNow(sql, schedule) },
+  });
   const action = isPaused ? 'schedule.paused' : 'schedule.resumed';
   if (count === 1) await audit(write, { tenant, actor, action, detail: { scheduleId: schedule.id } });
 }
@@ -83,8 +83,8 @@ export async function deleteSchedules(
  * once, when no worker has taken it for a lease, so that its schedule can say why. Tenants take turns, each with its oldest
  * first. Ties fall at random, so that workers that look together do not all wait on the same rows.
  */
-export async function dueTicks(sql: Sql, agents: string[], leaseMs: number, limit: number): Promise<Tick[]> {
-  const rows = await sql.$queryRaw<(Omit<Tick, 'at' | 'submission'> & { at: number; submission: string })[]>`
+export function dueTicks(sql: Sql, agents: string[], leaseMs: number, limit: number): Promise<Tick[]> {
+  return sql.$queryRaw`
     WITH taken AS (
       SELECT id, is_retry, row_number() OVER (PARTITION BY is_retry, tenant ORDER BY due_at, lot) AS turn, lot
       FROM (
@@ -94,20 +94,15 @@ export async function dueTicks(sql: Sql, agents: string[], leaseMs: number, limi
       ) AS due
       ORDER BY is_retry, turn, lot LIMIT ${limit}
     )
-    SELECT id AS "scheduleId", tenant, created_by AS actor, cron, time_zone AS "timeZone", submission::text,
-      extract(epoch FROM due_at)::float8 * 1000 AS at, is_retry AS "isRetry", restored_from AS "restoredFrom"
+    SELECT id AS "scheduleId", tenant, created_by AS actor, cron, time_zone AS "timeZone", submission,
+      due_at AS at /* never null: at */, is_retry AS "isRetry", restored_from AS "restoredFrom"
     FROM taken JOIN schedules USING (id) ORDER BY is_retry, turn, lot`;
-  return rows.map((row) => ({
-    ...row,
-    at: new Date(Math.round(row.at)),
-    submission: JSON.parse(row.submission) as JsonObject,
-  }));
 }
 
 /** Whether the tick is still due. If so, its schedule cannot be paused or deleted until the transaction ends. */
 export async function holdTick({ sql }: Write, { scheduleId, at }: Tick): Promise<boolean> {
   const rows = await sql.$queryRaw<unknown[]>`
-    SELECT 1 AS held FROM schedules WHERE id = ${scheduleId}::uuid AND due_at = ${instant(at.getTime())} FOR UPDATE`;
+    SELECT 1 AS held FROM schedules WHERE id = ${scheduleId}::uuid AND due_at = ${instant(at)} FOR UPDATE`;
   return rows.length === 1;
 }
 
@@ -123,10 +118,10 @@ export type TickOutcome = { runId: string } | { error: Failure; staysDue: boolea
 /** The first outcome of a tick stands, except that a run replaces an error. A tick with no run leaves the latest run noted. */
 export async function settleTick({ sql }: Write, tick: Tick, outcome: TickOutcome): Promise<void> {
   const { runId = null, error, staysDue }: { runId?: string | null; error?: Failure; staysDue?: boolean } = outcome;
-  const at = instant(tick.at.getTime());
+  const at = instant(tick.at);
   await sql.$executeRaw`
     UPDATE schedules SET last_tick_at = ${at}, last_run_id = coalesce(${runId}::uuid, last_run_id), last_error = ${json(error)},
-      due_at = CASE WHEN due_at = ${at} THEN ${staysDue ? at : await nextFromNow(sql, tick)} ELSE due_at END,
+      due_at = CASE WHEN due_at = ${at} THEN ${staysDue ? at : instant(await nextFromNow(sql, tick))} ELSE due_at END,
       restored_from = CASE WHEN ${Boolean(staysDue)}::boolean THEN restored_from END
     WHERE id = ${tick.scheduleId}::uuid
       AND (due_at = ${at} OR (${runId}::uuid IS NOT NULL AND (last_tick_at IS NULL OR last_tick_at <= ${at})))`;

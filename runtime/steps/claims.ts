@@ -64,7 +64,7 @@ export async function claimSteps(
     UPDATE steps s SET token = free.token, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
                        started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond')
     FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
-    RETURNING s.token, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
+    RETURNING s.token /* never null: token */, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
   const times = new Map(rows.map(({ token, now }) => [token, Math.floor(now)]));
   return bids.map(({ token }) => times.get(token));
 }
@@ -94,6 +94,6 @@ export async function renewClaims({ sql, leaseMs }: Write, claims: Fence[]): Pro
     ), renewed AS (
       UPDATE steps SET due_at = ${fromNow(leaseMs)} WHERE id = ANY(ARRAY(SELECT id FROM free))
     )
-    SELECT token FROM held`;
+    SELECT token /* never null: token */ FROM held`;
   return new Set(rows.map(({ token }) => token));
 }

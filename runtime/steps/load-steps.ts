@@ -4,38 +4,26 @@ import type { JoinProgress } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
 import { listOf, type Sql } from '../db/database.ts';
+import type { Run, Step } from '../db/generated/client.ts';
+
+type OfRun = Pick<Run, 'threadId' | 'tenant' | 'agent' | 'version' | 'userId' | 'traceparent' | 'restoredFrom'>;
+type Origin = Pick<Run, 'parentRunId' | 'parentThreadId' | 'isPost' | 'isFork'>;
+type OfStep = Pick<
+  Step,
+  'id' | 'runId' | 'node' | 'round' | 'position' | 'roundSize' | 'dispatch' | 'crashes' | 'workedMs'
+>;
 
 /** A ready step, with what a worker needs of its run. */
-export interface ReadyStep {
-  id: string;
-  runId: string;
-  threadId: string;
-  tenant: string;
-  agent: string;
-  version: number;
-  userId: string | null;
-  parentRunId: string | null;
-  parentThreadId: string | null;
-  isPost: boolean;
-  isFork: boolean;
+export interface ReadyStep extends OfStep, OfRun, Origin {
   keySeed: string;
-  restoredFrom: Date | null;
-  traceparent: string;
   ending: 'failed' | 'cancelled' | null;
   runError: Failure | null;
-  node: string;
-  round: number;
-  position: number;
-  roundSize: number;
   /** In round 0, the guardrails that masked something in the input. */
   task: (Omit<Task, 'node'> & { hits?: Hit[] }) | null;
   joins: JoinProgress | null;
   /** Zero on a thread that has none yet. */
   checkpoint: number;
-  dispatch: number;
   wasClaimed: boolean;
-  crashes: number;
-  workedMs: number;
   hasFailed: boolean;
   /** Only in round 0. */
   opening: { input: JsonObject; isHandedOff: boolean } | null;

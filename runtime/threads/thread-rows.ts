@@ -2,23 +2,18 @@ import type { Wait } from '../../engine/journal.ts';
 /** Threads that are made before their first run, labelled and searched. */
 import type { Scope } from '../access/scope.ts';
 import { allOf, jsonText, openStepsOf, type Sql, type Write } from '../db/database.ts';
-import { Prisma } from '../db/generated/client.ts';
+import { Prisma, type Thread } from '../db/generated/client.ts';
 
 export const WAITS_FOR_PEOPLE: readonly Wait['kind'][] = ['input', 'approval', 'effect'];
 export const THREAD_STATUSES = ['idle', 'busy', 'interrupted', 'error'] as const;
 
 type Metadata = Record<string, unknown>;
 
-export interface ThreadRow {
-  id: string;
-  agent: string | null;
-  userId: string | null;
-  version: number;
+export interface ThreadRow extends Pick<Thread, 'id' | 'agent' | 'userId' | 'version' | 'createdAt'> {
   metadata: Metadata | null;
   status: (typeof THREAD_STATUSES)[number];
   /** The run whose turn it is, or else the last. */
   runId: string | null;
-  createdAt: Date;
   updatedAt: Date;
   stateUpdatedAt: Date;
 }

@@ -18,13 +18,13 @@ export async function endTurn({ sql, after }: Write, { threadId, turn }: LockedR
 export async function beginNextTurn(write: Write, threadId: string): Promise<void> {
   const { sql } = write;
   const [thread] = await sql.$queryRaw<{ turn: number }[]>`
-    SELECT active_turn AS turn FROM threads WHERE id = ${threadId}::uuid AND is_between FOR NO KEY UPDATE`;
+    SELECT active_turn AS turn /* never null: turn */ FROM threads WHERE id = ${threadId}::uuid AND is_between FOR NO KEY UPDATE`;
   if (!thread) return;
   const [next] = await sql.$queryRaw<{ turn: number; stepId: string }[]>`
     SELECT r.turn, s.id AS "stepId" FROM runs r JOIN steps s ON s.run_id = r.id AND s.round = 0
     WHERE r.thread_id = ${threadId}::uuid AND r.turn > ${thread.turn}::int AND r.finished_at IS NULL
     ORDER BY r.turn LIMIT 1 FOR NO KEY UPDATE OF r`;
-  await sql.$executeRaw`UPDATE threads SET is_between = false, active_turn = ${next?.turn ?? null}::int WHERE id = ${threadId}::uuid`;
+  await sql.thread.updateMany({ where: { id: threadId }, data: { isBetween: false, activeTurn: next?.turn ?? null } });
   if (next) await wakeSteps(write, [next.stepId]);
 }
 

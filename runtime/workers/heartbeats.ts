@@ -15,7 +15,7 @@ export async function announceWorker({ sql, leaseMs }: Write, id: string, nodes:
 }
 
 export async function retireWorker({ sql }: Write, id: string): Promise<void> {
-  await sql.$executeRaw`DELETE FROM workers WHERE id = ${id}::uuid`;
+  await sql.worker.deleteMany({ where: { id } });
 }
 
 export function liveWorkers(
