@@ -8,11 +8,14 @@ import type { Agent } from '../sdk/agent.ts';
 import type { WorkerDependencies } from './dependencies.ts';
 import { Fleet } from './fleet.ts';
 import { repeat, type Chore } from './maintenance/chore.ts';
+import { oldDeliveriesChore } from './maintenance/delete-old-deliveries.ts';
 import { WebhookSender } from './maintenance/deliver-webhooks.ts';
+import { expiryChore } from './maintenance/drop-expired.ts';
 import { schedulerChore } from './maintenance/fire-schedules.ts';
 import { retentionChore } from './maintenance/prune-threads.ts';
+import { recoverSteps } from './maintenance/recover-steps.ts';
 import { startSealer } from './maintenance/seal-audit.ts';
-import { recoverSteps, sweeperChores } from './maintenance/sweeper.ts';
+import { sweeperChores } from './maintenance/sweeper.ts';
 import { Claims } from './step/claim.ts';
 import { ConcurrencyLimit } from './step/concurrency-limit.ts';
 import { groupedWrites } from './step/grouped-writes.ts';
@@ -60,7 +63,9 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
     ...sweeperChores(runtime, fleet),
     schedulerChore(runtime),
     sealer,
-    ...sender.chores,
+    sender.chore,
+    oldDeliveriesChore(runtime),
+    expiryChore(runtime),
     ...(retentionMs === undefined ? [] : [retentionChore(runtime, retentionMs)]),
   ];
   const working = new AbortController();

@@ -3,8 +3,9 @@ import {
   createdWebhookSchema,
   createWebhook,
   newWebhookSchema,
-  resendDelivery,
+  deleteWebhook,
 } from '../../runtime/webhooks/manage-webhooks.ts';
+import { resendDelivery } from '../../runtime/webhooks/retry-delivery.ts';
 import {
   deliveryFilterSchema,
   deliverySchema,
@@ -14,7 +15,6 @@ import {
   webhookFilterSchema,
   webhookSchema,
 } from '../../runtime/webhooks/view.ts';
-import { deleteWebhook } from '../../runtime/webhooks/webhook-rows.ts';
 import { route } from '../route.ts';
 
 export const webhookRoutes = [

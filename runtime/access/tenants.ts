@@ -1,4 +1,4 @@
-import type { Sql, Write } from '../db/database.ts';
+import { lockName, type Sql, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
 /** A tenant has no row of its own. It is in use once a key, a thread or an audit record bears its name. */
@@ -18,7 +18,7 @@ export async function isTenantInUse(sql: Sql, tenant: string): Promise<boolean> 
  */
 export async function lockTenantSpelling({ sql }: Write, tenant: string): Promise<string | undefined> {
   if (await isTenantInUse(sql, tenant)) return tenant;
-  await sql.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended('new tenant', 0))`;
+  await lockName({ sql }, 'new tenant');
   // It hops through each index from one tenant to the next. DISTINCT would read every row.
   const rows = await sql.$queryRaw<{ name: string }[]>`
     WITH RECURSIVE audited (name) AS (

@@ -115,3 +115,8 @@ export async function databaseTime(sql: Sql): Promise<number> {
   >`SELECT extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
   return Math.floor(row.now);
 }
+
+/** Makes the transactions that lock this name take turns, where there is no row to lock. */
+export async function lockName({ sql }: Pick<Write, 'sql'>, name: string): Promise<void> {
+  await sql.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`;
+}

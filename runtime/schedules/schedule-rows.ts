@@ -2,7 +2,7 @@ import { v7 as uuid } from 'uuid';
 import type { Failure } from '../../graph/errors.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { audit, type Actor } from '../audit/record.ts';
-import { databaseTime, fromNow, instant, json, type Sql, type Write } from '../db/database.ts';
+import { databaseTime, fromNow, instant, json, lockName, type Sql, type Write } from '../db/database.ts';
 import { conflict } from '../requests/refusal.ts';
 import { nextTick, type Timetable } from './cron.ts';
 
@@ -36,7 +36,7 @@ async function nextFromNow(sql: Sql, timetable: Timetable): Promise<Date | null>
 export async function insertSchedule(write: Write, { tenant, actor }: Author, given: ScheduleToStore): Promise<string> {
   const { sql } = write;
   const { agent, userId, description, cron, timeZone, submission } = given;
-  await sql.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`schedules:${tenant}`}, 0))`;
+  await lockName(write, `schedules:${tenant}`);
   if ((await sql.schedule.count({ where: { tenant } })) >= MAX_SCHEDULES)
     throw conflict('SCHEDULE_LIMIT', `A tenant may have ${MAX_SCHEDULES} schedules. Delete one first.`);
   const id = uuid();

@@ -70,24 +70,6 @@ export interface Receipt {
   error: string | null;
 }
 
-/** With an error and no `retryInMs`, the delivery has failed. The receipt of an attempt that was overtaken is dropped. */
-export async function saveReceipt(
-  sql: Sql,
-  { id, attempt }: Parcel,
-  { status, error }: Receipt,
-  retryInMs: number | undefined,
-): Promise<void> {
-  const outcome = error === null ? 'succeeded' : retryInMs === undefined ? 'failed' : 'pending';
-  await sql.$executeRaw`
-    UPDATE deliveries SET status = ${outcome}::delivery_status, last_status = ${status}::int, last_error = ${error},
-      due_at = CASE WHEN ${outcome === 'pending'}::boolean THEN ${fromNow(retryInMs ?? 0)} END
-    WHERE id = ${id}::uuid AND attempts = ${attempt}::int`;
-}
-
-export async function sendAgain(sql: Sql, id: string): Promise<void> {
-  await sql.$executeRaw`UPDATE deliveries SET status = 'pending', due_at = now() WHERE id = ${id}::uuid`;
-}
-
 export function deleteOldDeliveries(sql: Sql, keptMs: number, limit: number): Promise<number> {
   return sql.$executeRaw`
     DELETE FROM deliveries WHERE id = ANY(ARRAY(

@@ -1,15 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
+import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import type { Caller } from '../access/scope.ts';
-import { audit } from '../audit/record.ts';
-import { Refusal } from '../requests/refusal.ts';
+import { audit, type Actor } from '../audit/record.ts';
+import { lockName, type Write } from '../db/database.ts';
+import { conflict, Refusal } from '../requests/refusal.ts';
 import { columnText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
-import { sendAgain } from './deliveries.ts';
 import { eventType } from './events.ts';
-import { readDelivery, readWebhook, webhookSchema, type DeliveryView } from './view.ts';
-import { insertWebhook } from './webhook-rows.ts';
+import { readWebhook, webhookSchema } from './view.ts';
+
+const MAX_WEBHOOKS = 20;
 
 export const newWebhookSchema = z.strictObject({
   url: columnText(2048).pipe(z.url({ protocol: /^https?$/, error: 'must be an http(s) URL' })),
@@ -32,8 +34,21 @@ export async function createWebhook(runtime: Runtime, caller: Caller, body: NewW
   }
   const secret = `whsec_${randomBytes(32).toString('base64')}`;
   const events = [...new Set(body.events ?? eventType.options)];
-  const webhook = { tenant: caller.tenant, url: url.href, events, description: body.description, secret };
-  const id = await runtime.writer.transaction('upkeep', (write) => insertWebhook(write, webhook, caller.actor));
+  const { tenant, actor } = caller;
+  const id = uuid();
+  await runtime.writer.transaction('upkeep', async (write) => {
+    const { sql } = write;
+    await lockName(write, `webhooks:${tenant}`);
+    if ((await sql.webhook.count({ where: { tenant } })) >= MAX_WEBHOOKS)
+      throw conflict('WEBHOOK_LIMIT', `A tenant may have ${MAX_WEBHOOKS} webhooks. Delete one first.`);
+    // An error of the typed client may quote its arguments, and would put the secret in a log.
+    await sql.$executeRaw`
+      INSERT INTO webhooks (id, tenant, url, events, description, secret, created_by)
+      VALUES (${id}::uuid, ${tenant}, ${url.href}, ${events}::text[], ${body.description ?? null}, ${secret}, ${actor})`;
+    // The rest of a URL often holds a token.
+    const detail = { webhookId: id, origin: url.origin, events };
+    await audit(write, { tenant, actor, action: 'webhook.created', detail });
+  });
   return { ...(await readWebhook(runtime, caller, id)), secret };
 }
 
@@ -43,12 +58,7 @@ function isPlainlyPrivate({ hostname }: URL): boolean {
   return host === 'localhost' || (ipaddr.isValid(host) && ipaddr.parse(host).range() !== 'unicast');
 }
 
-export async function resendDelivery(runtime: Runtime, caller: Caller, deliveryId: string): Promise<DeliveryView> {
-  const { tenant, actor } = caller;
-  const { id, webhookId } = await readDelivery(runtime, caller, deliveryId);
-  await runtime.writer.transaction('upkeep', async (write) => {
-    await sendAgain(write.sql, id);
-    await audit(write, { tenant, actor, action: 'delivery.resent', detail: { webhookId, deliveryId: id } });
-  });
-  return readDelivery(runtime, caller, id);
+export async function deleteWebhook(write: Write, tenant: string, id: string, actor: Actor): Promise<void> {
+  const { count } = await write.sql.webhook.deleteMany({ where: { id, tenant } });
+  if (count === 1) await audit(write, { tenant, actor, action: 'webhook.deleted', detail: { webhookId: id } });
 }

@@ -3,6 +3,8 @@ import type { Logger } from 'pino';
 import { messageOf } from '../../graph/errors.ts';
 
 const MAX_PAUSE_MS = 1000;
+/** How many rows a sweep takes at once. One that finds this many goes on without a pause. */
+export const SWEEP_BATCH = 200;
 
 export interface Chore {
   name: string;

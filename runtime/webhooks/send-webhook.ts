@@ -6,8 +6,8 @@ import { suppressTracing } from '@opentelemetry/core';
 import { useAgent } from 'request-filtering-agent';
 import { Webhook } from 'standardwebhooks';
 import { messageOf } from '../../graph/errors.ts';
-import { VERSION } from '../../runtime/package.ts';
-import type { Parcel, Receipt } from '../../runtime/webhooks/deliveries.ts';
+import { VERSION } from '../package.ts';
+import type { Parcel, Receipt } from './deliveries.ts';
 
 export const SEND_TIMEOUT_MS = 15_000;
 

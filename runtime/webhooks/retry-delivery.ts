@@ -1,0 +1,44 @@
+/** When a webhook is tried again: by itself after an attempt that failed, or at once when an admin resends it. */
+import type { Caller } from '../access/scope.ts';
+import { audit } from '../audit/record.ts';
+import { fromNow } from '../db/database.ts';
+import type { Runtime } from '../runtime.ts';
+import type { Parcel, Receipt } from './deliveries.ts';
+import { readDelivery, type DeliveryView } from './view.ts';
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+
+/** The pause after the first attempt, the second, and so on. Together they outlast a weekend. */
+const BACKOFF_MS = [SECOND, 5 * SECOND, 30 * SECOND, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 8 * HOUR, 24 * HOUR, 36 * HOUR];
+const JITTER = 0.2;
+
+/**
+ * Stores how an attempt ended. A failure is due again after its pause, or at once if a shutdown cut it short, and is
+ * given up after the last pause. Nothing is stored if a later attempt has begun.
+ */
+export async function finishAttempt(
+  { db, log }: Runtime,
+  { id, attempt }: Parcel,
+  { status, error }: Receipt,
+  wasCutShort: boolean,
+): Promise<void> {
+  const pauseMs = wasCutShort ? 0 : BACKOFF_MS[attempt - 1];
+  const outcome = error === null ? 'succeeded' : pauseMs === undefined ? 'failed' : 'pending';
+  await db.$executeRaw`
+    UPDATE deliveries SET status = ${outcome}::delivery_status, last_status = ${status}::int, last_error = ${error},
+      due_at = CASE WHEN ${outcome === 'pending'}::boolean THEN ${fromNow((pauseMs ?? 0) * (1 + JITTER * Math.random()))} END
+    WHERE id = ${id}::uuid AND attempts = ${attempt}::int`;
+  if (outcome === 'failed') log.warn({ deliveryId: id, reason: error }, 'Gave up on a webhook delivery.');
+}
+
+export async function resendDelivery(runtime: Runtime, caller: Caller, deliveryId: string): Promise<DeliveryView> {
+  const { tenant, actor } = caller;
+  const { id, webhookId } = await readDelivery(runtime, caller, deliveryId);
+  await runtime.writer.transaction('upkeep', async (write) => {
+    await write.sql.$executeRaw`UPDATE deliveries SET status = 'pending', due_at = now() WHERE id = ${id}::uuid`;
+    await audit(write, { tenant, actor, action: 'delivery.resent', detail: { webhookId, deliveryId: id } });
+  });
+  return readDelivery(runtime, caller, id);
+}
