@@ -1,6 +1,6 @@
 import type { Request, Response, Router } from 'express';
 import { z } from 'zod';
-import type { Caller } from '../runtime/access/scope.ts';
+import type { Caller } from '../runtime/access/ownership.ts';
 import { parseRequest, Refusal } from '../runtime/requests/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { runSpanOf, type PartOfRun } from '../runtime/telemetry/run-span.ts';

@@ -6,7 +6,7 @@ import type { Backend } from './backends/backend.ts';
 import { batched, batchedBy } from './db/batch.ts';
 import type { RunSignal, Sql } from './db/database.ts';
 import { Writer } from './db/writer.ts';
-import { WITHOUT_EMBEDDINGS, type Recalling } from './memory/recall-mode.ts';
+import { WITHOUT_EMBEDDINGS, type RecallSetup } from './memory/recall-mode.ts';
 import { Bus } from './queue/bus.ts';
 import { StepQueues } from './queue/step-queues.ts';
 import { insertRuns, type NewRun, type Turn } from './runs/insert-run.ts';
@@ -18,7 +18,7 @@ export interface RuntimeParts {
   backend: Backend;
   agents: readonly Agent[];
   models: Models;
-  recall?: Recalling;
+  recall?: RecallSetup;
   leaseMs: number;
   auditSecret?: string | undefined;
   allowsPrivateWebhooks?: boolean;
@@ -32,7 +32,7 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   /** For reading. Writes go through `writer`. */
   db: Sql;
   writer: Writer;
-  recall: Recalling;
+  recall: RecallSetup;
   agents: Catalog;
   queues: StepQueues;
   states: StateCache;
@@ -43,7 +43,7 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   stops: Bus<null>;
   /** Stores a run on a thread of its own. Calls that come together share a statement, as do those of `selectRun`. */
   insertLoneRun(run: NewRun): Promise<Turn | undefined>;
-  /** Of any tenant. */
+  /** Finds a run of any tenant, so the caller must check whose it is. */
   selectRun(id: string): Promise<StoredRun | undefined>;
   /** Leaves the backend open. */
   close(): Promise<void>;

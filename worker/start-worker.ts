@@ -6,7 +6,7 @@ import type { Runtime } from '../runtime/runtime.ts';
 import { endAllLeases } from '../runtime/steps/recover-steps.ts';
 import type { Agent } from '../sdk/agent.ts';
 import type { WorkerDependencies } from './dependencies.ts';
-import { Fleet } from './fleet.ts';
+import { Heartbeat } from './heartbeat.ts';
 import { repeat, type Chore } from './maintenance/chore.ts';
 import { oldDeliveriesChore } from './maintenance/delete-old-deliveries.ts';
 import { WebhookSender } from './maintenance/deliver-webhooks.ts';
@@ -49,18 +49,18 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
     concurrency: new ConcurrencyLimit(concurrency),
     stepCache: new StepCache(runtime),
   };
-  const fleet = new Fleet(runtime);
+  const heartbeat = new Heartbeat(runtime);
   const sealer = await startSealer(runtime);
   const sender = new WebhookSender(runtime);
   runtime.stops.connect();
-  await fleet.announce();
-  if (!runtime.backend.relay) await recoverFromLastStart(runtime, fleet);
+  await heartbeat.announce();
+  if (!runtime.backend.relay) await recoverFromLastStart(runtime, heartbeat);
 
   const consumers = runtime.agents.all.map((agent) => consume(worker, agent, concurrency));
   const chores: Chore[] = [
     { name: 'renew leases', everyMs: leaseMs / 4, run: () => worker.claims.renew() },
-    { name: 'announce', everyMs: leaseMs / 4, run: () => fleet.announce() },
-    ...sweeperChores(runtime, fleet),
+    { name: 'announce', everyMs: leaseMs / 4, run: () => heartbeat.announce() },
+    ...sweeperChores(runtime, heartbeat),
     schedulerChore(runtime),
     sealer,
     sender.chore,
@@ -84,15 +84,15 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
       // Whatever this leaves unsealed, the next worker seals.
       await Promise.all([sender.close(), sealer.run().catch(() => {})]);
       // If the database is away, the entry ages out by itself.
-      await fleet.retire().catch(() => {});
+      await heartbeat.retire().catch(() => {});
     },
   };
 }
 
-/** The only process there is need not wait for the leases of its last life to end. */
-async function recoverFromLastStart(runtime: Runtime, fleet: Fleet): Promise<void> {
+/** The embedded stack has one process, so every lease that it finds at its start is that of a process that has died. */
+async function recoverFromLastStart(runtime: Runtime, heartbeat: Heartbeat): Promise<void> {
   await runtime.writer.statement('upkeep', endAllLeases);
-  for (let hasMore = true; hasMore;) hasMore = await recoverSteps(runtime, fleet, { isAlone: true });
+  for (let hasMore = true; hasMore;) hasMore = await recoverSteps(runtime, heartbeat, { isAlone: true });
 }
 
 function consume(worker: WorkerDependencies, agent: Agent, concurrency: number): Worker<JobData> {

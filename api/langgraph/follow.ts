@@ -1,5 +1,5 @@
 /** The two answers that last as long as a run: its events, and its result. Both end when it ends or waits for a person. */
-import type { RunRow } from '../../runtime/access/scope.ts';
+import type { RunRow } from '../../runtime/access/ownership.ts';
 import { cancelRun } from '../../runtime/runs/end-run.ts';
 import { watchRun, type RunEvent } from '../../runtime/runs/watch-run.ts';
 import { frameText, HEARTBEAT, openOutlet } from '../event-stream.ts';

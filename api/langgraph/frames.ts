@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { listIn } from '../../graph/changes.ts';
 import type { Json } from '../../graph/json.ts';
 import { textOf } from '../../graph/messages.ts';
-import { findRun, type RunRow } from '../../runtime/access/scope.ts';
+import { findRun, type RunRow } from '../../runtime/access/ownership.ts';
 import { checkpointWrittenBy, openingCheckpoint, type Progress } from '../../runtime/runs/progress.ts';
 import type { RunView } from '../../runtime/runs/view.ts';
 import type { RunEvent } from '../../runtime/runs/watch-run.ts';

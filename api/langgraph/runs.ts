@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { findRun, findThread, type RunRow } from '../../runtime/access/scope.ts';
+import { findRun, findThread, type RunRow } from '../../runtime/access/ownership.ts';
 import { MAX_PAGE } from '../../runtime/requests/paging.ts';
 import { invalid, notFound } from '../../runtime/requests/refusal.ts';
 import { cancel } from '../../runtime/runs/cancel-run.ts';

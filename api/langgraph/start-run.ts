@@ -1,8 +1,8 @@
 /** A request for a run either submits one, or answers the one that waits on the thread. */
 import { z } from 'zod';
 import { isPlainObject } from '../../graph/json.ts';
-import { findRun, type RunRow } from '../../runtime/access/scope.ts';
-import { answer } from '../../runtime/interrupts/answer-interrupt.ts';
+import { findRun, type RunRow } from '../../runtime/access/ownership.ts';
+import { answerInterrupt } from '../../runtime/interrupts/answer-interrupt.ts';
 import { conflict, invalid, notFound, parseRequest } from '../../runtime/requests/refusal.ts';
 import { sentObject, userIdText } from '../../runtime/requests/text-fields.ts';
 import { runOfKey } from '../../runtime/runs/idempotency.ts';
@@ -174,7 +174,7 @@ async function resume(exchange: RunExchange, thread: ThreadRow | undefined): Pro
   for (const [index, [id, value]] of answers.entries()) {
     // The key goes with the last answer, so that it never vouches for a request that was carried out in part.
     const repeatable = index === answers.length - 1 ? repeatableOf(exchange, thread) : undefined;
-    await answer(runtime, caller, run.id, { interruptId: questions.get(id)!, value }, repeatable);
+    await answerInterrupt(runtime, caller, run.id, { interruptId: questions.get(id)!, value }, repeatable);
   }
   return run.id;
 }

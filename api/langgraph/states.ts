@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { agentOfThread, found } from '../../runtime/access/scope.ts';
+import { agentOfThread, found } from '../../runtime/access/ownership.ts';
 import { invalid } from '../../runtime/requests/refusal.ts';
 import { sentObject } from '../../runtime/requests/text-fields.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';

@@ -2,7 +2,7 @@ import type { Wait } from '../../engine/journal.ts';
 /** A thread at one of its checkpoints, as LangGraph's `ThreadState`. */
 import { listIn } from '../../graph/changes.ts';
 import type { Message } from '../../graph/messages.ts';
-import { checkedId, found, type Scope } from '../../runtime/access/scope.ts';
+import { checkedId, found, type Access } from '../../runtime/access/ownership.ts';
 import { invalid } from '../../runtime/requests/refusal.ts';
 import { readRun } from '../../runtime/runs/view.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
@@ -21,7 +21,7 @@ interface Task {
   state: null;
 }
 
-export async function readThreadRow({ db }: Runtime, scope: Scope, id: string): Promise<ThreadRow> {
+export async function readThreadRow({ db }: Runtime, scope: Access, id: string): Promise<ThreadRow> {
   const [row] = await selectThreads(db, scope, { ids: [checkedId(id, 'thread')], limit: 1 });
   return found(row, 'thread');
 }
@@ -31,7 +31,7 @@ function taskOf({ id, node }: { id: string; node: string }): Task {
 }
 
 /** The steps that have yet to get past the thread's last checkpoint, which is `seq`. */
-export async function tasksOf(viewer: Viewer, scope: Scope, { runId }: ThreadRow, seq: number): Promise<Task[]> {
+export async function tasksOf(viewer: Viewer, scope: Access, { runId }: ThreadRow, seq: number): Promise<Task[]> {
   if (runId === null) return [];
   const run = await readRun(viewer.runtime, scope, runId);
   const steps = await viewer.runtime.db.step.findMany({
@@ -54,7 +54,7 @@ export async function tasksOf(viewer: Viewer, scope: Scope, { runId }: ThreadRow
 /** `last` is the thread's last checkpoint. Both are 0 on a thread that has none. */
 export async function stateAt(
   viewer: Viewer,
-  scope: Scope,
+  scope: Access,
   thread: ThreadRow,
   { seq, last }: { seq: number; last: number },
 ): Promise<Values> {

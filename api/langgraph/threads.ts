@@ -1,6 +1,6 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import type { Caller } from '../../runtime/access/scope.ts';
+import type { Caller } from '../../runtime/access/ownership.ts';
 import { eraseThread } from '../../runtime/erasure/erase.ts';
 import { MAX_PAGE } from '../../runtime/requests/paging.ts';
 import { conflict, invalid } from '../../runtime/requests/refusal.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { extendApproval } from '../../runtime/approvals/deadlines.ts';
-import { decide, decisionSchema } from '../../runtime/approvals/decide-approval.ts';
+import { decideApproval, decisionSchema } from '../../runtime/approvals/decide-approval.ts';
 import { approvalFilterSchema, approvalSchema, listApprovals, readApproval } from '../../runtime/approvals/view.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
 import { givenTime } from '../../runtime/requests/shared-schemas.ts';
@@ -29,14 +29,14 @@ export const approvalRoutes = [
   route({
     method: 'post',
     path: '/v1/approvals/:id/decisions',
-    name: 'decideApproval',
+    name: 'saveDecision',
     summary: 'Approve a call, with or without an edit, or reject it.',
     needs: 'decide',
     actsOn: 'approval',
     body: decisionSchema,
     result: approvalSchema,
     async handle({ runtime, caller, params, body }) {
-      await decide(runtime, caller, params.id, body);
+      await decideApproval(runtime, caller, params.id, body);
       return readApproval(runtime, caller, params.id);
     },
   }),

@@ -1,4 +1,4 @@
-import { resolutionSchema, resolve } from '../../runtime/calls/resolve-effect.ts';
+import { resolutionSchema, resolveEffect } from '../../runtime/calls/resolve-effect.ts';
 import { effectFilterSchema, listEffects, placedCallSchema, readCall } from '../../runtime/calls/view.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
 import { route } from '../route.ts';
@@ -33,7 +33,7 @@ export const callRoutes = [
     body: resolutionSchema,
     result: placedCallSchema,
     async handle({ runtime, caller, params, body }) {
-      await resolve(runtime, caller, params.id, body);
+      await resolveEffect(runtime, caller, params.id, body);
       return readCall(runtime, caller, params.id);
     },
   }),

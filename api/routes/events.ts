@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { findRun } from '../../runtime/access/scope.ts';
+import { findRun } from '../../runtime/access/ownership.ts';
 import { watchRun } from '../../runtime/runs/watch-run.ts';
 import { eventForUser } from '../end-user-views.ts';
 import { frameText, HEARTBEAT, openOutlet } from '../event-stream.ts';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { findRun } from '../../runtime/access/scope.ts';
-import { answer, answerSchema } from '../../runtime/interrupts/answer-interrupt.ts';
+import { findRun } from '../../runtime/access/ownership.ts';
+import { answerInterrupt, answerSchema } from '../../runtime/interrupts/answer-interrupt.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
 import { values } from '../../runtime/requests/shared-schemas.ts';
 import { cancel } from '../../runtime/runs/cancel-run.ts';
-import { fork, forkSchema } from '../../runtime/runs/fork-run.ts';
+import { forkRun, forkSchema } from '../../runtime/runs/fork-run.ts';
 import { retryRun } from '../../runtime/runs/retry-run.ts';
 import { submissionSchema, submitRun } from '../../runtime/runs/submit-run.ts';
 import {
@@ -121,7 +121,7 @@ export const runRoutes = [
     statuses: [200, 202],
     async handle(exchange) {
       const { runtime, caller, params, body } = exchange;
-      await answer(runtime, caller, params.id, body);
+      await answerInterrupt(runtime, caller, params.id, body);
       return runAfterWait(exchange, params.id);
     },
   }),
@@ -171,7 +171,7 @@ export const runRoutes = [
     statuses: [202, 200],
     async handle(exchange) {
       const { runtime, caller, params, body } = exchange;
-      return runAfterWait(exchange, await fork(runtime, caller, params.id, body));
+      return runAfterWait(exchange, await forkRun(runtime, caller, params.id, body));
     },
   }),
 ];

@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { pino } from 'pino';
-import type { Caller } from '../../runtime/access/scope.ts';
+import type { Caller } from '../../runtime/access/ownership.ts';
 import { OPERATOR_TENANT } from '../../runtime/guards/admit.ts';
 import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import { openBackend } from './open-backend.ts';

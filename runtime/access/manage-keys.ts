@@ -9,7 +9,7 @@ import { time, timeOf } from '../requests/shared-schemas.ts';
 import { columnText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { createKey, revokeKey } from './key-rows.ts';
-import { checkedId, found, type Caller } from './scope.ts';
+import { checkedId, found, type Caller } from './ownership.ts';
 import { lockTenantSpelling } from './tenants.ts';
 
 export const roleSchema = z.enum(['admin', 'approver', 'viewer', 'client']);
@@ -38,7 +38,7 @@ export const keySchema = z.object({
 export const keyFilterSchema = z.strictObject({ ...paging, tenant: identifier.optional() });
 
 export type KeyView = z.infer<typeof keySchema>;
-type Keeper = Pick<Runtime, 'db' | 'writer'>;
+type KeyDependencies = Pick<Runtime, 'db' | 'writer'>;
 
 /** The tenant that a request names or, for the operator's admins, who may reach any, nothing. */
 function tenantWithin({ tenant }: Caller, named: string | undefined): string | undefined {
@@ -57,7 +57,7 @@ function actorIn(tenant: string, { actor, tenant: own }: Caller): Actor {
 }
 
 export async function issueKey(
-  { db, writer }: Keeper,
+  { db, writer }: KeyDependencies,
   caller: Caller,
   request: z.infer<typeof newKeySchema>,
 ): Promise<KeyView & { key: string }> {
@@ -75,7 +75,7 @@ export async function issueKey(
 }
 
 export async function listKeys(
-  { db }: Keeper,
+  { db }: KeyDependencies,
   caller: Caller,
   filter: z.infer<typeof keyFilterSchema>,
 ): Promise<Page<KeyView>> {
@@ -84,7 +84,7 @@ export async function listKeys(
   return toPage(rows, filter.limit, ({ id }) => id, view);
 }
 
-export async function withdrawKey({ db, writer }: Keeper, caller: Caller, id: string): Promise<KeyView> {
+export async function withdrawKey({ db, writer }: KeyDependencies, caller: Caller, id: string): Promise<KeyView> {
   const where = { id: checkedId(id, 'key'), tenant: tenantWithin(caller, undefined) };
   const key = found(await db.apiKey.findFirst({ where }), 'key');
   await writer.transaction('upkeep', (write) => revokeKey(write, key, actorIn(key.tenant, caller)));

@@ -1,8 +1,9 @@
+/** A tenant has no row of its own. It is in use once a key, a thread or an audit record bears its name. */
+
 import { lockName, type Sql, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
-/** A tenant has no row of its own. It is in use once a key, a thread or an audit record bears its name. */
-import { isSameTenant } from './names.ts';
+import { isSameTenant } from './same-name.ts';
 
 export async function isTenantInUse(sql: Sql, tenant: string): Promise<boolean> {
   if (tenant === OPERATOR_TENANT) return true;

@@ -4,10 +4,10 @@ import { digestOf } from '../../engine/digest.ts';
 import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { parseArguments, type Tool } from '../../sdk/tool.ts';
-import { checkedId, found } from '../access/scope.ts';
+import { checkedId, found } from '../access/ownership.ts';
 import { conflict, invalid, Refusal } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
-import { decideApproval, type Decision, type Person } from './save-decision.ts';
+import { saveDecision, type Decision, type Person } from './save-decision.ts';
 
 export const decisionSchema = z
   .strictObject({
@@ -18,7 +18,7 @@ export const decisionSchema = z
   })
   .refine((body) => body.decision === 'approve' || body.args === undefined, 'only an approval can carry "args"');
 
-export async function decide(
+export async function decideApproval(
   { db, agents, writer }: Runtime,
   { tenant, name, role }: Person & { tenant: string },
   id: string,
@@ -32,7 +32,7 @@ export async function decide(
   const tool = agents.find(approval.run.agent, approval.run.version)?.tools.get(approval.tool);
   const edit = args === undefined ? undefined : editTo(tool, args, approval.call.args as Json);
   await writer.transaction('approval.decide', (write) =>
-    decideApproval(write, approval, {
+    saveDecision(write, approval, {
       by: { name, role },
       isApproval: decision === 'approve',
       comment,

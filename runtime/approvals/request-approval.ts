@@ -46,11 +46,11 @@ export async function requestApproval(
 export async function barredPerson({ sql }: Write, runId: string, terms: ApprovalTerms): Promise<string | null> {
   if (terms.requesterMayApprove) return null;
   const [requester] = await sql.$queryRaw<{ name: string }[]>`
-    WITH RECURSIVE line AS (
+    WITH RECURSIVE ancestors AS (
       SELECT parent_run_id, requested_by FROM runs WHERE id = ${runId}::uuid
-      UNION ALL SELECT r.parent_run_id, r.requested_by FROM line JOIN runs r ON r.id = line.parent_run_id
+      UNION ALL SELECT r.parent_run_id, r.requested_by FROM ancestors JOIN runs r ON r.id = ancestors.parent_run_id
     )
-    SELECT substring(requested_by FROM '^person:(.*)') AS name FROM line WHERE requested_by LIKE 'person:%'`;
+    SELECT substring(requested_by FROM '^person:(.*)') AS name FROM ancestors WHERE requested_by LIKE 'person:%'`;
   return requester?.name ?? null;
 }
 

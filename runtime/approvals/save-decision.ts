@@ -1,6 +1,6 @@
 import type { Json } from '../../graph/json.ts';
 import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
-import { isSamePerson } from '../access/names.ts';
+import { isSamePerson } from '../access/same-name.ts';
 import { audit } from '../audit/record.ts';
 import { json, requiredJson, type Write } from '../db/database.ts';
 import { conflict, Refusal } from '../requests/refusal.ts';
@@ -22,7 +22,7 @@ export interface Decision {
   edit: ((current: Json) => { args: Json; terms: ApprovalTerms } | undefined) | undefined;
 }
 
-interface Electorate {
+interface Eligibility {
   roles: readonly string[];
   barred: string | null;
 }
@@ -30,7 +30,7 @@ interface Electorate {
 /** Why the policy does not let this person decide so, if it does not. Whoever asked may always reject. */
 export function objectionTo(
   { name, role }: Person,
-  { roles, barred }: Electorate,
+  { roles, barred }: Eligibility,
   isApproval: boolean,
 ): Refusal | undefined {
   if (!roles.includes(role))
@@ -47,13 +47,13 @@ export function countedSignatures(signatures: { by: string }[], barred: string |
     .filter(({ by }, index, all) => all.findIndex((other) => isSamePerson(other.by, by)) === index);
 }
 
-function demandEligible({ by, isApproval }: Decision, electorate: Electorate): void {
-  const objection = objectionTo(by, electorate, isApproval);
+function demandEligible({ by, isApproval }: Decision, eligibility: Eligibility): void {
+  const objection = objectionTo(by, eligibility, isApproval);
   if (objection) throw objection;
 }
 
 /** Decisions on a run's approvals are made one at a time, under its lock, so the first to settle one is the only one. */
-export async function decideApproval(write: Write, ref: ApprovalRef, decision: Decision): Promise<void> {
+export async function saveDecision(write: Write, ref: ApprovalRef, decision: Decision): Promise<void> {
   const { sql } = write;
   const { by, isApproval, comment } = decision;
   const { id, runId, tenant, stepId, ...approval } = await lockPendingApproval(write, ref);

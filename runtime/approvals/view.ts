@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { allowsAnyEdit } from '../../engine/calls/approval-terms.ts';
 import type { Json } from '../../graph/json.ts';
-import { isSamePerson } from '../access/names.ts';
-import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
+import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
+import { isSamePerson } from '../access/same-name.ts';
 import { allOf } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { paging, toPage, type Page } from '../requests/paging.ts';
@@ -83,7 +83,7 @@ const DETAILS = {
   },
 } as const;
 
-type Reader = Scope & Person;
+type Reader = Access & Person;
 
 export async function readApproval(runtime: Runtime, reader: Reader, id: string): Promise<ApprovalView> {
   const where = { id: checkedId(id, 'approval'), tenant: reader.tenant };

@@ -2,26 +2,32 @@ import type { Sql } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
 
-/** Ends the line of a record whose content is gone, though nothing says that its run was erased. */
+/** Follows the text of a record whose content is gone, though nothing says that its run was erased. */
 export const UNEXPLAINED = 'unexplained';
 export const ERASED = 'erased';
 
-/** Of what erasing drops from a row `r` of records. */
+/** The digest of the content that erasing drops, for a row `r` of `audit_records`. */
 export const CONTENT_DIGEST = Prisma.sql`
   sha256(uuid_send(r.salt) || convert_to(to_json(r.actor)::text || coalesce(r.detail::text, ''), 'UTF8'))`;
 
 /** An end user's name is content, and goes when it is erased. Staff stay answerable by theirs. */
 export const LASTING_ACTOR = Prisma.sql`CASE WHEN r.actor LIKE 'user:%' THEN 'user:' ELSE r.actor END`;
 
-export interface Line {
+/** An audit record as one line of text. */
+export interface RecordText {
   /** What the chain hashes. It begins with the record's id. Its form can never change. */
   text: string;
   erasure: typeof ERASED | typeof UNEXPLAINED | undefined;
 }
 
-/** They come as one text, because decoding a row costs more than hashing it. */
-export async function linesBetween(sql: Sql, afterId: number, lastId: number, limit: number): Promise<Line[]> {
-  const [{ lines }] = await sql.$queryRaw<[{ lines: string | null }]>`
+/** The records come joined in one string, because decoding a row costs more than hashing it. */
+export async function recordTextsBetween(
+  sql: Sql,
+  afterId: number,
+  lastId: number,
+  limit: number,
+): Promise<RecordText[]> {
+  const [{ texts }] = await sql.$queryRaw<[{ texts: string | null }]>`
     SELECT string_agg(concat_ws(' ',
       id, floor(extract(epoch FROM at) * 1000), to_json(tenant), coalesce(run_id::text, '-'), coalesce(step_id::text, '-'),
       to_json(${LASTING_ACTOR}), to_json(action), encode(coalesce(${CONTENT_DIGEST}, digest), 'hex')
@@ -32,11 +38,11 @@ export async function linesBetween(sql: Sql, afterId: number, lastId: number, li
         AND (SELECT true FROM runs WHERE id = r.run_id) IS NULL
         THEN chr(9) || ${ERASED}::text
       ELSE chr(9) || ${UNEXPLAINED}::text
-    END, chr(10) ORDER BY id) AS lines
+    END, chr(10) ORDER BY id) AS texts
     FROM (SELECT * FROM audit_records WHERE id > ${afterId}::bigint AND id <= ${lastId}::bigint ORDER BY id LIMIT ${limit}::int) AS r`;
-  return (lines?.split('\n') ?? []).map((line) => {
-    const [text = '', erasure] = line.split('\t');
-    return { text, erasure: erasure as Line['erasure'] };
+  return (texts?.split('\n') ?? []).map((joined) => {
+    const [text = '', erasure] = joined.split('\t');
+    return { text, erasure: erasure as RecordText['erasure'] };
   });
 }
 
@@ -56,7 +62,7 @@ export interface ChainEnd {
   lastId: number;
   hash: string | null;
   signature: string | null;
-  /** Of all committed records, sealed or not. */
+  /** The highest id among all committed records, sealed or not. */
   newestId: number;
 }
 

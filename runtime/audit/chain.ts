@@ -1,6 +1,6 @@
 /**
  * The chain runs through all records in the order of their ids: each link is the SHA-256 of the link before it and one
- * record's line. The secret only signs the last link of each seal, which vouches for all that came before. So a secret can
+ * record's text. The secret only signs the last link of each seal, which vouches for all that came before. So a secret can
  * be set late, changed or lost without a break in the chain.
  */
 import { createHmac, hash } from 'node:crypto';
@@ -9,8 +9,8 @@ export const FIRST_LINK = '0'.repeat(64);
 /** In hex digits. A mark only says where a change is. That there is one, the seal's whole hash says. */
 export const MARK_LENGTH = 16;
 
-export function nextLink(link: string, line: string): string {
-  return hash('sha256', `${link} ${line}`);
+export function nextLink(link: string, text: string): string {
+  return hash('sha256', `${link} ${text}`);
 }
 
 export function markOf(link: string): string {
@@ -21,6 +21,6 @@ export function signatureOf(link: string, secret: string | undefined): string | 
   return secret === undefined ? null : createHmac('sha256', secret).update(`holdpoint audit ${link}`).digest('hex');
 }
 
-export function idOf(line: string): number {
-  return Number.parseInt(line, 10);
+export function idOf(text: string): number {
+  return Number.parseInt(text, 10);
 }

@@ -5,7 +5,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Sql } from '../db/database.ts';
 import { queueDeliveries } from '../webhooks/deliveries.ts';
-import { chainEnd, insertSeal, linesBetween, openWriters, recordRekeying, type ChainEnd } from './chain-rows.ts';
+import { chainEnd, insertSeal, recordTextsBetween, openWriters, recordRekeying, type ChainEnd } from './chain-rows.ts';
 import { FIRST_LINK, idOf, markOf, nextLink, signatureOf } from './chain.ts';
 
 const MAX_SEAL_RECORDS = 2000;
@@ -71,14 +71,14 @@ export class Sealer {
   async #extend(end: ChainEnd): Promise<boolean> {
     const goalId = await this.#settledId(end);
     if (goalId === undefined) return false;
-    const lines = await linesBetween(this.db, end.lastId, goalId, MAX_SEAL_RECORDS);
-    if (lines.length < MAX_SEAL_RECORDS) this.#goal = undefined;
-    const recordIds = lines.map(({ text }) => idOf(text));
+    const records = await recordTextsBetween(this.db, end.lastId, goalId, MAX_SEAL_RECORDS);
+    if (records.length < MAX_SEAL_RECORDS) this.#goal = undefined;
+    const recordIds = records.map(({ text }) => idOf(text));
     const lastId = recordIds.at(-1);
     if (lastId === undefined) return false;
 
     let hash = end.hash ?? FIRST_LINK;
-    const marks = lines.map(({ text }) => markOf((hash = nextLink(hash, text)))).join('');
+    const marks = records.map(({ text }) => markOf((hash = nextLink(hash, text)))).join('');
     const seal = { start: end.length, recordIds, marks, hash, signature: signatureOf(hash, this.secret) };
     const isOurs = await this.transact(async (sql) => {
       if (!(await insertSeal(sql, seal))) return false;

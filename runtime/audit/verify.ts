@@ -1,17 +1,17 @@
-/** Walks the chain a page at a time. What is sealed never changes its line, so this needs no lock and no snapshot. */
+/** Walks the chain a page at a time. The text of a sealed record never changes, so this needs no lock and no snapshot. */
 import { z } from 'zod';
 import type { Sql } from '../db/database.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
 import {
   chainEnd,
   ERASED,
-  linesBetween,
+  recordTextsBetween,
   recordBeforeAll,
   recordsAfter,
   sealsBetween,
   UNEXPLAINED,
   type ChainEnd,
-  type Line,
+  type RecordText,
   type Seal,
 } from './chain-rows.ts';
 import { FIRST_LINK, idOf, MARK_LENGTH, markOf, nextLink, signatureOf } from './chain.ts';
@@ -42,38 +42,38 @@ export const verificationSchema = z.object({
 export type Verification = z.infer<typeof verificationSchema>;
 type Fault = z.infer<typeof faultSchema>;
 
-export interface Trust {
+export interface VerifyOptions {
   secret: string | undefined;
   /** From an earlier verification. */
   head?: string | undefined;
 }
 
-export async function verifyAudit(sql: Sql, trust: Trust): Promise<Verification> {
+export async function verifyAudit(sql: Sql, options: VerifyOptions): Promise<Verification> {
   const end = await chainEnd(sql);
-  const walk = new Walk(trust);
-  const fault = (await walkChain(sql, walk, end)) ?? walk.finish(end) ?? (await checkEffects(sql)) ?? null;
+  const verifier = new ChainVerifier(options);
+  const fault = (await walkChain(sql, verifier, end)) ?? verifier.finish(end) ?? (await checkEffects(sql)) ?? null;
   const { count, since } = await recordsAfter(sql, end.lastId);
   return {
     ok: !fault,
     fault,
-    verified: walk.length,
-    erased: walk.erased,
-    head: fault || walk.length === 0 ? null : walk.head,
-    signedFrom: walk.signedFrom?.toString() ?? null,
+    verified: verifier.length,
+    erased: verifier.erased,
+    head: fault || verifier.length === 0 ? null : verifier.head,
+    signedFrom: verifier.signedFrom?.toString() ?? null,
     unsealed: { count, since: timeOf(since) },
   };
 }
 
-async function walkChain(sql: Sql, walk: Walk, end: ChainEnd): Promise<Fault | undefined> {
+async function walkChain(sql: Sql, verifier: ChainVerifier, end: ChainEnd): Promise<Fault | undefined> {
   const stray = await recordBeforeAll(sql);
   if (stray !== undefined) return inserted(stray);
-  while (walk.length < end.length) {
-    const seals = await sealsBetween(sql, walk.length, end.length, PAGE_RECORDS);
-    if (seals.length === 0) return walk.gap();
+  while (verifier.length < end.length) {
+    const seals = await sealsBetween(sql, verifier.length, end.length, PAGE_RECORDS);
+    if (seals.length === 0) return verifier.gap();
     const ids = seals.flatMap(({ recordIds }) => recordIds);
-    const lines = (await linesBetween(sql, walk.lastId, Math.max(...ids), ids.length)).values();
+    const records = (await recordTextsBetween(sql, verifier.lastId, Math.max(...ids), ids.length)).values();
     for (const seal of seals) {
-      const fault = walk.pass(seal, lines);
+      const fault = verifier.pass(seal, records);
       if (fault) return fault;
     }
   }
@@ -96,7 +96,7 @@ function inserted(id: number): Fault {
   return faultAt('inserted', id, `Record ${id} was inserted or moved: the chain has no record there.`);
 }
 
-class Walk {
+class ChainVerifier {
   length = 0;
   lastId = 0;
   erased = 0;
@@ -106,25 +106,28 @@ class Walk {
   #unsignedFrom: number | undefined;
   readonly #keptLength: number;
 
-  constructor(private readonly trust: Trust) {
-    this.#keptLength = Number(trust.head?.split(':')[0] ?? 0);
+  constructor(private readonly options: VerifyOptions) {
+    this.#keptLength = Number(options.head?.split(':')[0] ?? 0);
   }
 
   get head(): string {
     return `${this.length}:${this.#link}`;
   }
 
-  pass({ start, recordIds, marks, hash, signature }: Seal, lines: Iterator<Line, undefined>): Fault | undefined {
+  pass(
+    { start, recordIds, marks, hash, signature }: Seal,
+    records: Iterator<RecordText, undefined>,
+  ): Fault | undefined {
     const [firstId] = recordIds;
     if (start !== this.length || firstId === undefined) return this.gap();
     for (const [index, id] of recordIds.entries()) {
-      const fault = this.#add(id, lines.next().value, marks.slice(index * MARK_LENGTH, (index + 1) * MARK_LENGTH));
+      const fault = this.#add(id, records.next().value, marks.slice(index * MARK_LENGTH, (index + 1) * MARK_LENGTH));
       if (fault) return fault;
     }
     if (hash !== this.#link)
       return faultAt('edited', firstId, `One of the records ${firstId} to ${this.lastId}, or their seal, was edited.`);
 
-    if (signature !== null && signature === signatureOf(hash, this.trust.secret)) {
+    if (signature !== null && signature === signatureOf(hash, this.options.secret)) {
       this.signedFrom ??= firstId;
       this.#unsignedFrom = undefined;
     } else if (this.signedFrom !== undefined) {
@@ -145,8 +148,8 @@ class Walk {
       const message = `The chain has ${this.length} records, and had ${this.#keptLength}: those after record ${this.lastId} were removed.`;
       return faultAt('head', undefined, message);
     }
-    if (this.length === 0 || signature === signatureOf(this.#link, this.trust.secret)) return undefined;
-    if (this.trust.secret === undefined)
+    if (this.length === 0 || signature === signatureOf(this.#link, this.options.secret)) return undefined;
+    if (this.options.secret === undefined)
       return faultAt('signature', undefined, 'The chain is signed. Set HOLDPOINT_AUDIT_SECRET to check it.');
     const id = this.#unsignedFrom;
     const message =
@@ -156,19 +159,19 @@ class Walk {
     return faultAt('signature', id, message);
   }
 
-  #add(id: number, line: Line | undefined, mark: string): Fault | undefined {
-    if (!line || idOf(line.text) > id) return faultAt('removed', id, `Record ${id} was removed or moved.`);
-    if (idOf(line.text) < id) return inserted(idOf(line.text));
-    if (line.erasure === UNEXPLAINED)
+  #add(id: number, record: RecordText | undefined, mark: string): Fault | undefined {
+    if (!record || idOf(record.text) > id) return faultAt('removed', id, `Record ${id} was removed or moved.`);
+    if (idOf(record.text) < id) return inserted(idOf(record.text));
+    if (record.erasure === UNEXPLAINED)
       return faultAt('edited', id, `Record ${id} was edited: it is marked as erased, and no erasure accounts for it.`);
-    this.#link = nextLink(this.#link, line.text);
+    this.#link = nextLink(this.#link, record.text);
     if (markOf(this.#link) !== mark)
       return faultAt('edited', id, `Record ${id} was edited, or has changed places with another.`);
 
     this.length++;
     this.lastId = id;
-    if (line.erasure === ERASED) this.erased++;
-    if (this.length !== this.#keptLength || this.head === this.trust.head) return undefined;
+    if (record.erasure === ERASED) this.erased++;
+    if (this.length !== this.#keptLength || this.head === this.options.head) return undefined;
     return faultAt(
       'head',
       undefined,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { refuseForeign, type Scope } from '../access/scope.ts';
+import { refuseForeign, type Access } from '../access/ownership.ts';
 import { BAD_CURSOR, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
 import { time, values } from '../requests/shared-schemas.ts';
 import { columnText } from '../requests/text-fields.ts';
@@ -42,7 +42,7 @@ export type AuditView = z.infer<typeof auditRecordSchema>;
 
 export async function listAudit(
   { backend: { db } }: Runtime,
-  { tenant }: Scope,
+  { tenant }: Access,
   filter: z.infer<typeof auditFilterSchema>,
 ): Promise<Page<AuditView>> {
   await refuseForeign(db, { tenant }, { runs: [filter.runId], audit_records: [filter.cursor] });
@@ -57,12 +57,12 @@ export async function listAudit(
 /** Every record that the search finds, read only as fast as they are taken. */
 export async function* auditPages(
   runtime: Runtime,
-  scope: Scope,
+  access: Access,
   search: z.infer<typeof auditSearchSchema>,
 ): AsyncGenerator<AuditView[]> {
   let cursor: string | undefined;
   do {
-    const page = await listAudit(runtime, scope, { ...search, cursor, limit: MAX_PAGE });
+    const page = await listAudit(runtime, access, { ...search, cursor, limit: MAX_PAGE });
     yield page.data;
     cursor = page.nextCursor ?? undefined;
   } while (cursor);

@@ -1,12 +1,18 @@
 import { z } from 'zod';
-import { messageOf } from '../../graph/errors.ts';
+import { RESTORED } from '../../engine/journal.ts';
+import { messageOf, type Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { parseResult } from '../../sdk/tool.ts';
-import { checkedId, found, type Caller } from '../access/scope.ts';
+import { checkedId, found, type Caller } from '../access/ownership.ts';
 import { objectionTo, type Person } from '../approvals/save-decision.ts';
-import { resolveEffect } from '../interrupts/save-answer.ts';
+import { audit, type Actor } from '../audit/record.ts';
+import { json, type Write } from '../db/database.ts';
+import { releaseSlots } from '../guards/slots.ts';
 import { conflict, invalid } from '../requests/refusal.ts';
+import { lockRun } from '../runs/lock-run.ts';
 import type { Runtime } from '../runtime.ts';
+import { wakeSteps } from '../steps/wake-steps.ts';
+import { CALL_DIGEST } from './read-calls.ts';
 
 export const resolutionSchema = z.strictObject({
   happened: z.boolean(),
@@ -14,7 +20,7 @@ export const resolutionSchema = z.strictObject({
 });
 
 /** Records what became of an effect whose outcome is unknown. */
-export async function resolve(
+export async function resolveEffect(
   { db, agents, writer }: Runtime,
   { tenant, actor, ...person }: Caller & Person,
   id: string,
@@ -39,6 +45,48 @@ export async function resolve(
   } catch (error) {
     throw invalid(`result: the node expects what "${call.name}" returns. ${messageOf(error)}`);
   }
-  if (!(await writer.transaction('effect.resolve', (write) => resolveEffect(write, call, { happened, result, actor }))))
+  if (
+    !(await writer.transaction('effect.resolve', (write) => saveResolution(write, call, { happened, result, actor })))
+  )
     throw isKnown();
+}
+
+interface Resolution {
+  happened: boolean;
+  result: Json;
+  actor: Actor;
+}
+
+/**
+ * Returns false if the effect's outcome is not, or no longer, unknown. One that was held only because of a restore has
+ * not failed by not having happened, so it goes on as if it were new.
+ */
+async function saveResolution(
+  write: Write,
+  call: { id: string; runId: string; stepId: string; name: string },
+  { happened, result, actor }: Resolution,
+): Promise<boolean> {
+  const { id, runId, stepId, name } = call;
+  const { sql } = write;
+  const run = await lockRun(write, runId);
+  const unknown = await sql.call.findFirst({ where: { id, status: 'unknown' }, select: { error: true } });
+  if (!unknown) return false;
+  const isNew = !happened && (unknown.error as Failure | null)?.code === RESTORED;
+  const status = happened ? 'succeeded' : isNew ? 'pending' : 'failed';
+  const error = { code: 'EFFECT_NOT_DONE', message: `A person confirmed that "${name}" was not carried out.` };
+  const [{ digest }] = await sql.$queryRaw<[{ digest: string }]>`
+    UPDATE calls c SET status = ${status}::call_status, result = ${json(happened ? result : null)}, is_resolved = true,
+      error = ${json(status === 'failed' ? error : null)}, finished_at = CASE WHEN NOT ${isNew}::boolean THEN now() END
+    WHERE id = ${id}::uuid RETURNING ${CALL_DIGEST} AS digest`;
+  await audit(write, {
+    tenant: run.tenant,
+    runId,
+    stepId,
+    actor,
+    action: 'effect.resolved',
+    detail: { callId: id, happened, digest },
+  });
+  await wakeSteps(write, [stepId]);
+  await releaseSlots(write, { stepIds: [stepId], holderId: id });
+  return true;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { sentArguments, type Call } from '../../engine/journal.ts';
 import { unpackRequest } from '../../engine/models/stored-request.ts';
-import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
+import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import { BAD_CURSOR, paging, toPage, type Page } from '../requests/paging.ts';
 import { callStatus, failure, time, timeOf, usage } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
@@ -63,7 +63,7 @@ export function callView(call: Call): CallView {
 }
 
 /** For a model, `args` is the whole request, put together again from the checkpoint that it refers to. */
-export async function readCall({ db, states }: Runtime, { tenant, userId }: Scope, id: string): Promise<PlacedCall> {
+export async function readCall({ db, states }: Runtime, { tenant, userId }: Access, id: string): Promise<PlacedCall> {
   const include = { ...WITH_APPROVAL, step: { select: { checkpoint: true } }, run: { select: { threadId: true } } };
   const row = found(
     await db.call.findFirst({ where: { id: checkedId(id, 'call'), run: { tenant, userId } }, include }),
@@ -77,7 +77,7 @@ export async function readCall({ db, states }: Runtime, { tenant, userId }: Scop
 
 export async function listEffects(
   { db }: Runtime,
-  { tenant }: Scope,
+  { tenant }: Access,
   filter: z.infer<typeof effectFilterSchema>,
 ): Promise<Page<PlacedCall>> {
   const [ms, id] = filter.cursor?.split('_') ?? [];

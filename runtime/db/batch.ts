@@ -16,7 +16,7 @@ interface Waiter<Item, Result> {
 
 /**
  * Turns a function of many items into a function of one. It gathers for one turn of the event loop, and while a flush is
- * in flight, so a lone item never waits for company. Flushes may overlap, and end in any order. If a batch fails, its items
+ * in flight, so a lone item never waits for others. Flushes may overlap, and end in any order. If a batch fails, its items
  * are tried alone: one must not fail the others.
  */
 export function batched<Item, Result>(flush: (items: Item[]) => Promise<Result[]>): (item: Item) => Promise<Result> {

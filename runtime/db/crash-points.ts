@@ -31,12 +31,12 @@ export const WRITES = [
 ] as const;
 
 export type WriteName = (typeof WRITES)[number];
-export type Point = `${WriteName}:${'before' | 'after'}-${'commit' | 'enqueue'}`;
+export type CrashPoint = `${WriteName}:${'before' | 'after'}-${'commit' | 'enqueue'}`;
 
 /** The fault tests listen here, and end the process at a chosen point. With no listener it costs nothing. */
-export const POINTS_CHANNEL = 'holdpoint:point';
-const points = channel(POINTS_CHANNEL);
+export const CRASH_POINTS_CHANNEL = 'holdpoint:point';
+const crashPoints = channel(CRASH_POINTS_CHANNEL);
 
-export function reach(point: Point): void {
-  points.publish(point);
+export function reachCrashPoint(point: CrashPoint): void {
+  crashPoints.publish(point);
 }

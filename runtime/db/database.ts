@@ -1,8 +1,9 @@
-import type { LiveEvent } from '../../engine/journal.ts';
 /**
  * Locks are taken in one order: a run, its steps, their slots by name, guards, and last the run's thread.
  * Whoever changes a run, or a step's status, locks the run first.
  */
+
+import type { LiveEvent } from '../../engine/journal.ts';
 import type { Json } from '../../graph/json.ts';
 import { Prisma } from './generated/client.ts';
 
@@ -33,8 +34,8 @@ export class Followups {
   readonly timers: { stepId: string; inMs: number }[] = [];
   /** Threads with a run that waits for its turn. */
   readonly threads: string[] = [];
-  /** Lines that hold runs back, and may have room for them. */
-  readonly lines = new Set<string>();
+  /** Backlogs that hold runs back, and may have room for them. */
+  readonly backlogs = new Set<string>();
   readonly signals: { runId: string; signal: RunSignal }[] = [];
   /** Runs whose steps in flight should stop. */
   readonly stopped: string[] = [];

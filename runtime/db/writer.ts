@@ -1,18 +1,18 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../../graph/errors.ts';
-import { advanceLine } from '../queue/backlog.ts';
+import { advanceBacklog } from '../queue/backlog.ts';
 import type { Bus } from '../queue/bus.ts';
 import type { StepQueues } from '../queue/step-queues.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import { beginNextTurn } from '../threads/turns.ts';
 import { batched } from './batch.ts';
-import { reach, type WriteName } from './crash-points.ts';
+import { reachCrashPoint, type WriteName } from './crash-points.ts';
 import { Followups, TRANSACTION, type RunSignal, type Write } from './database.ts';
 import type { PrismaClient } from './generated/client.ts';
 import { TableStatistics } from './table-statistics.ts';
 
-/** Waits this short are timed here, to the millisecond. The sweeper sees to the rest, and to these if we die. */
+/** Waits this short are timed here, to the millisecond. The sweeper sees to the rest, and to these if this process dies. */
 const MAX_LOCAL_TIMER_MS = 60_000;
 /**
  * A process that is frozen inside a transaction loses its locks after a third of a lease, but no sooner than this.
@@ -37,10 +37,11 @@ export class Writer {
   readonly #timers = new Set<NodeJS.Timeout>();
   readonly #statistics: TableStatistics;
 
-  /** Calls that come together share one look at each line. */
-  readonly advanceLine = batched(async (lines: string[]) => {
-    for (const line of new Set(lines)) await this.statement('step.wake', (write) => advanceLine(write, line));
-    return lines;
+  /** Calls that come together share one look at each backlog. */
+  readonly advanceBacklog = batched(async (backlogs: string[]) => {
+    for (const backlog of new Set(backlogs))
+      await this.statement('step.wake', (write) => advanceBacklog(write, backlog));
+    return backlogs;
   });
 
   constructor(private readonly parts: Parts) {
@@ -51,7 +52,7 @@ export class Writer {
   async statement<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
     const { db, leaseMs } = this.parts;
     const after = new Followups();
-    reach(`${name}:before-commit`);
+    reachCrashPoint(`${name}:before-commit`);
     const value = await work({ sql: db, leaseMs, after });
     await this.#follow(name, after);
     return value;
@@ -65,7 +66,7 @@ export class Writer {
     const value = await db.$transaction(async (sql) => {
       await sql.$executeRaw`SELECT set_config('idle_in_transaction_session_timeout', ${String(idleMs)}, true)`;
       const result = await work({ sql, leaseMs, after });
-      reach(`${name}:before-commit`);
+      reachCrashPoint(`${name}:before-commit`);
       return result;
     }, TRANSACTION);
     await this.#follow(name, after);
@@ -77,7 +78,7 @@ export class Writer {
   }
 
   async #follow(name: WriteName, after: Followups): Promise<void> {
-    reach(`${name}:after-commit`);
+    reachCrashPoint(`${name}:after-commit`);
     this.#statistics.refreshIfDue();
     const { signals, stops, metrics } = this.parts;
     for (const run of after.ended) metrics.runsEnded.inc(run);
@@ -85,7 +86,7 @@ export class Writer {
     for (const runId of after.stopped) stops.publish(runId, null);
     for (const { stepId, inMs } of after.timers) if (inMs < MAX_LOCAL_TIMER_MS) this.#wakeLater(stepId, inMs);
     // Not awaited, since the next group of commits would wait for it.
-    for (const line of after.lines) void this.#attempt(this.advanceLine(line));
+    for (const backlog of after.backlogs) void this.#attempt(this.advanceBacklog(backlog));
     await Promise.all([
       after.jobs.length > 0 && this.#attempt(this.#dispatch(name, after)),
       after.granted.length > 0 && this.#wake(after.granted),
@@ -94,9 +95,9 @@ export class Writer {
   }
 
   async #dispatch(name: WriteName, { jobs }: Followups): Promise<void> {
-    reach(`${name}:before-enqueue`);
+    reachCrashPoint(`${name}:before-enqueue`);
     await this.parts.queues.dispatch(jobs);
-    reach(`${name}:after-enqueue`);
+    reachCrashPoint(`${name}:after-enqueue`);
   }
 
   #wake(stepIds: string[]): Promise<void> {

@@ -32,7 +32,7 @@ export async function threadsWrittenTo(sql: Sql, threadIds: string[]): Promise<s
   return rows.map(({ id }) => id);
 }
 
-export interface Doomed {
+export interface ThreadsToDelete {
   threadIds: string[];
   runIds: string[];
 }
@@ -41,7 +41,11 @@ export interface Doomed {
  * Ends the runs of the threads that `find` gives, and locks it all. A run, a fork or a thread may be added until the locks
  * are held, so it looks again until it finds nothing new.
  */
-export async function stopThreads(write: Write, find: (sql: Sql) => Promise<string[]>, actor: Actor): Promise<Doomed> {
+export async function stopThreads(
+  write: Write,
+  find: (sql: Sql) => Promise<string[]>,
+  actor: Actor,
+): Promise<ThreadsToDelete> {
   const { sql } = write;
   for (let locked = -1; ;) {
     const threadIds = await find(sql);
@@ -89,7 +93,7 @@ export async function forgetReadsOf({ sql }: Write, runIds: string[], tenant: st
 
 export async function deleteThreads(
   write: Write,
-  { threadIds, runIds }: Doomed,
+  { threadIds, runIds }: ThreadsToDelete,
   tenant: string,
   actor: Actor,
 ): Promise<void> {

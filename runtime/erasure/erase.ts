@@ -1,6 +1,6 @@
 import pRetry from 'p-retry';
 import { z } from 'zod';
-import { findThread, type Caller } from '../access/scope.ts';
+import { findThread, type Caller } from '../access/ownership.ts';
 import { audit } from '../audit/record.ts';
 import type { Sql, Write } from '../db/database.ts';
 import { deleteMemoriesOf } from '../memory/memory-rows.ts';
@@ -47,16 +47,16 @@ async function erase(
   async function attempt(write: Write): Promise<Erasure> {
     // These go first, so that no tick opens a thread behind the search.
     const schedules = userId === undefined ? 0 : await deleteSchedules(write, { tenant, actor }, { userId });
-    const doomed = await stopThreads(write, find, actor);
-    const { threadIds } = doomed;
+    const toDelete = await stopThreads(write, find, actor);
+    const { threadIds } = toDelete;
     const memories = userId === undefined ? 0 : await deleteMemoriesOf(write, { tenant, userId });
     if (threadIds.length + schedules + memories === 0) throw notFound(what);
     const keptThreadIds = await threadsWrittenTo(write.sql, threadIds);
-    await forgetReadsOf(write, doomed.runIds, tenant);
-    await deleteThreads(write, doomed, tenant, actor);
+    await forgetReadsOf(write, toDelete.runIds, tenant);
+    await deleteThreads(write, toDelete, tenant, actor);
     // It does not name the user: that would keep what was to be erased.
     await audit(write, { tenant, actor, action: `${what}.erased`, detail: { threadIds } });
-    return { ...doomed, keptThreadIds };
+    return { ...toDelete, keptThreadIds };
   }
   // A run that arrives late is locked after its thread, against the order, so PostgreSQL may have to break a deadlock.
   const erasure = await pRetry(() => writer.transaction('upkeep', attempt), {

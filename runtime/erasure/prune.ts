@@ -3,7 +3,7 @@ import { Prisma } from '../db/generated/client.ts';
 import { deleteThreads } from './delete-threads.ts';
 
 /**
- * Of a row `t` of threads: its last run ended long enough ago, and nothing waits on it or will write to it. Its forks and the
+ * Whether a row `t` of threads may be pruned: its last run ended long enough ago, and nothing waits on it or will write to it. Its forks and the
  * threads that it opened go before it, since an erasure finds them only through it.
  */
 function isDone(retentionMs: number): Prisma.Sql {
@@ -18,7 +18,7 @@ function isDone(retentionMs: number): Prisma.Sql {
         OR (SELECT true FROM deliveries WHERE run_id = r.id AND status = 'pending' LIMIT 1)))`;
 }
 
-export interface Place {
+export interface ThreadCursor {
   tenant: string;
   createdAt: Date;
   id: string;
@@ -27,10 +27,10 @@ export interface Place {
 /** The next threads that were made long enough ago to be done. */
 export function oldThreads(
   sql: Sql,
-  after: Place,
+  after: ThreadCursor,
   retentionMs: number,
   limit: number,
-): Promise<(Place & { isDone: boolean })[]> {
+): Promise<(ThreadCursor & { isDone: boolean })[]> {
   return sql.$queryRaw`
     SELECT tenant, created_at AS "createdAt", id, ${isDone(retentionMs)} AS "isDone" FROM threads t
     WHERE (tenant, created_at, id) > (${after.tenant}, ${instant(after.createdAt)}, ${after.id}::uuid)
@@ -51,6 +51,6 @@ export async function pruneThreads(write: Write, ids: string[], retentionMs: num
   const pruned = byTenant.flatMap(({ threadIds }) => threadIds);
   // What is remembered of a user has a lifetime of its own.
   await sql.$executeRaw`UPDATE memories SET thread_id = NULL WHERE thread_id = ANY(${pruned}::uuid[])`;
-  for (const { tenant, ...doomed } of byTenant) await deleteThreads(write, doomed, tenant, 'system');
+  for (const { tenant, ...toDelete } of byTenant) await deleteThreads(write, toDelete, tenant, 'system');
   return pruned;
 }

@@ -4,7 +4,7 @@ import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { type Sql, type Write } from '../db/database.ts';
 import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf, type Breaker } from './breaker.ts';
-import { requestTurn, UNUSED, type Rate } from './rate-limit.ts';
+import { requestAdmission, UNUSED, type Rate } from './rate-limit.ts';
 import { takeSlot } from './slots.ts';
 
 /** Breakers span tenants, so their changes are recorded under the operator's. */
@@ -16,7 +16,7 @@ interface GuardState {
   now: number;
 }
 
-export interface Applicant {
+export interface AdmissionRequest {
   /** A call, a step or a run. */
   id: string;
   stepId: string;
@@ -44,9 +44,9 @@ async function saveGuard({ sql }: Write, name: string, { breaker, rate }: GuardS
 }
 
 /** Passes an attempt through its breaker, locks, semaphore and rate limit, in that order. */
-export async function admit(write: Write, guards: Guards, applicant: Applicant): Promise<Admission> {
+export async function admit(write: Write, guards: Guards, caller: AdmissionRequest): Promise<Admission> {
   const { name, locks = [], semaphore, rateLimit, breaker: policy } = guards;
-  const { id, stepId, tenant } = applicant;
+  const { id, stepId, tenant } = caller;
   const refusal = ({ breaker, now }: GuardState): Admission | undefined => {
     const until = policy && refusedUntil(breaker, policy, id, now);
     return until === undefined ? undefined : { verdict: 'breaker-open', until };
@@ -72,9 +72,9 @@ export async function admit(write: Write, guards: Guards, applicant: Applicant):
   const late = refusal(state);
   if (late) return late;
   const { rate, until } = rateLimit
-    ? requestTurn(state.rate, rateLimit, applicant.hasWaited, state.now)
+    ? requestAdmission(state.rate, rateLimit, caller.hasWaited, state.now)
     : { ...state, until: undefined };
-  const breaker = until === undefined ? afterPassing(state.breaker, id, state.now, applicant.probeMs) : state.breaker;
+  const breaker = until === undefined ? afterPassing(state.breaker, id, state.now, caller.probeMs) : state.breaker;
   await saveGuard(write, name, { ...state, breaker, rate });
   return until === undefined ? { verdict: 'admitted' } : { verdict: 'wait', until };
 }

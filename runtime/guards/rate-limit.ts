@@ -7,7 +7,7 @@ const BUCKETS = 50;
 export type Rate = {
   /** How many admissions leave the window at each time, soonest first. */
   leaving: [at: number, count: number][];
-  /** The time given to the last caller that was told to wait. */
+  /** The time given to the last caller that was told to wait. It is stored under this name. */
   lineEndsAt: number;
 };
 
@@ -15,9 +15,9 @@ export const UNUSED: Rate = Object.freeze({ leaving: [], lineEndsAt: 0 });
 
 /**
  * Admits a caller, or gives it a time of its own to come back, so that waiters do not return as a herd. A newcomer goes
- * to the end of the line, and one that has waited does not.
+ * behind all who wait, and one that has waited does not.
  */
-export function requestTurn(
+export function requestAdmission(
   rate: Rate,
   { calls, perMs }: RateLimit,
   hasWaited: boolean,

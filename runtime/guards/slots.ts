@@ -26,7 +26,7 @@ async function grant({ sql, after }: Write, name: string, capacity: number, exce
   after.granted.push(...granted.filter(({ holderId }) => holderId !== exceptTo).map(({ stepId }) => stepId));
 }
 
-/** Takes a slot, or a place in the line for one. Asking again keeps the slot or the place. */
+/** Takes a slot, or a place among those that wait for one. Asking again keeps the slot or the place. */
 export async function takeSlot(
   write: Write,
   { name, capacity, isLock, holderId, stepId }: SlotRequest,
@@ -48,18 +48,18 @@ export interface Release {
   holderId?: string;
   /** These holders are not done, and keep the locks that they hold. */
   unfinished?: string[];
-  /** These wait for a slot, and keep their places in line. Any other would be granted one that it does not come for. */
-  inLine?: string[];
+  /** These wait for a slot, and keep their places. Any other waiter is dropped, or it would be granted a slot and never use it. */
+  queued?: string[];
 }
 
 /** The caller has locked the steps. The lock of an effect whose outcome is not yet known is never released. */
 export async function releaseSlots(
   write: Write,
-  { stepIds, holderId, unfinished = [], inLine = [] }: Release,
+  { stepIds, holderId, unfinished = [], queued = [] }: Release,
 ): Promise<void> {
   const released = Prisma.sql`
     step_id = ANY(${stepIds}::uuid[]) AND holder_id = coalesce(${holderId ?? null}::uuid, holder_id)
-    AND NOT CASE WHEN state = 'held' THEN is_lock AND holder_id = ANY(${unfinished}::uuid[]) ELSE holder_id = ANY(${inLine}::uuid[]) END
+    AND NOT CASE WHEN state = 'held' THEN is_lock AND holder_id = ANY(${unfinished}::uuid[]) ELSE holder_id = ANY(${queued}::uuid[]) END
     AND NOT (is_lock AND state = 'held' AND EXISTS (
       SELECT FROM calls WHERE id = holder_id AND effect IS NOT NULL AND status IN ('started', 'unknown')))`;
   const freed = await write.sql.$queryRaw<{ name: string; capacity: number }[]>`

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { BreakerPolicy } from '../../sdk/policies.ts';
-import { found } from '../access/scope.ts';
+import { found } from '../access/ownership.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { readGuard } from './admit.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { HandoffRequest } from '../../sdk/runs.ts';
-import { agentOfThread, checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
+import { agentOfThread, checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import type { Prisma } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
@@ -27,7 +27,7 @@ export type HandoffView = z.infer<typeof handoffSchema>;
 
 const WITH_THREAD = { thread: { select: { agent: true, userId: true } } } as const;
 
-export async function readHandoff({ db }: Runtime, { tenant }: Scope, id: string): Promise<HandoffView> {
+export async function readHandoff({ db }: Runtime, { tenant }: Access, id: string): Promise<HandoffView> {
   return view(
     found(
       await db.handoff.findFirst({ where: { id: checkedId(id, 'handoff'), tenant }, include: WITH_THREAD }),
@@ -38,7 +38,7 @@ export async function readHandoff({ db }: Runtime, { tenant }: Scope, id: string
 
 export async function listHandoffs(
   { db }: Runtime,
-  { tenant }: Scope,
+  { tenant }: Access,
   filter: z.infer<typeof handoffFilterSchema>,
 ): Promise<Page<HandoffView>> {
   await refuseForeign(db, { tenant }, { handoffs: [filter.cursor] });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Json } from '../../graph/json.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { checkedId, findRun, found, type Caller } from '../access/scope.ts';
+import { checkedId, findRun, found, type Caller } from '../access/ownership.ts';
 import { conflict } from '../requests/refusal.ts';
 import { once } from '../runs/idempotency.ts';
 import type { Runtime } from '../runtime.ts';
@@ -10,7 +10,7 @@ import { answerScreened, recordingBlocks } from './screen-answer.ts';
 export const answerSchema = z.strictObject({ interruptId: z.string(), value: z.unknown() });
 
 /** Answers one `ctx.interrupt`. An approval is no interrupt, so this can never decide one. */
-export async function answer(
+export async function answerInterrupt(
   { db, agents, writer }: Runtime,
   caller: Caller,
   runId: string,

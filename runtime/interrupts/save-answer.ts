@@ -1,16 +1,11 @@
-import { RESTORED } from '../../engine/journal.ts';
-/** What people tell a waiting call: the answer to a question, or what became of an effect. */
-import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { audit, type Actor } from '../audit/record.ts';
-import { CALL_DIGEST } from '../calls/read-calls.ts';
 import { json, OPEN_STEP, type Sql, type Write } from '../db/database.ts';
-import { releaseSlots } from '../guards/slots.ts';
 import { lockRun } from '../runs/lock-run.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 
 /** Returns false if the question is no longer open. */
-export async function answerInterrupt(
+export async function saveAnswer(
   write: Write,
   runId: string,
   callId: string,
@@ -49,44 +44,4 @@ export async function questionsToUser(sql: Sql, threadId: string): Promise<{ id:
     WHERE t.id = ${threadId}::uuid AND c.kind = 'interrupt' AND c.status = 'pending' AND c.attempts > 0
     ORDER BY c.created_at, c.position`;
   return questions.filter(({ args }) => args.to === 'user');
-}
-
-export interface Resolution {
-  happened: boolean;
-  result: Json;
-  actor: Actor;
-}
-
-/**
- * Returns false if the effect's outcome is not, or no longer, unknown. One that was held only because of a restore has
- * not failed by not having happened, so it goes on as if it were new.
- */
-export async function resolveEffect(
-  write: Write,
-  call: { id: string; runId: string; stepId: string; name: string },
-  { happened, result, actor }: Resolution,
-): Promise<boolean> {
-  const { id, runId, stepId, name } = call;
-  const { sql } = write;
-  const run = await lockRun(write, runId);
-  const unknown = await sql.call.findFirst({ where: { id, status: 'unknown' }, select: { error: true } });
-  if (!unknown) return false;
-  const isNew = !happened && (unknown.error as Failure | null)?.code === RESTORED;
-  const status = happened ? 'succeeded' : isNew ? 'pending' : 'failed';
-  const error = { code: 'EFFECT_NOT_DONE', message: `A person confirmed that "${name}" was not carried out.` };
-  const [{ digest }] = await sql.$queryRaw<[{ digest: string }]>`
-    UPDATE calls c SET status = ${status}::call_status, result = ${json(happened ? result : null)}, is_resolved = true,
-      error = ${json(status === 'failed' ? error : null)}, finished_at = CASE WHEN NOT ${isNew}::boolean THEN now() END
-    WHERE id = ${id}::uuid RETURNING ${CALL_DIGEST} AS digest`;
-  await audit(write, {
-    tenant: run.tenant,
-    runId,
-    stepId,
-    actor,
-    action: 'effect.resolved',
-    detail: { callId: id, happened, digest },
-  });
-  await wakeSteps(write, [stepId]);
-  await releaseSlots(write, { stepIds: [stepId], holderId: id });
-  return true;
 }

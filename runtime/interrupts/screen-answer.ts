@@ -7,7 +7,7 @@ import type { Actor } from '../audit/record.ts';
 import type { Write } from '../db/database.ts';
 import type { Work, Writer } from '../db/writer.ts';
 import { Refusal } from '../requests/refusal.ts';
-import { answerInterrupt } from './save-answer.ts';
+import { saveAnswer } from './save-answer.ts';
 
 /** A user's answer, masked, with the guardrails that found something in it. */
 export interface ScreenedAnswer {
@@ -34,7 +34,7 @@ export async function answerScreened(
   write: Write,
   { agent, interruptId, value, hits, ...entry }: ScreenedAnswer,
 ): Promise<boolean> {
-  if (!(await answerInterrupt(write, entry.runId, interruptId, value, entry.actor))) return false;
+  if (!(await saveAnswer(write, entry.runId, interruptId, value, entry.actor))) return false;
   const record: Work<void> = async (within) => agent && recordHits(within, agent, { side: 'input', hits }, entry);
   const hit = gravest(hits);
   if (hit) throw new BlockedAnswer(hit, record);

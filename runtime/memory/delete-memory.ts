@@ -1,4 +1,4 @@
-import { checkedId, found, type Caller } from '../access/scope.ts';
+import { checkedId, found, type Caller } from '../access/ownership.ts';
 import { audit } from '../audit/record.ts';
 import { notFound } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';

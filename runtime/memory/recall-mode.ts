@@ -11,7 +11,7 @@ export const recallModeSchema = z.object({
 
 export type RecallMode = z.infer<typeof recallModeSchema>;
 
-export interface Recalling {
+export interface RecallSetup {
   mode: RecallMode;
   /** Absent where its vectors could not be compared. */
   embedder?: Embedder;
@@ -20,7 +20,7 @@ export interface Recalling {
 }
 
 /** The extension is created only where there is an embedding model to use it. */
-export async function chooseRecall(db: PrismaClient, embedder: Embedder | undefined): Promise<Recalling> {
+export async function chooseRecall(db: PrismaClient, embedder: Embedder | undefined): Promise<RecallSetup> {
   if (!embedder) return WITHOUT_EMBEDDINGS;
   const obstacle = await enableVectors(db);
   if (obstacle === undefined) {
@@ -33,7 +33,7 @@ export async function chooseRecall(db: PrismaClient, embedder: Embedder | undefi
   };
 }
 
-export const WITHOUT_EMBEDDINGS: Recalling = {
+export const WITHOUT_EMBEDDINGS: RecallSetup = {
   mode: { search: 'text', model: null, reason: 'no_embedding_model' },
   notice: 'Recall uses text search. Set OPENAI_EMBEDDING_MODEL to search by meaning.',
 };

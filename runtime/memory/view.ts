@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { refuseForeign, type Scope } from '../access/scope.ts';
+import { refuseForeign, type Access } from '../access/ownership.ts';
 import type { Prisma } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
@@ -43,9 +43,9 @@ export function memoryView(row: Prisma.MemoryGetPayload<{ select: typeof SHOWN }
   };
 }
 
-/** The memories that are the scope's to reach, and have not expired. */
-export function reachable({ tenant, userId }: Scope): Prisma.MemoryWhereInput {
-  // A scope of runs with no user reaches none, since no user has an empty id.
+/** The memories that the caller may reach, and that have not expired. */
+export function reachable({ tenant, userId }: Access): Prisma.MemoryWhereInput {
+  // Access to the runs of no user reaches none, since no user has an empty id.
   return {
     tenant,
     userId: userId === null ? '' : userId,
@@ -55,14 +55,14 @@ export function reachable({ tenant, userId }: Scope): Prisma.MemoryWhereInput {
 
 export async function listMemories(
   { db }: Runtime,
-  scope: Scope,
+  access: Access,
   filter: z.infer<typeof memoryFilterSchema>,
 ): Promise<Page<MemoryView>> {
-  await refuseForeign(db, scope, { memories: [filter.cursor] });
+  await refuseForeign(db, access, { memories: [filter.cursor] });
   const { where, order } = newestFirst(filter);
   const name = filter.kind && { fact: { not: null }, note: null }[filter.kind];
   const rows = await db.memory.findMany({
-    where: { AND: [reachable(scope), { ...where, name, userId: filter.userId }] },
+    where: { AND: [reachable(access), { ...where, name, userId: filter.userId }] },
     select: SHOWN,
     ...order,
   });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Scope } from '../access/scope.ts';
+import type { Access } from '../access/ownership.ts';
 import { databaseTime } from '../db/database.ts';
 import { time, usage } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
@@ -63,7 +63,7 @@ type Spent = z.infer<typeof spent>;
 
 export async function readOverview(
   { db, leaseMs }: Runtime,
-  { tenant }: Scope,
+  { tenant }: Access,
   query: z.infer<typeof overviewQuerySchema>,
 ): Promise<Overview> {
   const { bucketMs, length } = RANGES[query.range];

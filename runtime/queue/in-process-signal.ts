@@ -3,22 +3,22 @@ const MAX_POLL_MS = 2000;
 /** Wakes a reader when there is news of a run. Since news can be lost, it also wakes it every little while. */
 export class InProcessSignal {
   readonly #pollMs: number;
-  #hasRung = false;
+  #isNotified = false;
   #wake: (() => void) | undefined;
 
   constructor({ leaseMs }: { leaseMs: number }, signal: AbortSignal) {
     this.#pollMs = Math.min(MAX_POLL_MS, leaseMs / 3);
-    signal.addEventListener('abort', () => this.ring());
+    signal.addEventListener('abort', () => this.notify());
   }
 
-  ring(): void {
-    this.#hasRung = true;
+  notify(): void {
+    this.#isNotified = true;
     this.#wake?.();
   }
 
-  /** Returns at once if it has rung since the last wait. Resolves to whether it rang. */
+  /** Returns at once if it was notified since the last wait. Resolves to false if the time ran out first. */
   async wait(atMostMs = Infinity): Promise<boolean> {
-    if (!this.#hasRung) {
+    if (!this.#isNotified) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
@@ -26,8 +26,8 @@ export class InProcessSignal {
       });
       clearTimeout(timer);
     }
-    const hasRung = this.#hasRung;
-    this.#hasRung = false;
-    return hasRung;
+    const wasNotified = this.#isNotified;
+    this.#isNotified = false;
+    return wasNotified;
   }
 }

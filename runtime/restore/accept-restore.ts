@@ -1,4 +1,4 @@
-import type { Caller } from '../access/scope.ts';
+import type { Caller } from '../access/ownership.ts';
 import type { Runtime } from '../runtime.ts';
 import { markRestored, type Restored } from './mark-restored.ts';
 

@@ -1,4 +1,4 @@
-import { findRun, type Caller } from '../access/scope.ts';
+import { findRun, type Caller } from '../access/ownership.ts';
 import { conflict } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { cancelRun } from './end-run.ts';

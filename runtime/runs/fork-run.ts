@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { State } from '../../graph/changes.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import type { Agent } from '../../sdk/agent.ts';
-import { checkedId, findRun, found, type Caller } from '../access/scope.ts';
+import { checkedId, findRun, found, type Caller } from '../access/ownership.ts';
 import { asRequest, conflict } from '../requests/refusal.ts';
 import { sentObject } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
@@ -17,7 +17,7 @@ export const forkSchema = z.strictObject({
 });
 
 /** Starts a run on a new thread from the checkpoint that a step read. Returns its id. */
-export async function fork(
+export async function forkRun(
   runtime: Runtime,
   caller: Caller,
   runId: string,

@@ -6,7 +6,7 @@ import type { Hit } from '../../sdk/guardrails/guardrail.ts';
 import type { Actor } from '../audit/record.ts';
 import { jobCheckTime, jsonText, rowsOf, type StepJob, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
-import { aheadIn, LINE_WINDOW, placeInQueue, WAITS_IN_LINE } from '../queue/backlog.ts';
+import { aheadIn, BACKLOG_WINDOW, placeInQueue, WAITS_IN_BACKLOG } from '../queue/backlog.ts';
 import { notFound } from '../requests/refusal.ts';
 import type { KeyUse } from './idempotency.ts';
 import { keepFromErasure } from './lock-run.ts';
@@ -17,7 +17,7 @@ export interface NewRun {
   agent: string;
   version: number;
   userId: string | null;
-  /** Of a thread that exists. With neither this nor a key, the run gets a thread of its own. */
+  /** Names a thread that exists. With neither this nor a key, the run gets a thread of its own. */
   threadId?: string | undefined;
   threadKey?: string | undefined;
   requestedBy: Actor;
@@ -56,7 +56,7 @@ export interface Turn {
 }
 
 type Stored = Turn &
-  Omit<StepJob, 'dispatch' | 'node'> & { isActive: boolean; line: string | null; ahead: number; priority: number };
+  Omit<StepJob, 'dispatch' | 'node'> & { isActive: boolean; backlog: string | null; ahead: number; priority: number };
 
 const COLUMNS = `id uuid, step_id uuid, thread_id uuid, tenant text, agent text, version int, user_id text, key text, key_digest text,
   requested_by text, parent_run_id uuid, parent_thread_id uuid, is_post boolean, is_fork boolean, input text, metadata text,
@@ -115,7 +115,7 @@ export async function insertRun(write: Write, run: NewRun): Promise<Turn> {
 
 /**
  * Stores runs with their first steps in one statement: one run, or many that each get a thread of their own. A run takes the
- * next turn on its thread, and joins its tenant's line if the thread was idle. That is decided on the locked thread row, so
+ * next turn on its thread, and joins its tenant's backlog if the thread was idle. That is decided on the locked thread row, so
  * it cannot miss a run that is just ending.
  */
 export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | undefined)[]> {
@@ -132,14 +132,14 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | 
       RETURNING t.id, t.key_digest, turns, t.version, active_turn = turns AS is_active
     ), turned AS (
       SELECT b.*, t.id AS on_thread, turns, t.version AS on_version, is_active,
-             CASE WHEN is_active AND NOT is_post THEN concat_ws('/', tenant, agent, t.version) END AS line
+             CASE WHEN is_active AND NOT is_post THEN concat_ws('/', tenant, agent, t.version) END AS backlog
       FROM b JOIN thread t ON t.id = b.thread_id OR t.key_digest = b.key_digest
-    ), lines AS MATERIALIZED (
+    ), backlogs AS MATERIALIZED (
       SELECT name, level, ${aheadIn(Prisma.sql`name`, Prisma.sql`level`)} AS length
-      FROM (SELECT DISTINCT line AS name, priority AS level FROM turned WHERE line IS NOT NULL) AS named
+      FROM (SELECT DISTINCT backlog AS name, priority AS level FROM turned WHERE backlog IS NOT NULL) AS named
     ), placed AS (
-      SELECT turned.*, coalesce(length + row_number() OVER (PARTITION BY line ORDER BY priority DESC, id) - 1, 0)::int AS ahead
-      FROM turned LEFT JOIN lines ON name = line AND level = priority
+      SELECT turned.*, coalesce(length + row_number() OVER (PARTITION BY backlog ORDER BY priority DESC, id) - 1, 0)::int AS ahead
+      FROM turned LEFT JOIN backlogs ON name = backlog AND level = priority
     ), r AS (
       INSERT INTO runs (id, thread_id, turn, tenant, agent, version, user_id, requested_by, parent_run_id, parent_thread_id,
                         is_post, is_fork, input, metadata, traceparent, priority, key_seed, restored_from)
@@ -148,25 +148,25 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | 
       FROM placed
     ), s AS (
       INSERT INTO steps (id, run_id, round, position, round_size, node, task, line, priority, status, due_at, waits)
-      SELECT step_id, id, 0, 0, 1, ${START}, task::json, line, priority,
+      SELECT step_id, id, 0, 0, 1, ${START}, task::json, backlog, priority,
              (CASE WHEN waits IS NULL THEN 'ready' ELSE 'delayed' END)::step_status,
              CASE WHEN waits IS NULL THEN ${jobCheckTime(write)} END, waits
       FROM placed, LATERAL (SELECT CASE
         WHEN NOT is_active THEN json_build_array(json_build_object('kind', 'thread', 'id', on_thread))
-        WHEN ahead >= ${LINE_WINDOW}::int THEN ${WAITS_IN_LINE} END AS waits) AS held
+        WHEN ahead >= ${BACKLOG_WINDOW}::int THEN ${WAITS_IN_BACKLOG} END AS waits) AS held
     ), recorded AS (
       INSERT INTO audit_records (tenant, run_id, actor, action, detail)
       SELECT tenant, id, requested_by, action, detail::json FROM placed
     )
     SELECT id AS "runId", step_id AS "stepId", agent, on_version AS version, on_thread AS "threadId", turns AS turn,
-           is_active AS "isActive", line, ahead, priority
+           is_active AS "isActive", backlog, ahead, priority
     FROM placed ORDER BY ahead`;
 
   const turns = new Map<string, Turn>();
-  for (const { threadId, turn, isActive, line, ahead, priority, ...job } of rows) {
+  for (const { threadId, turn, isActive, backlog, ahead, priority, ...job } of rows) {
     turns.set(job.runId, { threadId, turn });
-    // The line may have emptied since this statement looked.
-    if (line && ahead >= LINE_WINDOW) write.after.lines.add(line);
+    // The backlog may have emptied since this statement looked.
+    if (backlog && ahead >= BACKLOG_WINDOW) write.after.backlogs.add(backlog);
     else if (isActive)
       write.after.jobs.push({ ...job, dispatch: 1, node: START, place: placeInQueue(priority, ahead) });
   }

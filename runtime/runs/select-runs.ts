@@ -3,7 +3,7 @@ import type { Failure } from '../../graph/errors.ts';
 import type { Json, JsonObject } from '../../graph/json.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
 import type { RunStatus, RunSummary } from '../../sdk/runs.ts';
-import type { Scope } from '../access/scope.ts';
+import type { Access } from '../access/ownership.ts';
 import { USAGE } from '../calls/read-calls.ts';
 import { allOf, instant, listOf, OPEN_STEP, openStepsOf, type Sql } from '../db/database.ts';
 import { Prisma, type Run } from '../db/generated/client.ts';
@@ -43,8 +43,12 @@ export interface StoredRun extends Pick<
 }
 
 /** The newest is first. */
-export function selectRuns(sql: Sql, scope: Scope, filter: RunFilter & { withInput?: boolean }): Promise<StoredRun[]> {
-  return select(sql, Prisma.sql`${conditions(scope, filter)} ORDER BY id DESC LIMIT ${filter.limit}::int`, filter);
+export function selectRuns(
+  sql: Sql,
+  access: Access,
+  filter: RunFilter & { withInput?: boolean },
+): Promise<StoredRun[]> {
+  return select(sql, Prisma.sql`${conditions(access, filter)} ORDER BY id DESC LIMIT ${filter.limit}::int`, filter);
 }
 
 export function selectRunsById(sql: Sql, ids: string[]): Promise<StoredRun[]> {
@@ -73,7 +77,7 @@ function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolea
     FROM runs r WHERE ${which}`;
 }
 
-function conditions({ tenant, userId: owner }: Scope, filter: RunFilter): Prisma.Sql {
+function conditions({ tenant, userId: owner }: Access, filter: RunFilter): Prisma.Sql {
   const { status, agent, userId, threadId, threadKey, parentRunId, live, cursor, from, to, waitingFor } = filter;
   const { sql } = Prisma;
   return allOf([

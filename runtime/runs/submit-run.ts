@@ -7,7 +7,7 @@ import { textOf, type Message } from '../../graph/messages.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { findRun, findThread, type Caller } from '../access/scope.ts';
+import { findRun, findThread, type Caller } from '../access/ownership.ts';
 import type { Write } from '../db/database.ts';
 import { questionsToUser } from '../interrupts/save-answer.ts';
 import { answerScreened, recordingBlocks } from '../interrupts/screen-answer.ts';
@@ -53,7 +53,7 @@ export interface Origin extends Pick<NewRun, 'parent' | 'isFork' | 'restoredFrom
   isScheduled?: boolean;
 }
 
-interface Intake {
+interface PreparedRun {
   agent: Agent;
   run: NewRun;
   onBusy: Submission['onBusy'];
@@ -106,18 +106,18 @@ export async function submitRun(
     }
   }
 
-  const intake = {
+  const prepared = {
     agent,
     run,
     onBusy,
     said: origin.parent || origin.isScheduled || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
   };
-  const isPlain = key === undefined && onBusy !== 'reject' && intake.said === undefined;
+  const isPlain = key === undefined && onBusy !== 'reject' && prepared.said === undefined;
   let storedOn: string | undefined;
   const store = (write: Write): Promise<string> =>
     once(write, scopedKey, sent, async () => {
       await origin.fence?.(write);
-      const accepted = await accept(write, intake);
+      const accepted = await accept(write, prepared);
       storedOn = accepted.storedOn;
       return accepted.runId;
     });
@@ -152,9 +152,9 @@ function userMessageIn(agent: Agent, input: Update): string | undefined {
 }
 
 /** `storedOn` is the thread of the run, if it is a new one. */
-async function accept(write: Write, intake: Intake): Promise<{ runId: string; storedOn?: string }> {
-  const { run, onBusy, said } = intake;
-  const resumed = said === undefined ? undefined : await answerWith(write, intake, said);
+async function accept(write: Write, prepared: PreparedRun): Promise<{ runId: string; storedOn?: string }> {
+  const { run, onBusy, said } = prepared;
+  const resumed = said === undefined ? undefined : await answerWith(write, prepared, said);
   if (resumed) return { runId: resumed };
   const { threadId, turn } = await insertRun(write, run);
   if (onBusy === 'reject' && (await liveRunsBefore(write.sql, threadId, turn)).length > 0) {
@@ -164,7 +164,7 @@ async function accept(write: Write, intake: Intake): Promise<{ runId: string; st
 }
 
 /** Returns the run whose question this answered, if there was one. */
-async function answerWith(write: Write, { agent, run }: Intake, text: string): Promise<string | undefined> {
+async function answerWith(write: Write, { agent, run }: PreparedRun, text: string): Promise<string | undefined> {
   const keyDigest = threadKeyDigest(run);
   const threadId = keyDigest
     ? (await write.sql.thread.findUnique({ where: { keyDigest }, select: { id: true } }))?.id

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { JsonObject } from '../../graph/json.ts';
 import { outputOf } from '../../sdk/agent.ts';
-import { checkedId, found, isWithin, refuseForeign, type Scope } from '../access/scope.ts';
+import { checkedId, found, isWithin, refuseForeign, type Access } from '../access/ownership.ts';
 import { paging, toPage, type Page } from '../requests/paging.ts';
 import {
   callStatus,
@@ -69,13 +69,13 @@ export const runFilterSchema = z.strictObject({
 export type ListedRun = z.infer<typeof listedRunSchema>;
 export type RunView = z.infer<typeof runSchema>;
 
-export async function readRun(runtime: Runtime, scope: Scope, id: string): Promise<RunView> {
+export async function readRun(runtime: Runtime, access: Access, id: string): Promise<RunView> {
   const row = await runtime.selectRun(checkedId(id, 'run'));
-  return whole(runtime, found(row && isWithin(scope, row) ? row : undefined, 'run'));
+  return whole(runtime, found(row && isWithin(access, row) ? row : undefined, 'run'));
 }
 
-export async function readRuns(runtime: Runtime, scope: Scope, filter: RunFilter): Promise<RunView[]> {
-  const rows = await selectRuns(runtime.db, scope, { ...filter, withInput: true });
+export async function readRuns(runtime: Runtime, access: Access, filter: RunFilter): Promise<RunView[]> {
+  const rows = await selectRuns(runtime.db, access, { ...filter, withInput: true });
   return Promise.all(rows.map((row) => whole(runtime, row)));
 }
 
@@ -85,11 +85,11 @@ async function whole(runtime: Runtime, row: StoredRun): Promise<RunView> {
 
 export async function listRuns(
   { db }: Runtime,
-  scope: Scope,
+  access: Access,
   filter: z.infer<typeof runFilterSchema>,
 ): Promise<Page<ListedRun>> {
-  await refuseForeign(db, scope, { runs: [filter.cursor, filter.parentRunId], threads: [filter.threadId] });
-  const rows = await selectRuns(db, scope, { ...filter, limit: filter.limit + 1 });
+  await refuseForeign(db, access, { runs: [filter.cursor, filter.parentRunId], threads: [filter.threadId] });
+  const rows = await selectRuns(db, access, { ...filter, limit: filter.limit + 1 });
   return toPage(rows, filter.limit, ({ id }) => id, listed);
 }
 

@@ -1,4 +1,4 @@
-import type { Scope } from '../access/scope.ts';
+import type { Access } from '../access/ownership.ts';
 import { InProcessSignal } from '../queue/in-process-signal.ts';
 import type { Runtime } from '../runtime.ts';
 import { readRun, type RunView } from './view.ts';
@@ -10,20 +10,20 @@ export function isAtRest({ status }: RunView): boolean {
 /** Reads a run once it is at rest, or as it stands when the time is up or the signal fires. */
 export async function waitForRun(
   runtime: Runtime,
-  scope: Scope,
+  access: Access,
   id: string,
   ms: number,
   signal: AbortSignal,
 ): Promise<RunView> {
   const deadline = performance.now() + ms;
-  const bell = new InProcessSignal(runtime, signal);
-  const stopListening = runtime.signals.listen(id.toLowerCase(), ({ type }) => type === 'status' && bell.ring());
+  const news = new InProcessSignal(runtime, signal);
+  const stopListening = runtime.signals.listen(id.toLowerCase(), ({ type }) => type === 'status' && news.notify());
   try {
     for (;;) {
-      const run = await readRun(runtime, scope, id);
+      const run = await readRun(runtime, access, id);
       const leftMs = deadline - performance.now();
       if (isAtRest(run) || leftMs <= 0 || signal.aborted) return run;
-      await bell.wait(leftMs);
+      await news.wait(leftMs);
     }
   } finally {
     stopListening();

@@ -3,7 +3,7 @@
  * the reader is. Tokens and custom events are only passed on, and keep their place among the steps.
  */
 import type { LiveEvent } from '../../engine/journal.ts';
-import type { RunRow } from '../access/scope.ts';
+import type { RunRow } from '../access/ownership.ts';
 import { InProcessSignal } from '../queue/in-process-signal.ts';
 import type { Runtime } from '../runtime.ts';
 import { stepsSucceededAfter, type StepView } from '../steps/view.ts';
@@ -11,7 +11,7 @@ import { hasEnded } from './lock-run.ts';
 import { readRun, type RunView } from './view.ts';
 
 /** A reader is cut off when this many characters of live events arrive while it stalls. Coming back, it misses no step. */
-const MAX_BACKLOG = 2 ** 20;
+const MAX_UNREAD_SIZE = 2 ** 20;
 const STEPS_PER_READ = 20;
 
 export type RunEvent =
@@ -35,19 +35,19 @@ export async function* watchRun(
   row: RunRow,
   { after, signal, isStalled, onOverflow }: Watch,
 ): AsyncGenerator<RunEvent> {
-  const bell = new InProcessSignal(runtime, signal);
+  const news = new InProcessSignal(runtime, signal);
   /** Null stands for news in the database. */
   const inbox: (LiveEvent | null)[] = [null];
-  let backlog = 0;
+  let unreadSize = 0;
   const stopListening = runtime.signals.listen(row.id, (message) => {
     if (message.type === 'step' || message.type === 'status') {
       if (inbox.at(-1) !== null) inbox.push(null);
-    } else if (isStalled() && (backlog += JSON.stringify(message).length) > MAX_BACKLOG) return onOverflow();
+    } else if (isStalled() && (unreadSize += JSON.stringify(message).length) > MAX_UNREAD_SIZE) return onOverflow();
     else inbox.push(message);
-    bell.ring();
+    news.notify();
   });
   const cursor = { ordinal: after, round: 0 };
-  let standing = '';
+  let lastStatus = '';
 
   /** The database can be ahead of the inbox, and a step must still come after its own tokens. */
   function takeTokensOf({ calls }: StepView): LiveEvent[] {
@@ -70,8 +70,8 @@ export async function* watchRun(
       }
     }
     const now = JSON.stringify([run.status, run.waitingFor]);
-    if (now !== standing) yield { type: 'status', run };
-    standing = now;
+    if (now !== lastStatus) yield { type: 'status', run };
+    lastStatus = now;
     if (isOver) yield* [...inbox.filter((event) => event !== null), { type: 'end', run } as const];
     return isOver;
   }
@@ -82,8 +82,8 @@ export async function* watchRun(
         if (event) yield event;
         else if (yield* catchUp()) return;
       }
-      backlog = 0;
-      if (await bell.wait()) continue;
+      unreadSize = 0;
+      if (await news.wait()) continue;
       inbox.push(null);
       yield { type: 'quiet' };
     }

@@ -2,13 +2,13 @@ import { Cron } from 'croner';
 import { z } from 'zod';
 import { messageOf } from '../../graph/errors.ts';
 
-export interface Timetable {
+export interface CronRule {
   cron: string;
   timeZone: string;
 }
 
 /** The first tick after the given time, or null if there is none. */
-export function nextTick({ cron, timeZone }: Timetable, after: Date): Date | null {
+export function nextTick({ cron, timeZone }: CronRule, after: Date): Date | null {
   return new Cron(cron, { timezone: timeZone, mode: '5-part' }).nextRun(after);
 }
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseInput } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import type { Caller } from '../access/scope.ts';
+import type { Caller } from '../access/ownership.ts';
 import { asRequest, invalid } from '../requests/refusal.ts';
 import { columnText } from '../requests/text-fields.ts';
 import { submissionSchema, type Submission } from '../runs/submit-run.ts';

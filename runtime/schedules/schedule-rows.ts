@@ -4,7 +4,7 @@ import type { JsonObject } from '../../graph/json.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { databaseTime, fromNow, instant, json, lockName, type Sql, type Write } from '../db/database.ts';
 import { conflict } from '../requests/refusal.ts';
-import { nextTick, type Timetable } from './cron.ts';
+import { nextTick, type CronRule } from './cron.ts';
 
 const MAX_SCHEDULES = 10_000;
 
@@ -13,14 +13,14 @@ interface Author {
   actor: Actor;
 }
 
-interface ScheduleToStore extends Timetable {
+interface ScheduleToStore extends CronRule {
   agent: string;
   userId: string | null;
   description: string | null;
   submission: object;
 }
 
-export interface Tick extends Timetable, Author {
+export interface Tick extends CronRule, Author {
   scheduleId: string;
   at: Date;
   submission: JsonObject;
@@ -29,8 +29,8 @@ export interface Tick extends Timetable, Author {
   restoredFrom: Date | null;
 }
 
-async function nextFromNow(sql: Sql, timetable: Timetable): Promise<Date | null> {
-  return nextTick(timetable, new Date(await databaseTime(sql)));
+async function nextFromNow(sql: Sql, rule: CronRule): Promise<Date | null> {
+  return nextTick(rule, new Date(await databaseTime(sql)));
 }
 
 export async function insertSchedule(write: Write, { tenant, actor }: Author, given: ScheduleToStore): Promise<string> {
@@ -52,7 +52,7 @@ export async function insertSchedule(write: Write, { tenant, actor }: Author, gi
 export async function setPaused(
   write: Write,
   { tenant, actor }: Author,
-  schedule: Timetable & { id: string },
+  schedule: CronRule & { id: string },
   isPaused: boolean,
 ): Promise<void> {
   const { sql } = write;

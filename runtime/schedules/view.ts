@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkedId, found, refuseForeign, type Scope } from '../access/scope.ts';
+import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import type { Schedule } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { failure, time, timeOf, values } from '../requests/shared-schemas.ts';
@@ -46,14 +46,14 @@ function scheduleView({ id, description, cron, timeZone, lastRunId, createdBy, .
   };
 }
 
-export async function readSchedule({ db }: Runtime, { tenant }: Scope, id: string): Promise<ScheduleView> {
+export async function readSchedule({ db }: Runtime, { tenant }: Access, id: string): Promise<ScheduleView> {
   const row = await db.schedule.findFirst({ where: { id: checkedId(id, 'schedule'), tenant } });
   return scheduleView(found(row, 'schedule'));
 }
 
 export async function listSchedules(
   { db }: Runtime,
-  { tenant }: Scope,
+  { tenant }: Access,
   { agent, userId, ...page }: z.infer<typeof scheduleFilterSchema>,
 ): Promise<Page<ScheduleView>> {
   await refuseForeign(db, { tenant }, { schedules: [page.cursor] });

@@ -33,15 +33,16 @@ export type Locking = keyof typeof IF_LOCKED;
 /** A statement for several steps. It has no result for one that it skipped, or whose fence failed. */
 export type Fenced<Item, Result> = (write: Write, items: Item[], locking: Locking) => Promise<(Result | undefined)[]>;
 
+/** Runs a statement for one step, waiting for its lock. Throws `StepLost` if the fence fails. */
 export async function alone<Item, Result>(write: Write, fenced: Fenced<Item, Result>, item: Item): Promise<Result> {
   const [result] = await fenced(write, [item], 'wait');
   if (result === undefined) throw new StepLost();
   return result;
 }
 
-export interface Bid {
+export interface ClaimRequest {
   stepId: string;
-  /** Any other execution since the step was loaded has moved this on, so what was loaded is still true. */
+  /** The step's dispatch number when it was loaded. Another execution would have raised it, and then the claim fails. */
   dispatch: number;
   token: string;
   elapsedMs: number;
@@ -50,12 +51,12 @@ export interface Bid {
 /** Resolves to the database's time at each claim. */
 export async function claimSteps(
   { sql, leaseMs }: Write,
-  bids: Bid[],
+  requests: ClaimRequest[],
   locking: Locking,
 ): Promise<(number | undefined)[]> {
   const rows = await sql.$queryRaw<{ token: string; now: number }[]>`
     WITH b AS (
-      SELECT * FROM ${rowsOf(bids, '"stepId" uuid, dispatch int, token uuid, "elapsedMs" float8')}
+      SELECT * FROM ${rowsOf(requests, '"stepId" uuid, dispatch int, token uuid, "elapsedMs" float8')}
     ), free AS (
       SELECT b.* FROM b JOIN steps s ON s.id = "stepId" AND s.dispatch = b.dispatch
       WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM b)) AND status = 'ready' AND (NOT is_claimed OR s.token = b.token)
@@ -66,7 +67,7 @@ export async function claimSteps(
     FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
     RETURNING s.token /* never null: token */, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
   const times = new Map(rows.map(({ token, now }) => [token, Math.floor(now)]));
-  return bids.map(({ token }) => times.get(token));
+  return requests.map(({ token }) => times.get(token));
 }
 
 export async function lockStep(
@@ -80,7 +81,7 @@ export async function lockStep(
   return step;
 }
 
-/** Extends the leases of these claims, and returns the tokens that still hold. A row that is locked waits for the next beat. */
+/** Extends the leases of these claims, and returns the tokens that still hold. A row that is locked is left for the next renewal. */
 export async function renewClaims({ sql, leaseMs }: Write, claims: Fence[]): Promise<Set<string>> {
   const rows = await sql.$queryRaw<{ token: string }[]>`
     WITH b AS (

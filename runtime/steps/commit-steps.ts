@@ -75,7 +75,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     })),
   );
 
-  const rows = await write.sql.$queryRaw<{ n: number; isBetween: boolean | null; heldLine: string | null }[]>`
+  const rows = await write.sql.$queryRaw<{ n: number; isBetween: boolean | null; heldBacklog: string | null }[]>`
     WITH b AS (
       SELECT * FROM ${rowsOf(batch, BATCH_COLUMNS)}
     ), r AS (
@@ -110,7 +110,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
       UNION ALL SELECT tenant, run_id, NULL, 'system', 'run.' || status FROM done WHERE status <> 'running'
     )
     SELECT n, is_between AS "isBetween",
-      CASE WHEN line IS NOT NULL AND ${firstHeld(Prisma.sql`done.line`)} IS NOT NULL THEN line END AS "heldLine"
+      CASE WHEN line IS NOT NULL AND ${firstHeld(Prisma.sql`done.line`)} IS NOT NULL THEN line END AS "heldBacklog"
     FROM done LEFT JOIN freed ON freed.id = thread_id`;
 
   const committed = new Map(rows.map((row) => [row.n, row]));
@@ -123,7 +123,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     for (const { id, node } of opened) write.after.jobs.push({ stepId: id, runId, dispatch: 1, agent, version, node });
     if (!goesOn && !isPost) write.after.ended.push({ agent, status: statusAfter(commit) });
     if (row.isBetween) write.after.threads.push(threadId);
-    if (row.heldLine) write.after.lines.add(row.heldLine);
+    if (row.heldBacklog) write.after.backlogs.add(row.heldBacklog);
     write.after.announce(runId, goesOn ? 'step' : 'status');
     const [first] = opened;
     return { next: opened.length === 1 && first?.task === null ? stepAfter(commit, first) : undefined };

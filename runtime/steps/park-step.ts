@@ -34,8 +34,8 @@ export async function parkStep(write: Write, work: StepWork, asked: Wait[], asks
   const waits = asked.map((wait) => ({ ...wait, until: wait.until ?? expiries.get(wait.id) }));
   const unfinished = waits.flatMap(({ id }) => id ?? []);
   if (waits.length > 0 && step.wasClaimed) await dropQuestions(write, step.id, unfinished);
-  const inLine = waits.flatMap(({ kind, id }) => (kind === 'slot' && id) || []);
-  await releaseSlots(write, { stepIds: [step.id], unfinished, inLine });
+  const queued = waits.flatMap(({ kind, id }) => (kind === 'slot' && id) || []);
+  await releaseSlots(write, { stepIds: [step.id], unfinished, queued });
 
   // An approval's expiry is fired from the approval, which then wakes the step.
   const dueAt = Math.min(...waits.map(({ kind, until }) => (kind === 'approval' ? Infinity : (until ?? Infinity))));

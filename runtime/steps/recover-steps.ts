@@ -2,11 +2,11 @@
 import { JOB_COLUMNS, jobCheckTime, json, listOf, rowsOf, type Sql, type StepJob, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { releaseSlots } from '../guards/slots.ts';
-import { WAITS_IN_LINE } from '../queue/backlog.ts';
+import { WAITS_IN_BACKLOG } from '../queue/backlog.ts';
 import { lockRun, refreshStatus } from '../runs/lock-run.ts';
 import { wakeSteps } from './wake-steps.ts';
 
-/** A step that was there for this many crashes runs alone from then on, so that a further one is surely its own. */
+/** A step whose worker has crashed this often runs with no other step beside it, so that a further crash is surely its own. */
 export const SUSPECT_CRASHES = 2;
 
 export type DueStep = StepJob & { isSettling: boolean };
@@ -27,7 +27,7 @@ export async function hasDueSteps(sql: Sql, sweep: Sweep): Promise<boolean> {
 }
 
 /**
- * Takes back the steps whose lease has ended, and returns the unclaimed ones that are due a look at their job.
+ * Takes back the steps whose lease has ended, and returns the unclaimed ones whose job is due to be checked.
  * Moving `due_at` on shares the work between sweepers.
  */
 export async function takeDueSteps(write: Write, sweep: Sweep): Promise<{ unclaimed: DueStep[]; count: number }> {
@@ -45,7 +45,7 @@ export async function takeDueSteps(write: Write, sweep: Sweep): Promise<{ unclai
   return { unclaimed: rows.filter((row) => !row.wasClaimed), count: rows.length };
 }
 
-/** Gives new jobs to steps whose last one is gone. A suspect's crashes count only once it has claimed its turn alone. */
+/** Gives new jobs to steps whose last one is gone. From `SUSPECT_CRASHES` on, only a crash while claimed counts. */
 export async function redispatch(write: Write, lost: (StepJob & { hasCrashed: boolean })[]): Promise<void> {
   if (lost.length === 0) return;
   const stepIds = listOf(
@@ -95,11 +95,11 @@ export function rescuableSteps(sql: Sql, nodes: string[], limit: number): Promis
 
 export async function rescueStep(write: Write, { stepId, runId }: { stepId: string; runId: string }): Promise<void> {
   await lockRun(write, runId);
-  const [rescued] = await write.sql.$queryRaw<{ line: string | null }[]>`
-    UPDATE steps SET status = 'delayed', waits = ${WAITS_IN_LINE} WHERE id = ${stepId}::uuid AND status = 'stranded' RETURNING line`;
-  if (!rescued?.line) return wakeSteps(write, rescued ? [stepId] : []);
-  // A whole flood may have been stranded, so a run that has yet to begin goes back to its line.
-  write.after.lines.add(rescued.line);
+  const [rescued] = await write.sql.$queryRaw<{ backlog: string | null }[]>`
+    UPDATE steps SET status = 'delayed', waits = ${WAITS_IN_BACKLOG} WHERE id = ${stepId}::uuid AND status = 'stranded' RETURNING line AS backlog`;
+  if (!rescued?.backlog) return wakeSteps(write, rescued ? [stepId] : []);
+  // A whole flood may have been stranded, so a run that has yet to begin goes back to its backlog.
+  write.after.backlogs.add(rescued.backlog);
   await refreshStatus(write, runId);
 }
 

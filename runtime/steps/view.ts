@@ -5,7 +5,7 @@ import type { Failure } from '../../graph/errors.ts';
 import type { Outcome } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { Update } from '../../graph/state-schema.ts';
-import { checkedId, findRun, found, type RunRow, type Scope } from '../access/scope.ts';
+import { checkedId, findRun, found, type RunRow, type Access } from '../access/ownership.ts';
 import { callOf, WITH_APPROVAL } from '../calls/read-calls.ts';
 import { callSchema, callView } from '../calls/view.ts';
 import type { Prisma } from '../db/generated/client.ts';
@@ -53,11 +53,11 @@ const SHOWN: Prisma.StepWhereInput = {
 
 export async function listSteps(
   runtime: Runtime,
-  scope: Scope,
+  access: Access,
   runId: string,
   filter: z.infer<typeof stepFilterSchema>,
 ): Promise<Page<StepView>> {
-  const run = await findRun(runtime.db, scope, runId);
+  const run = await findRun(runtime.db, access, runId);
   const [round = 0, position = 0] = filter.cursor?.split('.').map(Number) ?? [];
   const rows = await runtime.db.step.findMany({
     where: { ...SHOWN, runId: run.id, OR: [{ round: { gt: round } }, { round, position: { gt: position } }] },
@@ -84,11 +84,11 @@ export async function stepsSucceededAfter(
 /** The state that a step read. */
 export async function stateBefore(
   { db, states }: Runtime,
-  scope: Scope,
+  access: Access,
   runId: string,
   stepId: string,
 ): Promise<Update> {
-  const run = await findRun(db, scope, runId);
+  const run = await findRun(db, access, runId);
   const where = { id: checkedId(stepId, 'step'), runId: run.id };
   const checkpoint = found((await db.step.findFirst({ where, select: { checkpoint: true } }))?.checkpoint, 'step');
   return (await states.at(run.threadId, checkpoint)).state;

@@ -5,7 +5,7 @@ import { listBreakers } from '../guards/view.ts';
 import type { Runtime } from '../runtime.ts';
 import { liveWorkers } from '../workers/heartbeats.ts';
 import { readQueues } from '../workers/view.ts';
-import { readBacklog, semaphoreLoads } from './waiting-work.ts';
+import { readWaitingWork, semaphoreLoads } from './waiting-work.ts';
 
 /** Well within the 10 s that Prometheus waits. */
 const TIMEOUT = { milliseconds: 5000 };
@@ -41,19 +41,19 @@ export async function readGauges(runtime: Runtime): Promise<Registry> {
 
 async function fromDatabase(runtime: Runtime): Promise<Reading[]> {
   const { db, leaseMs } = runtime;
-  const [backlog, workers, breakers, semaphores] = await Promise.all([
-    readBacklog(db),
+  const [work, workers, breakers, semaphores] = await Promise.all([
+    readWaitingWork(db),
     liveWorkers(db, leaseMs),
     listBreakers(runtime),
     semaphoreLoads(db),
   ]);
   return [
     ['workers_alive', 'Workers that were heard from within a lease.', workers.length],
-    ['approvals_pending', 'Approvals that wait for a decision.', backlog.pendingApprovals],
-    ['approval_oldest_age_seconds', 'Age of the oldest pending approval.', backlog.oldestApprovalSeconds],
-    ['effects_unknown', 'Effects whose outcome a person must record.', backlog.unknownEffects],
-    ['handoffs_open', 'Conversations that staff have.', backlog.openHandoffs],
-    ['steps_stranded', 'Steps whose version or node no live worker has.', backlog.strandedSteps],
+    ['approvals_pending', 'Approvals that wait for a decision.', work.pendingApprovals],
+    ['approval_oldest_age_seconds', 'Age of the oldest pending approval.', work.oldestApprovalSeconds],
+    ['effects_unknown', 'Effects whose outcome a person must record.', work.unknownEffects],
+    ['handoffs_open', 'Conversations that staff have.', work.openHandoffs],
+    ['steps_stranded', 'Steps whose version or node no live worker has.', work.strandedSteps],
     [
       'breaker_open',
       'Whether a circuit breaker is open or half-open.',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Scope } from '../access/scope.ts';
+import type { Access } from '../access/ownership.ts';
 import type { Sql } from '../db/database.ts';
 import type { Prisma } from '../db/generated/client.ts';
 
@@ -11,10 +11,10 @@ const RUN_OF = {
 
 export type PartOfRun = keyof typeof RUN_OF;
 
-/** The span of the run that something belongs to, if the scope reaches it. */
+/** The span of the run that something belongs to, if the caller may reach that run. */
 export async function runSpanOf(
   sql: Sql,
-  { tenant, userId }: Scope,
+  { tenant, userId }: Access,
   part: PartOfRun,
   id: unknown,
 ): Promise<string | undefined> {

@@ -1,7 +1,7 @@
 import type { Sql } from '../db/database.ts';
 
 /** What waits for a person, across tenants. */
-export interface Backlog {
+export interface WaitingWork {
   pendingApprovals: number;
   oldestApprovalSeconds: number;
   unknownEffects: number;
@@ -10,8 +10,8 @@ export interface Backlog {
 }
 
 /** Each count reads a partial index, so the cost follows what is open and not what is stored. */
-export async function readBacklog(sql: Sql): Promise<Backlog> {
-  const [row] = await sql.$queryRaw<[Backlog]>`
+export async function readWaitingWork(sql: Sql): Promise<WaitingWork> {
+  const [row] = await sql.$queryRaw<[WaitingWork]>`
     SELECT count(*)::int AS "pendingApprovals", coalesce(date_part('epoch', now() - min(created_at)), 0) AS "oldestApprovalSeconds",
       (SELECT count(*)::int FROM calls WHERE status = 'unknown') AS "unknownEffects",
       (SELECT count(*)::int FROM handoffs WHERE released_at IS NULL) AS "openHandoffs",

@@ -1,7 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import { postedMessage } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { agentOfThread, findThread, type Caller } from '../access/scope.ts';
+import { agentOfThread, findThread, type Caller } from '../access/ownership.ts';
 import { asRequest } from '../requests/refusal.ts';
 import { once } from '../runs/idempotency.ts';
 import { insertRun } from '../runs/insert-run.ts';

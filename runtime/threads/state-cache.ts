@@ -17,18 +17,18 @@ function snapshotThreshold(size: number): number {
 
 export interface Checkpoint {
   seq: number;
-  /** Of the agent that wrote it. */
+  /** The version of the agent that wrote it. */
   version: number;
   state: State;
   /** The state is at most this large. */
   size: number;
   /** The size of the changes since the last snapshot. */
-  trail: number;
+  sinceSnapshot: number;
   /** Its size when it was last measured. */
   measured: number;
 }
 
-const EMPTY: Checkpoint = { seq: 0, version: 0, state: Object.freeze({}), size: 0, trail: 0, measured: 0 };
+const EMPTY: Checkpoint = { seq: 0, version: 0, state: Object.freeze({}), size: 0, sinceSnapshot: 0, measured: 0 };
 
 /** Reads the state of threads. It keeps the latest of the recent ones, and fetches only what came after. */
 export class StateCache {
@@ -56,12 +56,19 @@ export class StateCache {
       known.state,
       rows.map(({ body }) => JSON.parse(body) as Changes),
     );
-    const checkpoint = { ...known, seq, version, state, size: known.size + added, trail: known.trail + added };
+    const checkpoint = {
+      ...known,
+      seq,
+      version,
+      state,
+      size: known.size + added,
+      sinceSnapshot: known.sinceSnapshot + added,
+    };
     this.remember(threadId, checkpoint);
     return checkpoint;
   }
 
-  /** Tells every process. One that misses it still serves nothing: a state is only ever reached through its thread's row. */
+  /** Drops erased threads from every process's cache. A process that misses this still shows none of them: a state is only ever reached through its thread's row. */
   forget(threadIds: string[]): void {
     this.erasures.publish('threads', threadIds);
   }
@@ -90,12 +97,12 @@ export function nextCheckpoint(
     version,
     state,
     size: last.size + added,
-    trail: last.trail + added,
+    sinceSnapshot: last.sinceSnapshot + added,
     measured,
     isSnapshot: false,
   };
   const isRebased = base !== last.state;
-  if (!isRebased && next.trail <= snapshotThreshold(measured) && next.size <= MAX_STATE_SIZE) return next;
+  if (!isRebased && next.sinceSnapshot <= snapshotThreshold(measured) && next.size <= MAX_STATE_SIZE) return next;
 
   const size = JSON.stringify(state).length;
   if (size > MAX_STATE_SIZE) {
@@ -104,6 +111,6 @@ export function nextCheckpoint(
       `The state would be ${size} characters of JSON, and may be ${MAX_STATE_SIZE}.`,
     );
   }
-  const isSnapshot = isRebased || next.trail > snapshotThreshold(size);
-  return { ...next, size, measured: size, trail: isSnapshot ? 0 : next.trail, isSnapshot };
+  const isSnapshot = isRebased || next.sinceSnapshot > snapshotThreshold(size);
+  return { ...next, size, measured: size, sinceSnapshot: isSnapshot ? 0 : next.sinceSnapshot, isSnapshot };
 }

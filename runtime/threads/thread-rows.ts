@@ -1,6 +1,7 @@
-import type { Wait } from '../../engine/journal.ts';
 /** Threads that are made before their first run, labelled and searched. */
-import type { Scope } from '../access/scope.ts';
+
+import type { Wait } from '../../engine/journal.ts';
+import type { Access } from '../access/ownership.ts';
 import { allOf, jsonText, openStepsOf, type Sql, type Write } from '../db/database.ts';
 import { Prisma, type Thread } from '../db/generated/client.ts';
 
@@ -35,7 +36,7 @@ const jsonb = (value: Metadata): Prisma.Sql => Prisma.sql`${jsonText(value)}::te
 /** Makes a thread with no run, unless its id is or was another's. It must be called in a transaction. */
 export async function insertThread(
   { sql }: Write,
-  { tenant, userId }: Scope,
+  { tenant, userId }: Access,
   { id, agent, metadata }: { id: string; agent: string | undefined; metadata: Metadata },
 ): Promise<'made' | 'exists' | 'erased'> {
   const made = await sql.$executeRaw`
@@ -56,7 +57,7 @@ export async function mergeThreadMetadata({ sql }: Write, id: string, metadata: 
   return row?.size ?? 0;
 }
 
-export function selectThreads(sql: Sql, { tenant, userId }: Scope, filter: ThreadFilter): Promise<ThreadRow[]> {
+export function selectThreads(sql: Sql, { tenant, userId }: Access, filter: ThreadFilter): Promise<ThreadRow[]> {
   const { ids, agent, metadata = {}, status, orderBy = 'createdAt', isAscending, limit, offset = 0 } = filter;
   const direction = Prisma.raw(isAscending ? 'ASC' : 'DESC');
   const conditions = allOf([

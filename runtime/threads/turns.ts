@@ -4,7 +4,7 @@ import { Prisma } from '../db/generated/client.ts';
 import type { LockedRun } from '../runs/lock-run.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 
-/** How a thread row `t` changes when its active run ends. While others wait it stays taken, so that none can jump the line. */
+/** How a thread row `t` changes when its active run ends. While others wait it stays taken, so that no new run goes before them. */
 export const END_TURN = Prisma.sql`
   is_between = t.turns > t.active_turn, active_turn = CASE WHEN t.turns > t.active_turn THEN t.active_turn END`;
 

@@ -3,7 +3,7 @@ import type { Failure } from '../../graph/errors.ts';
 import { parseCallersUpdate } from '../../sdk/agent.ts';
 import { gravest } from '../../sdk/guardrails/guardrail.ts';
 import { failureOfHit, Screen } from '../../sdk/guardrails/screen.ts';
-import { agentOfThread, findThread, found, type Caller } from '../access/scope.ts';
+import { agentOfThread, findThread, found, type Caller } from '../access/ownership.ts';
 import { recordHits } from '../audit/guardrail-hits.ts';
 import { InProcessSignal } from '../queue/in-process-signal.ts';
 import { asRequest, conflict, Refusal } from '../requests/refusal.ts';
@@ -52,10 +52,10 @@ export async function updateState(
 }
 
 async function checkpointOfPost(runtime: Runtime, id: string, signal: AbortSignal): Promise<number> {
-  const bell = new InProcessSignal(runtime, signal);
-  const stopListening = runtime.signals.listen(id, () => bell.ring());
+  const news = new InProcessSignal(runtime, signal);
+  const stopListening = runtime.signals.listen(id, () => news.notify());
   try {
-    for (; !signal.aborted; await bell.wait()) {
+    for (; !signal.aborted; await news.wait()) {
       const select = { checkpoint: true, error: true };
       const { checkpoint, error } = found(await runtime.db.run.findUnique({ where: { id }, select }), 'thread');
       if (checkpoint !== null) return checkpoint;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { agentOfThread, findThread, type Scope } from '../access/scope.ts';
+import { agentOfThread, findThread, type Access } from '../access/ownership.ts';
 import { time, values } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { lastCheckpoint } from './checkpoints.ts';
@@ -17,8 +17,8 @@ export const threadSchema = z.object({
 
 export type ThreadView = z.infer<typeof threadSchema>;
 
-export async function readThread({ db, states }: Runtime, scope: Scope, threadId: string): Promise<ThreadView> {
-  const { id, userId, key, createdAt, ...thread } = await findThread(db, scope, threadId);
+export async function readThread({ db, states }: Runtime, access: Access, threadId: string): Promise<ThreadView> {
+  const { id, userId, key, createdAt, ...thread } = await findThread(db, access, threadId);
   const { state, version } = await states.at(id, await lastCheckpoint(db, id));
   const handoff = await db.handoff.findFirst({ where: { threadId: id, releasedAt: null }, select: { id: true } });
   return {

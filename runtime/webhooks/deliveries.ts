@@ -42,17 +42,22 @@ export async function webhooksWithWork(sql: Sql): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
-export interface Parcel {
+export interface DeliveryAttempt {
   id: string;
-  /** Which one this is. */
+  /** Counts from 1. */
   attempt: number;
   url: string;
   secret: string;
   body: string;
 }
 
-/** If no receipt is stored within `holdMs`, a delivery falls due again. */
-export function takeDueDeliveries(sql: Sql, webhookId: string, limit: number, holdMs: number): Promise<Parcel[]> {
+/** Begins an attempt of each. If its result is not stored within `holdMs`, the delivery falls due again. */
+export function takeDueDeliveries(
+  sql: Sql,
+  webhookId: string,
+  limit: number,
+  holdMs: number,
+): Promise<DeliveryAttempt[]> {
   return sql.$queryRaw`
     WITH due AS (
       SELECT id FROM deliveries WHERE webhook_id = ${webhookId}::uuid AND due_at <= now()
@@ -63,8 +68,8 @@ export function takeDueDeliveries(sql: Sql, webhookId: string, limit: number, ho
     RETURNING d.id, d.attempts AS attempt, w.url, w.secret, d.payload::text AS body`;
 }
 
-export interface Receipt {
-  /** Of HTTP. Null if no answer came. */
+export interface AttemptResult {
+  /** The HTTP status. Null if no answer came. */
   status: number | null;
   /** Null for a success. */
   error: string | null;

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import ipaddr from 'ipaddr.js';
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import type { Caller } from '../access/scope.ts';
+import type { Caller } from '../access/ownership.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { lockName, type Write } from '../db/database.ts';
 import { conflict, Refusal } from '../requests/refusal.ts';

@@ -1,9 +1,9 @@
 /** When a webhook is tried again: by itself after an attempt that failed, or at once when an admin resends it. */
-import type { Caller } from '../access/scope.ts';
+import type { Caller } from '../access/ownership.ts';
 import { audit } from '../audit/record.ts';
 import { fromNow } from '../db/database.ts';
 import type { Runtime } from '../runtime.ts';
-import type { Parcel, Receipt } from './deliveries.ts';
+import type { DeliveryAttempt, AttemptResult } from './deliveries.ts';
 import { readDelivery, type DeliveryView } from './view.ts';
 
 const SECOND = 1000;
@@ -20,8 +20,8 @@ const JITTER = 0.2;
  */
 export async function finishAttempt(
   { db, log }: Runtime,
-  { id, attempt }: Parcel,
-  { status, error }: Receipt,
+  { id, attempt }: DeliveryAttempt,
+  { status, error }: AttemptResult,
   wasCutShort: boolean,
 ): Promise<void> {
   const pauseMs = wasCutShort ? 0 : BACKOFF_MS[attempt - 1];

@@ -7,15 +7,19 @@ import { useAgent } from 'request-filtering-agent';
 import { Webhook } from 'standardwebhooks';
 import { messageOf } from '../../graph/errors.ts';
 import { VERSION } from '../package.ts';
-import type { Parcel, Receipt } from './deliveries.ts';
+import type { DeliveryAttempt, AttemptResult } from './deliveries.ts';
 
 export const SEND_TIMEOUT_MS = 15_000;
 
 /** One attempt, as Standard Webhooks has it. It follows no redirect, and reads nothing of the answer but its status. */
-export async function sendWebhook(parcel: Parcel, allowsPrivate: boolean, stop: AbortSignal): Promise<Receipt> {
+export async function sendWebhook(
+  delivery: DeliveryAttempt,
+  allowsPrivate: boolean,
+  stop: AbortSignal,
+): Promise<AttemptResult> {
   try {
     // A span would hold the URL, which may hold a token.
-    const status = await context.with(suppressTracing(context.active()), () => post(parcel, allowsPrivate, stop));
+    const status = await context.with(suppressTracing(context.active()), () => post(delivery, allowsPrivate, stop));
     return { status, error: status >= 200 && status < 300 ? null : `The answer was HTTP ${status}.` };
   } catch (error) {
     // A name with several addresses fails with one error for each, and no message of its own.
@@ -23,7 +27,11 @@ export async function sendWebhook(parcel: Parcel, allowsPrivate: boolean, stop: 
   }
 }
 
-async function post({ id, url, secret, body }: Parcel, allowsPrivate: boolean, signal: AbortSignal): Promise<number> {
+async function post(
+  { id, url, secret, body }: DeliveryAttempt,
+  allowsPrivate: boolean,
+  signal: AbortSignal,
+): Promise<number> {
   const now = new Date();
   const request = (url.startsWith('https:') ? https : http).request(url, {
     method: 'POST',

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkedId, found, type Scope } from '../access/scope.ts';
+import { checkedId, found, type Access } from '../access/ownership.ts';
 import type { Delivery, Webhook } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
@@ -57,14 +57,14 @@ function deliveryView({ id, webhookId, status, attempts, lastStatus, lastError, 
   };
 }
 
-export async function readWebhook({ db }: Runtime, { tenant }: Scope, id: string): Promise<WebhookView> {
+export async function readWebhook({ db }: Runtime, { tenant }: Access, id: string): Promise<WebhookView> {
   const row = await db.webhook.findFirst({ where: { id: checkedId(id, 'webhook'), tenant }, omit });
   return webhookView(found(row, 'webhook'));
 }
 
 export async function listWebhooks(
   { db }: Runtime,
-  { tenant }: Scope,
+  { tenant }: Access,
   filter: z.infer<typeof webhookFilterSchema>,
 ): Promise<Page<WebhookView>> {
   const { where, order } = newestFirst(filter);
@@ -72,18 +72,18 @@ export async function listWebhooks(
   return toPage(rows, filter.limit, ({ id }) => id, webhookView);
 }
 
-export async function readDelivery({ db }: Runtime, { tenant }: Scope, id: string): Promise<DeliveryView> {
+export async function readDelivery({ db }: Runtime, { tenant }: Access, id: string): Promise<DeliveryView> {
   const row = await db.delivery.findFirst({ where: { id: checkedId(id, 'delivery'), webhook: { tenant } } });
   return deliveryView(found(row, 'delivery'));
 }
 
 export async function listDeliveries(
   runtime: Runtime,
-  scope: Scope,
+  access: Access,
   webhookId: string,
   filter: z.infer<typeof deliveryFilterSchema>,
 ): Promise<Page<DeliveryView>> {
-  const webhook = await readWebhook(runtime, scope, webhookId);
+  const webhook = await readWebhook(runtime, access, webhookId);
   const { where, order } = newestFirst(filter);
   const rows = await runtime.db.delivery.findMany({
     where: { ...where, webhookId: webhook.id, status: filter.status },

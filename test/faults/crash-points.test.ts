@@ -1,7 +1,7 @@
 // Tells each write's story once for each of its points, in a process that dies there and is started again.
 import { expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
-import { type Point, type WriteName, WRITES } from '../../runtime/db/crash-points.ts';
+import { type CrashPoint, type WriteName, WRITES } from '../../runtime/db/crash-points.ts';
 import { until } from '../support/until.ts';
 import type { Trap } from './rig/member.ts';
 import { SCENARIOS } from './rig/scenarios.ts';
@@ -20,7 +20,7 @@ const NEVER_ENQUEUE = new Set<WriteName>([
   'upkeep',
 ]);
 
-function pointsOf(write: WriteName): Point[] {
+function pointsOf(write: WriteName): CrashPoint[] {
   const acts: ('commit' | 'enqueue')[] = NEVER_ENQUEUE.has(write) ? ['commit'] : ['commit', 'enqueue'];
   return acts.flatMap((act) => [`${write}:before-${act}`, `${write}:after-${act}`] as const);
 }

@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { pino } from 'pino';
 import { openBackend } from '../../cli/boot/open-backend.ts';
 import { readSettings } from '../../cli/boot/settings.ts';
-import { linesBetween, sealsBetween } from '../../runtime/audit/chain-rows.ts';
+import { recordTextsBetween, sealsBetween } from '../../runtime/audit/chain-rows.ts';
 import { FIRST_LINK, markOf, nextLink } from '../../runtime/audit/chain.ts';
 import { Sealer } from '../../runtime/audit/seal.ts';
 import { verifyAudit, type Trust, type Verification } from '../../runtime/audit/verify.ts';
@@ -65,7 +65,7 @@ async function editAndRehash(sql: Sql) {
   await sql.$executeRaw`UPDATE audit_records SET actor = 'person:bob' WHERE id = 6`;
   let hash = FIRST_LINK;
   for (const { start, recordIds } of await sealsBetween(sql, 0, 100, 100)) {
-    const lines = await linesBetween(sql, start, start + recordIds.length, 100);
+    const lines = await recordTextsBetween(sql, start, start + recordIds.length, 100);
     const marks = lines.map(({ text }) => markOf((hash = nextLink(hash, text)))).join('');
     await sql.auditSeal.update({ where: { start }, data: { hash, marks: Buffer.from(marks, 'hex') } });
   }

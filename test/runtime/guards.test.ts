@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { afterPassing, afterReport, CLOSED, refusedUntil, stateOf } from '../../runtime/guards/breaker.ts';
-import { requestTurn, UNUSED } from '../../runtime/guards/rate-limit.ts';
+import { requestAdmission, UNUSED } from '../../runtime/guards/rate-limit.ts';
 
 test('a rate limit never admits more than its calls in any window, and admits everyone in the end', () => {
   const limits = fc.record({ calls: fc.integer({ min: 1, max: 20 }), perMs: fc.integer({ min: 10, max: 5000 }) });
@@ -13,7 +13,7 @@ test('a rate limit never admits more than its calls in any window, and admits ev
       for (let turns = 0; due.length > 0; turns++) {
         expect(turns).toBeLessThan(arrivals.length * 20);
         const { at, hasWaited } = due.sort((a, b) => a.at - b.at).shift()!;
-        const turn = requestTurn(rate, limit, hasWaited, at);
+        const turn = requestAdmission(rate, limit, hasWaited, at);
         rate = turn.rate;
         if (turn.until === undefined) admitted.push(at);
         else due.push({ at: turn.until, hasWaited: true });

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Platform } from '../../engine/journal.ts';
 import { traceparentOf } from '../../engine/spans.ts';
 import type { JsonObject } from '../../graph/json.ts';
-import { findRun, findThread, type Caller } from '../../runtime/access/scope.ts';
+import { findRun, findThread, type Caller } from '../../runtime/access/ownership.ts';
 import type { Write } from '../../runtime/db/database.ts';
 import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { MAX_PAGE } from '../../runtime/requests/paging.ts';

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../graph/errors.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
-import { takeDueDeliveries, webhooksWithWork, type Parcel } from '../../runtime/webhooks/deliveries.ts';
+import { takeDueDeliveries, webhooksWithWork, type DeliveryAttempt } from '../../runtime/webhooks/deliveries.ts';
 import { finishAttempt } from '../../runtime/webhooks/retry-delivery.ts';
 import { SEND_TIMEOUT_MS, sendWebhook } from '../../runtime/webhooks/send-webhook.ts';
 import { sweepPause, type Chore } from './chore.ts';
@@ -42,15 +42,15 @@ export class WebhookSender {
     const { db, leaseMs } = this.runtime;
     const lostAfterMs = Math.max(leaseMs, SEND_TIMEOUT_MS + 1000);
     while (!this.#closing.signal.aborted) {
-      const parcels = await takeDueDeliveries(db, webhookId, SENDS_AT_ONCE, lostAfterMs);
-      if (parcels.length === 0) return;
-      await Promise.all(parcels.map((parcel) => this.#deliver(parcel)));
+      const deliveries = await takeDueDeliveries(db, webhookId, SENDS_AT_ONCE, lostAfterMs);
+      if (deliveries.length === 0) return;
+      await Promise.all(deliveries.map((delivery) => this.#deliver(delivery)));
     }
   }
 
-  async #deliver(parcel: Parcel): Promise<void> {
+  async #deliver(delivery: DeliveryAttempt): Promise<void> {
     const { signal } = this.#closing;
-    const receipt = await sendWebhook(parcel, this.runtime.allowsPrivateWebhooks ?? false, signal);
-    await finishAttempt(this.runtime, parcel, receipt, signal.aborted);
+    const result = await sendWebhook(delivery, this.runtime.allowsPrivateWebhooks ?? false, signal);
+    await finishAttempt(this.runtime, delivery, result, signal.aborted);
   }
 }

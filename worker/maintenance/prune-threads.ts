@@ -1,14 +1,14 @@
 import { NIL } from 'uuid';
-import { oldThreads, pruneThreads, type Place } from '../../runtime/erasure/prune.ts';
+import { oldThreads, pruneThreads, type ThreadCursor } from '../../runtime/erasure/prune.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import type { Chore } from './chore.ts';
 
 /** Small, so that no transaction holds its locks for long. */
 const BATCH = 100;
 const MAX_PAUSE_MS = 3_600_000;
-const BEGINNING: Place = { tenant: '', createdAt: new Date(0), id: NIL };
+const BEGINNING: ThreadCursor = { tenant: '', createdAt: new Date(0), id: NIL };
 
-/** Walks all the old threads, spared or not. An index of idle threads would spare it that, at a cost to every run. */
+/** Erases threads that are past their retention. It reads all old threads each time: an index of idle ones would cost every run. */
 export function retentionChore({ db, writer, states }: Runtime, retentionMs: number): Chore {
   let after = BEGINNING;
   return {

@@ -8,7 +8,7 @@ import {
   takeDueSteps,
   type DueStep,
 } from '../../runtime/steps/recover-steps.ts';
-import type { Fleet } from '../fleet.ts';
+import type { Heartbeat } from '../heartbeat.ts';
 import { SWEEP_BATCH } from './chore.ts';
 
 /**
@@ -17,15 +17,15 @@ import { SWEEP_BATCH } from './chore.ts';
  */
 export async function recoverSteps(
   { db, queues, writer }: Runtime,
-  fleet: Fleet,
+  heartbeat: Heartbeat,
   { isAlone = false } = {},
 ): Promise<boolean> {
-  const sweep = { limit: SWEEP_BATCH, takesLeases: isAlone || fleet.hasHadTimeToRenew };
+  const sweep = { limit: SWEEP_BATCH, takesLeases: isAlone || heartbeat.hasHadTimeToRenew };
   if (!(await hasDueSteps(db, sweep))) return false;
   const { unclaimed, count } = await writer.statement('step.recover', (write) => takeDueSteps(write, sweep));
   const canRun = ({ agent, version, node, isSettling }: DueStep): boolean =>
-    fleet.has(nodeLabel(agent, version, isSettling ? START : node));
-  if (!unclaimed.every(canRun)) await fleet.announce();
+    heartbeat.anyWorkerHas(nodeLabel(agent, version, isSettling ? START : node));
+  if (!unclaimed.every(canRun)) await heartbeat.announce();
   for (const step of unclaimed.filter((each) => !canRun(each)))
     await writer.transaction('step.strand', (write) => strandStep(write, step));
 

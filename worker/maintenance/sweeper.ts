@@ -2,33 +2,33 @@
 import { batched } from '../../runtime/db/batch.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { mayNeedSweeping } from '../../runtime/steps/due-work.ts';
-import type { Fleet } from '../fleet.ts';
-import { advanceLines } from './advance-backlogs.ts';
+import type { Heartbeat } from '../heartbeat.ts';
+import { advanceBacklogs } from './advance-backlogs.ts';
 import { beginTurns } from './begin-turns.ts';
 import { sweepPause, type Chore } from './chore.ts';
-import { ageApprovals } from './expire-approvals.ts';
+import { expireApprovals } from './expire-approvals.ts';
 import { recoverSteps } from './recover-steps.ts';
-import { rescueSteps } from './rescue-stranded-steps.ts';
+import { rescueStrandedSteps } from './rescue-stranded-steps.ts';
 import { wakeDueSteps } from './wake-due-steps.ts';
 
-export function sweeperChores(runtime: Runtime, fleet: Fleet): Chore[] {
+export function sweeperChores(runtime: Runtime, heartbeat: Heartbeat): Chore[] {
   const everyMs = sweepPause(runtime);
   // An idle worker asks this one question for all its sweeps.
   const isAnyDue = batched(async (names: string[]) => {
     const isDue = await mayNeedSweeping(runtime.db);
     return names.map(() => isDue);
   });
-  const sweep = (name: string, run: (runtime: Runtime, fleet: Fleet) => Promise<boolean | void>): Chore => ({
+  const sweep = (name: string, run: (runtime: Runtime, heartbeat: Heartbeat) => Promise<boolean | void>): Chore => ({
     name,
     everyMs,
-    run: async () => (await isAnyDue(name)) && run(runtime, fleet),
+    run: async () => (await isAnyDue(name)) && run(runtime, heartbeat),
   });
   return [
     sweep('wake steps', wakeDueSteps),
-    sweep('age approvals', ageApprovals),
+    sweep('age approvals', expireApprovals),
     sweep('begin turns', beginTurns),
-    sweep('advance lines', advanceLines),
+    sweep('advance backlogs', advanceBacklogs),
     sweep('recover steps', recoverSteps),
-    sweep('rescue steps', rescueSteps),
+    sweep('rescue steps', rescueStrandedSteps),
   ];
 }

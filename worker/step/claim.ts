@@ -5,7 +5,7 @@ import type { ReadyStep } from '../../runtime/steps/load-steps.ts';
 import { retryWrite } from '../retry-write.ts';
 import type { GroupedWrites } from './grouped-writes.ts';
 
-type Claimant = Runtime & { grouped: GroupedWrites };
+type ClaimDependencies = Runtime & { grouped: GroupedWrites };
 
 /** The step should go back to the queue: its run is ending, or this worker is. */
 export class StepStopped extends Error {
@@ -22,7 +22,7 @@ export class Claim implements Fence {
   #taking: Promise<number> | undefined;
 
   constructor(
-    private readonly runtime: Claimant,
+    private readonly runtime: ClaimDependencies,
     readonly step: ReadyStep,
   ) {
     this.stepId = step.id;
@@ -62,7 +62,7 @@ export class Claims {
   readonly #active = new Set<Claim>();
   #isClosing = false;
 
-  constructor(private readonly runtime: Claimant) {}
+  constructor(private readonly runtime: ClaimDependencies) {}
 
   async during(step: ReadyStep, work: (claim: Claim) => Promise<void>): Promise<void> {
     const claim = new Claim(this.runtime, step);
@@ -88,7 +88,7 @@ export class Claims {
     for (const claim of taken) if (!held.has(claim.token ?? '')) claim.abort(new StepLost());
   }
 
-  /** Steps that were still waiting for a seat are given back unstarted. */
+  /** Steps that were still waiting under the concurrency limit are given back unstarted. */
   refuseNew(): void {
     this.#isClosing = true;
   }

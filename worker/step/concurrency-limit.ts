@@ -4,7 +4,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 export class ConcurrencyLimit {
   readonly #limit: LimitFunction;
 
-  constructor(private readonly count: number) {
+  constructor(count: number) {
     this.#limit = pLimit(count);
   }
 
@@ -12,21 +12,18 @@ export class ConcurrencyLimit {
     return this.#limit(work);
   }
 
-  /** Runs `work` with nothing beside it. The concurrency are asked for together, so two such callers cannot block each other. */
+  /** Runs `work` with nothing beside it. It asks for all places in one go, so two such callers cannot block each other. */
   async takeAll(work: () => Promise<void>): Promise<void> {
-    const leave: (() => void)[] = [];
-    const sit = (seated: () => void): Promise<void> =>
-      new Promise((resolve) => {
-        leave.push(resolve);
-        seated();
+    const releases: (() => void)[] = [];
+    const holdPlace = (): Promise<void> =>
+      new Promise((held) => {
+        void this.#limit(() => new Promise<void>((release) => held(void releases.push(release))));
       });
-    await Promise.all(
-      Array.from({ length: this.count }, () => new Promise<void>((seated) => void this.#limit(sit, seated))),
-    );
+    await Promise.all(Array.from({ length: this.#limit.concurrency }, holdPlace));
     try {
       await work();
     } finally {
-      for (const each of leave) each();
+      for (const release of releases) release();
     }
   }
 }

@@ -2,11 +2,11 @@ import { saveCalls, type CallSave } from '../../runtime/calls/save-calls.ts';
 import { batched } from '../../runtime/db/batch.ts';
 import type { WriteName } from '../../runtime/db/crash-points.ts';
 import type { Writer } from '../../runtime/db/writer.ts';
-import { alone, claimSteps, type Bid, type Fenced } from '../../runtime/steps/claims.ts';
+import { alone, claimSteps, type ClaimRequest, type Fenced } from '../../runtime/steps/claims.ts';
 
 /** What steps write while their nodes run. Those that come together share a statement. Each may throw `StepLost`. */
 export interface GroupedWrites {
-  claim: (bid: Bid) => Promise<number>;
+  claim: (request: ClaimRequest) => Promise<number>;
   saveCall: (save: CallSave) => Promise<boolean>;
 }
 

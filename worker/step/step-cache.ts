@@ -6,7 +6,7 @@ import { commitSteps, type Commit } from '../../runtime/steps/commit-steps.ts';
 import { loadSteps, type ReadyStep } from '../../runtime/steps/load-steps.ts';
 import type { Checkpoint } from '../../runtime/threads/state-cache.ts';
 
-/** Brief, because the news of a cancel can be lost. */
+/** A step is remembered only briefly, because the message that its run was cancelled can be lost. */
 const KEPT = { max: 2000, ttl: 1000 };
 
 export type Closing = Commit & { checkpoint: Checkpoint };

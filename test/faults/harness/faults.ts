@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { Client } from 'pg';
-import type { Point } from '../../../runtime/db/crash-points.ts';
+import type { CrashPoint } from '../../../runtime/db/crash-points.ts';
 import type { TestServer } from '../../support/servers.ts';
 import type { ShopHook } from '../../support/shop.ts';
 import { until } from '../../support/until.ts';
@@ -21,7 +21,7 @@ export interface Fault {
 const HANG_MS = 4000;
 const STRIKE_WITHIN_MS = 120_000;
 
-const WORKER_POINTS: Point[] = [
+const WORKER_POINTS: CrashPoint[] = [
   'step.claim:after-commit',
   'call.admit:after-commit',
   'call.save:before-commit',
@@ -33,7 +33,7 @@ const WORKER_POINTS: Point[] = [
   'step.commit:before-commit',
   'step.commit:before-enqueue',
 ];
-const API_POINTS: Point[] = [
+const API_POINTS: CrashPoint[] = [
   'run.submit:before-commit',
   'run.submit:before-enqueue',
   'approval.decide:before-commit',
@@ -61,11 +61,11 @@ export const FAULTS = {
 export type FaultName = keyof typeof FAULTS;
 
 /** One step is at the point, and the process's other steps are wherever they happen to be. */
-async function signalAt(member: Member, point: Point, signal: NodeJS.Signals) {
+async function signalAt(member: Member, point: CrashPoint, signal: NodeJS.Signals) {
   await until(member.setTrap(point, signal).hasSprung, `a ${member.part} to reach ${point}`, STRIKE_WITHIN_MS);
 }
 
-function kill(member: Member, point: Point): Fault {
+function kill(member: Member, point: CrashPoint): Fault {
   return {
     target: member,
     async strike() {
@@ -77,7 +77,7 @@ function kill(member: Member, point: Point): Fault {
   };
 }
 
-function freeze(member: Member, point: Point, last: () => Promise<unknown>): Fault {
+function freeze(member: Member, point: CrashPoint, last: () => Promise<unknown>): Fault {
   return {
     target: member,
     async strike() {

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pRetry from 'p-retry';
 import type { Part } from '../../../cli/boot/start.ts';
-import type { Point } from '../../../runtime/db/crash-points.ts';
+import type { CrashPoint } from '../../../runtime/db/crash-points.ts';
 import type { Client } from '../../support/client.ts';
 import { type HoldpointProcess, startHoldpoint } from '../../support/holdpoint-process.ts';
 
@@ -57,7 +57,7 @@ export class Member {
   }
 
   /** The process that next reaches the point sends itself the signal. */
-  setTrap(point: Point, signal: NodeJS.Signals = 'SIGKILL'): Trap {
+  setTrap(point: CrashPoint, signal: NodeJS.Signals = 'SIGKILL'): Trap {
     const [draft, trap] = [join(this.#traps, 'draft'), join(this.#traps, point)];
     writeFileSync(draft, signal);
     renameSync(draft, trap);
@@ -65,7 +65,7 @@ export class Member {
   }
 
   reachedPoints() {
-    return new Set(readFileSync(join(this.#traps, 'reached'), 'utf8').trim().split('\n') as Point[]);
+    return new Set(readFileSync(join(this.#traps, 'reached'), 'utf8').trim().split('\n') as CrashPoint[]);
   }
 
   async remove() {

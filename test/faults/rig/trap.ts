@@ -2,12 +2,12 @@
 import { subscribe } from 'node:diagnostics_channel';
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { POINTS_CHANNEL } from '../../../runtime/db/crash-points.ts';
+import { CRASH_POINTS_CHANNEL } from '../../../runtime/db/crash-points.ts';
 
 const folder = process.env.TRAP_DIR ?? '';
 const reached = new Set<unknown>();
 
-subscribe(POINTS_CHANNEL, (point) => {
+subscribe(CRASH_POINTS_CHANNEL, (point) => {
   if (!reached.has(point)) appendFileSync(join(folder, 'reached'), `${String(point)}\n`);
   reached.add(point);
 

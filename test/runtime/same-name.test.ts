@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { isSamePerson, isSameTenant } from '../../runtime/access/names.ts';
+import { isSamePerson, isSameTenant } from '../../runtime/access/same-name.ts';
 
 test.each([
   ['ann', 'Ann'],

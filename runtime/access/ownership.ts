@@ -5,20 +5,20 @@ import type { Run, Thread } from '../db/generated/client.ts';
 import { conflict, notFound } from '../requests/refusal.ts';
 
 /** What someone may reach: one tenant's runs and threads or, with `userId`, only one user's of those. */
-export interface Scope {
+export interface Access {
   tenant: string;
   /** Null means those of no user. */
   userId?: string | null;
 }
 
 /** Who is acting. */
-export interface Caller extends Scope {
+export interface Caller extends Access {
   actor: Actor;
   /** The span that the action belongs under. */
   traceparent?: string | undefined;
 }
 
-export function isWithin({ tenant, userId }: Scope, row: Scope): boolean {
+export function isWithin({ tenant, userId }: Access, row: Access): boolean {
   return row.tenant === tenant && (userId === undefined || row.userId === userId);
 }
 
@@ -37,7 +37,7 @@ export function found<Row>(row: Row | null | undefined, what: string): Row {
 
 export type RunRow = Omit<Run, 'input' | 'metadata' | 'reply' | 'error'>;
 
-export async function findRun(sql: Sql, { tenant, userId }: Scope, id: string): Promise<RunRow> {
+export async function findRun(sql: Sql, { tenant, userId }: Access, id: string): Promise<RunRow> {
   const omit = { input: true, metadata: true, reply: true, error: true };
   return found(
     await sql.run.findFirst({ where: { id: checkedId(id, 'run'), tenant, userId, isPost: false }, omit }),
@@ -45,7 +45,7 @@ export async function findRun(sql: Sql, { tenant, userId }: Scope, id: string): 
   );
 }
 
-export async function findThread(sql: Sql, { tenant, userId }: Scope, id: string): Promise<Thread> {
+export async function findThread(sql: Sql, { tenant, userId }: Access, id: string): Promise<Thread> {
   return found(await sql.thread.findFirst({ where: { id: checkedId(id, 'thread'), tenant, userId } }), 'thread');
 }
 
@@ -66,20 +66,20 @@ const FIND_OWNER = {
   calls: (sql, id) => sql.call.findUnique({ where: { id }, select: TENANT }),
   handoffs: (sql, id) => sql.handoff.findUnique({ where: { id }, select: TENANT }),
   audit_records: (sql, id) => sql.auditRecord.findUnique({ where: { id: BigInt(id) }, select: TENANT }),
-} satisfies Record<string, (sql: Sql, id: string) => Promise<Scope | null>>;
+} satisfies Record<string, (sql: Sql, id: string) => Promise<Access | null>>;
 
 type Table = keyof typeof FIND_OWNER;
 
 /** A filter or a cursor that names someone else's row is refused. One whose row has been erased still marks a place. */
 export async function refuseForeign(
   sql: Sql,
-  scope: Scope,
+  access: Access,
   named: Partial<Record<Table, (string | undefined)[]>>,
 ): Promise<void> {
   for (const [table, ids] of Object.entries(named)) {
     for (const id of ids) {
       const owner = id && (await FIND_OWNER[table as Table](sql, id));
-      if (owner && !isWithin(scope, owner)) throw notFound('place in this list');
+      if (owner && !isWithin(access, owner)) throw notFound('place in this list');
     }
   }
 }

@@ -1,6 +1,6 @@
 import { afterEach, expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
-import { LINE_WINDOW } from '../../runtime/queue/backlog.ts';
+import { BACKLOG_WINDOW } from '../../runtime/queue/backlog.ts';
 import { newGate } from '../support/one-node-agent.ts';
 import { endUser, JWT_SECRET, personWith } from '../support/people.ts';
 import { lineAgent, times } from '../support/small-agents.ts';
@@ -49,12 +49,12 @@ test("keeps a flood in the database, lets another tenant's run and an urgent one
   const other = await personWith(stack, 'client', 'other', 'other');
   await occupyTheWorker();
   const submit = () => stack.submit(named('flood', 1));
-  const flood = [...(await oneByOne(LINE_WINDOW, submit)), ...(await times(60, submit))];
+  const flood = [...(await oneByOne(BACKLOG_WINDOW, submit)), ...(await times(60, submit))];
   const held = flood.filter(({ waitingFor }) => waitingFor.length > 0);
   expect(held.map(({ status, waitingFor }) => [status, waitingFor])).toEqual(
     Array(60).fill(['queued', [{ kind: 'slot' }]]),
   );
-  expect(await stack.runtime.queues.depth({ agent: 'work', version: 1 })).toMatchObject({ waiting: LINE_WINDOW });
+  expect(await stack.runtime.queues.depth({ agent: 'work', version: 1 })).toMatchObject({ waiting: BACKLOG_WINDOW });
 
   expect(await stack.post(`/v1/runs/${held[0]!.id}/cancel`)).toMatchObject({ status: 'cancelled' });
   expect(await stack.submit(named('urgent', 10))).toMatchObject({ priority: 10, waitingFor: [] });
@@ -64,7 +64,7 @@ test("keeps a flood in the database, lets another tenant's run and an urgent one
   await until(() => begun.length === flood.length + 20, 'the flood to end', 120_000);
   expect([begun.indexOf('urgent'), begun.indexOf('other')]).toEqual([0, 17]);
   // The other tenant's own backlog waits for the flood's window, and not for the flood.
-  expect(begun.lastIndexOf('other')).toBe(LINE_WINDOW + 20);
+  expect(begun.lastIndexOf('other')).toBe(BACKLOG_WINDOW + 20);
 }, 180_000);
 
 test('moves a run that has long been passed over into the ordinary queue', async () => {

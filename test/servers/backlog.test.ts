@@ -1,6 +1,6 @@
 import { afterEach, expect, test } from '@jest/globals';
 import { v7 as uuid } from 'uuid';
-import { LINE_WINDOW } from '../../runtime/queue/backlog.ts';
+import { BACKLOG_WINDOW } from '../../runtime/queue/backlog.ts';
 import { insertRuns, type NewRun } from '../../runtime/runs/insert-run.ts';
 import { newGate } from '../support/one-node-agent.ts';
 import { latch, lineAgent, times } from '../support/small-agents.ts';
@@ -33,7 +33,7 @@ test('groups of runs that are stored at the same moment fill a window each, and 
   const bothStored = latch();
   await times(2, () =>
     writer.transaction('run.submit', async (write) => {
-      const group = Array.from({ length: LINE_WINDOW + 5 }, newRun);
+      const group = Array.from({ length: BACKLOG_WINDOW + 5 }, newRun);
       await insertRuns(write, group);
       if (runs.push(...group) > group.length) bothStored.open();
       await bothStored.passed;
@@ -41,7 +41,7 @@ test('groups of runs that are stored at the same moment fill a window each, and 
   );
   const later = await stack.submit({ agent: 'work' });
   expect(later.waitingFor).toEqual([{ kind: 'slot' }]);
-  expect(await queues.depth({ agent: 'work', version: 1 })).toMatchObject({ waiting: 2 * LINE_WINDOW });
+  expect(await queues.depth({ agent: 'work', version: 1 })).toMatchObject({ waiting: 2 * BACKLOG_WINDOW });
 
   gate.open();
   await until(() => begun.length >= runs.length + 2, 'every run to begin', 120_000);

@@ -3,8 +3,8 @@ import type { Runtime } from '../runtime/runtime.ts';
 import { nodeLabel } from '../runtime/steps/recover-steps.ts';
 import { announceWorker, retireWorker } from '../runtime/workers/heartbeats.ts';
 
-/** Which nodes the live workers can run, as of this worker's last announcement. */
-export class Fleet {
+/** Tells the other workers that this one is alive, and learns each time which nodes the live workers can run. */
+export class Heartbeat {
   readonly ownNodes: string[];
   readonly #id = uuid();
   #nodes = new Set<string>();
@@ -16,7 +16,7 @@ export class Fleet {
     );
   }
 
-  has(label: string): boolean {
+  anyWorkerHas(label: string): boolean {
     return this.#nodes.has(label);
   }
 
