@@ -3,8 +3,8 @@ import { tokenVerifier } from '../../api/auth/end-users.ts';
 import type { Principal } from '../../api/auth/principal.ts';
 import { Limits } from '../../api/limits.ts';
 import type { Serving } from '../../api/route.ts';
-import { admitTenant } from '../../runtime/access/admit-tenant.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
+import { admitTenant } from '../../runtime/access/tenants.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import type { Settings } from './settings.ts';
 

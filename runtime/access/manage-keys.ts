@@ -5,7 +5,7 @@ import type { ApiKey } from '../db/generated/client.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { conflict, Refusal } from '../requests/refusal.ts';
-import { time, timeOf } from '../requests/shared-schemas.ts';
+import { time, viewOf } from '../requests/shared-schemas.ts';
 import { columnText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { createKey, revokeKey } from './key-rows.ts';
@@ -91,6 +91,6 @@ export async function withdrawKey({ db, writer }: KeyDependencies, caller: Calle
   return view(await db.apiKey.findFirstOrThrow({ where }));
 }
 
-function view({ id, tenant, name, role, createdBy, createdAt, revokedAt }: ApiKey): KeyView {
-  return { id, tenant, name, role, createdBy, createdAt: createdAt.toISOString(), revokedAt: timeOf(revokedAt) };
+function view(row: ApiKey): KeyView {
+  return viewOf(keySchema, row);
 }

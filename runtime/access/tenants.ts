@@ -1,11 +1,23 @@
 /** A tenant has no row of its own. It is in use once a key, a thread or an audit record bears its name. */
 
+import { audit } from '../audit/record.ts';
 import { lockName, type Sql, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
+import type { Runtime } from '../runtime.ts';
 import { isSameTenant } from './same-name.ts';
 
-export async function isTenantInUse(sql: Sql, tenant: string): Promise<boolean> {
+/** The spelling under which a token's tenant is in use. A new tenant is recorded, which makes its spelling the one. */
+export async function admitTenant({ db, writer }: Pick<Runtime, 'db' | 'writer'>, tenant: string): Promise<string> {
+  if (await isTenantInUse(db, tenant)) return tenant;
+  return writer.transaction('upkeep', async (write) => {
+    const spelling = await lockTenantSpelling(write, tenant);
+    if (spelling === undefined) await audit(write, { tenant, actor: 'system', action: 'tenant.created' });
+    return spelling ?? tenant;
+  });
+}
+
+async function isTenantInUse(sql: Sql, tenant: string): Promise<boolean> {
   if (tenant === OPERATOR_TENANT) return true;
   const found = await sql.$queryRaw<unknown[]>`
     SELECT 1 AS found WHERE ${firstTenant('audit_records', Prisma.sql`>= ${tenant}`)} = ${tenant}

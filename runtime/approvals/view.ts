@@ -6,7 +6,7 @@ import { isSamePerson } from '../access/same-name.ts';
 import { allOf } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { paging, toPage, type Page } from '../requests/paging.ts';
-import { time, timeOf } from '../requests/shared-schemas.ts';
+import { time, viewOf } from '../requests/shared-schemas.ts';
 import { columnText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { WITHDRAWAL_REASONS } from './request-approval.ts';
@@ -138,28 +138,20 @@ function view(
   reader: Reader,
   row: Prisma.ApprovalGetPayload<{ include: typeof DETAILS }>,
 ): ApprovalView {
-  const { version, restoredFrom, ...run } = row.run;
-  const declared = agents.find(run.agent, version)?.tools.get(row.tool);
+  const { run, status } = row;
+  const declared = agents.find(run.agent, run.version)?.tools.get(row.tool);
   const current = row.decisions.filter((decision) => decision.revision === row.revision);
   const hasDecided = current.some(({ by }) => isSamePerson(by, reader.name));
   const signatures = current.filter(({ isApproval }) => isApproval);
-  const { id, runId, tool, args, revision, status, required } = row;
-  return {
-    id,
-    runId,
+  return viewOf(approvalSchema, {
     ...run,
-    isRestored: restoredFrom !== null,
-    tool,
+    ...row,
+    isRestored: run.restoredFrom !== null,
     facts: (row.facts ?? {}) as ApprovalView['facts'],
     summary: row.summary as string | null,
-    args,
     requestedArgs: row.supersededArgs ?? row.call.args,
-    revision,
-    status,
     withdrawnBecause: row.withdrawnBecause as ApprovalView['withdrawnBecause'],
-    required,
     signed: countedSignatures(signatures, row.barred).length,
-    roles: row.roles,
     hasDecided,
     mayDecide: status === 'pending' && !hasDecided && !objectionTo(reader, row, true),
     isEditable: status === 'pending' && declared !== undefined && allowsAnyEdit(declared, row.call.args as Json),
@@ -171,8 +163,5 @@ function view(
       comment: decision.comment as string | null,
       at: decision.at.toISOString(),
     })),
-    createdAt: row.createdAt.toISOString(),
-    expiresAt: timeOf(row.expiresAt),
-    settledAt: timeOf(row.settledAt),
-  };
+  });
 }

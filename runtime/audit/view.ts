@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import type { JsonObject } from '../../graph/json.ts';
 import { refuseForeign, type Access } from '../access/ownership.ts';
-import { BAD_CURSOR, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
+import { allOf, instant, TRANSACTION } from '../db/database.ts';
+import { Prisma, type AuditRecord, type PrismaClient } from '../db/generated/client.ts';
+import { cursorLike, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
 import { time, values } from '../requests/shared-schemas.ts';
 import { columnText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
-import { selectAudit } from './select-records.ts';
 
 export const auditRecordSchema = z.object({
   id: z.string(),
@@ -32,18 +34,16 @@ export const auditSearchSchema = z.strictObject({
 
 export const auditFilterSchema = auditSearchSchema.extend({
   limit: pageLimit(MAX_PAGE),
-  cursor: z
-    .string()
-    .regex(/^\d{1,18}$/, BAD_CURSOR)
-    .optional(),
+  cursor: cursorLike(/^\d{1,18}$/),
 });
 
+type AuditFilter = z.infer<typeof auditFilterSchema>;
 export type AuditView = z.infer<typeof auditRecordSchema>;
 
 export async function listAudit(
   { backend: { db } }: Runtime,
   { tenant }: Access,
-  filter: z.infer<typeof auditFilterSchema>,
+  filter: AuditFilter,
 ): Promise<Page<AuditView>> {
   await refuseForeign(db, { tenant }, { runs: [filter.runId], audit_records: [filter.cursor] });
   return toPage(
@@ -66,4 +66,52 @@ export async function* auditPages(
     yield page.data;
     cursor = page.nextCursor ?? undefined;
   } while (cursor);
+}
+
+interface AuditRow extends Pick<AuditRecord, 'id' | 'at' | 'actor' | 'action' | 'runId' | 'stepId'> {
+  detail: JsonObject | null;
+  isPost: boolean;
+  isErased: boolean;
+}
+
+function selectAudit(db: PrismaClient, tenant: string, filter: AuditFilter): Promise<AuditRow[]> {
+  return db.$transaction(async (sql) => {
+    // The best plan for a rare actor is the worst for a common one.
+    await sql.$executeRaw`SELECT set_config('plan_cache_mode', 'force_custom_plan', true)`;
+    return sql.$queryRaw<AuditRow[]>`
+      SELECT id, at, actor, action, run_id AS "runId", step_id AS "stepId", detail,
+        (SELECT is_post FROM runs WHERE id = r.run_id) IS TRUE AS "isPost", salt IS NULL AS "isErased"
+      FROM audit_records r WHERE ${conditions(tenant, filter)}
+      ORDER BY tenant ${Prisma.raw(filter.order)}, id ${Prisma.raw(filter.order)} LIMIT ${filter.limit}::int`;
+  }, TRANSACTION);
+}
+
+/** Only a node finishes a step, and saying so lets the smaller index serve every other actor. */
+function byActor(tenant: string, actor: string): Prisma.Sql {
+  if (actor.startsWith('node:')) return Prisma.sql`actor = ${actor}`;
+  return Prisma.sql`tenant = ${tenant} AND actor = ${actor} AND action <> 'step.succeeded'`;
+}
+
+function conditions(tenant: string, { runId, actor, action, tool, from, to, order, cursor }: AuditFilter): Prisma.Sql {
+  const { sql } = Prisma;
+  return allOf([
+    // With `=`, the primary key gives the order too, and the planner walks the table where it could filter within an index.
+    sql`tenant BETWEEN ${tenant} AND ${tenant}`,
+    runId && sql`run_id = ${runId}::uuid`,
+    actor && byActor(tenant, actor),
+    action && sql`action = ${action}`,
+    tool && sql`run_id IN (SELECT run_id FROM audit_records WHERE ${byActor(tenant, `tool:${tool}`)})`,
+    tool && concerns(tool),
+    from && sql`at >= ${instant(Date.parse(from))}`,
+    to && sql`at < ${instant(Date.parse(to))}`,
+    cursor && (order === 'asc' ? sql`id > ${cursor}::bigint` : sql`id < ${cursor}::bigint`),
+  ]);
+}
+
+/** What the tool did, and what others decided about its calls. `detail` is searched as text: `->>` fails on an escaped NUL. */
+function concerns(tool: string): Prisma.Sql {
+  return Prisma.sql`(actor = ${`tool:${tool}`} OR (detail IS NOT NULL AND actor NOT LIKE 'tool:%' AND actor NOT LIKE 'model:%' AND EXISTS (
+    SELECT FROM calls c LEFT JOIN approvals a ON a.call_id = c.id
+    WHERE c.run_id = r.run_id AND c.kind = 'tool' AND c.name = ${tool}
+      AND (strpos(detail::text, c.id::text) > 0 OR strpos(detail::text, a.id::text) > 0))))`;
 }

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { sentArguments, type Call } from '../../engine/journal.ts';
 import { unpackRequest } from '../../engine/models/stored-request.ts';
 import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
-import { BAD_CURSOR, paging, toPage, type Page } from '../requests/paging.ts';
-import { callStatus, failure, time, timeOf, usage } from '../requests/shared-schemas.ts';
+import { cursorLike, paging, toPage, type Page } from '../requests/paging.ts';
+import { callStatus, failure, time, timeOf, usage, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { callOf, WITH_APPROVAL } from './read-calls.ts';
 
@@ -30,10 +30,7 @@ export const placedCallSchema = callSchema.extend({ runId: z.string(), stepId: z
 export const effectFilterSchema = z.strictObject({
   limit: paging.limit,
   // A call's id says nothing of when it was made.
-  cursor: z
-    .string()
-    .regex(/^\d{1,14}_[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/, BAD_CURSOR)
-    .optional(),
+  cursor: cursorLike(/^\d{1,14}_[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/),
   status: callStatus.optional(),
 });
 
@@ -41,25 +38,18 @@ export type CallView = z.infer<typeof callSchema>;
 export type PlacedCall = z.infer<typeof placedCallSchema>;
 
 export function callView(call: Call): CallView {
-  const { id, kind, name, effect, status, result, error, attempts } = call;
-  return {
-    id,
-    kind,
-    name,
-    effect,
-    status,
+  const { kind, error } = call;
+  return viewOf(callSchema, {
+    ...call,
     args: kind === 'model' ? null : sentArguments(call),
-    result,
     error: error && { code: error.code, message: error.message },
     isOutage: error?.transient ?? false,
-    attempts,
-    usage: call.usage,
     cacheHit: call.cacheHit ?? null,
     approvalId: call.approval?.id ?? null,
-    createdAt: new Date(call.createdAt).toISOString(),
+    createdAt: new Date(call.createdAt),
     startedAt: timeOf(call.firstAttemptAt),
     finishedAt: timeOf(call.finishedAt),
-  };
+  });
 }
 
 /** For a model, `args` is the whole request, put together again from the checkpoint that it refers to. */

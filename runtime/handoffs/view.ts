@@ -3,7 +3,7 @@ import type { HandoffRequest } from '../../sdk/runs.ts';
 import { agentOfThread, checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import type { Prisma } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
-import { time, timeOf } from '../requests/shared-schemas.ts';
+import { time, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 
 const handoffStatus = z.enum(['open', 'released']);
@@ -28,12 +28,8 @@ export type HandoffView = z.infer<typeof handoffSchema>;
 const WITH_THREAD = { thread: { select: { agent: true, userId: true } } } as const;
 
 export async function readHandoff({ db }: Runtime, { tenant }: Access, id: string): Promise<HandoffView> {
-  return view(
-    found(
-      await db.handoff.findFirst({ where: { id: checkedId(id, 'handoff'), tenant }, include: WITH_THREAD }),
-      'handoff',
-    ),
-  );
+  const row = await db.handoff.findFirst({ where: { id: checkedId(id, 'handoff'), tenant }, include: WITH_THREAD });
+  return view(found(row, 'handoff'));
 }
 
 export async function listHandoffs(
@@ -49,19 +45,7 @@ export async function listHandoffs(
 }
 
 function view(row: Prisma.HandoffGetPayload<{ include: typeof WITH_THREAD }>): HandoffView {
-  const { id, threadId, runId, releasedAt } = row;
   const { reason, summary } = row.report as unknown as HandoffRequest;
-  const status = releasedAt ? 'released' : 'open';
-  return {
-    id,
-    threadId,
-    runId,
-    ...row.thread,
-    agent: agentOfThread(row.thread),
-    status,
-    reason,
-    summary,
-    createdAt: row.createdAt.toISOString(),
-    releasedAt: timeOf(releasedAt),
-  };
+  const [agent, status] = [agentOfThread(row.thread), row.releasedAt ? 'released' : 'open'] as const;
+  return viewOf(handoffSchema, { ...row, userId: row.thread.userId, agent, status, reason, summary });
 }

@@ -25,15 +25,8 @@ export async function answerInterrupt(
   const agent = agents.nearest(run.agent, run.version);
   const screen = agent && isForUser ? new Screen(agent, 'input') : undefined;
   const value = screen?.value(body.value as Json) ?? (body.value as Json);
-  const given = {
-    agent,
-    tenant: run.tenant,
-    runId: run.id,
-    actor: caller.actor,
-    interruptId: id,
-    value,
-    hits: screen?.hits ?? [],
-  };
+  const author = { tenant: run.tenant, runId: run.id, actor: caller.actor };
+  const given = { ...author, agent, interruptId: id, value, hits: screen?.hits ?? [] };
   const answering = writer.transaction('interrupt.answer', (write) =>
     once(write, repeatable?.key, repeatable?.sent, async () => {
       if (await answerScreened(write, given)) return run.id;

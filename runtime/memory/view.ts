@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { refuseForeign, type Access } from '../access/ownership.ts';
 import type { Prisma } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
-import { time, timeOf } from '../requests/shared-schemas.ts';
+import { time, viewOf } from '../requests/shared-schemas.ts';
 import { userIdText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 
@@ -34,13 +34,7 @@ export const SHOWN = {
 } as const satisfies Prisma.MemorySelect;
 
 export function memoryView(row: Prisma.MemoryGetPayload<{ select: typeof SHOWN }>): MemoryView {
-  const { name, writtenAt, expiresAt } = row;
-  return {
-    ...row,
-    kind: name === null ? 'note' : 'fact',
-    writtenAt: writtenAt.toISOString(),
-    expiresAt: timeOf(expiresAt),
-  };
+  return viewOf(memorySchema, { ...row, kind: row.name === null ? 'note' : 'fact' });
 }
 
 /** The memories that the caller may reach, and that have not expired. */

@@ -1,3 +1,5 @@
+import { within } from '../within.ts';
+
 const MAX_POLL_MS = 2000;
 
 /** Wakes a reader when there is news of a run. Since news can be lost, it also wakes it every little while. */
@@ -18,14 +20,8 @@ export class InProcessSignal {
 
   /** Returns at once if it was notified since the last wait. Resolves to false if the time ran out first. */
   async wait(atMostMs = Infinity): Promise<boolean> {
-    if (!this.#isNotified) {
-      let timer: NodeJS.Timeout | undefined;
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-        timer = setTimeout(resolve, Math.min(atMostMs, this.#pollMs));
-      });
-      clearTimeout(timer);
-    }
+    if (!this.#isNotified)
+      await within(Math.min(atMostMs, this.#pollMs), new Promise<void>((wake) => (this.#wake = wake)), () => {});
     const wasNotified = this.#isNotified;
     this.#isNotified = false;
     return wasNotified;

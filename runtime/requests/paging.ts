@@ -11,7 +11,11 @@ export function pageOf<Item extends z.ZodType>(item: Item): z.ZodType<Page<z.out
   return z.object({ data: z.array(item), nextCursor: z.string().nullable() });
 }
 
-export const BAD_CURSOR = 'must be a nextCursor that this list gave';
+const BAD_CURSOR = 'must be a nextCursor that this list gave';
+
+export function cursorLike(pattern: RegExp): z.ZodOptional<z.ZodString> {
+  return z.string().regex(pattern, BAD_CURSOR).optional();
+}
 
 export function pageLimit(defaultLimit: number): z.ZodDefault<z.ZodCoercedNumber> {
   return z.coerce.number().int().min(1).max(MAX_PAGE).default(defaultLimit);
@@ -42,10 +46,7 @@ export function newestFirst({ limit, cursor }: { limit: number; cursor?: string 
 /** For a list that the config gives. */
 export const offsetPaging = z.strictObject({
   limit: pageLimit(MAX_PAGE),
-  cursor: z
-    .string()
-    .regex(/^\d{1,9}$/, BAD_CURSOR)
-    .optional(),
+  cursor: cursorLike(/^\d{1,9}$/),
 });
 
 export function sliceOf<Item>(

@@ -28,3 +28,15 @@ export function timeOf(at: Date | number | null): string | null {
 export function waitView({ kind, id, until }: Wait): z.infer<typeof wait> {
   return { kind, id, until: timeOf(until ?? null) ?? undefined };
 }
+
+type WithDates<View> = { [Field in keyof View]: View[Field] | (string extends View[Field] ? Date : never) };
+
+/** Takes from a row the fields that a view's schema names, and no others, with each date as ISO text. */
+export function viewOf<Schema extends z.ZodObject>(schema: Schema, row: WithDates<z.infer<Schema>>): z.infer<Schema> {
+  const view: Record<string, unknown> = {};
+  for (const field in schema.shape) {
+    const value: unknown = Reflect.get(row, field);
+    view[field] = value instanceof Date ? value.toISOString() : value;
+  }
+  return view as z.infer<Schema>;
+}

@@ -1,7 +1,7 @@
-/** How a run's steps line up with its thread's checkpoints. */
+/** Which of a thread's checkpoints belongs to which step of a run. */
 import type { Sql } from '../db/database.ts';
 
-/** A point in a run: the ordinal of the last step that had succeeded, and the checkpoint then, if it had one. */
+/** How far a run has come: the ordinal of the last step that had succeeded, and the checkpoint then, if it had one. */
 export interface Progress {
   ordinal: number;
   checkpoint: number | null;

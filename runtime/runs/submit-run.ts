@@ -170,15 +170,8 @@ async function answerWith(write: Write, { agent, run }: PreparedRun, text: strin
     ? (await write.sql.thread.findUnique({ where: { keyDigest }, select: { id: true } }))?.id
     : run.threadId;
   for (const { id, runId } of threadId ? await questionsToUser(write.sql, threadId) : []) {
-    const given = {
-      agent,
-      tenant: run.tenant,
-      runId,
-      actor: run.requestedBy,
-      interruptId: id,
-      value: text,
-      hits: run.hits,
-    };
+    const author = { tenant: run.tenant, runId, actor: run.requestedBy };
+    const given = { ...author, agent, interruptId: id, value: text, hits: run.hits };
     if (await answerScreened(write, given)) return runId;
   }
   return undefined;

@@ -8,11 +8,11 @@ import {
   failure,
   givenTime,
   time,
-  timeOf,
   usage,
   values,
   wait,
   waitView,
+  viewOf,
 } from '../requests/shared-schemas.ts';
 import { columnText, userIdText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
@@ -101,28 +101,12 @@ async function outputOfRun({ agents, states }: Runtime, run: StoredRun): Promise
 }
 
 function listed(run: StoredRun): ListedRun {
-  const { id, agent, version, threadId, userId, parentRunId, status, reply, handoffId, metadata } = run;
-  return {
-    id,
-    agent,
-    version,
-    threadId,
-    userId,
-    parentRunId,
-    priority: run.priority,
-    status,
+  return viewOf(listedRunSchema, {
+    ...run,
     ending: run.finishedAt ? null : run.ending,
     waitingFor: (run.waits ?? []).flat().map(waitView),
     interrupts: (run.interrupts ?? []).map((call) => ({ id: call.id, ...call.args })),
     effects: run.effects ?? [],
-    reply,
-    error: run.error,
-    handoffId,
-    usage: run.usage,
-    cache: run.cache,
-    metadata,
     traceId: traceIdOf(run.traceparent),
-    createdAt: run.createdAt.toISOString(),
-    finishedAt: timeOf(run.finishedAt),
-  };
+  });
 }

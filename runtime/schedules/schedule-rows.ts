@@ -3,6 +3,7 @@ import type { Failure } from '../../graph/errors.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { databaseTime, fromNow, instant, json, lockName, type Sql, type Write } from '../db/database.ts';
+import type { Schedule } from '../db/generated/client.ts';
 import { conflict } from '../requests/refusal.ts';
 import { nextTick, type CronRule } from './cron.ts';
 
@@ -13,12 +14,7 @@ interface Author {
   actor: Actor;
 }
 
-interface ScheduleToStore extends CronRule {
-  agent: string;
-  userId: string | null;
-  description: string | null;
-  submission: object;
-}
+type ScheduleToStore = CronRule & Pick<Schedule, 'agent' | 'userId' | 'description'> & { submission: object };
 
 export interface Tick extends CronRule, Author {
   scheduleId: string;

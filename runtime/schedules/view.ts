@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import type { Schedule } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
-import { failure, time, timeOf, values } from '../requests/shared-schemas.ts';
+import { failure, time, values, viewOf } from '../requests/shared-schemas.ts';
 import { columnText, userIdText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 
@@ -29,21 +29,15 @@ export const scheduleFilterSchema = z.strictObject({
 
 export type ScheduleView = z.infer<typeof scheduleSchema>;
 
-function scheduleView({ id, description, cron, timeZone, lastRunId, createdBy, ...row }: Schedule): ScheduleView {
-  return {
-    id,
-    description,
-    cron,
-    timeZone,
+function scheduleView(row: Schedule): ScheduleView {
+  return viewOf(scheduleSchema, {
+    ...row,
     run: row.submission as ScheduleView['run'],
     status: row.dueAt ? 'active' : 'paused',
-    nextTickAt: timeOf(row.dueAt),
-    lastTickAt: timeOf(row.lastTickAt),
-    lastRunId: row.lastError ? null : lastRunId,
+    nextTickAt: row.dueAt,
+    lastRunId: row.lastError ? null : row.lastRunId,
     lastError: row.lastError as ScheduleView['lastError'],
-    createdBy,
-    createdAt: row.createdAt.toISOString(),
-  };
+  });
 }
 
 export async function readSchedule({ db }: Runtime, { tenant }: Access, id: string): Promise<ScheduleView> {

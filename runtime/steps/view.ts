@@ -10,8 +10,8 @@ import { callOf, WITH_APPROVAL } from '../calls/read-calls.ts';
 import { callSchema, callView } from '../calls/view.ts';
 import type { Prisma } from '../db/generated/client.ts';
 import { jobId, queueName } from '../queue/step-queues.ts';
-import { BAD_CURSOR, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
-import { failure, time, timeOf, values, wait, waitView } from '../requests/shared-schemas.ts';
+import { cursorLike, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
+import { failure, time, values, wait, waitView, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { changesAt } from '../threads/checkpoints.ts';
 
@@ -34,10 +34,7 @@ export const stepSchema = z.object({
 
 export const stepFilterSchema = z.strictObject({
   limit: pageLimit(MAX_PAGE),
-  cursor: z
-    .string()
-    .regex(/^\d{1,9}\.\d{1,9}$/, BAD_CURSOR)
-    .optional(),
+  cursor: cursorLike(/^\d{1,9}\.\d{1,9}$/),
 });
 
 export type StepView = z.infer<typeof stepSchema>;
@@ -108,22 +105,17 @@ async function viewer({ db, agents }: Runtime, run: RunRow, rows: StepRow[]): Pr
     return schema?.combine(updates) ?? Object.fromEntries(updates.flatMap((update) => Object.entries(update)));
   }
 
-  return (row) => ({
-    id: row.id,
-    node: row.node,
-    round: row.round,
-    status: statusOf(row),
-    waitingFor: ((row.waits ?? []) as Wait[]).map(waitView),
-    sent: (row.task as Task | null)?.sent?.input,
-    update: updateOf(row),
-    error: (row.error as Failure | null) ?? (row.outcome as Outcome | null)?.caught ?? null,
-    calls: row.calls.map(callOf).map(callView),
-    revision: row.revision,
-    job: { queue: queueName(run), id: jobId({ stepId: row.id, dispatch: row.dispatch }) },
-    createdAt: row.createdAt.toISOString(),
-    startedAt: timeOf(row.startedAt),
-    finishedAt: timeOf(row.finishedAt),
-  });
+  return (row) =>
+    viewOf(stepSchema, {
+      ...row,
+      status: statusOf(row),
+      waitingFor: ((row.waits ?? []) as Wait[]).map(waitView),
+      sent: (row.task as Task | null)?.sent?.input,
+      update: updateOf(row),
+      error: (row.error as Failure | null) ?? (row.outcome as Outcome | null)?.caught ?? null,
+      calls: row.calls.map(callOf).map(callView),
+      job: { queue: queueName(run), id: jobId({ stepId: row.id, dispatch: row.dispatch }) },
+    });
 }
 
 function statusOf({ status, isClaimed }: StepRow): StepView['status'] {

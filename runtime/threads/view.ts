@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { agentOfThread, findThread, type Access } from '../access/ownership.ts';
-import { time, values } from '../requests/shared-schemas.ts';
+import { time, values, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { lastCheckpoint } from './checkpoints.ts';
 
@@ -18,17 +18,9 @@ export const threadSchema = z.object({
 export type ThreadView = z.infer<typeof threadSchema>;
 
 export async function readThread({ db, states }: Runtime, access: Access, threadId: string): Promise<ThreadView> {
-  const { id, userId, key, createdAt, ...thread } = await findThread(db, access, threadId);
+  const { id, ...thread } = await findThread(db, access, threadId);
   const { state, version } = await states.at(id, await lastCheckpoint(db, id));
   const handoff = await db.handoff.findFirst({ where: { threadId: id, releasedAt: null }, select: { id: true } });
-  return {
-    id,
-    agent: agentOfThread(thread),
-    version: version || thread.version,
-    userId,
-    key,
-    handoffId: handoff?.id ?? null,
-    state,
-    createdAt: createdAt.toISOString(),
-  };
+  const known = { agent: agentOfThread(thread), version: version || thread.version, handoffId: handoff?.id ?? null };
+  return viewOf(threadSchema, { ...thread, ...known, id, state });
 }

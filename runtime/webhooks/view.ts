@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { checkedId, found, type Access } from '../access/ownership.ts';
 import type { Delivery, Webhook } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
-import { time, timeOf } from '../requests/shared-schemas.ts';
+import { time, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { eventSchema, eventType, type WebhookEvent, type WebhookEventType } from './events.ts';
 
@@ -36,29 +36,16 @@ export const deliveryFilterSchema = z.strictObject({ ...paging, status: delivery
 export type WebhookView = z.infer<typeof webhookSchema>;
 export type DeliveryView = z.infer<typeof deliverySchema>;
 
-const omit = { secret: true, tenant: true } as const;
-
-function webhookView(row: Omit<Webhook, keyof typeof omit>): WebhookView {
-  return { ...row, events: row.events as WebhookEventType[], createdAt: row.createdAt.toISOString() };
+function webhookView(row: Webhook): WebhookView {
+  return viewOf(webhookSchema, { ...row, events: row.events as WebhookEventType[] });
 }
 
-function deliveryView({ id, webhookId, status, attempts, lastStatus, lastError, ...row }: Delivery): DeliveryView {
-  return {
-    id,
-    webhookId,
-    event: row.payload as WebhookEvent,
-    status,
-    attempts,
-    lastAttemptAt: timeOf(row.lastAttemptAt),
-    lastStatus,
-    lastError,
-    nextAttemptAt: timeOf(row.dueAt),
-    createdAt: row.createdAt.toISOString(),
-  };
+function deliveryView(row: Delivery): DeliveryView {
+  return viewOf(deliverySchema, { ...row, event: row.payload as WebhookEvent, nextAttemptAt: row.dueAt });
 }
 
 export async function readWebhook({ db }: Runtime, { tenant }: Access, id: string): Promise<WebhookView> {
-  const row = await db.webhook.findFirst({ where: { id: checkedId(id, 'webhook'), tenant }, omit });
+  const row = await db.webhook.findFirst({ where: { id: checkedId(id, 'webhook'), tenant } });
   return webhookView(found(row, 'webhook'));
 }
 
@@ -68,7 +55,7 @@ export async function listWebhooks(
   filter: z.infer<typeof webhookFilterSchema>,
 ): Promise<Page<WebhookView>> {
   const { where, order } = newestFirst(filter);
-  const rows = await db.webhook.findMany({ where: { ...where, tenant }, omit, ...order });
+  const rows = await db.webhook.findMany({ where: { ...where, tenant }, ...order });
   return toPage(rows, filter.limit, ({ id }) => id, webhookView);
 }
 

@@ -56,15 +56,8 @@ export async function readFleet(runtime: Runtime): Promise<FleetView> {
 export function readQueues({ agents, queues }: Runtime): Promise<NonNullable<FleetView['queues']>> {
   return Promise.all(
     agents.all.map(async ({ name: agent, version }) => {
-      const { waiting, active, oldestAt } = await queues.depth({ agent, version });
-      return {
-        name: queueName({ agent, version }),
-        agent,
-        version,
-        waiting,
-        active,
-        oldestWaitingAt: timeOf(oldestAt),
-      };
+      const { oldestAt, ...counts } = await queues.depth({ agent, version });
+      return { name: queueName({ agent, version }), agent, version, ...counts, oldestWaitingAt: timeOf(oldestAt) };
     }),
   );
 }

@@ -5,7 +5,7 @@ import { readSettings } from '../../cli/boot/settings.ts';
 import { recordTextsBetween, sealsBetween } from '../../runtime/audit/chain-rows.ts';
 import { FIRST_LINK, markOf, nextLink } from '../../runtime/audit/chain.ts';
 import { Sealer } from '../../runtime/audit/seal.ts';
-import { verifyAudit, type Trust, type Verification } from '../../runtime/audit/verify.ts';
+import { verifyAudit, type VerifyOptions, type Verification } from '../../runtime/audit/verify.ts';
 import type { Backend } from '../../runtime/backends/backend.ts';
 import type { Sql } from '../../runtime/db/database.ts';
 import { isOnServers, newStorage, type Storage } from '../support/storage.ts';
@@ -25,7 +25,8 @@ afterAll(async () => {
 });
 
 const sealerWith = (secret?: string) => new Sealer(backend.db, secret, (work) => backend.db.$transaction(work));
-const verify = (trust: Partial<Trust> = {}, sql: Sql = backend.db) => verifyAudit(sql, { secret: SECRET, ...trust });
+const verify = (trust: Partial<VerifyOptions> = {}, sql: Sql = backend.db) =>
+  verifyAudit(sql, { secret: SECRET, ...trust });
 
 function record(count: number, sql: Sql = backend.db) {
   return sql.$executeRaw`
@@ -44,7 +45,7 @@ async function newChain(secret: string | undefined, ...sizes: number[]) {
 }
 
 /** Verifies what the tampering leaves, and then undoes it. */
-async function verifyAfter(tamper: string[] | ((sql: Sql) => Promise<unknown>), trust?: Partial<Trust>) {
+async function verifyAfter(tamper: string[] | ((sql: Sql) => Promise<unknown>), trust?: Partial<VerifyOptions>) {
   let result: Verification | undefined;
   const undo = new Error('undo');
   const attempt = backend.db.$transaction(

@@ -27,7 +27,7 @@ afterEach(() => gate.open());
 
 const named = (key: string, priority?: number) => ({ agent: 'work', input: { key }, priority });
 
-/** Submissions that overlap do not count each other, so only these have exact places in their line. */
+/** Submissions that overlap do not count each other, so only these have exact places in their backlog. */
 const oneByOne = <Value>(count: number, make: () => Promise<Value>) =>
   pLimit(1).map(Array.from({ length: count }), make);
 
@@ -37,7 +37,7 @@ async function occupyTheWorker() {
   await until(() => gate.arrivals === 1);
 }
 
-test('begins the runs of a short line by their priority', async () => {
+test('begins the runs of a short backlog by their priority', async () => {
   await occupyTheWorker();
   for (const priority of [-5, -1, 7, 1, 1, 0]) await stack.submit(named(String(priority), priority));
   gate.open();

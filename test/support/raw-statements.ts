@@ -10,7 +10,7 @@ import { packagePath } from '../../runtime/package.ts';
 
 export interface Field {
   /** Such as `string`, `Date`, `number[]` or `object`. A union has several. */
-  kinds: string[];
+  kinds: readonly string[];
   isNullable: boolean;
 }
 
