@@ -80,12 +80,12 @@ async function startSite() {
     stack,
     sql,
     /** Copies the rows of the runs so far, until there are about `RUNS` of them. */
-    async grow() {
+    grow: async () => {
       await multiply(sql, Math.ceil(RUNS / (await stack.runtime.db.run.count())));
       await untilSealed(stack);
     },
     /** The tables of which the work reads more than its own rows. */
-    async overreadTables(): Promise<Reads[]> {
+    overreadTables: async (): Promise<Reads[]> => {
       await flushCounters();
       await sql.query('SELECT pg_stat_reset()');
       await repeatWork(stack);
