@@ -5,7 +5,7 @@ import { lockName, type Sql, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
 import type { Runtime } from '../runtime.ts';
-import { isSameTenant } from './same-name.ts';
+import { isSameTenant } from './tenant-names.ts';
 
 /** The spelling under which a token's tenant is in use. A new tenant is recorded, which makes its spelling the one. */
 export async function admitTenant({ db, writer }: Pick<Runtime, 'db' | 'writer'>, tenant: string): Promise<string> {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { allowsAnyEdit } from '../../engine/calls/approval-terms.ts';
+import { allowsAnyEdit } from '../../engine/calls/approval-edit.ts';
+import { isSamePerson } from '../../engine/calls/person-names.ts';
 import type { Json } from '../../graph/json.ts';
 import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
-import { isSamePerson } from '../access/same-name.ts';
 import { allOf } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { paging, toPage, type Page } from '../requests/paging.ts';

@@ -1,32 +1,16 @@
-import type { Failure } from '../../graph/errors.ts';
-import type { JsonObject } from '../../graph/json.ts';
-import type { JoinProgress } from '../../graph/planner.ts';
-import type { Task } from '../../graph/shape.ts';
-import type { Hit } from '../../sdk/guardrails/guardrail.ts';
+import type { StepFacts } from '../../engine/step/held-step.ts';
 import { listOf, type Sql } from '../db/database.ts';
 import type { Run, Step } from '../db/generated/client.ts';
 
 type OfRun = Pick<Run, 'threadId' | 'tenant' | 'agent' | 'version' | 'userId' | 'traceparent' | 'restoredFrom'>;
-type Origin = Pick<Run, 'parentRunId' | 'parentThreadId' | 'isPost' | 'isFork'>;
-type OfStep = Pick<
-  Step,
-  'id' | 'runId' | 'node' | 'round' | 'position' | 'roundSize' | 'dispatch' | 'crashes' | 'workedMs'
->;
+type Origin = Pick<Run, 'parentRunId' | 'parentThreadId' | 'isFork'>;
+type OfStep = Pick<Step, 'runId' | 'position' | 'dispatch' | 'workedMs'>;
 
 /** A ready step, with what a worker needs of its run. */
-export interface ReadyStep extends OfStep, OfRun, Origin {
+export interface ReadyStep extends StepFacts, OfStep, OfRun, Origin {
   keySeed: string;
-  ending: 'failed' | 'cancelled' | null;
-  runError: Failure | null;
-  /** In round 0, the guardrails that masked something in the input. */
-  task: (Omit<Task, 'node'> & { hits?: Hit[] }) | null;
-  joins: JoinProgress | null;
   /** Zero on a thread that has none yet. */
   checkpoint: number;
-  wasClaimed: boolean;
-  hasFailed: boolean;
-  /** Only in round 0. */
-  opening: { input: JsonObject; isHandedOff: boolean } | null;
 }
 
 /** Those of the steps that are ready and unclaimed. */
