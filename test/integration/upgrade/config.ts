@@ -58,7 +58,7 @@ const payGated = defineTool({
   effect: 'idempotent',
   approval: ({ amount }) => ({ approvers: amount < 500 ? 1 : 2, editable: true, expiresMs: 3 * DAY }),
 });
-const profile = defineProfile({ facts: { sender: z.string() } });
+const profile = defineProfile({ facts: { courier: z.string() } });
 const tools = [
   pay,
   payOnce,
@@ -148,7 +148,7 @@ export default defineConfig({
     ]),
     agentOf('hands_off', async (_payment, ctx) => [await ctx.handOff({ reason: 'ASKED', summary: 'Wants a person.' })]),
     agentOf('remembers', async (_payment, ctx) => [
-      await ctx.call(profile.update, { set: { sender: 'UPS' } }),
+      await ctx.call(profile.update, { set: { courier: 'UPS' } }),
       await ctx.call(remember, { text: 'Prefers green kettles. 喜欢绿色', ttlMs: 30 * DAY }),
     ]),
     agentOf('recalls', async (_payment, ctx) => [

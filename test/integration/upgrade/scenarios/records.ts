@@ -80,7 +80,7 @@ export const records: Scenario[] = [
     },
     async after(site) {
       const { id } = await site.api.submit({ agent: 'recalls', userId: 'ada' });
-      assert.match(JSON.stringify(await logOf(site, id)), /"sender":"UPS".*Prefers green kettles/);
+      assert.match(JSON.stringify(await logOf(site, id)), /"courier":"UPS".*Prefers green kettles/);
     },
   }),
 
