@@ -1,7 +1,7 @@
 import type { Wait } from '../../engine/journal.ts';
 import { listIn } from '../../graph/changes.ts';
 import type { Message } from '../../graph/messages.ts';
-import { checkedId, found } from '../../runtime/access/scope.ts';
+import { checkedId, found } from '../../runtime/access/ownership.ts';
 import { invalid } from '../../runtime/requests/refusal.ts';
 import { readRun } from '../../runtime/runs/view.ts';
 import type { Runtime } from '../../runtime/runtime.ts';

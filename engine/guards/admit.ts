@@ -2,7 +2,7 @@ import type { Guards } from '../../sdk/policies.ts';
 import { digestOf } from '../digest.ts';
 import type { Admission, Call } from '../journal.ts';
 import { afterPassing, refusedUntil, type Breaker } from './breaker.ts';
-import { requestTurn, type Rate } from './rate-limit.ts';
+import { requestAdmission, type Rate } from './rate-limit.ts';
 
 export interface GuardState {
   breaker: Breaker;
@@ -73,7 +73,7 @@ export async function admit(store: GuardStore, guards: Guards, applicant: Applic
   const late = refusal(state);
   if (late) return late;
   const { rate, until } = rateLimit
-    ? requestTurn(state.rate, rateLimit, hasWaited, state.now)
+    ? requestAdmission(state.rate, rateLimit, hasWaited, state.now)
     : { ...state, until: undefined };
   const breaker = until === undefined ? afterPassing(state.breaker, id, state.now, probeMs) : state.breaker;
   await store.save(name, { ...state, breaker, rate });

@@ -1,8 +1,9 @@
-import type { LiveEvent } from '../../engine/journal.ts';
 /**
  * Locks are taken in one order: a run, its steps, their slots by name, guards, and last the run's thread.
  * Whoever changes a run, or a step's status, locks the run first.
  */
+
+import type { LiveEvent } from '../../engine/journal.ts';
 import type { Json } from '../../graph/json.ts';
 import { Prisma } from './generated/client.ts';
 
@@ -33,8 +34,8 @@ export class Followups {
   readonly timers: { stepId: string; inMs: number }[] = [];
   /** Threads with a run that waits for its turn. */
   readonly threads: string[] = [];
-  /** Lines that hold runs back, and may have room for them. */
-  readonly lines = new Set<string>();
+  /** Backlogs that hold runs back, and may have room for them. */
+  readonly backlogs = new Set<string>();
   readonly signals: { runId: string; signal: RunSignal }[] = [];
   /** Runs whose steps in flight should stop. */
   readonly stopped: string[] = [];
@@ -61,8 +62,9 @@ export function jobCheckTime({ leaseMs }: Write): Prisma.Sql {
   return fromNow(leaseMs / 3);
 }
 
-export function instant(epochMs: number | null): Prisma.Sql {
-  return Prisma.sql`to_timestamp(${epochMs}::float8 / 1000)`;
+/** A number is in epoch milliseconds. */
+export function instant(at: Date | number | null): Prisma.Sql {
+  return Prisma.sql`to_timestamp(${at?.valueOf() ?? null}::float8 / 1000)`;
 }
 
 /** A payload as text, with nothing as SQL's null. Inside another JSON document, text keeps an escaped NUL intact. */
@@ -80,7 +82,10 @@ export function requiredJson(value: Json): Prisma.Sql {
   return Prisma.sql`${JSON.stringify(value)}::text::json`;
 }
 
-/** A table of the given rows, for a statement that handles a batch. `columns` is their SQL definition. */
+/**
+ * A table of the given rows, for a statement that handles a batch. `columns` is their SQL definition. The planner takes it
+ * for 100 rows, and may join it by reading the other table whole. So such a join also says `id = ANY(ARRAY(SELECT …))`.
+ */
 export function rowsOf(rows: object[], columns: string): Prisma.Sql {
   return Prisma.sql`json_to_recordset(${JSON.stringify(rows)}::text::json) AS given(${Prisma.raw(columns)})`;
 }
@@ -110,4 +115,9 @@ export async function databaseTime(sql: Sql): Promise<number> {
     [{ now: number }]
   >`SELECT extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
   return Math.floor(row.now);
+}
+
+/** Makes the transactions that lock this name take turns, where there is no row to lock. */
+export async function lockName({ sql }: Pick<Write, 'sql'>, name: string): Promise<void> {
+  await sql.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`;
 }

@@ -21,9 +21,7 @@ export async function threadAndCopies(sql: Sql, threadId: string): Promise<strin
 }
 
 export async function threadsOfUser(sql: Sql, tenant: string, userId: string): Promise<string[]> {
-  const rows = await sql.$queryRaw<{ id: string }[]>`
-    SELECT id FROM threads WHERE tenant = ${tenant} AND user_id = ${userId}`;
-  return rows.map(({ id }) => id);
+  return (await sql.thread.findMany({ where: { tenant, userId }, select: { id: true } })).map(({ id }) => id);
 }
 
 /** Other threads on which these started a run or posted a message. */
@@ -34,7 +32,7 @@ export async function threadsWrittenTo(sql: Sql, threadIds: string[]): Promise<s
   return rows.map(({ id }) => id);
 }
 
-export interface Doomed {
+export interface ThreadsToDelete {
   threadIds: string[];
   runIds: string[];
 }
@@ -43,7 +41,11 @@ export interface Doomed {
  * Ends the runs of the threads that `find` gives, and locks it all. A run, a fork or a thread may be added until the locks
  * are held, so it looks again until it finds nothing new.
  */
-export async function stopThreads(write: Write, find: (sql: Sql) => Promise<string[]>, actor: Actor): Promise<Doomed> {
+export async function stopThreads(
+  write: Write,
+  find: (sql: Sql) => Promise<string[]>,
+  actor: Actor,
+): Promise<ThreadsToDelete> {
   const { sql } = write;
   for (let locked = -1; ;) {
     const threadIds = await find(sql);
@@ -91,7 +93,7 @@ export async function forgetReadsOf({ sql }: Write, runIds: string[], tenant: st
 
 export async function deleteThreads(
   write: Write,
-  { threadIds, runIds }: Doomed,
+  { threadIds, runIds }: ThreadsToDelete,
   tenant: string,
   actor: Actor,
 ): Promise<void> {

@@ -3,7 +3,7 @@ import { afterReport, CLOSED, stateOf, type Breaker } from '../../engine/guards/
 import { UNUSED, type Rate } from '../../engine/guards/rate-limit.ts';
 import type { BreakerPolicy } from '../../sdk/policies.ts';
 import { audit, type Actor } from '../audit/record.ts';
-import { json, type Sql, type Write } from '../db/database.ts';
+import type { Sql, Write } from '../db/database.ts';
 import { takeSlot } from './slots.ts';
 
 /** Breakers span tenants, so their changes are recorded under the operator's. */
@@ -22,7 +22,7 @@ async function lockGuard({ sql }: Write, name: string): Promise<GuardState> {
 }
 
 async function saveGuard({ sql }: Write, name: string, { breaker, rate }: GuardState): Promise<void> {
-  await sql.$executeRaw`UPDATE guards SET breaker = ${json(breaker)}, rate = ${json(rate)} WHERE name = ${name}`;
+  await sql.guard.updateMany({ where: { name }, data: { breaker, rate } });
 }
 
 export function guardStore(write: Write): GuardStore {

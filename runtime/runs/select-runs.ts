@@ -3,10 +3,10 @@ import type { Failure } from '../../graph/errors.ts';
 import type { Json, JsonObject } from '../../graph/json.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
 import type { RunStatus, RunSummary } from '../../sdk/runs.ts';
-import type { Scope } from '../access/scope.ts';
+import type { Access } from '../access/ownership.ts';
 import { USAGE } from '../calls/read-calls.ts';
 import { allOf, instant, listOf, OPEN_STEP, openStepsOf, type Sql } from '../db/database.ts';
-import { Prisma } from '../db/generated/client.ts';
+import { Prisma, type Run } from '../db/generated/client.ts';
 
 export interface RunFilter {
   status?: RunStatus | undefined;
@@ -23,26 +23,17 @@ export interface RunFilter {
   limit: number;
 }
 
-export interface StoredRun {
-  id: string;
-  tenant: string;
-  priority: number;
-  agent: string;
-  version: number;
-  threadId: string;
-  userId: string | null;
-  parentRunId: string | null;
-  status: RunStatus;
+type Columns = 'id' | 'tenant' | 'priority' | 'agent' | 'version' | 'threadId' | 'userId' | 'parentRunId' | 'status';
+
+export interface StoredRun extends Pick<
+  Run,
+  Columns | 'checkpoint' | 'handoffId' | 'traceparent' | 'createdAt' | 'finishedAt'
+> {
   ending: 'failed' | 'cancelled' | null;
-  checkpoint: number | null;
   input: JsonObject | null;
   metadata: JsonObject;
   reply: string | null;
   error: Failure | null;
-  handoffId: string | null;
-  traceparent: string;
-  createdAt: Date;
-  finishedAt: Date | null;
   /** By step. */
   waits: Wait[][] | null;
   interrupts: { id: string; args: { value: Json; to: 'staff' | 'user' } }[] | null;
@@ -52,8 +43,12 @@ export interface StoredRun {
 }
 
 /** The newest is first. */
-export function selectRuns(sql: Sql, scope: Scope, filter: RunFilter & { withInput?: boolean }): Promise<StoredRun[]> {
-  return select(sql, Prisma.sql`${conditions(scope, filter)} ORDER BY id DESC LIMIT ${filter.limit}::int`, filter);
+export function selectRuns(
+  sql: Sql,
+  access: Access,
+  filter: RunFilter & { withInput?: boolean },
+): Promise<StoredRun[]> {
+  return select(sql, Prisma.sql`${conditions(access, filter)} ORDER BY id DESC LIMIT ${filter.limit}::int`, filter);
 }
 
 export function selectRunsById(sql: Sql, ids: string[]): Promise<StoredRun[]> {
@@ -82,7 +77,7 @@ function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolea
     FROM runs r WHERE ${which}`;
 }
 
-function conditions({ tenant, userId: owner }: Scope, filter: RunFilter): Prisma.Sql {
+function conditions({ tenant, userId: owner }: Access, filter: RunFilter): Prisma.Sql {
   const { status, agent, userId, threadId, threadKey, parentRunId, live, cursor, from, to, waitingFor } = filter;
   const { sql } = Prisma;
   return allOf([

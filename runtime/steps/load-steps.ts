@@ -1,25 +1,16 @@
 import type { StepFacts } from '../../engine/step/held-step.ts';
 import { listOf, type Sql } from '../db/database.ts';
+import type { Run, Step } from '../db/generated/client.ts';
+
+type OfRun = Pick<Run, 'threadId' | 'tenant' | 'agent' | 'version' | 'userId' | 'traceparent' | 'restoredFrom'>;
+type Origin = Pick<Run, 'parentRunId' | 'parentThreadId' | 'isFork'>;
+type OfStep = Pick<Step, 'runId' | 'position' | 'dispatch' | 'workedMs'>;
 
 /** A ready step, with what a worker needs of its run. */
-export interface ReadyStep extends StepFacts {
-  runId: string;
-  threadId: string;
-  tenant: string;
-  agent: string;
-  version: number;
-  userId: string | null;
-  parentRunId: string | null;
-  parentThreadId: string | null;
-  isFork: boolean;
+export interface ReadyStep extends StepFacts, OfStep, OfRun, Origin {
   keySeed: string;
-  restoredFrom: Date | null;
-  traceparent: string;
-  position: number;
   /** Zero on a thread that has none yet. */
   checkpoint: number;
-  dispatch: number;
-  workedMs: number;
 }
 
 /** Those of the steps that are ready and unclaimed. */

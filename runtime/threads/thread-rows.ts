@@ -1,24 +1,20 @@
-import type { Wait } from '../../engine/journal.ts';
 /** Threads that are made before their first run, labelled and searched. */
-import type { Scope } from '../access/scope.ts';
+
+import type { Wait } from '../../engine/journal.ts';
+import type { Access } from '../access/ownership.ts';
 import { allOf, jsonText, openStepsOf, type Sql, type Write } from '../db/database.ts';
-import { Prisma } from '../db/generated/client.ts';
+import { Prisma, type Thread } from '../db/generated/client.ts';
 
 export const WAITS_FOR_PEOPLE: readonly Wait['kind'][] = ['input', 'approval', 'effect'];
 export const THREAD_STATUSES = ['idle', 'busy', 'interrupted', 'error'] as const;
 
 type Metadata = Record<string, unknown>;
 
-export interface ThreadRow {
-  id: string;
-  agent: string | null;
-  userId: string | null;
-  version: number;
+export interface ThreadRow extends Pick<Thread, 'id' | 'agent' | 'userId' | 'version' | 'createdAt'> {
   metadata: Metadata | null;
   status: (typeof THREAD_STATUSES)[number];
   /** The run whose turn it is, or else the last. */
   runId: string | null;
-  createdAt: Date;
   updatedAt: Date;
   stateUpdatedAt: Date;
 }
@@ -40,7 +36,7 @@ const jsonb = (value: Metadata): Prisma.Sql => Prisma.sql`${jsonText(value)}::te
 /** Makes a thread with no run, unless its id is or was another's. It must be called in a transaction. */
 export async function insertThread(
   { sql }: Write,
-  { tenant, userId }: Scope,
+  { tenant, userId }: Access,
   { id, agent, metadata }: { id: string; agent: string | undefined; metadata: Metadata },
 ): Promise<'made' | 'exists' | 'erased'> {
   const made = await sql.$executeRaw`
@@ -61,7 +57,7 @@ export async function mergeThreadMetadata({ sql }: Write, id: string, metadata: 
   return row?.size ?? 0;
 }
 
-export function selectThreads(sql: Sql, { tenant, userId }: Scope, filter: ThreadFilter): Promise<ThreadRow[]> {
+export function selectThreads(sql: Sql, { tenant, userId }: Access, filter: ThreadFilter): Promise<ThreadRow[]> {
   const { ids, agent, metadata = {}, status, orderBy = 'createdAt', isAscending, limit, offset = 0 } = filter;
   const direction = Prisma.raw(isAscending ? 'ASC' : 'DESC');
   const conditions = allOf([

@@ -2,7 +2,7 @@
 import { expect, test } from '@jest/globals';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { type Point, type WriteName, WRITES } from '../../runtime/db/crash-points.ts';
+import { type CrashPoint, type WriteName, WRITES } from '../../runtime/db/crash-points.ts';
 import { until } from '../support/until.ts';
 import type { Trap } from './rig/member.ts';
 import { SCENARIOS } from './rig/scenarios.ts';
@@ -21,14 +21,14 @@ const NEVER_ENQUEUE = new Set<WriteName>([
   'upkeep',
 ]);
 
-function pointsOf(write: WriteName): Point[] {
+function pointsOf(write: WriteName): CrashPoint[] {
   const acts: ('commit' | 'enqueue')[] = NEVER_ENQUEUE.has(write) ? ['commit'] : ['commit', 'enqueue'];
   return acts.flatMap((act) => [`${write}:before-${act}`, `${write}:after-${act}`] as const);
 }
 
 /** The quick form tells every story, but dies only where a write is stored and neither a job nor an answer has followed. */
 const isQuick = z.enum(['all', 'quick']).default('all').parse(process.env.CRASH_POINTS) === 'quick';
-const deathsOf = (write: WriteName): Point[] => (isQuick ? [`${write}:after-commit`] : pointsOf(write));
+const deathsOf = (write: WriteName): CrashPoint[] => (isQuick ? [`${write}:after-commit`] : pointsOf(write));
 
 const { withSite } = useServers();
 /** Starting a process is most of the work, and too many at once would outlast their leases. */

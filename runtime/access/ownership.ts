@@ -1,24 +1,24 @@
 import { z } from 'zod';
 import type { Actor } from '../audit/record.ts';
 import type { Sql } from '../db/database.ts';
-import { Prisma, type Run, type Thread } from '../db/generated/client.ts';
+import type { Run, Thread } from '../db/generated/client.ts';
 import { conflict, notFound } from '../requests/refusal.ts';
 
 /** What someone may reach: one tenant's runs and threads or, with `userId`, only one user's of those. */
-export interface Scope {
+export interface Access {
   tenant: string;
   /** Null means those of no user. */
   userId?: string | null;
 }
 
 /** Who is acting. */
-export interface Caller extends Scope {
+export interface Caller extends Access {
   actor: Actor;
   /** The span that the action belongs under. */
   traceparent?: string | undefined;
 }
 
-export function isWithin({ tenant, userId }: Scope, row: Required<Scope>): boolean {
+export function isWithin({ tenant, userId }: Access, row: Access): boolean {
   return row.tenant === tenant && (userId === undefined || row.userId === userId);
 }
 
@@ -37,7 +37,7 @@ export function found<Row>(row: Row | null | undefined, what: string): Row {
 
 export type RunRow = Omit<Run, 'input' | 'metadata' | 'reply' | 'error'>;
 
-export async function findRun(sql: Sql, { tenant, userId }: Scope, id: string): Promise<RunRow> {
+export async function findRun(sql: Sql, { tenant, userId }: Access, id: string): Promise<RunRow> {
   const omit = { input: true, metadata: true, reply: true, error: true };
   return found(
     await sql.run.findFirst({ where: { id: checkedId(id, 'run'), tenant, userId, isPost: false }, omit }),
@@ -45,7 +45,7 @@ export async function findRun(sql: Sql, { tenant, userId }: Scope, id: string): 
   );
 }
 
-export async function findThread(sql: Sql, { tenant, userId }: Scope, id: string): Promise<Thread> {
+export async function findThread(sql: Sql, { tenant, userId }: Access, id: string): Promise<Thread> {
   return found(await sql.thread.findFirst({ where: { id: checkedId(id, 'thread'), tenant, userId } }), 'thread');
 }
 
@@ -54,21 +54,32 @@ export function agentOfThread({ agent }: Pick<Thread, 'agent'>): string {
   return agent;
 }
 
-type Owned = 'runs' | 'threads' | 'approvals' | 'calls' | 'handoffs' | 'memories' | 'schedules' | 'audit_records';
+const TENANT = { tenant: true } as const;
+const TENANT_AND_USER = { tenant: true, userId: true } as const;
+
+const FIND_OWNER = {
+  runs: (sql, id) => sql.run.findUnique({ where: { id }, select: TENANT_AND_USER }),
+  threads: (sql, id) => sql.thread.findUnique({ where: { id }, select: TENANT_AND_USER }),
+  memories: (sql, id) => sql.memory.findUnique({ where: { id }, select: TENANT_AND_USER }),
+  schedules: (sql, id) => sql.schedule.findUnique({ where: { id }, select: TENANT_AND_USER }),
+  approvals: (sql, id) => sql.approval.findUnique({ where: { id }, select: TENANT }),
+  calls: (sql, id) => sql.call.findUnique({ where: { id }, select: TENANT }),
+  handoffs: (sql, id) => sql.handoff.findUnique({ where: { id }, select: TENANT }),
+  audit_records: (sql, id) => sql.auditRecord.findUnique({ where: { id: BigInt(id) }, select: TENANT }),
+} satisfies Record<string, (sql: Sql, id: string) => Promise<Access | null>>;
+
+type Table = keyof typeof FIND_OWNER;
 
 /** A filter or a cursor that names someone else's row is refused. One whose row has been erased still marks a place. */
 export async function refuseForeign(
   sql: Sql,
-  { tenant, userId }: Scope,
-  named: Partial<Record<Owned, (string | undefined)[]>>,
+  access: Access,
+  named: Partial<Record<Table, (string | undefined)[]>>,
 ): Promise<void> {
   for (const [table, ids] of Object.entries(named)) {
-    const type = Prisma.raw(table === 'audit_records' ? 'bigint' : 'uuid');
-    const ofOtherUser = userId === undefined ? Prisma.empty : Prisma.sql`OR user_id IS DISTINCT FROM ${userId}`;
-    for (const id of ids.filter(Boolean)) {
-      const rows = await sql.$queryRaw<unknown[]>`
-        SELECT 1 AS found FROM ${Prisma.raw(table)} WHERE id = ${id}::text::${type} AND (tenant <> ${tenant} ${ofOtherUser})`;
-      if (rows.length > 0) throw notFound('place in this list');
+    for (const id of ids) {
+      const owner = id && (await FIND_OWNER[table as Table](sql, id));
+      if (owner && !isWithin(access, owner)) throw notFound('place in this list');
     }
   }
 }
