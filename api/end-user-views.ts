@@ -1,10 +1,10 @@
 /** What an end user may send and see: the conversation and the declared output, and nothing of tools. */
 import { z } from 'zod';
+import type { Submission } from '../engine/run-requests.ts';
 import { listIn } from '../graph/changes.ts';
 import type { JsonObject } from '../graph/json.ts';
 import { textOf, type Message } from '../graph/messages.ts';
 import { Refusal } from '../runtime/requests/refusal.ts';
-import type { Submission } from '../runtime/runs/submit-run.ts';
 import type { ListedRun, RunView } from '../runtime/runs/view.ts';
 import type { RunEvent } from '../runtime/runs/watch-run.ts';
 import type { Runtime } from '../runtime/runtime.ts';

@@ -2,7 +2,7 @@
 export type { KeyView } from '../runtime/access/manage-keys.ts';
 export type { Verification } from '../runtime/audit/verify.ts';
 export type { Erasure } from '../runtime/erasure/erase.ts';
-export type { Submission } from '../runtime/runs/submit-run.ts';
+export type { Submission } from '../engine/run-requests.ts';
 export type { CreatedWebhook } from '../runtime/webhooks/manage-webhooks.ts';
 export type { RecallMode } from '../runtime/memory/recall-mode.ts';
 export type { AgentView } from '../runtime/agents/view.ts';

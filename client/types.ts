@@ -7,7 +7,7 @@ import type { runFilterSchema } from '../runtime/runs/view.ts';
 import type { stepFilterSchema } from '../runtime/steps/view.ts';
 
 export type { WireEvent as RunEvent } from '../api/wire-events.ts';
-export type { Submission } from '../runtime/runs/submit-run.ts';
+export type { Submission } from '../engine/run-requests.ts';
 export type { ApprovalView as Approval } from '../runtime/approvals/view.ts';
 export type { Page } from '../runtime/requests/paging.ts';
 export type { ListedRun, RunView as Run } from '../runtime/runs/view.ts';

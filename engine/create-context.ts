@@ -13,6 +13,7 @@ import { callModel } from './models/call-model.ts';
 import type { CallLog } from './replay/call-log.ts';
 import { isGuess, MAX_REVISIONS, mustNotRepeat } from './replay/matching.ts';
 import { handled, Pause, type NodePass } from './replay/node-pass.ts';
+import { handoffSchema, listingSchema, requested, submissionSchema } from './run-requests.ts';
 
 const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
 
@@ -114,13 +115,15 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     once: (produce, options) => handled(once(produce, options)),
     emit: (data) => journal.emit({ type: 'custom', data: toJson(data, 'The argument of ctx.emit') }),
     startRun: ({ key, ...request }) =>
-      onPlatform('startRun', request, (id, stored) => platform.startRun(id, stored), key),
+      onPlatform('startRun', request, (id, stored) => platform.startRun(id, requested(submissionSchema, stored)), key),
     getRun: (id) => onPlatform('getRun', id, () => platform.getRun(id)),
-    listRuns: (filter = {}) => onPlatform('listRuns', filter, () => platform.listRuns(filter)),
+    listRuns: (filter = {}) =>
+      onPlatform('listRuns', filter, () => platform.listRuns(requested(listingSchema, filter))),
     cancelRun: (id) => onPlatform('cancelRun', id, () => platform.cancelRun(id)),
     postMessage: ({ key, ...message }) =>
       onPlatform('postMessage', message, (id, stored) => platform.postMessage(id, stored), key),
-    handOff: (request) => onPlatform('handOff', request, (id, stored) => platform.handOff(id, stored)),
+    handOff: (request) =>
+      onPlatform('handOff', request, (id, stored) => platform.handOff(id, requested(handoffSchema, stored))),
   };
 }
 

@@ -1,11 +1,12 @@
-/** What `ctx` needs from whatever hosts a step. The worker backs it with PostgreSQL, and the test kit with memory. */
 import type { Failure } from '../graph/errors.ts';
 import type { Json } from '../graph/json.ts';
 import type { ApprovalTerms } from '../sdk/approval-policy.ts';
 import { totalUsage, type Usage } from '../sdk/models/usage.ts';
 import type { Guards } from '../sdk/policies.ts';
-import type { CallStatus, HandoffRequest, RunFilter, RunSummary, StartRunRequest, WaitKind } from '../sdk/runs.ts';
+import type { CallStatus, HandoffRequest, RunSummary, WaitKind } from '../sdk/runs.ts';
 import type { Effect } from '../sdk/tool.ts';
+/** What `ctx` needs from whatever hosts a step. The worker backs it with PostgreSQL, and the test kit with memory. */
+import type { Listing, Submission } from './run-requests.ts';
 
 export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'expired' | 'withdrawn';
 
@@ -104,9 +105,9 @@ export interface Journal {
  * refusal, which the node sees; any other rejection abandons the step.
  */
 export interface Platform {
-  startRun(id: string, request: StartRunRequest): Promise<{ id: string }>;
+  startRun(id: string, submission: Submission): Promise<{ id: string }>;
   getRun(runId: string): Promise<RunSummary | null>;
-  listRuns(filter: RunFilter): Promise<RunSummary[]>;
+  listRuns(filter: Listing): Promise<RunSummary[]>;
   cancelRun(runId: string): Promise<{ stopped: boolean }>;
   postMessage(id: string, message: { threadId: string; content: string }): Promise<void>;
   handOff(id: string, request: HandoffRequest): Promise<{ id: string }>;

@@ -1,10 +1,10 @@
 import { createRemoteJWKSet, errors, jwtVerify, type JWTVerifyGetKey } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
+import { userIdText } from '../../engine/text-fields.ts';
 import { describeIssues, messageOf } from '../../graph/errors.ts';
 import { OPERATOR_TENANT } from '../../runtime/guards/admit.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
-import { userIdText } from '../../runtime/requests/text-fields.ts';
 import { identifier } from '../../sdk/policies.ts';
 import type { Principal } from './principal.ts';
 

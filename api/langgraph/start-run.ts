@@ -1,10 +1,10 @@
 /** A request for a run either submits one, or answers the one that waits on the thread. */
 import { z } from 'zod';
+import { sentObject, userIdText } from '../../engine/text-fields.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import { findRun, type RunRow } from '../../runtime/access/ownership.ts';
 import { answerInterrupt } from '../../runtime/interrupts/answer-interrupt.ts';
 import { conflict, invalid, notFound, parseRequest } from '../../runtime/requests/refusal.ts';
-import { sentObject, userIdText } from '../../runtime/requests/text-fields.ts';
 import { runOfKey } from '../../runtime/runs/idempotency.ts';
 import type { Progress } from '../../runtime/runs/progress.ts';
 import { cancelEarlierRuns, submitRun } from '../../runtime/runs/submit-run.ts';

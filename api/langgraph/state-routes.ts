@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { sentObject } from '../../engine/text-fields.ts';
 import { agentOfThread, found } from '../../runtime/access/ownership.ts';
 import { invalid } from '../../runtime/requests/refusal.ts';
-import { sentObject } from '../../runtime/requests/text-fields.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import { updateState } from '../../runtime/threads/update-state.ts';
 import type { RouteContext } from '../route.ts';

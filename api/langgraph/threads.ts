@@ -1,10 +1,10 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
+import { columnText, sentObject } from '../../engine/text-fields.ts';
 import type { Caller } from '../../runtime/access/ownership.ts';
 import { eraseThread } from '../../runtime/erasure/erase.ts';
 import { MAX_PAGE } from '../../runtime/requests/paging.ts';
 import { conflict, invalid } from '../../runtime/requests/refusal.ts';
-import { columnText, sentObject } from '../../runtime/requests/text-fields.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import {

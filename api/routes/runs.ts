@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { submissionSchema } from '../../engine/run-requests.ts';
 import { findRun } from '../../runtime/access/ownership.ts';
 import { answerInterrupt, answerSchema } from '../../runtime/interrupts/answer-interrupt.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
@@ -6,7 +7,7 @@ import { values } from '../../runtime/requests/shared-schemas.ts';
 import { cancel } from '../../runtime/runs/cancel-run.ts';
 import { forkRun, forkSchema } from '../../runtime/runs/fork-run.ts';
 import { retryRun } from '../../runtime/runs/retry-run.ts';
-import { submissionSchema, submitRun } from '../../runtime/runs/submit-run.ts';
+import { submitRun } from '../../runtime/runs/submit-run.ts';
 import {
   listedRunSchema,
   listRuns,

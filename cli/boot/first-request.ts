@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Submission } from '../../runtime/runs/submit-run.ts';
+import type { Submission } from '../../engine/run-requests.ts';
 import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;

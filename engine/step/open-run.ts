@@ -72,7 +72,7 @@ function keepOnly({ agent, step, state }: HeldStep, updates: Update[]): Outcome 
 }
 
 /** Brings a state that an older version of the agent wrote up to this one. */
-export function migrateState(agent: Agent, stored: State, fromVersion: number): State {
+function migrateState(agent: Agent, stored: State, fromVersion: number): State {
   const { migrate = (state): object => state } = agent.definition;
   try {
     return agent.graph.schema.parseState(migrate(stored, fromVersion));

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { columnText } from '../../engine/text-fields.ts';
 import { identifier } from '../../sdk/policies.ts';
 import type { Actor } from '../audit/record.ts';
 import type { ApiKey } from '../db/generated/client.ts';
@@ -6,7 +7,6 @@ import { OPERATOR_TENANT } from '../guards/admit.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { conflict, Refusal } from '../requests/refusal.ts';
 import { time, viewOf } from '../requests/shared-schemas.ts';
-import { columnText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { createKey, revokeKey } from './key-rows.ts';
 import { checkedId, found, type Caller } from './ownership.ts';

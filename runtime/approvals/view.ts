@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { allowsAnyEdit } from '../../engine/calls/approval-edit.ts';
 import { isSamePerson } from '../../engine/calls/person-names.ts';
+import { columnText } from '../../engine/text-fields.ts';
 import type { Json } from '../../graph/json.ts';
 import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import { allOf } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { paging, toPage, type Page } from '../requests/paging.ts';
 import { time, viewOf } from '../requests/shared-schemas.ts';
-import { columnText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { WITHDRAWAL_REASONS } from './request-approval.ts';
 import { countedSignatures, objectionTo, type Person } from './save-decision.ts';

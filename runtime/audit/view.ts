@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { columnText } from '../../engine/text-fields.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { refuseForeign, type Access } from '../access/ownership.ts';
 import { allOf, instant, TRANSACTION } from '../db/database.ts';
 import { Prisma, type AuditRecord, type PrismaClient } from '../db/generated/client.ts';
 import { cursorLike, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
 import { time, values } from '../requests/shared-schemas.ts';
-import { columnText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 
 export const auditRecordSchema = z.object({

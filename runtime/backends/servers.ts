@@ -1,14 +1,16 @@
 import { createHash } from 'node:crypto';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { Queue, Worker } from 'bullmq';
-import { Redis, type RedisOptions } from 'ioredis';
+import type { Redis, RedisOptions } from 'ioredis';
 import { LRUCache } from 'lru-cache';
 import { Pool } from 'pg';
 import type { Logger } from 'pino';
 import { messageOf } from '../../graph/errors.ts';
 import { PrismaClient } from '../db/generated/client.ts';
 import type { Backend, Relay } from './backend.ts';
-import { CONNECT_TIMEOUT_MS, migrateServer } from './migrate-server.ts';
+import { migrateServer } from './migrate-server.ts';
+import { postgresTarget } from './postgres-url.ts';
+import { connectRedis, redisClient } from './redis-url.ts';
 
 const MAX_RECONNECT_DELAY_MS = 500;
 
@@ -23,17 +25,16 @@ export async function connectServers(
   log: Logger,
 ): Promise<Backend> {
   const pool = await openPool(databaseUrl, poolSize, log);
-  // Prisma's own flag for a pooler that cannot carry named statements from one transaction to the next.
-  const isPooled = /[?&]pgbouncer=true(&|$)/.test(databaseUrl);
+  const { isPooled, adapterOptions } = postgresTarget(databaseUrl);
   const db = new PrismaClient({
-    adapter: new PrismaPg(pool, isPooled ? {} : { statementNameGenerator: statementNamer() }),
+    adapter: new PrismaPg(pool, { ...adapterOptions, ...(!isPooled && { statementNameGenerator: statementNamer() }) }),
   });
 
   const clients: Redis[] = [];
   function redis(options: Pick<RedisOptions, 'enableOfflineQueue' | 'maxRetriesPerRequest' | 'lazyConnect'>): Redis {
     const retryStrategy = (attempt: number): number => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS);
     // Each outage is logged once, by the producer below.
-    const client = new Redis(redisUrl, { ...options, retryStrategy }).on('error', () => {});
+    const client = redisClient(redisUrl, { ...options, retryStrategy }).on('error', () => {});
     clients.push(client);
     return client;
   }
@@ -45,14 +46,12 @@ export async function connectServers(
 
   // It fails at once while Redis is down: the sweeper adds the missing jobs later.
   const producer = redis({ enableOfflineQueue: false, maxRetriesPerRequest: 0, lazyConnect: true });
-  let cause: unknown;
-  producer.on('error', (error) => (cause = error));
   producer.on('ready', () => producer.once('close', () => log.warn('Lost the connection to Redis. Reconnecting.')));
   try {
-    await producer.connect();
+    await connectRedis(producer);
   } catch (error) {
     await close();
-    throw new Error(`Cannot use the Redis at REDIS_URL: ${describe(cause ?? error)}`, { cause: error });
+    throw new Error(`Cannot use the Redis at REDIS_URL: ${describe(error)}`, { cause: error });
   }
 
   let consumer: Redis | undefined;
@@ -79,15 +78,13 @@ export async function connectServers(
 }
 
 async function openPool(connectionString: string, max: number, log: Logger): Promise<Pool> {
+  const { config, sessionSetup } = postgresTarget(connectionString);
   const pool = new Pool({
-    connectionString,
+    ...config,
     max,
-    keepAlive: true,
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    // Prisma's adapter reads every timestamp as UTC, and compiling a query takes longer than any of ours runs.
     // The pool awaits this, whatever its types say.
     // oxlint-disable-next-line typescript/no-misused-promises
-    onConnect: (client) => client.query(`SET TIME ZONE 'UTC'; SET jit = off`),
+    onConnect: (client) => client.query(sessionSetup),
   });
   pool.on('error', (error) => log.warn({ reason: error.message }, 'Lost a connection to PostgreSQL.'));
   // A connection that breaks while it is checked out says so here too, and would otherwise end the process.

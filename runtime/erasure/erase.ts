@@ -1,11 +1,11 @@
 import pRetry from 'p-retry';
 import { z } from 'zod';
+import { userIdText } from '../../engine/text-fields.ts';
 import { findThread, type Caller } from '../access/ownership.ts';
 import { audit } from '../audit/record.ts';
 import type { Sql, Write } from '../db/database.ts';
 import { deleteMemoriesOf } from '../memory/memory-rows.ts';
 import { notFound } from '../requests/refusal.ts';
-import { userIdText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { deleteSchedules } from '../schedules/schedule-rows.ts';
 import {

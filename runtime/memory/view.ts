@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { userIdText } from '../../engine/text-fields.ts';
 import { refuseForeign, type Access } from '../access/ownership.ts';
 import type { Prisma } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { time, viewOf } from '../requests/shared-schemas.ts';
-import { userIdText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 
 const kind = z.enum(['fact', 'note']);

@@ -14,8 +14,6 @@ import { wakeSteps } from '../steps/wake-steps.ts';
 export const BACKLOG_WINDOW = 128;
 /** With this many ahead of it a run begins only on a worker that has no other step to take. */
 const LOW_PRIORITY_FROM = 16;
-/** Few levels, since each may put some runs before those of other tenants. */
-export const MAX_PRIORITY = 10;
 
 export const WAITS_IN_BACKLOG = Prisma.sql`'[{"kind":"slot"}]'::json`;
 

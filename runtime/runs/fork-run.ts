@@ -1,11 +1,11 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
+import { sentObject } from '../../engine/text-fields.ts';
 import type { State } from '../../graph/changes.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import { checkedId, findRun, found, type Caller } from '../access/ownership.ts';
 import { asRequest, conflict } from '../requests/refusal.ts';
-import { sentObject } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { startRunSpan } from '../telemetry/tracing.ts';
 import { nextCheckpoint, type Checkpoint } from '../threads/state-cache.ts';

@@ -1,6 +1,6 @@
 import { v7 as uuid } from 'uuid';
-import { z } from 'zod';
 import { digestOf } from '../../engine/digest.ts';
+import type { Submission } from '../../engine/run-requests.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { parseInput, userMessageIn, type Agent } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
@@ -8,37 +8,13 @@ import { findRun, findThread, type Caller } from '../access/ownership.ts';
 import type { Write } from '../db/database.ts';
 import { questionsToUser } from '../interrupts/save-answer.ts';
 import { answerScreened, recordingBlocks } from '../interrupts/screen-answer.ts';
-import { MAX_PRIORITY } from '../queue/backlog.ts';
 import { asRequest, conflict, invalid, notFound } from '../requests/refusal.ts';
-import { sentObject, threadKeyText, userIdText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { startRunSpan } from '../telemetry/tracing.ts';
 import { liveRunsBefore } from '../threads/turns.ts';
 import { cancelRun } from './end-run.ts';
 import { keyUse, once } from './idempotency.ts';
 import { insertRun, threadKeyDigest, type NewRun } from './insert-run.ts';
-
-export const submissionSchema = z
-  .strictObject({
-    agent: z.string().max(256),
-    input: sentObject.optional().describe('Values for fields of the state.'),
-    message: z.string().regex(/\S/, 'must not be blank').optional().describe('Short for one user message.'),
-    userId: userIdText.nullish(),
-    threadKey: threadKeyText.optional().describe('Your own name for a thread, within this agent and user.'),
-    threadId: z.string().optional(),
-    metadata: sentObject.optional(),
-    priority: z
-      .int()
-      .min(-MAX_PRIORITY)
-      .max(MAX_PRIORITY)
-      .optional()
-      .describe('Among your runs that have yet to begin, the highest goes first. The default is 0.'),
-    onBusy: z.enum(['enqueue', 'reject', 'replace']).optional().describe('What to do if the thread has a run.'),
-  })
-  .refine((body) => body.input === undefined || body.message === undefined, 'send "input" or "message", not both')
-  .refine((body) => !body.threadKey || body.threadId === undefined, 'send "threadKey" or "threadId", not both');
-
-export type Submission = z.infer<typeof submissionSchema>;
 
 export interface Origin extends Pick<NewRun, 'parent' | 'isFork' | 'restoredFrom'> {
   /** With a key, runs first in the same transaction, and throws if the sender may no longer send. */

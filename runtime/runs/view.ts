@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { columnText, userIdText } from '../../engine/text-fields.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { outputOf } from '../../sdk/agent.ts';
 import { checkedId, found, isWithin, refuseForeign, type Access } from '../access/ownership.ts';
@@ -14,7 +15,6 @@ import {
   waitView,
   viewOf,
 } from '../requests/shared-schemas.ts';
-import { columnText, userIdText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { traceIdOf } from '../telemetry/tracing.ts';
 import { selectRuns, type RunFilter, type StoredRun } from './select-runs.ts';

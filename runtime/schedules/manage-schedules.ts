@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { submissionSchema, type Submission } from '../../engine/run-requests.ts';
+import { columnText } from '../../engine/text-fields.ts';
 import { parseInput } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
 import type { Caller } from '../access/ownership.ts';
 import { asRequest, invalid } from '../requests/refusal.ts';
-import { columnText } from '../requests/text-fields.ts';
-import { submissionSchema, type Submission } from '../runs/submit-run.ts';
 import type { Runtime } from '../runtime.ts';
 import { cronText, timeZoneText } from './cron.ts';
 import { deleteSchedules, insertSchedule, setPaused } from './schedule-rows.ts';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { columnText, userIdText } from '../../engine/text-fields.ts';
 import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import type { Schedule } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { failure, time, values, viewOf } from '../requests/shared-schemas.ts';
-import { columnText, userIdText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 
 export const scheduleSchema = z.object({

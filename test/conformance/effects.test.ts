@@ -65,10 +65,9 @@ conformance((host) => {
 
   const [wire, late] = [anEffect('wire', { effect: 'at-most-once', run: down }), anEffect('late')];
   const graph = new StateGraph({ result: z.unknown().optional() })
-    .addNode(
-      'pay',
-      async (_state, ctx) => void [await ctx.call(wire, { amount: 1 }), await ctx.call(late, { amount: 2 })],
-    )
+    .addNode('pay', async (_state, ctx) => ({
+      result: [await ctx.call(wire, { amount: 1 }), await ctx.call(late, { amount: 2 })],
+    }))
     .addNode('break', async (_state, ctx) => Promise.reject(new Error(String(await ctx.interrupt('Break?')))))
     .addEdge(START, 'pay')
     .addEdge(START, 'break')

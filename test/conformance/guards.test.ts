@@ -35,7 +35,7 @@ conformance((host) => {
     tools: [narrow],
   });
   test('no more calls are in flight than the semaphore allows, and each is made once', async () => {
-    expect([await resultOf(await fansOut()), narrow.amounts().toSorted()]).toEqual([all, all]);
+    expect([await resultOf(await fansOut()), narrow.amounts().toSorted((a, b) => a - b)]).toEqual([all, all]);
     expect(most).toBeLessThanOrEqual(2);
   });
 

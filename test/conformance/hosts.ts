@@ -168,7 +168,7 @@ export function conformance(declare: (host: Host) => void) {
         ...controls,
         id: id as string,
         waitsFor: (...kinds) =>
-          viewWhen(`a wait for ${kinds}`, (view) => isDeepStrictEqual([...view.waitingFor], kinds)),
+          viewWhen(`a wait for ${kinds.join()}`, (view) => isDeepStrictEqual([...view.waitingFor], kinds)),
         ended: () => viewWhen('the end', ({ status }) => ['succeeded', 'failed', 'cancelled'].includes(status)),
       };
     }

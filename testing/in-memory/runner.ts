@@ -1,6 +1,6 @@
 import { v7 as uuid } from 'uuid';
 import type { Platform, Wait } from '../../engine/journal.ts';
-import { HoldpointError } from '../../graph/errors.ts';
+import { GraphError, HoldpointError } from '../../graph/errors.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { parseInput, postedMessage, type Agent } from '../../sdk/agent.ts';
 import type { Embedder } from '../../sdk/models/embedder.ts';
@@ -21,6 +21,15 @@ interface Address {
 /** Nobody has to do anything for such a wait to end, so a test need not move the clock for it. */
 function isBackoff({ kind, until }: Wait): boolean {
   return kind === 'retry' || (kind === 'slot' && until !== undefined);
+}
+
+/** A node is told of a wrong input as a caller of the API is. */
+function asRequest(parse: () => Update): Update {
+  try {
+    return parse();
+  } catch (error) {
+    throw error instanceof GraphError ? new HoldpointError('INVALID_REQUEST', error.message) : error;
+  }
 }
 
 /** Threads and runs in memory, on a clock that skips backoffs and can be moved on. It takes one step at a time. */
@@ -138,13 +147,19 @@ export class InMemoryRunner {
     return {
       startRun: async (_id, request) => {
         const thread = this.threadAt({ ...request, userId });
-        return { id: this.add(thread, parseInput(thread.agent, request), { parent, isPost: false }).id };
+        return {
+          id: this.add(
+            thread,
+            asRequest(() => parseInput(thread.agent, request)),
+            { parent, isPost: false },
+          ).id,
+        };
       },
       getRun: async (id) =>
         ownRuns()
           .find((run) => run.id === id)
           ?.summary() ?? null,
-      listRuns: async ({ agent, threadKey, live, limit = 20 }) =>
+      listRuns: async ({ agent, threadKey, live, limit }) =>
         ownRuns()
           .filter(
             ({ thread }) =>
@@ -160,7 +175,11 @@ export class InMemoryRunner {
       },
       postMessage: async (_id, { threadId, content }) => {
         const thread = this.#ownThread(threadId, userId);
-        this.add(thread, postedMessage(thread.agent, content), { parent, isPost: true });
+        this.add(
+          thread,
+          asRequest(() => postedMessage(thread.agent, content)),
+          { parent, isPost: true },
+        );
       },
       handOff: async (id, request) => {
         own.handoff ??= request;

@@ -1,30 +1,19 @@
-import { z } from 'zod';
 import type { Platform } from '../../engine/journal.ts';
 import { traceparentOf } from '../../engine/spans.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { findRun, findThread, type Caller } from '../../runtime/access/ownership.ts';
 import type { Write } from '../../runtime/db/database.ts';
 import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
-import { MAX_PAGE } from '../../runtime/requests/paging.ts';
-import { parseRequest, Refusal } from '../../runtime/requests/refusal.ts';
-import { columnText, threadKeyText } from '../../runtime/requests/text-fields.ts';
+import { Refusal } from '../../runtime/requests/refusal.ts';
 import { cancelRun } from '../../runtime/runs/end-run.ts';
 import { lockRun } from '../../runtime/runs/lock-run.ts';
-import { submissionSchema, submitRun, type Origin } from '../../runtime/runs/submit-run.ts';
+import { submitRun, type Origin } from '../../runtime/runs/submit-run.ts';
 import { readRun, readRuns, type RunView } from '../../runtime/runs/view.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { lockStep, StepLost } from '../../runtime/steps/claims.ts';
 import { postMessage } from '../../runtime/threads/post-message.ts';
 import type { RunSummary } from '../../sdk/runs.ts';
 import type { Claim } from '../step/claim.ts';
-
-const filterSchema = z.strictObject({
-  agent: columnText(256).optional(),
-  threadKey: threadKeyText.optional(),
-  live: z.boolean().optional(),
-  limit: z.int().min(1).max(MAX_PAGE).default(20),
-});
-const handoffSchema = z.strictObject({ reason: z.string(), summary: z.string() });
 
 /** What a step may do to the other runs and threads of its user. */
 export function platformFor(runtime: Runtime, claim: Claim): Platform {
@@ -55,15 +44,14 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
   }
 
   return {
-    async startRun(id, request) {
-      const submission = parseRequest(submissionSchema, request);
+    async startRun(id, submission) {
       await keepForkApart(submission.threadId);
       const threadKey =
         isFork && submission.threadKey ? `fork ${threadId} ${submission.threadKey}` : submission.threadKey;
       return { id: await submitRun(runtime, caller, { ...submission, threadKey }, origin(id)) };
     },
     getRun: (id) => readRun(runtime, caller, id).then(summaryOf, nullIfMissing),
-    listRuns: async (filter) => (await readRuns(runtime, caller, parseRequest(filterSchema, filter))).map(summaryOf),
+    listRuns: async (filter) => (await readRuns(runtime, caller, filter)).map(summaryOf),
     async cancelRun(id) {
       const run = await findRun(db, caller, id);
       await keepForkApart(run.threadId);
@@ -84,7 +72,7 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
       writer.transaction('handoff.open', async (write) => {
         await lockRun(write, runId);
         await fence(write);
-        return openHandoff(write, id, runId, parseRequest(handoffSchema, request), `node:${step.node}`);
+        return openHandoff(write, id, runId, request, `node:${step.node}`);
       }),
   };
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isPlainObject } from '../../graph/json.ts';
+import { isPlainObject } from '../graph/json.ts';
 
 /** Text for a column that is searched or indexed. Such a column cannot hold what JSON payloads can. */
 export function columnText(maxLength: number): z.ZodString {
