@@ -3,6 +3,7 @@ import type { ErrorRequestHandler } from 'express';
 import type { Logger } from 'pino';
 import { z } from 'zod';
 import { messageOf } from '../graph/errors.ts';
+import { isOutage } from '../runtime/db/outage.ts';
 import { Refusal } from '../runtime/requests/refusal.ts';
 import { MAX_BODY_BYTES } from './body.ts';
 
@@ -25,12 +26,17 @@ const STATUSES = {
   unavailable: 503,
 };
 
+const IN_DOUBT =
+  'may or may not have been carried out. A submission is safe to repeat with the same Idempotency-Key. For any other change, first read whether it was made.';
+
 /** Answers every error as RFC 9457 has it. */
 export function answerProblems(log: Logger): ErrorRequestHandler {
-  return (error: unknown, request, response, _next) => {
+  return (thrown: unknown, request, response, _next) => {
+    const error = isOutage(thrown) ? databaseAway() : thrown;
     const problem = problemOf(error);
-    if (problem.status >= 500)
-      log.error({ err: error, method: request.method, path: request.path }, 'A request failed.');
+    const { method, path } = request;
+    if (error !== thrown) log.warn({ reason: messageOf(thrown), method, path }, 'The database is away.');
+    else if (problem.status >= 500) log.error({ err: error, method, path }, 'A request failed.');
     if (response.headersSent) return void response.destroy();
     if (error instanceof Refusal && error.retryAfterSeconds)
       response.set('retry-after', String(error.retryAfterSeconds));
@@ -48,7 +54,9 @@ function problemOf(error: unknown): Omit<Problem, 'title'> {
   const { status = 500 } = Object(error) as { status?: number };
   if (status === 413) return { status, code: 'BODY_TOO_LARGE', detail: `A body may have ${MAX_BODY_BYTES} bytes.` };
   if (status >= 400 && status < 500) return { status, code: 'INVALID_REQUEST', detail: messageOf(error) };
-  const detail =
-    'The request failed on our side, and may or may not have been carried out. A submission is safe to repeat with the same Idempotency-Key. For any other change, first read whether it was made.';
-  return { status: 500, code: 'INTERNAL', detail };
+  return { status: 500, code: 'INTERNAL', detail: `The request failed on our side, and ${IN_DOUBT}` };
+}
+
+function databaseAway(): Refusal {
+  return new Refusal('unavailable', 'DATABASE_UNAVAILABLE', `The database is away. The request ${IN_DOUBT}`, 1);
 }

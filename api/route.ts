@@ -70,6 +70,8 @@ export interface RouteDependencies {
   limits: Limits;
   /** Fires when the server begins to shut down. */
   closing: AbortSignal;
+  /** The worker in this process, if it has one. `breakdowns` lists what only a restart would mend. */
+  worker: { breakdowns(): string[] } | undefined;
 }
 
 export const idempotencyHeaders = z.object({ 'idempotency-key': z.string().min(1).optional() });

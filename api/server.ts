@@ -18,7 +18,7 @@ export function createWorkerApi(dependencies: RouteDependencies): Express {
 }
 
 /** Puts routes between what every process serves: security headers and health checks first, and errors last. */
-export function serve({ runtime, closing }: RouteDependencies, ...routers: Router[]): Express {
+export function serve(dependencies: RouteDependencies, ...routers: Router[]): Express {
   // Whether to insist on HTTPS is for the proxy that provides it to say.
   const headers = helmet({
     strictTransportSecurity: false,
@@ -33,6 +33,6 @@ export function serve({ runtime, closing }: RouteDependencies, ...routers: Route
   });
   return express()
     .disable('etag')
-    .use(headers, healthRoutes(runtime, closing), ...routers, noSuchRoute)
-    .use(answerProblems(runtime.log));
+    .use(headers, healthRoutes(dependencies), ...routers, noSuchRoute)
+    .use(answerProblems(dependencies.runtime.log));
 }

@@ -11,6 +11,16 @@ groups:
           summary: Steps of {{ $labels.agent }} have waited over two minutes for a worker.
           description: Check that a worker with version {{ $labels.version }} is alive. If all are busy, add workers.
 
+      # Read from the database, so it also fires when steps never get a job.
+      - alert: HoldpointNothingMoves
+        expr: max by (job) (holdpoint_steps_due) > 0 and min by (job) (holdpoint_progress_age_seconds) > 120
+        for: 3m
+        labels:
+          severity: critical
+        annotations:
+          summary: Work is waiting, and no worker has recorded anything for five minutes.
+          description: GET /readyz on each worker says what it lacks. Restart one whose /healthz fails.
+
       - alert: HoldpointBreakerOpen
         expr: max by (job, name) (holdpoint_breaker_open) == 1
         for: 2m
@@ -36,5 +46,5 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: Holdpoint cannot reach its database or its queue.
+          summary: Holdpoint cannot write to its database or its queue.
           description: GET /readyz says which. Accepted runs go on when it is back.

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import type { Worker } from 'bullmq';
 import pTimeout from 'p-timeout';
 import { queueName, type JobData } from '../runtime/queue/step-queues.ts';
@@ -7,7 +6,7 @@ import { endAllLeases } from '../runtime/steps/recover-steps.ts';
 import type { Agent } from '../sdk/agent.ts';
 import type { WorkerDependencies } from './dependencies.ts';
 import { Heartbeat } from './heartbeat.ts';
-import { repeat, type Chore } from './maintenance/chore.ts';
+import { Chores, type Chore } from './maintenance/chore.ts';
 import { oldDeliveriesChore } from './maintenance/delete-old-deliveries.ts';
 import { WebhookSender } from './maintenance/deliver-webhooks.ts';
 import { expiryChore } from './maintenance/drop-expired.ts';
@@ -34,12 +33,14 @@ export interface WorkerSettings {
 }
 
 export interface RunningWorker {
+  /** What only a restart would mend. */
+  breakdowns(): string[];
   close(): Promise<void>;
 }
 
 export async function startWorker(runtime: Runtime, settings: WorkerSettings): Promise<RunningWorker> {
   const { concurrency, revision, retentionMs } = settings;
-  const { leaseMs, log } = runtime;
+  const { leaseMs } = runtime;
   const grouped = groupedWrites(runtime.writer);
   const worker = {
     ...runtime,
@@ -57,9 +58,9 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
   if (!runtime.backend.relay) await recoverFromLastStart(runtime, heartbeat);
 
   const consumers = runtime.agents.all.map((agent) => consume(worker, agent, concurrency));
-  const chores: Chore[] = [
-    { name: 'renew leases', everyMs: leaseMs / 4, run: () => worker.claims.renew() },
-    { name: 'announce', everyMs: leaseMs / 4, run: () => heartbeat.announce() },
+  const duties: Chore[] = [
+    { name: 'renew leases', everyMs: leaseMs / 4, isVital: true, run: () => worker.claims.renew() },
+    { name: 'announce', everyMs: leaseMs / 4, isVital: true, run: () => heartbeat.announce() },
     ...sweeperChores(runtime, heartbeat),
     schedulerChore(runtime),
     sealer,
@@ -68,19 +69,22 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
     expiryChore(runtime),
     ...(retentionMs === undefined ? [] : [retentionChore(runtime, retentionMs)]),
   ];
-  const working = new AbortController();
-  setMaxListeners(0, working.signal);
-  const choresDone = Promise.all(chores.map((chore) => repeat(chore, log, working.signal)));
+  const chores = new Chores(duties, runtime);
 
   return {
+    breakdowns: () => [
+      ...chores.breakdowns(),
+      ...consumers.flatMap((each) =>
+        each.isRunning() ? [] : `The worker has stopped taking the jobs of ${each.name}.`,
+      ),
+    ],
     async close() {
       worker.claims.refuseNew();
       const drained = Promise.all(consumers.map((consumer) => consumer.close()));
       await pTimeout(drained, { milliseconds: GRACE_MS, message: false });
       worker.claims.stopAll();
       await pTimeout(drained, { milliseconds: GIVE_BACK_MS, message: false });
-      working.abort();
-      await choresDone;
+      await chores.stop();
       // Whatever this leaves unsealed, the next worker seals.
       await Promise.all([sender.close(), sealer.run().catch(() => {})]);
       // If the database is away, the entry ages out by itself.

@@ -8,12 +8,14 @@ import { admitTenant } from '../../runtime/access/tenants.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import type { Settings } from './settings.ts';
 
+export type Lifecycle = Pick<RouteDependencies, 'closing' | 'worker'>;
+
 /** What routes need. `adminDigest` is that of an admin key that is not in the database. */
 export function routeDependencies(
   settings: Settings,
   runtime: Runtime,
   adminDigest: string | undefined,
-  closing: AbortSignal,
+  { closing, worker }: Lifecycle,
 ): RouteDependencies {
   const verifyToken = tokenVerifier(
     {
@@ -33,5 +35,5 @@ export function routeDependencies(
   const given = new Map<string, Principal>();
   if (settings.HOLDPOINT_METRICS_TOKEN) given.set(digestOfSecret(settings.HOLDPOINT_METRICS_TOKEN), SCRAPER);
   if (adminDigest) given.set(adminDigest, ADMIN);
-  return { runtime, limits, closing, credentials: new Credentials(runtime.db, given, verifyToken) };
+  return { runtime, limits, closing, worker, credentials: new Credentials(runtime.db, given, verifyToken) };
 }

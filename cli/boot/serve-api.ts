@@ -6,11 +6,10 @@ import { findAdminKey } from './admin-key.ts';
 import { firstRequest } from './first-request.ts';
 import { greeting } from './greeting.ts';
 import type { Listener } from './listen.ts';
-import { routeDependencies } from './route-dependencies.ts';
+import { routeDependencies, type Lifecycle } from './route-dependencies.ts';
 import type { Settings } from './settings.ts';
 
-interface ServeOptions {
-  closing: AbortSignal;
+interface ServeOptions extends Lifecycle {
   hasDemoShop: boolean;
   /** The first agent of the user's own config. */
   ownAgent: string | undefined;
@@ -22,11 +21,11 @@ export async function serveApi(
   listener: Listener,
   settings: Settings,
   runtime: Runtime,
-  { closing, hasDemoShop, ownAgent, readsByRules }: ServeOptions,
+  { hasDemoShop, ownAgent, readsByRules, ...lifecycle }: ServeOptions,
 ): Promise<string> {
   const { url } = listener;
   const adminKey = await findAdminKey(settings, runtime);
-  const dependencies = routeDependencies(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, closing);
+  const dependencies = routeDependencies(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, lifecycle);
   const signInUrl = url + signInPath(await dependencies.credentials.issue(adminKey.digest, { isLink: true }));
   const installation = { version: VERSION, hasDemoShop, traceUrl: settings.HOLDPOINT_TRACE_URL ?? null };
   listener.serve(createApi(dependencies, installation, settings.HOLDPOINT_CORS_ORIGINS));

@@ -78,27 +78,23 @@ export async function start(
     // Moves the listener to the end, so that it closes before the database and requests in flight can finish.
     if (listener) opened.push(...opened.splice(opened.indexOf(listener), 1));
 
-    if (part !== 'api') {
-      keep(
-        await startWorker(runtime, {
-          concurrency: settings.HOLDPOINT_CONCURRENCY,
-          revision: settings.HOLDPOINT_REVISION ?? revision,
-          retentionMs: settings.HOLDPOINT_RETENTION_DAYS && settings.HOLDPOINT_RETENTION_DAYS * DAY_MS,
-        }),
-      );
-    }
+    const working = {
+      concurrency: settings.HOLDPOINT_CONCURRENCY,
+      revision: settings.HOLDPOINT_REVISION ?? revision,
+      retentionMs: settings.HOLDPOINT_RETENTION_DAYS && settings.HOLDPOINT_RETENTION_DAYS * DAY_MS,
+    };
+    const worker = part === 'api' ? undefined : keep(await startWorker(runtime, working));
+    const lifecycle = { closing: closing.signal, worker };
     if (part === 'worker' || !listener) {
       const { HOLDPOINT_ADMIN_KEY: key } = settings;
-      listener?.serve(
-        createWorkerApi(routeDependencies(settings, runtime, key && digestOfSecret(key), closing.signal)),
-      );
+      listener?.serve(createWorkerApi(routeDependencies(settings, runtime, key && digestOfSecret(key), lifecycle)));
       return { runtime, url: listener?.url, greeting: undefined, stop };
     }
 
     // A worker is spared the memory of the routes and of Bull Board.
     const { serveApi } = await import('./serve-api.ts');
     const circumstances = {
-      closing: closing.signal,
+      ...lifecycle,
       hasDemoShop: demo !== undefined,
       ownAgent: own?.config.agents[0]?.name,
       readsByRules: !own && !models.has('default'),

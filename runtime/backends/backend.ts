@@ -16,7 +16,7 @@ export interface Backend {
   keptJobs: KeepJobs;
   openQueue(name: string): Queue;
   openWorker<Data>(name: string, processor: Processor<Data>, options: Omit<WorkerOptions, 'connection'>): Worker<Data>;
-  /** Rejects when the queue's server does not answer. */
-  pingQueue(): Promise<unknown>;
+  /** Rejects when the queue's server takes no write. */
+  probeQueue(): Promise<unknown>;
   close(): Promise<void>;
 }

@@ -43,7 +43,7 @@ export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 
     openQueue: (name) => new Queue(name, { connection }, createPostgresBackend) as unknown as Queue,
     openWorker: (name, processor, options) =>
       new Worker(name, processor, { ...options, connection }, createPostgresBackend) as unknown as Worker,
-    pingQueue: async () => {},
+    probeQueue: async () => {},
     async close() {
       clearInterval(vacuuming);
       await db.$disconnect();

@@ -9,8 +9,8 @@ import { Prisma } from './generated/client.ts';
 
 export type Sql = Prisma.TransactionClient;
 
-/** Prisma's defaults give up after seconds, which a busy pool or a held lock can take. */
-export const TRANSACTION = { maxWait: 60_000, timeout: 60_000 };
+/** Prisma's defaults give up after seconds, which a busy pool or an erasure can take. Each statement has its own deadline. */
+export const TRANSACTION = { maxWait: 60_000, timeout: 86_400_000 };
 
 export interface StepJob {
   stepId: string;

@@ -9,16 +9,12 @@ import { beginNextTurn } from '../threads/turns.ts';
 import { batched } from './batch.ts';
 import { reachCrashPoint, type WriteName } from './crash-points.ts';
 import { Followups, TRANSACTION, type RunSignal, type Write } from './database.ts';
+import { idleDeadlineMs, lockDeadlineMs } from './deadlines.ts';
 import type { PrismaClient } from './generated/client.ts';
 import { TableStatistics } from './table-statistics.ts';
 
 /** Waits this short are timed here, to the millisecond. The sweeper sees to the rest, and to these if this process dies. */
 const MAX_LOCAL_TIMER_MS = 60_000;
-/**
- * A process that is frozen inside a transaction loses its locks after a third of a lease, but no sooner than this.
- * Any longer, and the workers that queue behind them would run out of connections to renew their own leases with.
- */
-const MIN_IDLE_MS = 5000;
 
 interface Parts {
   db: PrismaClient;
@@ -62,9 +58,11 @@ export class Writer {
   async transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
     const { db, leaseMs } = this.parts;
     const after = new Followups();
-    const idleMs = Math.max(Math.ceil(leaseMs / 3), MIN_IDLE_MS);
     const value = await db.$transaction(async (sql) => {
-      await sql.$executeRaw`SELECT set_config('idle_in_transaction_session_timeout', ${String(idleMs)}, true)`;
+      // Set for each transaction, since a pooler drops what a session has set.
+      await sql.$executeRaw`
+        SELECT set_config('idle_in_transaction_session_timeout', ${String(idleDeadlineMs(leaseMs))}, true),
+          set_config('lock_timeout', ${String(lockDeadlineMs(leaseMs))}, true)`;
       const result = await work({ sql, leaseMs, after });
       reachCrashPoint(`${name}:before-commit`);
       return result;

@@ -55,8 +55,8 @@ export class StepQueues {
     return { waiting: waiting + prioritized, active, oldestAt: times.length > 0 ? Math.min(...times) : null };
   }
 
-  async ping(): Promise<void> {
-    await inTime(this.backend.pingQueue());
+  async probe(): Promise<void> {
+    await inTime(this.backend.probeQueue());
   }
 
   async close(): Promise<void> {

@@ -1,11 +1,12 @@
-/** The state that all processes share, read afresh for each scrape. What cannot be read is left out, and never shown as zero. */
 import pTimeout from 'p-timeout';
 import { Gauge, Registry } from 'prom-client';
 import { listBreakers } from '../guards/view.ts';
+/** The state that all processes share, read afresh for each scrape. What cannot be read is left out, and never shown as zero. */
+import { probeServers } from '../health.ts';
 import type { Runtime } from '../runtime.ts';
 import { liveWorkers } from '../workers/heartbeats.ts';
 import { readQueues } from '../workers/view.ts';
-import { readWaitingWork, semaphoreLoads } from './waiting-work.ts';
+import { readProgress, readWaitingWork, semaphoreLoads } from './waiting-work.ts';
 
 /** Well within the 10 s that Prometheus waits. */
 const TIMEOUT = { milliseconds: 5000 };
@@ -14,12 +15,18 @@ type Sample = [labels: Record<string, string | number>, value: number];
 type Reading = [name: string, help: string, samples: number | Sample[]];
 
 export async function readGauges(runtime: Runtime): Promise<Registry> {
+  const probing = probeServers(runtime);
   const [database, queue] = await Promise.all(
     [fromDatabase, fromQueues].map((read) => pTimeout(read(runtime), TIMEOUT).catch(() => undefined)),
   );
+  const faults = await probing;
   const readings: Reading[] = [
-    ['database_up', 'Whether the database answered this scrape.', database ? 1 : 0],
-    ['queue_up', 'Whether the queue answered this scrape.', queue ? 1 : 0],
+    [
+      'database_up',
+      'Whether the database answered this scrape, and takes writes.',
+      database && faults.database === null ? 1 : 0,
+    ],
+    ['queue_up', 'Whether the queue answered this scrape, and takes jobs.', queue && faults.queue === null ? 1 : 0],
     ...(database ?? []),
     ...(queue ?? []),
   ];
@@ -41,14 +48,17 @@ export async function readGauges(runtime: Runtime): Promise<Registry> {
 
 async function fromDatabase(runtime: Runtime): Promise<Reading[]> {
   const { db, leaseMs } = runtime;
-  const [work, workers, breakers, semaphores] = await Promise.all([
+  const [work, progress, workers, breakers, semaphores] = await Promise.all([
     readWaitingWork(db),
+    readProgress(db, leaseMs),
     liveWorkers(db, leaseMs),
     listBreakers(runtime),
     semaphoreLoads(db),
   ]);
   return [
     ['workers_alive', 'Workers that were heard from within a lease.', workers.length],
+    ['steps_due', 'Steps that are ready or overdue, and that no worker holds.', progress.dueSteps],
+    ['progress_age_seconds', 'Time since a worker last recorded a step or a call.', progress.idleSeconds],
     ['approvals_pending', 'Approvals that wait for a decision.', work.pendingApprovals],
     ['approval_oldest_age_seconds', 'Age of the oldest pending approval.', work.oldestApprovalSeconds],
     ['effects_unknown', 'Effects whose outcome a person must record.', work.unknownEffects],

@@ -9,10 +9,10 @@ import { accessibilityFaults, button, PHONE, sees, useBrowser } from './browser.
 const model = await startModelServer(() => 'From nine to five.');
 afterAll(() => model.close());
 
-const { update } = defineProfile({ facts: { sender: z.string() } });
+const { update } = defineProfile({ facts: { courier: z.string() } });
 const agents = [
   oneNodeAgent('note', (ctx, text) => ctx.call(remember, { text: text as string, ttlMs: 86_400_000 }), [remember]),
-  oneNodeAgent('fact', (ctx) => ctx.call(update, { set: { sender: 'SF Express' } }), [update]),
+  oneNodeAgent('fact', (ctx) => ctx.call(update, { set: { courier: 'SF Express' } }), [update]),
   defineAgent({ name: 'desk', graph: toolLoop({ cache: { ttlMs: 3_600_000 } }) }),
 ];
 const stack = useStack({ config: { agents }, env: model.env });

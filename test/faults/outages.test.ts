@@ -1,12 +1,16 @@
 // Servers that are emptied, stopped or scarce. A sleep here is how long the trouble lasts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { startTcpProxy } from '../support/tcp-proxy.ts';
 import { until } from '../support/until.ts';
 import { crossings } from './harness/audit.ts';
+import { diceOf } from './harness/dice.ts';
 import { emptyRedis } from './harness/faults.ts';
-import { startLossyProxy } from './rig/lossy-proxy.ts';
 import type { Member } from './rig/member.ts';
 import { type Site, TEST_MS, useServers } from './rig/site.ts';
+
+/** PostgreSQL's ReadyForQuery with no transaction open: whatever was asked for has been committed. */
+const IDLE = Buffer.from('Z\0\0\0\u0005I');
 
 const servers = useServers();
 const { withSite } = servers;
@@ -104,14 +108,19 @@ test(
   'records each thing once when PostgreSQL commits and its answer is lost',
   withSite(
     async (site) => {
-      const proxy = await startLossyProxy(site.storage.env.DATABASE_URL ?? '');
+      const proxy = await startTcpProxy(site.storage.env.DATABASE_URL ?? '');
       try {
         await site.addWorker({ DATABASE_URL: proxy.url });
-        proxy.loseOneIn(10);
+        const dice = diceOf(1, 'proxy');
+        let lost = 0;
+        proxy.judge = (piece, from) =>
+          from === 'server' && piece.subarray(-IDLE.length).equals(IDLE) && dice.between(0, 10) < 1 && ++lost
+            ? 'cut'
+            : undefined;
         const runs = await submitMany(site, 'wire', 60);
         await expectPaidOnce(site, runs);
         for (const { id } of runs) expect(crossings(await site.ask((api) => api.audit(id)))).toEqual([]);
-        expect(proxy.lost()).toBeGreaterThan(10);
+        expect(lost).toBeGreaterThan(10);
       } finally {
         proxy.close();
       }
@@ -154,9 +163,10 @@ test(
     const both = [site.front, await site.addWorker()];
 
     await servers.redis.kill();
-    await expectReadiness(both, 503, { database: true, queue: false });
+    await expectReadiness([site.front], 200, { database: true, queue: false });
+    await expectReadiness(both.slice(1), 503, { database: true, queue: false });
     await servers.redis.start();
-    await expectReadiness(both, 200, { ready: true });
+    await expectReadiness(both, 200, { ready: true, queue: true });
     await servers.postgres.kill();
     await expectReadiness(both, 503, { database: false, queue: true });
     await servers.postgres.start();

@@ -11,18 +11,16 @@ export class PostgresCache implements Cache {
   ) {}
 
   find(key: string): Promise<Cached | undefined> {
-    return retryWrite(this.runtime, () => findCached(this.runtime.db, this.thread.tenant, key));
+    return retryWrite(() => findCached(this.runtime.db, this.thread.tenant, key));
   }
 
   findSimilar(meaning: Meaning, leastSimilarity: number): Promise<Cached | undefined> {
     const { runtime, thread } = this;
-    return retryWrite(runtime, () => findSimilarCached(runtime.db, thread.tenant, meaning, leastSimilarity));
+    return retryWrite(() => findSimilarCached(runtime.db, thread.tenant, meaning, leastSimilarity));
   }
 
   keep(entry: NewEntry): Promise<void> {
     const { runtime, thread } = this;
-    return retryWrite(runtime, () =>
-      runtime.writer.statement('upkeep', (write) => keepCached(write, thread.threadId, entry)),
-    );
+    return retryWrite(() => runtime.writer.statement('upkeep', (write) => keepCached(write, thread.threadId, entry)));
   }
 }

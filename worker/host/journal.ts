@@ -18,7 +18,6 @@ import { lockStep } from '../../runtime/steps/claims.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
 import type { Guards } from '../../sdk/policies.ts';
 import type { WorkerDependencies } from '../dependencies.ts';
-import { retryWrite } from '../retry-write.ts';
 import type { Claim } from '../step/claim.ts';
 
 /** A step's calls in PostgreSQL. Every write is fenced by the step's claim. */
@@ -38,7 +37,7 @@ export class PostgresJournal implements Journal {
     const now = await claim.take();
     return {
       now,
-      calls: claim.step.wasClaimed ? await retryWrite(worker, () => callsOfStep(worker.db, claim.stepId)) : [],
+      calls: claim.step.wasClaimed ? await this.claim.write(() => callsOfStep(worker.db, claim.stepId)) : [],
     };
   }
 
@@ -86,7 +85,7 @@ export class PostgresJournal implements Journal {
   }
 
   usage(): Promise<Usage> {
-    return retryWrite(this.worker, () => usageOfRun(this.worker.db, this.claim.runId));
+    return this.claim.write(() => usageOfRun(this.worker.db, this.claim.runId));
   }
 
   emit(event: LiveEvent): void {
@@ -108,7 +107,7 @@ export class PostgresJournal implements Journal {
   /** An effect's start and end go alone, so that they never wait for a neighbour's large result. */
   #store(name: WriteName, save: CallSave): Promise<boolean> {
     const { worker } = this;
-    return retryWrite(worker, () =>
+    return this.claim.write(() =>
       name === 'call.save'
         ? worker.grouped.saveCall(save)
         : worker.writer.statement(name, (write) => saveCall(write, save)),
@@ -116,6 +115,6 @@ export class PostgresJournal implements Journal {
   }
 
   #transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
-    return retryWrite(this.worker, () => this.worker.writer.transaction(name, work));
+    return this.claim.write(() => this.worker.writer.transaction(name, work));
   }
 }

@@ -14,6 +14,7 @@ export function retentionChore({ db, writer, states }: Runtime, retentionMs: num
   return {
     name: 'prune old threads',
     everyMs: Math.min(retentionMs / 10, MAX_PAUSE_MS),
+    isLong: true,
     async run() {
       const old = await oldThreads(db, after, retentionMs, BATCH);
       after = old[BATCH - 1] ?? BEGINNING;

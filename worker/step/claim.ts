@@ -7,6 +7,9 @@ import type { GroupedWrites } from './grouped-writes.ts';
 
 type ClaimDependencies = Runtime & { grouped: GroupedWrites };
 
+/** Four leases' worth. */
+const STUCK_RENEWALS = 16;
+
 /** The step should go back to the queue: its run is ending, or this worker is. */
 export class StepStopped extends Error {
   override name = 'StepStopped';
@@ -20,6 +23,8 @@ export class Claim implements Fence {
   readonly #controller = new AbortController();
   readonly #startedAt = performance.now();
   #taking: Promise<number> | undefined;
+  /** For each write that is under way, how often the lease has been renewed since it began. */
+  readonly #writes = new Set<{ renewals: number }>();
 
   constructor(
     private readonly runtime: ClaimDependencies,
@@ -43,13 +48,33 @@ export class Claim implements Fence {
     return (this.#taking ??= this.#take(randomUUID()));
   }
 
+  /** Makes a write of this step, through any outage. */
+  async write<Value>(attempt: () => Promise<Value>): Promise<Value> {
+    const write = { renewals: 0 };
+    this.#writes.add(write);
+    try {
+      return await retryWrite(attempt);
+    } finally {
+      this.#writes.delete(write);
+    }
+  }
+
+  /** The database has long taken this worker's other writes, but not this step's. Another worker may do better. */
+  get isStuck(): boolean {
+    return [...this.#writes].some(({ renewals }) => renewals >= STUCK_RENEWALS);
+  }
+
+  countRenewal(): void {
+    for (const write of this.#writes) write.renewals++;
+  }
+
   abort(reason: StepLost | StepStopped): void {
     this.#controller.abort(reason);
   }
 
   async #take(token: string): Promise<number> {
     const { runtime, stepId, step } = this;
-    const now = await retryWrite(runtime, () =>
+    const now = await retryWrite(() =>
       runtime.grouped.claim({ stepId, dispatch: step.dispatch, token, elapsedMs: this.elapsedMs }),
     );
     this.token = token;
@@ -79,13 +104,22 @@ export class Claims {
     }
   }
 
-  /** Extends every lease, and stops the executions that have lost theirs. */
+  /** Extends the lease of every step that is not stuck, and stops the executions that have lost theirs. */
   async renew(): Promise<void> {
-    const taken = [...this.#active].filter((claim) => claim.token !== null);
+    const { writer, log } = this.runtime;
+    const taken = [...this.#active].filter((claim) => claim.token !== null && !claim.isStuck);
     if (taken.length === 0) return;
     const fences = taken.map(({ stepId, runId, token }) => ({ stepId, runId, token }));
-    const held = await this.runtime.writer.statement('upkeep', (write) => renewClaims(write, fences));
-    for (const claim of taken) if (!held.has(claim.token ?? '')) claim.abort(new StepLost());
+    const renew = (): Promise<Set<string>> => writer.statement('upkeep', (write) => renewClaims(write, fences));
+    // A try that met a silent connection has used up much of the lease, so the next does not wait for its turn.
+    const held = await renew().catch(renew);
+    for (const claim of taken) {
+      if (!held.has(claim.token ?? '')) claim.abort(new StepLost());
+      claim.countRenewal();
+      const { runId, stepId } = claim;
+      if (claim.isStuck)
+        log.error({ runId, stepId }, 'A write of this step does not get through. Its lease is left to end.');
+    }
   }
 
   /** Steps that were still waiting under the concurrency limit are given back unstarted. */

@@ -27,7 +27,6 @@ import { PostgresCache } from '../host/cache.ts';
 import { PostgresJournal } from '../host/journal.ts';
 import { platformFor } from '../host/platform.ts';
 import { postgresMemory } from '../host/user-memory.ts';
-import { retryWrite } from '../retry-write.ts';
 import type { Claim } from './claim.ts';
 import type { Closing } from './step-cache.ts';
 
@@ -107,7 +106,7 @@ export class PostgresStep implements HeldStep {
       (closing = this.#closing(finish, outcomes, workedMs));
 
     const lone = step.roundSize === 1 && !hasLooseEnds && !screening ? close([outcome], this.workedMs) : undefined;
-    if (lone && (await retryWrite(worker, () => worker.stepCache.commit(lone)))) return lone;
+    if (lone && (await this.claim.write(() => worker.stepCache.commit(lone)))) return lone;
     await this.#transaction('step.finish', async (write) => {
       closing = undefined;
       await finishStep(write, this.#work, outcome, close, screening && this.#recording(screening));
@@ -155,6 +154,6 @@ export class PostgresStep implements HeldStep {
   }
 
   #transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
-    return retryWrite(this.worker, () => this.worker.writer.transaction(name, work));
+    return this.claim.write(() => this.worker.writer.transaction(name, work));
   }
 }

@@ -19,7 +19,7 @@ import { PostgresStep } from './postgres-step.ts';
  */
 export async function takeJob(worker: WorkerDependencies, agent: Agent, job: JobData): Promise<void> {
   const { dispatch } = job;
-  const step = await retryWrite(worker, () => worker.stepCache.load(job));
+  const step = await retryWrite(() => worker.stepCache.load(job));
   if (step?.dispatch !== dispatch) return;
   // The sweeper offers it again, or says that no worker has the node.
   if (!step.ending && !agent.graph.nodes.has(step.node)) return;
@@ -59,7 +59,7 @@ async function execute(worker: WorkerDependencies, agent: Agent, claim: Claim, s
     if (step.wasClaimed || step.crashes >= SUSPECT_CRASHES) await claim.take();
     // Loading the state may be what crashes, and a step that is given up needs none.
     const seq = step.crashes >= MAX_CRASHES ? 0 : step.checkpoint;
-    held = new PostgresStep(worker, claim, agent, await retryWrite(worker, () => worker.states.at(step.threadId, seq)));
+    held = new PostgresStep(worker, claim, agent, await retryWrite(() => worker.states.at(step.threadId, seq)));
     claim.signal.throwIfAborted();
     ending = await advanceStep(held);
   } catch (error) {

@@ -18,6 +18,8 @@ export const NO_VIOLATIONS = {
   forbiddenEditAccepted: [] as string[],
   approvedButUnpaid: [] as string[],
   outcomeDisagrees: [] as string[],
+  /** A person was asked what became of an effect, though no worker or shop had failed while it was under way. */
+  leftToPerson: [] as string[],
   /** An answer, a `once` or a read went to a request that was not its own. */
   wrongValue: [] as string[],
   /** A question that had its answer was asked again. */
@@ -47,6 +49,7 @@ export async function audit({ ask, paymentsFor, deploys }: Cluster, cases: Case[
     const signers = paid && signersOf(paid, each);
     if (signers === 0) report('paidWithoutApproval', JSON.stringify(paid));
     if (signers && signers < approversNeeded(each)) report('tooFewApprovers');
+    if (each.needlessQuestion) report('leftToPerson', each.needlessQuestion);
     if (each.isForbiddenEditAccepted) report('forbiddenEditAccepted');
     if (new Set(each.answered).size < each.answered.length) report('askedTwice', ...each.answered);
 

@@ -40,6 +40,8 @@ export interface Case extends Request {
   isResubmitted: boolean;
   /** Staff said that a send which was cut short had not happened. */
   isNeverSent: boolean;
+  /** The effect that staff were asked about with no fault to explain it. */
+  needlessQuestion?: string;
 }
 
 const times = <Item>(count: number, item: Item) => Array<Item>(count).fill(item);
@@ -77,7 +79,7 @@ export function drawCase(order: Order, dice: Dice, fixed: Partial<Request> = {})
   };
 }
 
-export const amountAsked = ({ order, isPartial }: Case) => (isPartial ? Math.floor(order.total / 2) : order.total);
+const amountAsked = ({ order, isPartial }: Case) => (isPartial ? Math.floor(order.total / 2) : order.total);
 
 export const approversNeeded = (each: Case) =>
   each.agent === 'refund' && amountAsked(each) >= TWO_APPROVERS_FROM ? 2 : 1;

@@ -3,7 +3,9 @@ import { packagePath } from '../../../runtime/package.ts';
 import type { Client } from '../../support/client.ts';
 import { startPostgres, startRedis } from '../../support/servers.ts';
 import { manyOrders, startShop } from '../../support/shop.ts';
+import { startTcpProxy } from '../../support/tcp-proxy.ts';
 import { askAgain, Member } from '../rig/member.ts';
+import { onRedis } from '../rig/trouble.ts';
 
 export const LEASE_MS = 2000;
 
@@ -19,14 +21,23 @@ export interface Era {
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
-/** PostgreSQL, Redis, two API processes, three workers, and a shop with one order for each run. */
+/** PostgreSQL, Redis with a replica, two API processes, three workers, and a shop with one order for each run. */
 export async function startCluster(runs: number, moreEnv: Record<string, string> = {}) {
   // Cheap and dear orders are mixed, so that even a short run has some that need two approvers.
   const orders = manyOrders(runs).map((order, index) => ({ ...order, total: 1000 + ((index * 37) % 400) * 25 }));
-  const [postgres, redis, shop] = await Promise.all([startPostgres(), startRedis(), startShop({ orders })]);
+  const [postgres, primary, standby, shop] = await Promise.all([
+    startPostgres(),
+    startRedis(),
+    startRedis(),
+    startShop({ orders }),
+  ]);
+  // The two trade places at each failover.
+  const redis = { primary, standby };
+  await onRedis(standby.url, 'REPLICAOF', '127.0.0.1', primary.port);
+  const proxies = { postgres: await startTcpProxy(postgres.url), redis: await startTcpProxy(primary.url) };
   const env = {
-    DATABASE_URL: postgres.url,
-    REDIS_URL: redis.url,
+    DATABASE_URL: proxies.postgres.url,
+    REDIS_URL: proxies.redis.url,
     SHOP_URL: shop.url,
     HOLDPOINT_CONFIG: packagePath('test/faults/harness/config.ts'),
     HOLDPOINT_LEASE_MS: String(LEASE_MS),
@@ -72,6 +83,7 @@ export async function startCluster(runs: number, moreEnv: Record<string, string>
     env,
     postgres,
     redis,
+    proxies,
     shop,
     orders,
     apis,
@@ -79,6 +91,8 @@ export async function startCluster(runs: number, moreEnv: Record<string, string>
     members,
     /** When each rolling deploy began and ended. */
     deploys: [] as { from: number; to: number }[],
+    /** When a fault was under way that can leave nobody knowing what became of an effect. */
+    blindSpells: [] as { from: number; to: number }[],
     /** When each worker that has been frozen last woke, which is never while it is frozen. */
     frozenUntil: new Map<Member, number>(),
     /** Starts every process that is not running. */
@@ -121,7 +135,8 @@ export async function startCluster(runs: number, moreEnv: Record<string, string>
     async stop() {
       stopped.abort();
       await Promise.all(members.map((member) => member.remove()));
-      await Promise.all([postgres.stop(), redis.stop(), shop.stop()]);
+      for (const proxy of Object.values(proxies)) proxy.close();
+      await Promise.all([postgres.stop(), primary.stop(), standby.stop(), shop.stop()]);
     },
   };
 }

@@ -1,12 +1,12 @@
-// Each fault does its harm, lets it last, and repairs what an operator would. The sleeps here are how long it lasts.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Redis } from 'ioredis';
-import { Client } from 'pg';
 import type { CrashPoint } from '../../../runtime/db/crash-points.ts';
 import type { TestServer } from '../../support/servers.ts';
 import type { ShopHook } from '../../support/shop.ts';
+// Each fault does its harm, lets it last, and repairs what an operator would. The sleeps here are how long it lasts.
+import type { TcpProxy } from '../../support/tcp-proxy.ts';
 import { until } from '../../support/until.ts';
 import { askAgain, type Member } from '../rig/member.ts';
+import { failOver, onPostgres, onRedis, setReadOnly } from '../rig/trouble.ts';
 import { type Cluster, LEASE_MS } from './cluster.ts';
 import { deployChangedCode } from './deploy.ts';
 import type { Dice } from './dice.ts';
@@ -56,9 +56,40 @@ export const FAULTS = {
     ),
   'freeze a worker that asks a person, until it is replaced': (cluster, dice) =>
     freeze(cluster, dice.pick(cluster.workers), 'step.park:before-commit', () => outlastClaims(cluster.postgres.url)),
-  'empty Redis': ({ redis }) => ({ targets: [redis], strike: () => emptyRedis(redis.url) }),
-  'restart Redis': ({ redis }, dice) => restart(redis, dice.between(0, 1.5 * LEASE_MS)),
-  'restart PostgreSQL': ({ postgres }, dice) => restart(postgres, dice.between(0, 1.5 * LEASE_MS)),
+  'empty Redis': ({ redis }) => ({ targets: [redis], strike: () => emptyRedis(redis.primary.url) }),
+  'restart Redis': ({ redis }, dice) => ({
+    targets: [redis],
+    strike: () => restart(redis.primary, dice.between(0, 1.5 * LEASE_MS)),
+  }),
+  'fail Redis over': ({ redis, proxies }) => ({
+    targets: [redis],
+    async strike() {
+      const { primary, standby } = redis;
+      await failOver(proxies.redis, primary, standby);
+      Object.assign(redis, { primary: standby, standby: primary });
+      await sleep(LEASE_MS);
+    },
+  }),
+  'silence connections to Redis': ({ redis, proxies }, dice) => ({
+    targets: [redis],
+    strike: () => silence(proxies.redis, dice),
+  }),
+  'restart PostgreSQL': ({ postgres }, dice) => ({
+    targets: [postgres],
+    strike: () => restart(postgres, dice.between(0, 1.5 * LEASE_MS)),
+  }),
+  'make PostgreSQL read-only': ({ postgres }, dice) => ({
+    targets: [postgres],
+    async strike() {
+      await setReadOnly(postgres.url, true);
+      await sleep(dice.between(0.5, 2) * LEASE_MS);
+      await setReadOnly(postgres.url, false);
+    },
+  }),
+  'silence connections to PostgreSQL': ({ postgres, proxies }, dice) => ({
+    targets: [postgres],
+    strike: () => silence(proxies.postgres, dice),
+  }),
   'shop pays, then hangs': (cluster) => afterPaying(cluster, () => sleep(HANG_MS)),
   'shop pays, then fails': (cluster, dice) => afterPaying(cluster, () => dice.pick(['drop', { status: 500 }] as const)),
   'shop pays an edited refund, then fails': (cluster, _dice, workload) => dropEditedRefund(cluster, workload),
@@ -73,6 +104,9 @@ export const FAULTS = {
 } satisfies Record<string, (cluster: Cluster, dice: Dice, workload: Workload) => Fault>;
 
 export type FaultName = keyof typeof FAULTS;
+
+/** No fault of a server or a connection is among these: a worker that lives must store what its tool answered. */
+export const canHideOutcome = (name: FaultName) => /^(kill a worker|freeze|shop|deploy|restore)/.test(name);
 
 /** One step is at the point, and the process's other steps are wherever they happen to be. */
 async function signalAt(member: Member, point: CrashPoint, signal: NodeJS.Signals) {
@@ -106,34 +140,29 @@ function freeze({ frozenUntil }: Cluster, member: Member, point: CrashPoint, las
 
 /** Waits until each step that is claimed now has been finished or parked. */
 async function outlastClaims(url: string) {
-  const stepsWhere = (condition: string, ...values: unknown[]) =>
-    askAgain(async () => {
-      const postgres = new Client(url).on('error', () => {});
-      await postgres.connect();
-      const { rows } = await postgres
-        .query(`SELECT id FROM steps WHERE ${condition}`, values)
-        .finally(() => postgres.end());
-      return rows.map(({ id }) => id as string);
-    });
+  const stepsWhere = (condition: string) =>
+    askAgain(async () => (await onPostgres(url, `SELECT id FROM steps WHERE ${condition}`)).map(({ id }) => id));
   const claimed = await stepsWhere('is_claimed');
-  const areDone = async () => (await stepsWhere(`status = 'ready' AND id = ANY($1)`, claimed)).length === 0;
+  const areDone = async () => (await stepsWhere(`status = 'ready' AND id = ANY('{${claimed.join()}}')`)).length === 0;
   await until(areDone, 'the steps of a frozen worker to be done', STRIKE_WITHIN_MS);
 }
 
-function restart(server: TestServer, downMs: number): Fault {
-  return {
-    targets: [server],
-    async strike() {
-      await server.kill();
-      await sleep(downMs);
-      await server.start();
-    },
-  };
+async function restart(server: TestServer, downMs: number) {
+  await server.kill();
+  await sleep(downMs);
+  await server.start();
+}
+
+/** Silences all open connections, or a third of them. They are never closed for their clients. */
+async function silence(proxy: TcpProxy, dice: Dice) {
+  const share = dice.pick([1, 1 / 3]);
+  proxy.dropSilent('server');
+  proxy.silence(() => dice.between(0, 1) < share);
+  await sleep(2 * LEASE_MS);
 }
 
 export async function emptyRedis(url: string) {
-  const redis = new Redis(url);
-  await redis.flushdb().finally(() => redis.disconnect());
+  await onRedis(url, 'FLUSHDB');
 }
 
 function afterPaying({ shop }: Cluster, misbehave: ShopHook): Fault {

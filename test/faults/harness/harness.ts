@@ -6,7 +6,7 @@ import { audit } from './audit.ts';
 import type { Request } from './cases.ts';
 import { type Cluster, startCluster } from './cluster.ts';
 import { diceOf } from './dice.ts';
-import { type FaultName, FAULTS } from './faults.ts';
+import { canHideOutcome, type FaultName, FAULTS } from './faults.ts';
 import { settleUnknownEffects } from './staff.ts';
 import { CLIENTS, openWorkload, type Workload } from './workload.ts';
 
@@ -81,7 +81,12 @@ async function drive(cluster: Cluster, workload: Workload, plan: Plan & { kinds:
     const { targets, strike } = FAULTS[name](cluster, diceOf(seed, `fault ${index}`), workload);
     const isDue = () => cases.size >= (index * runs) / faults;
     while (!isDue() && isStriking) await sleep(20);
-    const done = Promise.all(targets.map(async (target) => lastOn.get(target))).then(strike);
+    const done = Promise.all(targets.map(async (target) => lastOn.get(target))).then(async () => {
+      const spell = { from: Date.now(), to: Infinity };
+      if (canHideOutcome(name)) cluster.blindSpells.push(spell);
+      await strike();
+      spell.to = Date.now();
+    });
     for (const target of targets) lastOn.set(target, done);
     await done;
     struck[name] = (struck[name] ?? 0) + 1;

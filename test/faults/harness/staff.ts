@@ -24,12 +24,15 @@ export async function settleUnknownEffects(cluster: Cluster, { cases }: Workload
     return payment && { amount: payment.amount };
   }
 
-  async function settle({ ask }: Era, { id, name, args, error }: PlacedCall, seenAt: number) {
+  async function settle({ ask }: Era, { id, name, args, error, startedAt }: PlacedCall, seenAt: number) {
     const { orderId } = args as { orderId: string };
     const each = cases.get(orderId);
     if (!each) throw new Error(`Staff cannot look up ${name} with ${JSON.stringify(args)}, which names no order.`);
     const result = inTheBooks(name, orderId);
     const isRestored = error?.code === 'RESTORED';
+    const sentAt = Date.parse(startedAt ?? '');
+    if (!isRestored && !cluster.blindSpells.some(({ from, to }) => sentAt <= to && from <= seenAt))
+      each.needlessQuestion = `${name} ${error?.code ?? 'with no error'}`;
     if (!result && !isRestored) {
       if (Date.now() < Math.max(seenAt, ...cluster.frozenUntil.values()) + IN_FLIGHT_MS) return;
       if (name !== TICKET_TOOL) each.isNeverSent = true;

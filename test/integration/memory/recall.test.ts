@@ -16,7 +16,7 @@ afterAll(() => Promise.all([embeddings.close(), model.close()]));
 afterEach(() => void (embeddings.isDown = false));
 
 const profile = defineProfile({
-  facts: { sender: z.string(), address: z.object({ city: z.string() }) },
+  facts: { courier: z.string(), address: z.object({ city: z.string() }) },
   approval: ({ set }) => set.address !== undefined,
 });
 const tools: Tool[] = [remember, recall, forget, profile.read, profile.update];
@@ -79,7 +79,7 @@ test('searches by text while the embedding model is down, and by meaning again a
   for (const query of ['?!', 'the', '天气']) expect(await search('bea', query)).toEqual(['text']);
 
   embeddings.isDown = false;
-  expect((await search('bea', 'sender')).slice(0, 2)).toEqual(hasVectors ? ['vector', notes[1]] : ['text']);
+  expect((await search('bea', 'courier')).slice(0, 2)).toEqual(hasVectors ? ['vector', notes[1]] : ['text']);
 });
 
 test.each([false, true])("never gives another user's or tenant's note, with embeddings down: %s", async (isDown) => {
@@ -113,12 +113,12 @@ test('a note is kept once, and its user deletes it by route', async () => {
 });
 
 test("a profile is shared by a user's threads, audited, and changed only once confirmed", async () => {
-  const first = await run(profile.update, 'fay', { set: { sender: 'SF Express' } });
+  const first = await run(profile.update, 'fay', { set: { courier: 'SF Express' } });
   const changed = (await stack.audit(first.id)).find(({ action }) => action === 'memory.profile_changed');
-  expect(changed).toMatchObject({ actor: 'node:work', detail: { set: ['sender'], unset: [] } });
+  expect(changed).toMatchObject({ actor: 'node:work', detail: { set: ['courier'], unset: [] } });
 
-  const move = await run(profile.update, 'fay', { set: { address: { city: '深圳' } }, unset: ['sender'] });
-  expect(await call(profile.read, 'fay', {})).toEqual({ sender: 'SF Express' });
+  const move = await run(profile.update, 'fay', { set: { address: { city: '深圳' } }, unset: ['courier'] });
+  expect(await call(profile.read, 'fay', {})).toEqual({ courier: 'SF Express' });
   await stack.decide((await stack.pendingApproval(move.id)).id, 'approve');
   await stack.ended(move.id);
   expect(await call(profile.read, 'fay', {})).toEqual({ address: { city: '深圳' } });
@@ -129,7 +129,7 @@ test("a profile is shared by a user's threads, audited, and changed only once co
 
 test('erasing a user erases their facts and notes, and no one else’s', async () => {
   await Promise.all([keep('hal', 'Has a cat.'), keep('ivy', 'Has a cat.'), keep('hal', 'Has a cat.', foreigner)]);
-  await run(profile.update, 'hal', { set: { sender: 'UPS' } });
+  await run(profile.update, 'hal', { set: { courier: 'UPS' } });
   await stack.send('DELETE', '/v1/users/hal');
   const left = await stack.runtime.db.memory.findMany({
     where: { userId: { in: ['hal', 'ivy'] } },

@@ -3,7 +3,7 @@ import { defineAgent, defineProfile, forget, recall, remember, toolLoop, z } fro
 import { scriptedModel, testKit } from 'holdpoint/testing';
 import { embedByTopic } from '../../support/embedding-server.ts';
 
-const profile = defineProfile({ facts: { sender: z.enum(['SF Express', 'UPS']) }, ttlMs: 60_000 });
+const profile = defineProfile({ facts: { courier: z.enum(['SF Express', 'UPS']) }, ttlMs: 60_000 });
 const graph = toolLoop({ tools: [remember, recall, forget, profile.read, profile.update] });
 
 /** The model makes the call that the message spells out, and replies with what it was told. */
@@ -39,13 +39,13 @@ test('a run with no user finds nothing, and is told why it cannot write', async 
 
 test('a fact must fit its type, and lasts for its lifetime', async () => {
   const { kit, call } = assistant();
-  for (const args of [{ set: { sender: 'Pigeon' } }, { set: { isAdmin: true } }, {}])
+  for (const args of [{ set: { courier: 'Pigeon' } }, { set: { isAdmin: true } }, {}])
     expect(await call('ann', 'update_profile', args)).toMatchObject({ error: { code: 'INVALID_ARGUMENTS' } });
   await kit.run({
     userId: 'ann',
-    message: JSON.stringify({ name: 'update_profile', args: { set: { sender: 'UPS' } } }),
+    message: JSON.stringify({ name: 'update_profile', args: { set: { courier: 'UPS' } } }),
   });
-  expect(await call('ann', 'read_profile')).toEqual({ sender: 'UPS' });
+  expect(await call('ann', 'read_profile')).toEqual({ courier: 'UPS' });
   await kit.advance(60_001);
   expect(await call('ann', 'read_profile')).toEqual({});
 });

@@ -67,5 +67,30 @@ tests:
         exp_alerts:
           - exp_labels: { severity: critical }
             exp_annotations:
-              summary: Holdpoint cannot reach its database or its queue.
+              summary: Holdpoint cannot write to its database or its queue.
               description: GET /readyz says which. Accepted runs go on when it is back.
+
+  - name: work that waits while nothing moves alerts, and neither an idle fleet nor a busy one does
+    interval: 1m
+    input_series:
+      - series: holdpoint_steps_due{job="stuck"}
+        values: 3x10
+      - series: holdpoint_progress_age_seconds{job="stuck"}
+        values: 0+60x10
+      - series: holdpoint_steps_due{job="idle"}
+        values: 0 0 0 0 0 0 1 0 0 0 0
+      - series: holdpoint_progress_age_seconds{job="idle"}
+        values: 0+60x10
+      - series: holdpoint_steps_due{job="busy"}
+        values: 500x10
+      - series: holdpoint_progress_age_seconds{job="busy"}
+        values: 1x10
+    alert_rule_test:
+      - { alertname: HoldpointNothingMoves, eval_time: 4m, exp_alerts: [] }
+      - alertname: HoldpointNothingMoves
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: stuck }
+            exp_annotations:
+              summary: Work is waiting, and no worker has recorded anything for five minutes.
+              description: GET /readyz on each worker says what it lacks. Restart one whose /healthz fails.
