@@ -15,6 +15,7 @@ const NEVER_ENQUEUE = new Set<WriteName>([
   'step.strand',
   'call.admit',
   'call.save',
+  'call.revise',
   'effect.start',
   'effect.finish',
   'handoff.open',
