@@ -19,7 +19,7 @@ if (suite !== 'unit') await import('./ensure-built.js');
 const SUITES = {
   unit: { testMatch: suite === 'unit' ? unitTests() : [], testPathIgnorePatterns: [...OWN_SUITES, ...NOT_UNIT] },
   embedded: { testPathIgnorePatterns: OWN_SUITES },
-  servers: { ...ON_SERVERS, testMatch: ['**/test/{integration,servers}/**/*.test.ts'] },
+  servers: { ...ON_SERVERS, testMatch: ['**/test/{conformance,integration,servers}/**/*.test.ts'] },
   browser: { roots: folders('browser') },
   faults: { roots: folders('faults'), maxWorkers: 2 },
   package: { roots: folders('package') },
