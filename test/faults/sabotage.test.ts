@@ -12,7 +12,7 @@ const SABOTAGES = {
   key: { from: /idempotencyKey: call\.id\b/, to: '$& + call.attempts' },
   seed: { from: /(?<=keySeed: )scopedKey/, to: 'undefined' },
   position: { from: /(?<=isAt\(call, request\) && \()/, to: "call.kind === 'interrupt' || " },
-  edit: { from: /Math\.max\(approval\.required, .+/, to: 'edited?.terms.required ?? approval.required;' },
+  edit: { from: /Math\.max\(required, terms\.required\)/, to: 'terms.required' },
 };
 
 /** So that a single fault is sure to meet an approval or an idempotent payment, and not a payout's question or a wire. */

@@ -77,7 +77,7 @@ export function drawCase(order: Order, dice: Dice, fixed: Partial<Request> = {})
   };
 }
 
-export const amountAsked = ({ order, isPartial }: Case) => (isPartial ? Math.floor(order.total / 2) : order.total);
+const amountAsked = ({ order, isPartial }: Case) => (isPartial ? Math.floor(order.total / 2) : order.total);
 
 export const approversNeeded = (each: Case) =>
   each.agent === 'refund' && amountAsked(each) >= TWO_APPROVERS_FROM ? 2 : 1;
