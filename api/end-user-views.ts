@@ -1,17 +1,17 @@
 /** What an end user may send and see: the conversation and the declared output, and nothing of tools. */
 import { z } from 'zod';
+import type { Submission } from '../engine/run-requests.ts';
 import { listIn } from '../graph/changes.ts';
 import type { JsonObject } from '../graph/json.ts';
 import { textOf, type Message } from '../graph/messages.ts';
 import { Refusal } from '../runtime/requests/refusal.ts';
-import type { Submission } from '../runtime/runs/submit-run.ts';
 import type { ListedRun, RunView } from '../runtime/runs/view.ts';
 import type { RunEvent } from '../runtime/runs/watch-run.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import type { ThreadView } from '../runtime/threads/view.ts';
 import { conversationField, outputOf, type Agent } from '../sdk/agent.ts';
 
-/** It has no `id`, which could replace an earlier message. */
+/** An end user may not give a message an `id`, since that could replace an earlier message. */
 const userMessage = z.strictObject({ role: z.literal('user'), content: z.unknown() });
 
 /** A closed agent gets the same answer as one that does not exist, so a token cannot learn the names of staff's agents. */
@@ -22,7 +22,7 @@ export function agentOpenToUsers({ agents }: Runtime, name: string): Agent {
   throw new Refusal('missing', 'NOT_FOUND', `There is no such agent for end users. ${advice}`);
 }
 
-export function demandUserMessages(runtime: Runtime, { agent: name, input, message, priority }: Submission): void {
+export function requireUserMessages(runtime: Runtime, { agent: name, input, message, priority }: Submission): void {
   if (priority !== undefined) throw new Refusal('forbidden', 'FORBIDDEN', 'An end user may not set a "priority".');
   const field = conversationField(agentOpenToUsers(runtime, name));
   const onlyMessages = z.strictObject({ [field ?? '']: z.array(userMessage).min(1) });

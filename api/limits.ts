@@ -8,7 +8,7 @@ import type { Principal } from './auth/principal.ts';
 const USER_STREAMS = 20;
 /** So that one end user cannot fill their tenant's queue. */
 const USER_QUEUED_RUNS = 100;
-/** For this long a tenant's count of queued runs is kept up by adding, and not read again. */
+/** How often a tenant's queued runs are counted in the database. In between, each admitted run is added to the count. */
 const RECOUNT_MS = 1000;
 const TRY_AGAIN_S = 5;
 
@@ -18,6 +18,9 @@ export interface LimitSettings {
   streams: number;
   queuedRuns: number;
 }
+
+const overLimit = (code: string, rule: string, retryAfterS = TRY_AGAIN_S): Refusal =>
+  new Refusal('limited', code, rule, Math.ceil(retryAfterS));
 
 /** What one caller or tenant may ask of this process. */
 export class Limits {
@@ -44,20 +47,14 @@ export class Limits {
   async admitRequest({ id, role }: Principal): Promise<void> {
     const limiter = this.#requests[role === 'user' ? 'user' : 'key'];
     await limiter.consume(id).catch(({ msBeforeNext }: RateLimiterRes) => {
-      throw new Refusal(
-        'limited',
-        'TOO_MANY_REQUESTS',
-        `You may send ${limiter.points} requests a minute.`,
-        Math.ceil(msBeforeNext / 1000),
-      );
+      throw overLimit('TOO_MANY_REQUESTS', `You may send ${limiter.points} requests a minute.`, msBeforeNext / 1000);
     });
   }
 
   admitStream({ id, role }: Principal, response: Response): void {
     const most = role === 'user' ? Math.min(USER_STREAMS, this.settings.streams) : this.settings.streams;
     const open = this.#streams.get(id) ?? 0;
-    if (open >= most)
-      throw new Refusal('limited', 'TOO_MANY_STREAMS', `You may have ${most} streams open at once.`, TRY_AGAIN_S);
+    if (open >= most) throw overLimit('TOO_MANY_STREAMS', `You may have ${most} streams open at once.`);
     if (response.closed) return;
     this.#streams.set(id, open + 1);
     response.once('close', () => {
@@ -72,17 +69,12 @@ export class Limits {
       userId !== undefined &&
       (await this.db.run.count({ where: { tenant, userId, status: 'queued' } })) >= USER_QUEUED_RUNS
     ) {
-      throw new Refusal('limited', 'TOO_MANY_RUNS', `You may have ${USER_QUEUED_RUNS} runs queued.`, TRY_AGAIN_S);
+      throw overLimit('TOO_MANY_RUNS', `You may have ${USER_QUEUED_RUNS} runs queued.`);
     }
     const { queuedRuns } = this.settings;
     const queued = await this.#queued.forceFetch(tenant);
     if (queued.counted + queued.added >= queuedRuns) {
-      throw new Refusal(
-        'limited',
-        'TOO_MANY_RUNS',
-        `A tenant may have ${queuedRuns} runs queued or running.`,
-        TRY_AGAIN_S,
-      );
+      throw overLimit('TOO_MANY_RUNS', `A tenant may have ${queuedRuns} runs queued or running.`);
     }
     queued.added++;
   }

@@ -1,8 +1,8 @@
-/** What the API sends and takes, for the dashboard. */
+/** The types of what the API sends and takes, for our own callers. Only those in `client/types.ts` are public. */
 export type { KeyView } from '../runtime/access/manage-keys.ts';
 export type { Verification } from '../runtime/audit/verify.ts';
 export type { Erasure } from '../runtime/erasure/erase.ts';
-export type { Submission } from '../runtime/runs/submit-run.ts';
+export type { Submission } from '../engine/run-requests.ts';
 export type { CreatedWebhook } from '../runtime/webhooks/manage-webhooks.ts';
 export type { RecallMode } from '../runtime/memory/recall-mode.ts';
 export type { AgentView } from '../runtime/agents/view.ts';
@@ -22,5 +22,4 @@ export type { ThreadView } from '../runtime/threads/view.ts';
 export type { DeliveryView, WebhookView } from '../runtime/webhooks/view.ts';
 export type { WebhookEvent, WebhookEventType } from '../runtime/webhooks/events.ts';
 export type { Permission } from './auth/principal.ts';
-export type { Problem } from './problem.ts';
 export type { Me } from './routes/me.ts';

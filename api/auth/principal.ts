@@ -11,7 +11,7 @@ export interface Principal {
   id: string;
   tenant: string;
   name: string;
-  /** An end user has no permissions, and only the routes that say what to show one. */
+  /** An end user has no permissions, and reaches only the routes that declare `forUser`. */
   role: Role | 'user' | 'scraper';
   userId?: string;
 }
@@ -45,7 +45,7 @@ export function permissionsOf({ role, tenant }: Principal): Permission[] {
   return granted.filter((permission) => tenant === OPERATOR_TENANT || !spansTenants(permission));
 }
 
-export function demand(principal: Principal, permission: Permission): void {
+export function requirePermission(principal: Principal, permission: Permission): void {
   if (permissionsOf(principal).includes(permission)) return;
   const { role, tenant } = principal;
   throw new Refusal(

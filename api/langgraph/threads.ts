@@ -1,10 +1,10 @@
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
-import type { Caller } from '../../runtime/access/scope.ts';
+import { columnText, sentObject } from '../../engine/text-fields.ts';
+import type { Caller } from '../../runtime/access/ownership.ts';
 import { eraseThread } from '../../runtime/erasure/erase.ts';
 import { MAX_PAGE } from '../../runtime/requests/paging.ts';
 import { conflict, invalid } from '../../runtime/requests/refusal.ts';
-import { columnText, sentObject } from '../../runtime/requests/text-fields.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import {
@@ -15,10 +15,11 @@ import {
   type ThreadRow,
 } from '../../runtime/threads/thread-rows.ts';
 import { agentOpenToUsers } from '../end-user-views.ts';
+import type { RouteContext } from '../route.ts';
 import { endpoint } from './endpoint.ts';
 import { limit, offset, options, RETENTION, selected, unsupported } from './options.ts';
+import { boundedPage, Presenter, type Values } from './presenter.ts';
 import { readThreadRow, tasksOf } from './thread-state.ts';
-import { boundedPage, Viewer, type Values } from './viewer.ts';
 
 /** In characters of JSON. Metadata is for titles and tags, and every search reads it. */
 const MAX_METADATA_SIZE = 65_536;
@@ -50,11 +51,11 @@ const SORTED = Object.keys(ORDERS) as (keyof typeof ORDERS)[];
 const FIELDS = [...SORTED, 'metadata', 'config', 'context', 'values', 'interrupts'] as const;
 type Field = (typeof FIELDS)[number];
 
-async function threadOf(viewer: Viewer, caller: Caller, row: ThreadRow, fields?: Field[]): Promise<Values> {
+async function threadOf(presenter: Presenter, row: ThreadRow, fields?: Field[]): Promise<Values> {
   const { id, agent, status } = row;
   const wants = (field: Field): boolean => fields?.includes(field) ?? true;
-  const seq = wants('values') || wants('interrupts') ? await lastCheckpoint(viewer.runtime.db, id) : 0;
-  const tasks = status === 'interrupted' && wants('interrupts') ? await tasksOf(viewer, caller, row, seq) : [];
+  const seq = wants('values') || wants('interrupts') ? await lastCheckpoint(presenter.runtime.db, id) : 0;
+  const tasks = status === 'interrupted' && wants('interrupts') ? await tasksOf(presenter, row, seq) : [];
   const thread: Record<Field, unknown> = {
     thread_id: id,
     status,
@@ -64,7 +65,7 @@ async function threadOf(viewer: Viewer, caller: Caller, row: ThreadRow, fields?:
     metadata: { ...row.metadata, ...(agent && { graph_id: agent, assistant_id: agent }) },
     config: {},
     context: {},
-    values: wants('values') && (await viewer.valuesAt(row, id, seq)),
+    values: wants('values') && (await presenter.valuesAt(row, id, seq)),
     interrupts: Object.fromEntries(
       tasks.filter((task) => task.interrupts[0]).map((task) => [task.id, task.interrupts]),
     ),
@@ -72,7 +73,11 @@ async function threadOf(viewer: Viewer, caller: Caller, row: ThreadRow, fields?:
   return selected(thread, fields);
 }
 
-/** Returns false if there is a thread with this id, whoever's it is. */
+async function readThread(asking: Pick<RouteContext, 'runtime' | 'caller'>, id: string): Promise<Values> {
+  return threadOf(new Presenter(asking), await readThreadRow(asking, id));
+}
+
+/** Returns false if the id is taken, also by another tenant's or user's thread. */
 export async function createThread(
   runtime: Runtime,
   caller: Caller,
@@ -103,7 +108,7 @@ export const threadRoutes = [
     async handle({ runtime, caller, body: { thread_id: id = uuid(), metadata, if_exists } }) {
       const isNew = await createThread(runtime, caller, { id, ...metadata });
       if (!isNew && if_exists === 'raise') throw conflict('THREAD_EXISTS', 'This thread id is taken.');
-      return threadOf(new Viewer(runtime, caller), caller, await readThreadRow(runtime, caller, id));
+      return readThread({ runtime, caller }, id);
     },
   }),
   endpoint({
@@ -126,8 +131,8 @@ export const threadRoutes = [
     async handle({ runtime, caller, body }) {
       const order = { orderBy: ORDERS[body.sort_by], isAscending: body.sort_order === 'asc' };
       const rows = await selectThreads(runtime.db, caller, { ...body, ...body.metadata, ...order });
-      const viewer = new Viewer(runtime, caller);
-      return boundedPage(rows, (row) => threadOf(viewer, caller, row, body.select));
+      const presenter = new Presenter({ runtime, caller });
+      return boundedPage(rows, (row) => threadOf(presenter, row, body.select));
     },
   }),
   endpoint({
@@ -135,8 +140,7 @@ export const threadRoutes = [
     path: '/threads/:threadId',
     needs: 'read',
     isForUsers: true,
-    handle: async ({ runtime, caller, params }) =>
-      threadOf(new Viewer(runtime, caller), caller, await readThreadRow(runtime, caller, params.threadId)),
+    handle: (context) => readThread(context, context.params.threadId),
   }),
   endpoint({
     method: 'patch',
@@ -145,13 +149,13 @@ export const threadRoutes = [
     isForUsers: true,
     body: options({ metadata: metadataOption, ttl }),
     async handle({ runtime, caller, params, body }) {
-      const { id, agent } = await readThreadRow(runtime, caller, params.threadId);
+      const { id, agent } = await readThreadRow({ runtime, caller }, params.threadId);
       if ((body.metadata.agent ?? agent) !== agent) throw invalid("metadata: a thread's agent cannot be changed.");
       await runtime.writer.transaction('upkeep', async (write) => {
         if ((await mergeThreadMetadata(write, id, body.metadata.metadata)) > MAX_METADATA_SIZE)
           throw invalid(`metadata: ${TOO_LARGE}`);
       });
-      return threadOf(new Viewer(runtime, caller), caller, await readThreadRow(runtime, caller, id));
+      return readThread({ runtime, caller }, id);
     },
   }),
   endpoint({

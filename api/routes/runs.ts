@@ -1,12 +1,13 @@
 import { z } from 'zod';
-import { findRun } from '../../runtime/access/scope.ts';
-import { answer, answerSchema } from '../../runtime/interrupts/answer-interrupt.ts';
+import { submissionSchema } from '../../engine/run-requests.ts';
+import { findRun } from '../../runtime/access/ownership.ts';
+import { answerInterrupt, answerSchema } from '../../runtime/interrupts/answer-interrupt.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
 import { values } from '../../runtime/requests/shared-schemas.ts';
 import { cancel } from '../../runtime/runs/cancel-run.ts';
-import { fork, forkSchema } from '../../runtime/runs/fork-run.ts';
+import { forkRun, forkSchema } from '../../runtime/runs/fork-run.ts';
 import { retryRun } from '../../runtime/runs/retry-run.ts';
-import { submissionSchema, submitRun } from '../../runtime/runs/submit-run.ts';
+import { submitRun } from '../../runtime/runs/submit-run.ts';
 import {
   listedRunSchema,
   listRuns,
@@ -17,8 +18,8 @@ import {
 } from '../../runtime/runs/view.ts';
 import { isAtRest, waitForRun } from '../../runtime/runs/wait-for-run.ts';
 import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/steps/view.ts';
-import { demandUserMessages, listedRunForUser, runForUser } from '../end-user-views.ts';
-import { route, type Exchange } from '../route.ts';
+import { requireUserMessages, listedRunForUser, runForUser } from '../end-user-views.ts';
+import { idempotencyHeaders, route, type RouteContext } from '../route.ts';
 
 const waiting = z.strictObject({
   wait: z.coerce
@@ -29,14 +30,14 @@ const waiting = z.strictObject({
     .describe('Seconds to wait for the run to be neither queued nor running.'),
 });
 
-/** With `wait`, the status says whether the run came to rest. */
-async function runAfterWait(
-  exchange: Exchange<never, z.infer<typeof waiting>, unknown, unknown>,
-  id: string,
-): Promise<RunView> {
-  const { runtime, caller, query, response } = exchange;
+/** What the routes that end in `runAfterWait` declare alike. */
+const answersWithRun = { query: waiting, result: runSchema, statuses: [200, 202] };
+
+/** With `wait`, the HTTP status is 200 if the run has ended or waits, and 202 if it is still queued or running. */
+async function runAfterWait(context: RouteContext<never, z.infer<typeof waiting>>, id: string): Promise<RunView> {
+  const { runtime, caller, query, response } = context;
   if (query.wait === undefined) return readRun(runtime, caller, id);
-  const run = await waitForRun(runtime, caller, id, query.wait * 1000, exchange.signal);
+  const run = await waitForRun(runtime, caller, id, query.wait * 1000, context.signal);
   response.status(isAtRest(run) ? 200 : 202);
   return run;
 }
@@ -48,19 +49,18 @@ export const runRoutes = [
     name: 'submitRun',
     summary: 'Submit a run.',
     needs: 'submit',
-    query: waiting,
-    headers: z.object({ 'idempotency-key': z.string().min(1).optional() }),
+    ...answersWithRun,
+    headers: idempotencyHeaders,
     body: submissionSchema,
-    result: runSchema,
     forUser: runForUser,
     statuses: [202, 200],
-    async handle(exchange) {
-      const { runtime, limits, caller, body, headers, response } = exchange;
-      if (caller.role === 'user') demandUserMessages(runtime, body);
+    async handle(context) {
+      const { runtime, limits, caller, body, headers, response } = context;
+      if (caller.role === 'user') requireUserMessages(runtime, body);
       await limits.admitRun(caller);
       const id = await submitRun(runtime, caller, body, { idempotencyKey: headers['idempotency-key'] });
       response.location(`/v1/runs/${id}`);
-      return runAfterWait(exchange, id);
+      return runAfterWait(context, id);
     },
   }),
   route({
@@ -80,11 +80,9 @@ export const runRoutes = [
     name: 'getRun',
     summary: 'Read a run.',
     needs: 'read',
-    query: waiting,
-    result: runSchema,
+    ...answersWithRun,
     forUser: runForUser,
-    statuses: [200, 202],
-    handle: (exchange) => runAfterWait(exchange, exchange.params.id),
+    handle: (context) => runAfterWait(context, context.params.id),
   }),
   route({
     method: 'get',
@@ -114,15 +112,13 @@ export const runRoutes = [
     summary: 'Answer one of the questions in `interrupts`.',
     needs: 'answer',
     actsOn: 'run',
-    query: waiting,
+    ...answersWithRun,
     body: answerSchema,
-    result: runSchema,
     forUser: runForUser,
-    statuses: [200, 202],
-    async handle(exchange) {
-      const { runtime, caller, params, body } = exchange;
-      await answer(runtime, caller, params.id, body);
-      return runAfterWait(exchange, params.id);
+    async handle(context) {
+      const { runtime, caller, params, body } = context;
+      await answerInterrupt(runtime, caller, params.id, body);
+      return runAfterWait(context, params.id);
     },
   }),
   route({
@@ -132,14 +128,12 @@ export const runRoutes = [
     summary: 'Cancel a run. An effect that it has started is first seen through.',
     needs: 'submit',
     actsOn: 'run',
-    query: waiting,
-    result: runSchema,
+    ...answersWithRun,
     forUser: runForUser,
-    statuses: [200, 202],
-    async handle(exchange) {
-      const { runtime, caller, params } = exchange;
+    async handle(context) {
+      const { runtime, caller, params } = context;
       await cancel(runtime, caller, params.id);
-      return runAfterWait(exchange, params.id);
+      return runAfterWait(context, params.id);
     },
   }),
   route({
@@ -149,14 +143,12 @@ export const runRoutes = [
     summary: 'Take a failed run on from its failed step, with the same idempotency keys.',
     needs: 'submit',
     actsOn: 'run',
-    query: waiting,
-    result: runSchema,
-    statuses: [200, 202],
-    async handle(exchange) {
-      const { runtime, caller, params } = exchange;
+    ...answersWithRun,
+    async handle(context) {
+      const { runtime, caller, params } = context;
       const { id } = await findRun(runtime.db, caller, params.id);
       await runtime.writer.transaction('run.retry', (write) => retryRun(write, id, caller.actor));
-      return runAfterWait(exchange, id);
+      return runAfterWait(context, id);
     },
   }),
   route({
@@ -165,13 +157,12 @@ export const runRoutes = [
     name: 'forkRun',
     summary: 'Start a run on a new thread from the checkpoint before a step. Each of its effects needs an approval.',
     needs: 'administer',
-    query: waiting,
+    ...answersWithRun,
     body: forkSchema,
-    result: runSchema,
     statuses: [202, 200],
-    async handle(exchange) {
-      const { runtime, caller, params, body } = exchange;
-      return runAfterWait(exchange, await fork(runtime, caller, params.id, body));
+    async handle(context) {
+      const { runtime, caller, params, body } = context;
+      return runAfterWait(context, await forkRun(runtime, caller, params.id, body));
     },
   }),
 ];

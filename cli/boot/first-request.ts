@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Submission } from '../../runtime/runs/submit-run.ts';
+import type { Submission } from '../../engine/run-requests.ts';
 import { conversationField, parseInput, type Agent } from '../../sdk/agent.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -10,7 +10,7 @@ export interface FirstRequest {
   isValid: boolean;
 }
 
-/** Ends a schema that requires itself. */
+/** Stops the example of a recursive schema. */
 const MAX_DEPTH = 8;
 const TEXT_BY_FORMAT: Record<string, string> = {
   email: 'someone@example.com',

@@ -4,14 +4,14 @@ import { createWorkerApi } from '../../api/server.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
 import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import { startWorker } from '../../worker/start-worker.ts';
-import { storedLedger } from '../demo/shop/stored-entries.ts';
+import { openDemoStore } from '../demo/store.ts';
 import { bundledConfig, shopUrlOf, startDemoCrm, startDemoShop } from './bundled-agents.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import { modelsOf } from './models.ts';
 import { openBackend } from './open-backend.ts';
 import { openRecall } from './open-recall.ts';
-import { servingOf } from './route-dependencies.ts';
+import { routeDependencies } from './route-dependencies.ts';
 import type { Settings } from './settings.ts';
 
 const DEFAULT_PORT = 3000;
@@ -56,8 +56,9 @@ export async function start(
     const port = settings.PORT ?? (part === 'worker' ? undefined : DEFAULT_PORT);
     const listener = port === undefined ? undefined : keep(await listen(settings.HOST, port));
     const backend = keep(await openBackend(settings, log));
-    const demo = shopUrl === 'demo' ? keep(await startDemoShop(storedLedger(backend.db))) : undefined;
-    const crm = !own && settings.CRM_URL === 'demo' ? keep(await startDemoCrm(storedLedger(backend.db))) : undefined;
+    const demo = shopUrl === 'demo' ? keep(await startDemoShop(await openDemoStore(backend.db))) : undefined;
+    const crm =
+      !own && settings.CRM_URL === 'demo' ? keep(await startDemoCrm(await openDemoStore(backend.db))) : undefined;
     const { config, revision } = own ?? bundledConfig(settings, { shop: demo?.url, crm: crm?.url });
     const models = modelsOf(config.models, settings);
     const recall = await openRecall(backend, config, settings, log);
@@ -74,7 +75,7 @@ export async function start(
         log,
       }),
     );
-    // Now it must close before the database, so that requests in flight can finish.
+    // Moves the listener to the end, so that it closes before the database and requests in flight can finish.
     if (listener) opened.push(...opened.splice(opened.indexOf(listener), 1));
 
     if (part !== 'api') {
@@ -88,7 +89,9 @@ export async function start(
     }
     if (part === 'worker' || !listener) {
       const { HOLDPOINT_ADMIN_KEY: key } = settings;
-      listener?.serve(createWorkerApi(servingOf(settings, runtime, key && digestOfSecret(key), closing.signal)));
+      listener?.serve(
+        createWorkerApi(routeDependencies(settings, runtime, key && digestOfSecret(key), closing.signal)),
+      );
       return { runtime, url: listener?.url, greeting: undefined, stop };
     }
 

@@ -42,7 +42,7 @@ export async function watch(env: Environment): Promise<void> {
     ignored: (path) => path !== envFile && !reloader.imports(path) && NOT_OURS.test(relative(folder, path)),
   })
     .on('all', (_event, path) => {
-      // What failed to load has not said which files it needs.
+      // A config that failed to load has not listed its imports, so any code file may be the one that mends it.
       if (path === envFile || reloader.imports(path) || (!reloader.isCurrent && CODE.test(path))) reloader.reloadSoon();
     })
     .on('error', (error) => say(`Some edits may go unseen: ${String(error)}`));
@@ -61,7 +61,7 @@ class Reloader {
   #loading: Server | undefined;
   #timer: NodeJS.Timeout | undefined;
   /** One process at a time takes over. */
-  #stepCache = Promise.resolve();
+  #takingOver = Promise.resolve();
 
   constructor(
     private readonly env: Environment,
@@ -81,7 +81,7 @@ class Reloader {
   async close(): Promise<void> {
     clearTimeout(this.#timer);
     this.#dropLoading();
-    await this.#stepCache;
+    await this.#takingOver;
     await this.#stopServing();
   }
 
@@ -93,12 +93,12 @@ class Reloader {
     child.on('message', (message: Partial<Loaded> | null) => {
       // A config's own code may send messages too.
       const files = message?.files;
-      if (files) this.#stepCache = this.#stepCache.then(() => this.#handOver(server, files));
+      if (files) this.#takingOver = this.#takingOver.then(() => this.#replaceServing(server, files));
     });
     child.once('exit', () => this.#onExit(server));
   }
 
-  async #handOver(server: Server, files: string[]): Promise<void> {
+  async #replaceServing(server: Server, files: string[]): Promise<void> {
     if (server !== this.#loading) return;
     this.#loading = undefined;
     this.#files = new Set(files);
@@ -123,7 +123,7 @@ class Reloader {
   }
 
   #dropLoading(): void {
-    // It holds nothing yet, and may be stuck in a loop of the config's.
+    // The process has neither the port nor the database yet, and may be stuck in a loop in the config.
     this.#loading?.child.kill('SIGKILL');
     this.#loading = undefined;
   }

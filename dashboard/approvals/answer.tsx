@@ -3,17 +3,18 @@ import { useInputState } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun } from '../../api/types.ts';
+import type { ListedRun } from '../../client/index.ts';
+import { isPlainObject } from '../../graph/json.ts';
 import { parseJson } from '../forms/fields.ts';
-import { post } from '../http/request.ts';
+import { holdpoint } from '../http/client.ts';
 import { useMay } from '../shell/session.ts';
 import { notifyFailure } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
-import { isRecord, Plain } from '../ui/values.tsx';
+import { PlainValue } from '../ui/values.tsx';
 
 /** A question can be any value. This is its sentence, if it has one. */
-export function wordingOf(value: unknown): string | undefined {
-  const wording = isRecord(value) ? value.question : value;
+export function questionText(value: unknown): string | undefined {
+  const wording = isPlainObject(value) ? value.question : value;
   return typeof wording === 'string' ? wording : undefined;
 }
 
@@ -24,7 +25,7 @@ export function Answer({ runId, question }: { runId: string; question: ListedRun
   const [isJson, setIsJson] = useInputState(false);
   const answer = useMutation({
     mutationFn: (given: boolean | undefined) =>
-      post(`/v1/runs/${runId}/resume`, {
+      holdpoint.runs.resume(runId, {
         interruptId: question.id,
         value: given ?? (isJson ? parseJson(text, t('question.answer')) : text),
       }),
@@ -35,7 +36,7 @@ export function Answer({ runId, question }: { runId: string; question: ListedRun
   return (
     <Form onSubmit={() => answer.mutate(undefined)}>
       <Box className="prose" fw={500}>
-        <Plain value={question.value} />
+        <PlainValue value={question.value} />
       </Box>
       {question.to === 'user' && <Text c="dimmed">{t('question.toCustomer')}</Text>}
       {mayAnswer && (

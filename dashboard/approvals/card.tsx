@@ -1,16 +1,16 @@
 import { Box, Divider, Group, Paper, Stack, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ThreadView } from '../../api/types.ts';
+import type { Thread } from '../../client/index.ts';
 import { useResource } from '../http/use-resource.ts';
-import { Conversation, useSaid } from '../ui/conversation.tsx';
+import { Conversation, useSpokenMessages } from '../ui/conversation.tsx';
 import { Failure } from '../ui/failure.tsx';
 import { Section } from '../ui/page.tsx';
 
 interface Props {
   title: string;
   badge?: ReactNode;
-  /** It stays in view, however long the card is. */
+  /** Stays in view, however long the card is. */
   footer: ReactNode;
   children: ReactNode;
 }
@@ -39,11 +39,11 @@ export function Card({ title, badge, footer, children }: Props): ReactNode {
   );
 }
 
-/** Nothing, for an agent that holds no conversation. */
+/** The thread's conversation, or nothing if its agent holds none. */
 export function ThreadSection({ id }: { id: string }): ReactNode {
   const { t } = useTranslation();
-  const thread = useResource<ThreadView>(`/v1/threads/${id}`, { isLive: true });
-  const messages = useSaid(thread.data);
+  const thread = useResource<Thread>(`/threads/${id}`, { isLive: true });
+  const messages = useSpokenMessages(thread.data);
   if (messages.length === 0) return <Failure error={thread.error} />;
   return (
     <Section title={t('common.conversation')}>

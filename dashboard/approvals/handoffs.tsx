@@ -5,22 +5,20 @@ import { Headset } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { HandoffView } from '../../api/types.ts';
-import { post } from '../http/request.ts';
+import { transport } from '../http/client.ts';
 import { useAgent } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
-import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
 import { notifyFailure } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
 import { humanize } from '../ui/format.ts';
-import { Loaded } from '../ui/loaded.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts } from '../ui/values.tsx';
 import { Card, ThreadSection } from './card.tsx';
-import { TRAYS } from './count.tsx';
-import { Tray } from './tray.tsx';
+import { InboxList } from './inbox-list.tsx';
+import { INBOX_LISTS } from './waiting-count.tsx';
 
 /** A reason is often a code, such as ASKED_FOR_PERSON. */
 const titleOf = ({ reason }: HandoffView): string =>
@@ -28,23 +26,15 @@ const titleOf = ({ reason }: HandoffView): string =>
 
 export function Handoffs(): ReactNode {
   const { t } = useTranslation();
-  const list = useList<HandoffView>(...TRAYS.handoffs);
+  const list = useList<HandoffView>(...INBOX_LISTS.handoffs);
   return (
-    <Tray
+    <InboxList
       list={list}
       row={(handoff) => ({ title: handoff.summary || titleOf(handoff), hint: handoff.userId })}
       empty={<Empty icon={Headset} title={t('handoff.none')} hint={t('handoff.noneHint')} />}
+      path="/handoffs"
+      isLive={({ status }) => status === 'open'}
     >
-      {(id) => <HandoffCard id={id} />}
-    </Tray>
-  );
-}
-
-function HandoffCard({ id }: { id: string }): ReactNode {
-  const { t } = useTranslation();
-  const query = useResource<HandoffView>(`/v1/handoffs/${id}`, { isLive: ({ status }) => status === 'open' });
-  return (
-    <Loaded query={query}>
       {(handoff) => (
         <Card title={titleOf(handoff)} badge={<Status of={handoff.status} />} footer={<Reply handoff={handoff} />}>
           <Facts
@@ -57,7 +47,7 @@ function HandoffCard({ id }: { id: string }): ReactNode {
           <ThreadSection id={handoff.threadId} />
         </Card>
       )}
-    </Loaded>
+    </InboxList>
   );
 }
 
@@ -67,11 +57,11 @@ function Reply({ handoff: { id, status, agent } }: { handoff: HandoffView }): Re
   const hasConversation = Boolean(useAgent(agent)?.conversationField);
   const [message, setMessage] = useInputState('');
   const reply = useMutation({
-    mutationFn: () => post(`/v1/handoffs/${id}/replies`, { message }),
+    mutationFn: () => transport.post(`/handoffs/${id}/replies`, { message }),
     onSuccess: () => setMessage(''),
     onError: notifyFailure,
   });
-  const release = useMutation({ mutationFn: () => post(`/v1/handoffs/${id}/release`), onError: notifyFailure });
+  const release = useMutation({ mutationFn: () => transport.post(`/handoffs/${id}/release`), onError: notifyFailure });
   if (status === 'released' || !mayDecide)
     return (
       <Text c="dimmed" role="status">

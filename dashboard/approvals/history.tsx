@@ -2,18 +2,18 @@ import { Stack } from '@mantine/core';
 import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval } from '../../client/index.ts';
 import { useAgentNames } from '../http/use-agents.ts';
 import { useList } from '../http/use-list.ts';
 import { Empty } from '../ui/empty.tsx';
 import { ChoiceFilter, Filters, StatusFilter, TextFilter, useFilters } from '../ui/filters.tsx';
 import { Status } from '../ui/status.tsx';
-import { ApprovalCard } from './approval-card.tsx';
-import { Tray, type Row } from './tray.tsx';
+import { ApprovalList } from './approval-list.tsx';
+import type { Row } from './inbox-list.tsx';
 
 const STATUSES = ['approved', 'rejected', 'expired', 'withdrawn'] as const;
 
-function rowOf({ summary, tool, decisions, status }: ApprovalView): Row {
+function rowOf({ summary, tool, decisions, status }: Approval): Row {
   return {
     title: summary ?? tool,
     hint: [...new Set(decisions.map(({ by }) => by))].join(', '),
@@ -24,10 +24,8 @@ function rowOf({ summary, tool, decisions, status }: ApprovalView): Row {
 export function History(): ReactNode {
   const { t } = useTranslation();
   const filters = useFilters('q', 'status', 'agent');
-  const list = useList<ApprovalView>('/v1/approvals', { status: 'settled', ...filters }, { isLive: false });
-  const empty = (
-    <Empty icon={Search} title={t(Object.keys(filters).length > 0 ? 'common.noMatch' : 'inbox.noHistory')} />
-  );
+  const list = useList<Approval>('/approvals', { status: 'settled', ...filters }, { isLive: false });
+  const empty = <Empty icon={Search} title={t('inbox.noHistory')} filters={filters} />;
 
   return (
     <Stack>
@@ -36,9 +34,7 @@ export function History(): ReactNode {
         <StatusFilter among={STATUSES} />
         <ChoiceFilter name="agent" label={t('common.agent')} options={useAgentNames()} />
       </Filters>
-      <Tray list={list} empty={empty} row={rowOf}>
-        {(id) => <ApprovalCard id={id} />}
-      </Tray>
+      <ApprovalList list={list} empty={empty} row={rowOf} />
     </Stack>
   );
 }

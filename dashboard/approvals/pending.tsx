@@ -3,18 +3,17 @@ import { Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval } from '../../client/index.ts';
 import { useList } from '../http/use-list.ts';
 import { useMe } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
-import { ApprovalCard } from './approval-card.tsx';
-import { TRAYS } from './count.tsx';
-import { Tray } from './tray.tsx';
+import { ApprovalList } from './approval-list.tsx';
+import { INBOX_LISTS } from './waiting-count.tsx';
 
 export function Pending(): ReactNode {
   const { t } = useTranslation();
   const { server, permissions } = useMe();
-  const list = useList<ApprovalView>(...TRAYS.pending);
+  const list = useList<Approval>(...INBOX_LISTS.pending);
   const empty = (
     <Empty icon={Inbox} title={t('inbox.noApprovals')} hint={t('inbox.noApprovalsHint')}>
       {server.hasDemoShop && permissions.includes('submit') && (
@@ -26,7 +25,7 @@ export function Pending(): ReactNode {
   );
 
   return (
-    <Tray
+    <ApprovalList
       list={list}
       empty={empty}
       row={(approval) => ({
@@ -34,13 +33,11 @@ export function Pending(): ReactNode {
         hint: approval.userId,
         badge: <Flags approval={approval} />,
       })}
-    >
-      {(id) => <ApprovalCard id={id} />}
-    </Tray>
+    />
   );
 }
 
-function Flags({ approval }: { approval: ApprovalView }): ReactNode {
+function Flags({ approval }: { approval: Approval }): ReactNode {
   const { t } = useTranslation();
   return (
     <>

@@ -2,42 +2,32 @@ import { Text } from '@mantine/core';
 import { MessageCircleQuestionMark } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun, RunView } from '../../api/types.ts';
+import type { ListedRun, Run } from '../../client/index.ts';
 import { useList } from '../http/use-list.ts';
-import { useResource } from '../http/use-resource.ts';
 import { Empty } from '../ui/empty.tsx';
-import { Loaded } from '../ui/loaded.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts } from '../ui/values.tsx';
-import { Answer, wordingOf } from './answer.tsx';
+import { Answer, questionText } from './answer.tsx';
 import { Card, ThreadSection } from './card.tsx';
-import { TRAYS } from './count.tsx';
-import { Tray, type Row } from './tray.tsx';
+import { InboxList, type Row } from './inbox-list.tsx';
+import { INBOX_LISTS } from './waiting-count.tsx';
 
 export function Questions(): ReactNode {
   const { t } = useTranslation();
-  const list = useList<ListedRun>(...TRAYS.questions);
+  const list = useList<ListedRun>(...INBOX_LISTS.questions);
   const rowOf = ({ agent, interrupts: [first] }: ListedRun): Row => ({
-    title: wordingOf(first?.value) ?? t('question.title', { agent }),
+    title: questionText(first?.value) ?? t('question.title', { agent }),
     hint: agent,
   });
   return (
-    <Tray
+    <InboxList
       list={list}
       row={rowOf}
       empty={<Empty icon={MessageCircleQuestionMark} title={t('question.none')} hint={t('question.noneHint')} />}
+      path="/runs"
+      isLive={({ finishedAt }: Run) => !finishedAt}
     >
-      {(id) => <QuestionCard runId={id} />}
-    </Tray>
-  );
-}
-
-function QuestionCard({ runId }: { runId: string }): ReactNode {
-  const { t } = useTranslation();
-  const query = useResource<RunView>(`/v1/runs/${runId}`, { isLive: ({ finishedAt }) => !finishedAt });
-  return (
-    <Loaded query={query}>
       {({ id, agent, userId, threadId, status, interrupts }) => (
         <Card
           title={t('question.title', { agent })}
@@ -61,6 +51,6 @@ function QuestionCard({ runId }: { runId: string }): ReactNode {
           <ThreadSection id={threadId} />
         </Card>
       )}
-    </Loaded>
+    </InboxList>
   );
 }

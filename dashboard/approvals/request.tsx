@@ -1,19 +1,20 @@
 import { Alert, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ApprovalView } from '../../api/types.ts';
+import type { Approval } from '../../client/index.ts';
+import { isPlainObject } from '../../graph/json.ts';
 import { formatMoney } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
-import { isRecord, Plain } from '../ui/values.tsx';
+import { PlainValue } from '../ui/values.tsx';
 import { moneyOf, sumIn } from './money.ts';
 
-/** All that a signature covers. It stands wherever one can be given. */
-export function Request({ approval }: { approval: ApprovalView }): ReactNode {
+/** Everything that an approver agrees to. It is shown wherever an approval can be decided. */
+export function Request({ approval }: { approval: Approval }): ReactNode {
   const { t } = useTranslation();
   const money = moneyOf(approval);
   const firstSum = money && sumIn(approval.requestedArgs);
   const besidesMoney = (args: unknown): unknown =>
-    money && isRecord(args)
+    money && isPlainObject(args)
       ? Object.fromEntries(Object.entries(args).filter(([name]) => !['amount', 'currency'].includes(name)))
       : args;
 
@@ -27,12 +28,12 @@ export function Request({ approval }: { approval: ApprovalView }): ReactNode {
             {formatMoney(money)}
           </Text>
         )}
-        <Plain value={besidesMoney(approval.args)} />
+        <PlainValue value={besidesMoney(approval.args)} />
       </Section>
       {approval.revision > 1 && (
         <Section title={t('approval.firstAsked')}>
           {firstSum && <Text fw={600}>{formatMoney(firstSum)}</Text>}
-          <Plain value={besidesMoney(approval.requestedArgs)} />
+          <PlainValue value={besidesMoney(approval.requestedArgs)} />
         </Section>
       )}
     </Stack>

@@ -4,9 +4,11 @@ import { Download, ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { AuditView, Verification } from '../../api/types.ts';
-import { get, urlOf } from '../http/request.ts';
+import { withQuery } from '../../client/transport.ts';
+import { transport } from '../http/client.ts';
 import { useList } from '../http/use-list.ts';
 import { useMay } from '../shell/session.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { notifyFailure } from '../ui/failure.tsx';
@@ -14,22 +16,24 @@ import { Filters, PeriodFilter, TextFilter, useFilters } from '../ui/filters.tsx
 import { formatTime } from '../ui/format.ts';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
-import { Reveal } from '../ui/reveal.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Json } from '../ui/values.tsx';
-import { Verdict } from './verdict.tsx';
+import { VerificationResult } from './verification-result.tsx';
+
+/** A verification reads the whole trail, which takes up to a minute for each million records. */
+const VERIFY_MS = 3_600_000;
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
   const mayVerify = useMay('operate');
   const filters = useFilters('runId', 'actor', 'action', 'tool', 'from', 'to');
   // One run reads as a story, from its beginning.
-  const list = useList<AuditView>(
-    '/v1/audit',
-    { ...filters, order: filters.runId ? 'asc' : 'desc' },
-    { isLive: false },
-  );
-  const verify = useMutation({ mutationFn: () => get<Verification>('/v1/audit/verification'), onError: notifyFailure });
+  const list = useList<AuditView>('/audit', { ...filters, order: filters.runId ? 'asc' : 'desc' }, { isLive: false });
+  const verify = useMutation({
+    mutationFn: () =>
+      transport.json<Verification>({ method: 'GET', path: '/audit/verification', timeoutMs: VERIFY_MS }),
+    onError: notifyFailure,
+  });
   const columns: Column<AuditView>[] = [
     { title: t('audit.action'), cell: ({ action }) => <Text fw={500}>{action}</Text> },
     { title: t('audit.actor'), cell: ({ actor }) => actor },
@@ -45,9 +49,9 @@ export function Component(): ReactNode {
       width: '30%',
       cell: ({ detail }) =>
         Object.keys(detail).length > 0 && (
-          <Reveal label={t('common.details')}>
+          <Collapsible label={t('common.details')}>
             <Json value={detail} />
-          </Reveal>
+          </Collapsible>
         ),
     },
   ];
@@ -57,7 +61,7 @@ export function Component(): ReactNode {
         <Button
           key={format}
           component="a"
-          href={urlOf(`/v1/audit/export.${format}`, filters)}
+          href={withQuery(`/v1/audit/export.${format}`, filters)}
           download
           variant="default"
           size="xs"
@@ -76,7 +80,7 @@ export function Component(): ReactNode {
 
   return (
     <Page title={t('section.audit')} actions={actions}>
-      {verify.data && <Verdict of={verify.data} />}
+      {verify.data && <VerificationResult of={verify.data} />}
       <Filters>
         <TextFilter name="action" label={t('audit.action')} example="approval.approved" />
         <TextFilter name="actor" label={t('audit.actor')} example="person:admin" />
@@ -84,11 +88,8 @@ export function Component(): ReactNode {
         <TextFilter name="runId" label={t('runs.id')} isId />
         <PeriodFilter />
       </Filters>
-      <Paged
-        list={list}
-        empty={<Empty icon={ScrollText} title={t(Object.keys(filters).length > 0 ? 'common.noMatch' : 'audit.none')} />}
-      >
-        {(records) => <DataTable items={records} keyOf={({ id }) => id} columns={columns} />}
+      <Paged list={list} empty={<Empty icon={ScrollText} title={t('audit.none')} filters={filters} />}>
+        {(records) => <DataTable items={records} columns={columns} />}
       </Paged>
     </Page>
   );

@@ -3,16 +3,16 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link, useSearchParams } from 'react-router';
 import type { AgentView } from '../../api/types.ts';
+import { withQuery } from '../../client/transport.ts';
 import { AgentGraph } from '../diagram/agent-graph.tsx';
-import { urlOf } from '../http/request.ts';
 import { useAgents } from '../http/use-agents.ts';
 import { useMay } from '../shell/session.ts';
+import { Collapsible } from '../ui/collapsible.tsx';
 import { Filters } from '../ui/filters.tsx';
 import { formatCost, formatDuration, formatNumber } from '../ui/format.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Panel } from '../ui/panel.tsx';
-import { Reveal } from '../ui/reveal.tsx';
 import { Facts, Json } from '../ui/values.tsx';
 import { Tools } from './tools.tsx';
 
@@ -62,11 +62,11 @@ function Actions({ agent }: { agent: string }): ReactNode {
   const { t } = useTranslation();
   return (
     <>
-      <Button component={Link} to={urlOf('/runs', { agent })} variant="default" size="xs">
+      <Button component={Link} to={withQuery('/runs', { agent })} variant="default" size="xs">
         {t('agents.runs')}
       </Button>
       {useMay('submit') && (
-        <Button component={Link} to={urlOf('/playground', { agent })} size="xs">
+        <Button component={Link} to={withQuery('/playground', { agent })} size="xs">
           {t('agents.try')}
         </Button>
       )}
@@ -90,9 +90,9 @@ function About({ agent }: { agent: AgentView }): ReactNode {
             [t('agents.cost'), costUsd && formatCost(costUsd)],
           ]}
         />
-        <Reveal label={t('agents.inputSchema')}>
+        <Collapsible label={t('agents.inputSchema')}>
           <Json value={agent.input} />
-        </Reveal>
+        </Collapsible>
       </Stack>
     </Panel>
   );

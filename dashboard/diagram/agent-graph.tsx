@@ -1,15 +1,16 @@
-import '@xyflow/react/style.css';
 import { ActionIcon, Box as Space, Group, Switch } from '@mantine/core';
+import '@xyflow/react/style.css';
 import { useElementSize, useInputState } from '@mantine/hooks';
 import { MarkerType, Panel as Corner, ReactFlow, useReactFlow, type Viewport } from '@xyflow/react';
 import { Maximize, Minus, Plus } from 'lucide-react';
 import { useEffect, useMemo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun, StepView } from '../../api/types.ts';
+import type { ListedRun, Step } from '../../client/index.ts';
+import { END, START } from '../../graph/routing.ts';
 import { Panel } from '../ui/panel.tsx';
 import classes from './diagram.module.css';
 import { isDense, layOut, mainEdges } from './layout.ts';
-import { END, pathOf, START, type Diagram, type Path } from './path.ts';
+import { pathOf, type Diagram, type Path } from './path.ts';
 import { Box, colorOf, Route, type BoxNode, type RouteEdge } from './shapes.tsx';
 
 const NODE_TYPES = { box: Box };
@@ -20,9 +21,9 @@ const LARGEST_ZOOM = 1.1;
 interface Props {
   diagram: Diagram;
   /** Lights up the path that this run has taken. */
-  progress?: { run: ListedRun; steps: StepView[] };
+  progress?: { run: ListedRun; steps: Step[] };
   selected?: string;
-  onSelect?: (step: StepView) => void;
+  onSelect?: (step: Step) => void;
 }
 
 export function AgentGraph({ diagram, progress, selected, onSelect }: Props): ReactNode {
@@ -107,7 +108,7 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
   );
 }
 
-function statusOf(name: string, { visits, hasArrived }: Path): StepView['status'] | undefined {
+function statusOf(name: string, { visits, hasArrived }: Path): Step['status'] | undefined {
   return name === START || (name === END && hasArrived) ? 'succeeded' : visits.get(name)?.step.status;
 }
 

@@ -23,7 +23,7 @@ export function Component(): ReactNode {
   const mayOperate = useMay('operate');
   const [params, setParams] = useSearchParams();
   const range = RANGES.find((each) => each === params.get('range')) ?? '24h';
-  const query = useResource<Overview>(`/v1/overview?range=${range}`, { isLive: true, everyMs: REFRESH_MS });
+  const query = useResource<Overview>(`/overview?range=${range}`, { isLive: true, everyMs: REFRESH_MS });
   const ranges = (
     <SegmentedControl
       size="xs"
@@ -44,7 +44,7 @@ export function Component(): ReactNode {
                 {t('overview.noWorkerHint')}
               </Alert>
             )}
-            <Headlines overview={overview} />
+            <KeyFigures overview={overview} />
             <Charts overview={overview} />
             <Usage usage={overview.usage} />
           </>
@@ -56,7 +56,7 @@ export function Component(): ReactNode {
   );
 }
 
-function Headlines({ overview: { totals, open, usage } }: { overview: Overview }): ReactNode {
+function KeyFigures({ overview: { totals, open, usage } }: { overview: Overview }): ReactNode {
   const { t } = useTranslation();
   const { knownCostUsd, unpricedCalls } = usage.total;
   const figures = [

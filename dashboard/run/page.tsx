@@ -2,31 +2,31 @@ import { Button, Grid, Stack } from '@mantine/core';
 import { useRef, useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link, useParams, useSearchParams } from 'react-router';
-import type { RunView, StepView } from '../../api/types.ts';
+import type { Run, Step } from '../../client/index.ts';
 import { AgentGraph } from '../diagram/agent-graph.tsx';
 import { useAgent } from '../http/use-agents.ts';
-import { applicable, RunActionDialog, type RunAction } from '../runs/run-action.tsx';
+import { runsAllowing, RunActionDialog, type RunAction } from '../runs/run-action.tsx';
 import { useMay, useMe } from '../shell/session.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Status } from '../ui/status.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
 import { Inspector } from './inspector.tsx';
+import { StatusNotice } from './status-notice.tsx';
 import { Summary } from './summary.tsx';
 import { useProgress, type Progress } from './use-progress.ts';
 import { Waterfall } from './waterfall.tsx';
-import { Why } from './why.tsx';
 
 export function Component(): ReactNode {
   const query = useProgress(useParams().id);
   return (
     <Loaded query={query}>
-      {(progress) => <Run key={progress.run.id} progress={progress} now={query.dataUpdatedAt} />}
+      {(progress) => <RunPage key={progress.run.id} progress={progress} now={query.dataUpdatedAt} />}
     </Loaded>
   );
 }
 
-function Run({ progress, now }: { progress: Progress; now: number }): ReactNode {
+function RunPage({ progress, now }: { progress: Progress; now: number }): ReactNode {
   const { run, steps } = progress;
   const agent = useAgent(run.agent, run.version);
   const isWide = useIsWide();
@@ -38,14 +38,14 @@ function Run({ progress, now }: { progress: Progress; now: number }): ReactNode 
     steps.at(-1);
   const details = selected && <Inspector key={selected.id} run={run} step={selected} now={now} />;
 
-  function select({ id }: StepView): void {
+  function select({ id }: Step): void {
     setParams({ step: id }, { replace: true });
     inspector.current?.scrollIntoView();
   }
 
   return (
     <Page title={run.agent} badge={<Status of={run.status} />} actions={<Actions run={run} />}>
-      <Why progress={progress} />
+      <StatusNotice progress={progress} />
       <Grid>
         <Grid.Col span={isWide ? 7 : 12}>
           <Stack>
@@ -67,12 +67,12 @@ function Run({ progress, now }: { progress: Progress; now: number }): ReactNode 
   );
 }
 
-function Actions({ run }: { run: RunView }): ReactNode {
+function Actions({ run }: { run: Run }): ReactNode {
   const { t } = useTranslation();
   const [maySubmit, mayInspect] = [useMay('submit'), useMay('inspect')];
   const traceUrl = useMe().server.traceUrl?.replaceAll('{traceId}', run.traceId);
   const [action, setAction] = useState<RunAction>();
-  const offered = (['retry', 'cancel'] as const).filter((each) => maySubmit && applicable(each, [run]).length > 0);
+  const offered = (['retry', 'cancel'] as const).filter((each) => maySubmit && runsAllowing(each, [run]).length > 0);
   return (
     <>
       {traceUrl && (

@@ -1,10 +1,10 @@
-import { Box, Group, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import { Ban, Check, CirclePause, Clock, Play, X } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { StepView } from '../../api/types.ts';
+import type { Step } from '../../client/index.ts';
 import { formatDuration } from '../ui/format.ts';
-import { Panel } from '../ui/panel.tsx';
+import { Legend, Panel } from '../ui/panel.tsx';
 import { STATUS_COLORS } from '../ui/status.tsx';
 import { axisOf, PHASES, stretchesOfCall, stretchesOfStep, timeIn, type Stretch } from './timeline.ts';
 import classes from './waterfall.module.css';
@@ -12,31 +12,23 @@ import classes from './waterfall.module.css';
 const ICONS = { queued: Clock, running: Play, waiting: CirclePause, succeeded: Check, failed: X, cancelled: Ban };
 
 interface Props {
-  steps: StepView[];
+  steps: Step[];
   now: number;
   selectedId: string | undefined;
-  onSelect: (step: StepView) => void;
+  onSelect: (step: Step) => void;
 }
 
 export function Waterfall({ steps, now, selectedId, onSelect }: Props): ReactNode {
   const { t, i18n } = useTranslation();
   // Picking another step must not draw every bar again.
   const rows = useMemo(() => rowsOf(steps, now, (status) => t(`status.${status}`)), [steps, now, t, i18n.language]);
-  const legend = (
-    <Group gap="sm">
-      {PHASES.map((phase) => (
-        <Group key={phase} gap={5}>
-          <Box className={classes.stretch} data-phase={phase} w={10} h={10} />
-          <Text size="xs" c="dimmed">
-            {t(`run.phase.${phase}`)}
-          </Text>
-        </Group>
-      ))}
-    </Group>
-  );
+  const phases = PHASES.map((phase) => ({
+    label: t(`run.phase.${phase}`),
+    swatch: { className: classes.stretch, 'data-phase': phase },
+  }));
 
   return (
-    <Panel title={t('run.steps')} aside={legend}>
+    <Panel title={t('run.steps')} aside={<Legend items={phases} />}>
       <div className={classes.rows}>
         {steps.length === 0 && (
           <Text c="dimmed" p="md">
@@ -59,7 +51,7 @@ export function Waterfall({ steps, now, selectedId, onSelect }: Props): ReactNod
   );
 }
 
-function rowsOf(steps: StepView[], now: number, nameOf: (status: StepView['status']) => string): ReactNode[] {
+function rowsOf(steps: Step[], now: number, nameOf: (status: Step['status']) => string): ReactNode[] {
   const timed = steps.map((step) => {
     const end = step.finishedAt ? Date.parse(step.finishedAt) : now;
     const calls = step.calls
@@ -75,7 +67,7 @@ function rowsOf(steps: StepView[], now: number, nameOf: (status: StepView['statu
   return timed.map(({ step: { id, node, status }, stretches, calls }) => {
     const Icon = ICONS[status];
     return [
-      <Line key={id} stretches={stretches} axis={axis}>
+      <Bar key={id} stretches={stretches} axis={axis}>
         <Icon
           size={14}
           role="img"
@@ -83,17 +75,17 @@ function rowsOf(steps: StepView[], now: number, nameOf: (status: StepView['statu
           color={`var(--mantine-color-${STATUS_COLORS[status]}-7)`}
         />
         {node}
-      </Line>,
+      </Bar>,
       ...calls.map(({ call, stretches }) => (
-        <Line key={call.id} stretches={stretches} axis={axis} isCall>
+        <Bar key={call.id} stretches={stretches} axis={axis} isCall>
           {call.name}
-        </Line>
+        </Bar>
       )),
     ];
   });
 }
 
-function Line({
+function Bar({
   stretches,
   axis,
   isCall,

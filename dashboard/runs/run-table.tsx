@@ -1,7 +1,7 @@
 import { Checkbox, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { ListedRun } from '../../api/types.ts';
+import type { ListedRun } from '../../client/index.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { formatDuration, shortId } from '../ui/format.ts';
 import { RunLink } from '../ui/run-link.tsx';
@@ -51,7 +51,6 @@ export function RunTable({ runs, selection }: { runs: ListedRun[]; selection?: S
   return (
     <DataTable
       items={runs}
-      keyOf={({ id }) => id}
       columns={[
         selection !== undefined && picker(selection),
         { title: t('common.run'), cell: ({ id }) => <RunLink id={id} /> },

@@ -1,4 +1,4 @@
-import { Paper, Table, VisuallyHidden } from '@mantine/core';
+import { Paper, Table, Text, VisuallyHidden } from '@mantine/core';
 import type { ReactNode } from 'react';
 import classes from './data-table.module.css';
 
@@ -11,14 +11,18 @@ export interface Column<Item> {
   isNumeric?: boolean;
 }
 
+type Keyed = { id: string } | { name: string };
+
 interface Props<Item> {
   items: Item[];
   columns: (Column<Item> | false)[];
-  keyOf: (item: Item) => string;
+  /** Said in place of a table with no rows. */
+  none?: string;
 }
 
 /** On a phone, each row becomes a card. */
-export function DataTable<Item>({ items, columns, keyOf }: Props<Item>): ReactNode {
+export function DataTable<Item extends Keyed>({ items, columns, none }: Props<Item>): ReactNode {
+  if (none && items.length === 0) return <Text c="dimmed">{none}</Text>;
   const shown = columns.filter((column) => column !== false);
   return (
     <Paper className={classes.frame}>
@@ -34,7 +38,7 @@ export function DataTable<Item>({ items, columns, keyOf }: Props<Item>): ReactNo
         </Table.Thead>
         <Table.Tbody>
           {items.map((item) => (
-            <Table.Tr key={keyOf(item)}>
+            <Table.Tr key={'id' in item ? item.id : item.name}>
               {shown.map(({ title, cell, head, isNumeric }) => (
                 <Table.Td key={title} data-title={head === undefined ? title : undefined} data-numeric={isNumeric}>
                   {cell(item)}

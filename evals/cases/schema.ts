@@ -36,10 +36,6 @@ function either<A, B>(
 }
 
 const isText = (value: unknown): boolean => typeof value === 'string';
-const has =
-  (key: string) =>
-  (value: unknown): boolean =>
-    isPlainObject(value) && key in value;
 
 function oneOrMore<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   const one = item.transform((only) => [only]);
@@ -51,7 +47,8 @@ export type ListPattern<Item> = Item[] | { $contains: Item[] };
 
 function listPattern<Item>(item: z.ZodType<Item>): z.ZodType<ListPattern<Item>> {
   const whole = z.array(item, 'Expected a list, or { $contains: [...] }.');
-  return either(has('$contains'), fields({ $contains: oneOrMore(item) }), whole);
+  const isPart = (value: unknown): boolean => isPlainObject(value) && '$contains' in value;
+  return either(isPart, fields({ $contains: oneOrMore(item) }), whole);
 }
 
 /** A name alone stands for `{ [key]: name }`. */
@@ -122,7 +119,7 @@ const toolAnswer = fields({ args: pattern, result: json, error: failure, once: z
   .partial()
   .refine((answer) => 'result' in answer !== 'error' in answer, 'Give either "result" or "error".');
 
-const toolContext = either(isText, z.literal('real', 'Expected "real", or { result: ... }.'), oneOrMore(toolAnswer));
+const toolStub = either(isText, z.literal('real', 'Expected "real", or { result: ... }.'), oneOrMore(toolAnswer));
 
 const askedCall = named('tool', fields({ tool: text, args: json.default({}) }));
 const modelAnswer = named(
@@ -155,7 +152,7 @@ const actions = {
 export const ACTIONS = Object.keys(actions);
 
 const checks = { expect: expectation, ifScripted: expectation, never: prohibition };
-/** An empty one sets up a model that must not be asked. */
+/** An empty script sets up a model that must not be asked. */
 const script = either(
   Array.isArray,
   z.array(modelAnswer),
@@ -172,7 +169,7 @@ const context = {
   userId: name,
   now: z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'Expected a time such as 2027-01-31T09:00:00Z.'),
   state: values,
-  tools: z.record(z.string(), toolContext),
+  tools: z.record(z.string(), toolStub),
   autoApprove: z.boolean(),
   keepScript: z.boolean(),
   caches: z.boolean(),

@@ -1,5 +1,5 @@
-import { DEFAULT_ATTEMPTS } from '../../engine/calls/send-call.ts';
 /** Makes a case of a stored run. It plays the whole thread, since earlier runs made the state that this one read. */
+import { DEFAULT_ATTEMPTS } from '../../engine/calls/send-call.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import type { Message } from '../../graph/messages.ts';
 import { isOperator } from '../pattern.ts';
@@ -60,7 +60,7 @@ export function caseFromRun(history: History): Draft {
     agent: run.agent,
     userId: run.userId ?? undefined,
     now: submitted[0]?.createdAt,
-    // A hit was recorded as an answer, so the play must ask for it.
+    // A cache hit is among the case's answers, so the trial must make that call and not hit a cache of its own.
     caches: false,
     turns,
     expect: filled({
@@ -98,7 +98,7 @@ function hasRefusedCall(modelCalls: Call[], toolCalls: Call[]): boolean {
   return asked.some(({ name }) => count(asked, name) > count(toolCalls, name));
 }
 
-/** What a live model should get right too, unlike prose. */
+/** Whether a value is an id, a number or the like, which a live model should get right too. Prose may differ. */
 function isCode(value: unknown): boolean {
   return typeof value === 'string' ? /^[\w.-]*$/.test(value) : typeof value !== 'object' || value === null;
 }
@@ -115,15 +115,15 @@ function inPlayingOrder(runs: PastRun[]): Call[] {
   });
   let ordered = slots.toSorted((one, other) => one.at - other.at).map(({ call }) => call);
   for (const step of runs.flatMap(({ steps }) => steps)) {
-    const abreast = callsAbreast(step, runs);
-    const places = new Set(abreast);
-    ordered = ordered.map((call) => (places.has(call) && abreast.shift()) || call);
+    const siblingCalls = callsOfSiblingRuns(step, runs);
+    const places = new Set(siblingCalls);
+    ordered = ordered.map((call) => (places.has(call) && siblingCalls.shift()) || call);
   }
   return ordered;
 }
 
 /** The runs that one step started raced too. In a case they take a step each in turn, until they first wait. */
-function callsAbreast({ calls }: PastRun['steps'][number], runs: PastRun[]): Call[] {
+function callsOfSiblingRuns({ calls }: PastRun['steps'][number], runs: PastRun[]): Call[] {
   const ids = calls.filter(({ name }) => name === 'startRun').map(({ result }) => isPlainObject(result) && result.id);
   const siblings = ids.flatMap((id) => runs.filter((run) => run.id === id));
   return siblings

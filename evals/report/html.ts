@@ -1,6 +1,6 @@
 /** One page with no script and nothing to fetch. Every value goes through Mustache's escaping. */
 import Mustache from 'mustache';
-import { LINES } from '../trial/judge.ts';
+import { METRICS } from '../trial/judge.ts';
 import type { SeenCall } from '../trial/observe.ts';
 import type { Trial } from '../trial/run-trial.ts';
 import { hasPassed, type CaseResult, type Report } from './report.ts';
@@ -76,7 +76,7 @@ function caseView(result: CaseResult): object {
     label: labelOf(result),
     tone: passed ? 'good' : blocks ? 'bad' : 'known',
     isOpen: blocks,
-    scores: LINES.flatMap((name) => {
+    scores: METRICS.flatMap((name) => {
       const score = scores[name];
       const text = `${name} ${Math.round((score ?? 0) * trials.length)}/${trials.length}`;
       return score === undefined ? [] : { text, tone: score === 1 ? 'good' : 'bad' };
@@ -86,12 +86,10 @@ function caseView(result: CaseResult): object {
   };
 }
 
-function rowsOf(turn: Trial['turns'][number]): { name: string; text: string; style: string }[] {
-  const code = (name: string, lines: string[]): ReturnType<typeof rowsOf>[number] => ({
-    name,
-    text: lines.join('\n'),
-    style: 'code',
-  });
+type Row = { name: string; text: string; style: string };
+
+function rowsOf(turn: Trial['turns'][number]): Row[] {
+  const code = (name: string, lines: string[]): Row => ({ name, text: lines.join('\n'), style: 'code' });
   const called = ({ tool, args }: SeenCall): string => `${tool} ${JSON.stringify(args)}`;
   const { message, wait, ...other } = turn.action;
   return [

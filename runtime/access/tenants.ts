@@ -1,10 +1,23 @@
-import type { Sql, Write } from '../db/database.ts';
+/** A tenant has no row of its own. It is in use once a key, a thread or an audit record bears its name. */
+
+import { audit } from '../audit/record.ts';
+import { lockName, type Sql, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
-/** A tenant has no row of its own. It is in use once a key, a thread or an audit record bears its name. */
-import { isSameTenant } from './names.ts';
+import type { Runtime } from '../runtime.ts';
+import { isSameTenant } from './tenant-names.ts';
 
-export async function isTenantInUse(sql: Sql, tenant: string): Promise<boolean> {
+/** The spelling under which a token's tenant is in use. A new tenant is recorded, which makes its spelling the one. */
+export async function admitTenant({ db, writer }: Pick<Runtime, 'db' | 'writer'>, tenant: string): Promise<string> {
+  if (await isTenantInUse(db, tenant)) return tenant;
+  return writer.transaction('upkeep', async (write) => {
+    const spelling = await lockTenantSpelling(write, tenant);
+    if (spelling === undefined) await audit(write, { tenant, actor: 'system', action: 'tenant.created' });
+    return spelling ?? tenant;
+  });
+}
+
+async function isTenantInUse(sql: Sql, tenant: string): Promise<boolean> {
   if (tenant === OPERATOR_TENANT) return true;
   const found = await sql.$queryRaw<unknown[]>`
     SELECT 1 AS found WHERE ${firstTenant('audit_records', Prisma.sql`>= ${tenant}`)} = ${tenant}
@@ -18,7 +31,7 @@ export async function isTenantInUse(sql: Sql, tenant: string): Promise<boolean> 
  */
 export async function lockTenantSpelling({ sql }: Write, tenant: string): Promise<string | undefined> {
   if (await isTenantInUse(sql, tenant)) return tenant;
-  await sql.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended('new tenant', 0))`;
+  await lockName({ sql }, 'new tenant');
   // It hops through each index from one tenant to the next. DISTINCT would read every row.
   const rows = await sql.$queryRaw<{ name: string }[]>`
     WITH RECURSIVE audited (name) AS (

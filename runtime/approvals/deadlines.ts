@@ -1,7 +1,7 @@
 /** What the passing of time does to a pending approval. */
 import type { Wait } from '../../engine/journal.ts';
 import { audit, type Actor } from '../audit/record.ts';
-import { instant, json, type Sql, type Write } from '../db/database.ts';
+import { json, type Sql, type Write } from '../db/database.ts';
 import { invalid } from '../requests/refusal.ts';
 import { lockRun } from '../runs/lock-run.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
@@ -40,7 +40,7 @@ export async function markOverdue({ sql }: Write, limit: number): Promise<number
     ), marked AS (
       UPDATE approvals a SET overdue = greatest(overdue, CASE WHEN escalates THEN 2 ELSE 1 END),
         remind_at = CASE WHEN reminds THEN NULL ELSE remind_at END, escalate_at = CASE WHEN escalates THEN NULL ELSE escalate_at END
-      FROM due WHERE a.id = due.id
+      FROM due WHERE a.id = ANY(ARRAY(SELECT id FROM due)) AND a.id = due.id
       RETURNING a.id, tenant, run_id, reminds, escalates
     ), recorded AS (
       INSERT INTO audit_records (tenant, run_id, actor, action, detail)
@@ -58,7 +58,7 @@ export async function extendApproval(write: Write, ref: ApprovalRef, expiresAt: 
   if (!approval.expiresAt) throw invalid('expiresAt: this approval does not expire.');
   if (expiresAt <= approval.expiresAt) throw invalid(`expiresAt: must be after ${approval.expiresAt.toISOString()}.`);
   const until = expiresAt.getTime();
-  await sql.$executeRaw`UPDATE approvals SET expires_at = ${instant(until)} WHERE id = ${id}::uuid`;
+  await sql.approval.updateMany({ where: { id }, data: { expiresAt } });
   const step = await sql.step.findUniqueOrThrow({ where: { id: stepId }, select: { waits: true } });
   const waits = (step.waits as Wait[] | null)?.map((wait) => (wait.id === id ? { ...wait, until } : wait));
   await sql.$executeRaw`UPDATE steps SET waits = ${json(waits)} WHERE id = ${stepId}::uuid`;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Json } from '../../graph/json.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { checkedId, findRun, found, type Caller } from '../access/scope.ts';
+import { checkedId, findRun, found, type Caller } from '../access/ownership.ts';
 import { conflict } from '../requests/refusal.ts';
 import { once } from '../runs/idempotency.ts';
 import type { Runtime } from '../runtime.ts';
@@ -10,7 +10,7 @@ import { answerScreened, recordingBlocks } from './screen-answer.ts';
 export const answerSchema = z.strictObject({ interruptId: z.string(), value: z.unknown() });
 
 /** Answers one `ctx.interrupt`. An approval is no interrupt, so this can never decide one. */
-export async function answer(
+export async function answerInterrupt(
   { db, agents, writer }: Runtime,
   caller: Caller,
   runId: string,
@@ -25,15 +25,8 @@ export async function answer(
   const agent = agents.nearest(run.agent, run.version);
   const screen = agent && isForUser ? new Screen(agent, 'input') : undefined;
   const value = screen?.value(body.value as Json) ?? (body.value as Json);
-  const given = {
-    agent,
-    tenant: run.tenant,
-    runId: run.id,
-    actor: caller.actor,
-    interruptId: id,
-    value,
-    hits: screen?.hits ?? [],
-  };
+  const author = { tenant: run.tenant, runId: run.id, actor: caller.actor };
+  const given = { ...author, agent, interruptId: id, value, hits: screen?.hits ?? [] };
   const answering = writer.transaction('interrupt.answer', (write) =>
     once(write, repeatable?.key, repeatable?.sent, async () => {
       if (await answerScreened(write, given)) return run.id;

@@ -1,44 +1,20 @@
 import { v7 as uuid } from 'uuid';
-import { z } from 'zod';
 import { digestOf } from '../../engine/digest.ts';
+import type { Submission } from '../../engine/run-requests.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { parseInput, userMessageIn, type Agent } from '../../sdk/agent.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import { findRun, findThread, type Caller } from '../access/scope.ts';
+import { findRun, findThread, type Caller } from '../access/ownership.ts';
 import type { Write } from '../db/database.ts';
 import { questionsToUser } from '../interrupts/save-answer.ts';
 import { answerScreened, recordingBlocks } from '../interrupts/screen-answer.ts';
-import { MAX_PRIORITY } from '../queue/backlog.ts';
 import { asRequest, conflict, invalid, notFound } from '../requests/refusal.ts';
-import { sentObject, threadKeyText, userIdText } from '../requests/text-fields.ts';
 import type { Runtime } from '../runtime.ts';
 import { startRunSpan } from '../telemetry/tracing.ts';
 import { liveRunsBefore } from '../threads/turns.ts';
 import { cancelRun } from './end-run.ts';
 import { keyUse, once } from './idempotency.ts';
 import { insertRun, threadKeyDigest, type NewRun } from './insert-run.ts';
-
-export const submissionSchema = z
-  .strictObject({
-    agent: z.string().max(256),
-    input: sentObject.optional().describe('Values for fields of the state.'),
-    message: z.string().regex(/\S/, 'must not be blank').optional().describe('Short for one user message.'),
-    userId: userIdText.nullish(),
-    threadKey: threadKeyText.optional().describe('Your own name for a thread, within this agent and user.'),
-    threadId: z.string().optional(),
-    metadata: sentObject.optional(),
-    priority: z
-      .int()
-      .min(-MAX_PRIORITY)
-      .max(MAX_PRIORITY)
-      .optional()
-      .describe('Among your runs that have yet to begin, the highest goes first. The default is 0.'),
-    onBusy: z.enum(['enqueue', 'reject', 'replace']).optional().describe('What to do if the thread has a run.'),
-  })
-  .refine((body) => body.input === undefined || body.message === undefined, 'send "input" or "message", not both')
-  .refine((body) => !body.threadKey || body.threadId === undefined, 'send "threadKey" or "threadId", not both');
-
-export type Submission = z.infer<typeof submissionSchema>;
 
 export interface Origin extends Pick<NewRun, 'parent' | 'isFork' | 'restoredFrom'> {
   /** With a key, runs first in the same transaction, and throws if the sender may no longer send. */
@@ -50,7 +26,7 @@ export interface Origin extends Pick<NewRun, 'parent' | 'isFork' | 'restoredFrom
   isScheduled?: boolean;
 }
 
-interface Intake {
+interface PreparedRun {
   agent: Agent;
   run: NewRun;
   onBusy: Submission['onBusy'];
@@ -103,18 +79,18 @@ export async function submitRun(
     }
   }
 
-  const intake = {
+  const prepared = {
     agent,
     run,
     onBusy,
     said: origin.parent || origin.isScheduled || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
   };
-  const isPlain = key === undefined && onBusy !== 'reject' && intake.said === undefined;
+  const isPlain = key === undefined && onBusy !== 'reject' && prepared.said === undefined;
   let storedOn: string | undefined;
   const store = (write: Write): Promise<string> =>
     once(write, scopedKey, sent, async () => {
       await origin.fence?.(write);
-      const accepted = await accept(write, intake);
+      const accepted = await accept(write, prepared);
       storedOn = accepted.storedOn;
       return accepted.runId;
     });
@@ -143,9 +119,9 @@ async function ownerOf(
 }
 
 /** `storedOn` is the thread of the run, if it is a new one. */
-async function accept(write: Write, intake: Intake): Promise<{ runId: string; storedOn?: string }> {
-  const { run, onBusy, said } = intake;
-  const resumed = said === undefined ? undefined : await answerWith(write, intake, said);
+async function accept(write: Write, prepared: PreparedRun): Promise<{ runId: string; storedOn?: string }> {
+  const { run, onBusy, said } = prepared;
+  const resumed = said === undefined ? undefined : await answerWith(write, prepared, said);
   if (resumed) return { runId: resumed };
   const { threadId, turn } = await insertRun(write, run);
   if (onBusy === 'reject' && (await liveRunsBefore(write.sql, threadId, turn)).length > 0) {
@@ -155,21 +131,14 @@ async function accept(write: Write, intake: Intake): Promise<{ runId: string; st
 }
 
 /** Returns the run whose question this answered, if there was one. */
-async function answerWith(write: Write, { agent, run }: Intake, text: string): Promise<string | undefined> {
+async function answerWith(write: Write, { agent, run }: PreparedRun, text: string): Promise<string | undefined> {
   const keyDigest = threadKeyDigest(run);
   const threadId = keyDigest
     ? (await write.sql.thread.findUnique({ where: { keyDigest }, select: { id: true } }))?.id
     : run.threadId;
   for (const { id, runId } of threadId ? await questionsToUser(write.sql, threadId) : []) {
-    const given = {
-      agent,
-      tenant: run.tenant,
-      runId,
-      actor: run.requestedBy,
-      interruptId: id,
-      value: text,
-      hits: run.hits,
-    };
+    const author = { tenant: run.tenant, runId, actor: run.requestedBy };
+    const given = { ...author, agent, interruptId: id, value: text, hits: run.hits };
     if (await answerScreened(write, given)) return runId;
   }
   return undefined;

@@ -33,15 +33,16 @@ export type Locking = keyof typeof IF_LOCKED;
 /** A statement for several steps. It has no result for one that it skipped, or whose fence failed. */
 export type Fenced<Item, Result> = (write: Write, items: Item[], locking: Locking) => Promise<(Result | undefined)[]>;
 
+/** Runs a statement for one step, waiting for its lock. Throws `StepLost` if the fence fails. */
 export async function alone<Item, Result>(write: Write, fenced: Fenced<Item, Result>, item: Item): Promise<Result> {
   const [result] = await fenced(write, [item], 'wait');
   if (result === undefined) throw new StepLost();
   return result;
 }
 
-export interface Bid {
+export interface ClaimRequest {
   stepId: string;
-  /** Any other execution since the step was loaded has moved this on, so what was loaded is still true. */
+  /** The step's dispatch number when it was loaded. Another execution would have raised it, and then the claim fails. */
   dispatch: number;
   token: string;
   elapsedMs: number;
@@ -50,12 +51,12 @@ export interface Bid {
 /** Resolves to the database's time at each claim. */
 export async function claimSteps(
   { sql, leaseMs }: Write,
-  bids: Bid[],
+  requests: ClaimRequest[],
   locking: Locking,
 ): Promise<(number | undefined)[]> {
   const rows = await sql.$queryRaw<{ token: string; now: number }[]>`
     WITH b AS (
-      SELECT * FROM ${rowsOf(bids, '"stepId" uuid, dispatch int, token uuid, "elapsedMs" float8')}
+      SELECT * FROM ${rowsOf(requests, '"stepId" uuid, dispatch int, token uuid, "elapsedMs" float8')}
     ), free AS (
       SELECT b.* FROM b JOIN steps s ON s.id = "stepId" AND s.dispatch = b.dispatch
       WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM b)) AND status = 'ready' AND (NOT is_claimed OR s.token = b.token)
@@ -64,9 +65,9 @@ export async function claimSteps(
     UPDATE steps s SET token = free.token, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
                        started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond')
     FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
-    RETURNING s.token, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
+    RETURNING s.token /* never null: token */, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
   const times = new Map(rows.map(({ token, now }) => [token, Math.floor(now)]));
-  return bids.map(({ token }) => times.get(token));
+  return requests.map(({ token }) => times.get(token));
 }
 
 export async function lockStep(
@@ -80,17 +81,20 @@ export async function lockStep(
   return step;
 }
 
-/** Extends the leases of these claims, and returns the tokens that still hold. A row that is locked waits for the next beat. */
+/** Extends the leases of these claims, and returns the tokens that still hold. A row that is locked is left for the next renewal. */
 export async function renewClaims({ sql, leaseMs }: Write, claims: Fence[]): Promise<Set<string>> {
   const rows = await sql.$queryRaw<{ token: string }[]>`
-    WITH held AS (
-      SELECT s.id, s.token FROM ${rowsOf(claims, '"stepId" uuid, token uuid')}
-      JOIN steps s ON s.id = given."stepId" AND s.token = given.token AND s.is_claimed
+    WITH b AS (
+      SELECT * FROM ${rowsOf(claims, '"stepId" uuid, token uuid')}
+    ), held AS (
+      SELECT s.id, s.token FROM b JOIN steps s ON s.id = "stepId" AND s.token = b.token
+      WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM b)) AND is_claimed
     ), free AS (
-      SELECT id FROM steps WHERE (id, token) IN (SELECT id, token FROM held) AND is_claimed FOR NO KEY UPDATE SKIP LOCKED
+      SELECT id FROM steps WHERE id = ANY(ARRAY(SELECT id FROM held)) AND (id, token) IN (SELECT id, token FROM held) AND is_claimed
+      FOR NO KEY UPDATE SKIP LOCKED
     ), renewed AS (
-      UPDATE steps SET due_at = ${fromNow(leaseMs)} WHERE id IN (SELECT id FROM free)
+      UPDATE steps SET due_at = ${fromNow(leaseMs)} WHERE id = ANY(ARRAY(SELECT id FROM free))
     )
-    SELECT token FROM held`;
+    SELECT token /* never null: token */ FROM held`;
   return new Set(rows.map(({ token }) => token));
 }

@@ -5,13 +5,13 @@ import type { Failure } from '../../graph/errors.ts';
 import type { Outcome } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { Update } from '../../graph/state-schema.ts';
-import { checkedId, findRun, found, type RunRow, type Scope } from '../access/scope.ts';
+import { checkedId, findRun, found, type RunRow, type Access } from '../access/ownership.ts';
 import { callOf, WITH_APPROVAL } from '../calls/read-calls.ts';
 import { callSchema, callView } from '../calls/view.ts';
 import type { Prisma } from '../db/generated/client.ts';
 import { jobId, queueName } from '../queue/step-queues.ts';
-import { BAD_CURSOR, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
-import { failure, time, timeOf, values, wait, waitView } from '../requests/shared-schemas.ts';
+import { cursorLike, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
+import { failure, time, values, wait, waitView, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { changesAt } from '../threads/checkpoints.ts';
 
@@ -34,10 +34,7 @@ export const stepSchema = z.object({
 
 export const stepFilterSchema = z.strictObject({
   limit: pageLimit(MAX_PAGE),
-  cursor: z
-    .string()
-    .regex(/^\d{1,9}\.\d{1,9}$/, BAD_CURSOR)
-    .optional(),
+  cursor: cursorLike(/^\d{1,9}\.\d{1,9}$/),
 });
 
 export type StepView = z.infer<typeof stepSchema>;
@@ -53,11 +50,11 @@ const SHOWN: Prisma.StepWhereInput = {
 
 export async function listSteps(
   runtime: Runtime,
-  scope: Scope,
+  access: Access,
   runId: string,
   filter: z.infer<typeof stepFilterSchema>,
 ): Promise<Page<StepView>> {
-  const run = await findRun(runtime.db, scope, runId);
+  const run = await findRun(runtime.db, access, runId);
   const [round = 0, position = 0] = filter.cursor?.split('.').map(Number) ?? [];
   const rows = await runtime.db.step.findMany({
     where: { ...SHOWN, runId: run.id, OR: [{ round: { gt: round } }, { round, position: { gt: position } }] },
@@ -84,11 +81,11 @@ export async function stepsSucceededAfter(
 /** The state that a step read. */
 export async function stateBefore(
   { db, states }: Runtime,
-  scope: Scope,
+  access: Access,
   runId: string,
   stepId: string,
 ): Promise<Update> {
-  const run = await findRun(db, scope, runId);
+  const run = await findRun(db, access, runId);
   const where = { id: checkedId(stepId, 'step'), runId: run.id };
   const checkpoint = found((await db.step.findFirst({ where, select: { checkpoint: true } }))?.checkpoint, 'step');
   return (await states.at(run.threadId, checkpoint)).state;
@@ -108,22 +105,17 @@ async function viewer({ db, agents }: Runtime, run: RunRow, rows: StepRow[]): Pr
     return schema?.combine(updates) ?? Object.fromEntries(updates.flatMap((update) => Object.entries(update)));
   }
 
-  return (row) => ({
-    id: row.id,
-    node: row.node,
-    round: row.round,
-    status: statusOf(row),
-    waitingFor: ((row.waits ?? []) as Wait[]).map(waitView),
-    sent: (row.task as Task | null)?.sent?.input,
-    update: updateOf(row),
-    error: (row.error as Failure | null) ?? (row.outcome as Outcome | null)?.caught ?? null,
-    calls: row.calls.map(callOf).map(callView),
-    revision: row.revision,
-    job: { queue: queueName(run), id: jobId({ stepId: row.id, dispatch: row.dispatch }) },
-    createdAt: row.createdAt.toISOString(),
-    startedAt: timeOf(row.startedAt),
-    finishedAt: timeOf(row.finishedAt),
-  });
+  return (row) =>
+    viewOf(stepSchema, {
+      ...row,
+      status: statusOf(row),
+      waitingFor: ((row.waits ?? []) as Wait[]).map(waitView),
+      sent: (row.task as Task | null)?.sent?.input,
+      update: updateOf(row),
+      error: (row.error as Failure | null) ?? (row.outcome as Outcome | null)?.caught ?? null,
+      calls: row.calls.map(callOf).map(callView),
+      job: { queue: queueName(run), id: jobId({ stepId: row.id, dispatch: row.dispatch }) },
+    });
 }
 
 function statusOf({ status, isClaimed }: StepRow): StepView['status'] {

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { isSamePerson } from '../../engine/calls/person-names.ts';
-import { isSameTenant } from '../../runtime/access/names.ts';
+import { isSameTenant } from '../../runtime/access/tenant-names.ts';
 
 test.each([
   ['ann', 'Ann'],
