@@ -13,11 +13,40 @@ x-holdpoint: &holdpoint
 
 # A name with no value is passed on from your shell or .env, if it is set there.
 x-environment: &environment
+  HOST: 0.0.0.0
   PORT: 3000
   DATABASE_URL: postgresql://holdpoint:${POSTGRES_PASSWORD:-holdpoint}@postgres:5432/holdpoint
   REDIS_URL: redis://redis:6379
   SHOP_URL: ${SHOP_URL:-demo}
+  # Without one, the first start makes a key and prints a sign-in link: docker compose logs api
+  HOLDPOINT_ADMIN_KEY:
+  HOLDPOINT_AUDIT_SECRET:
+  HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS:
+  HOLDPOINT_METRICS_TOKEN:
+  # A path inside the container.
+  HOLDPOINT_CONFIG:
+  HOLDPOINT_CONCURRENCY:
+  HOLDPOINT_LEASE_MS:
+  HOLDPOINT_POOL_SIZE:
+  HOLDPOINT_RETENTION_DAYS:
+  HOLDPOINT_REVISION:
+  HOLDPOINT_LOG_LEVEL:
+  HOLDPOINT_CORS_ORIGINS:
+  HOLDPOINT_JWT_SECRET:
+  HOLDPOINT_JWT_JWKS_URL:
+  HOLDPOINT_JWT_ISSUER:
+  HOLDPOINT_JWT_AUDIENCE:
+  HOLDPOINT_REQUESTS_PER_MINUTE:
+  HOLDPOINT_USER_REQUESTS_PER_MINUTE:
+  HOLDPOINT_MAX_STREAMS:
+  HOLDPOINT_MAX_QUEUED_RUNS:
+  OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT:
+  OPENAI_API_KEY:
+  OPENAI_BASE_URL:
+  OPENAI_MODEL:
+  OPENAI_EMBEDDING_MODEL:
   SHOP_TOKEN:
+  STRIPE_SECRET_KEY:
   CRM_URL:
   CRM_TOKEN:
   NEWS_URL:
@@ -29,13 +58,8 @@ x-environment: &environment
   OPEN_METEO_API_KEY:
   QUOTES_URL:
   QUOTES_TOKEN:
-  OPENAI_API_KEY:
-  OPENAI_BASE_URL:
-  OPENAI_MODEL:
-  OPENAI_EMBEDDING_MODEL:
-  HOLDPOINT_AUDIT_SECRET:
-  HOLDPOINT_RETENTION_DAYS:
-  HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS:
+  # These two name the Jaeger below.
+  HOLDPOINT_TRACE_URL: http://127.0.0.1:16686/trace/{traceId}
   OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
   # Jaeger takes only traces.
   OTEL_LOGS_EXPORTER: none
@@ -50,13 +74,7 @@ services:
   api:
     <<: *holdpoint
     command: holdpoint api
-    environment:
-      <<: *environment
-      HOST: 0.0.0.0
-      # Without one, the first start makes a key and prints a sign-in link: docker compose logs api
-      HOLDPOINT_ADMIN_KEY:
-      HOLDPOINT_CORS_ORIGINS:
-      HOLDPOINT_TRACE_URL: http://127.0.0.1:16686/trace/{traceId}
+    environment: *environment
     ports:
       - 127.0.0.1:3000:3000
 

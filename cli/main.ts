@@ -53,6 +53,11 @@ program
   .description('check the config, the database, Redis, each model (with one short request) and the collector')
   .action(async () => (await import('./commands/doctor/index.ts')).doctor());
 program
+  .command('move')
+  .description('copy the embedded data folder into the empty database at DATABASE_URL, and retire the folder')
+  .addHelpText('after', '\nStop Holdpoint first. If the move is interrupted, run it again.')
+  .action(async () => (await import('./commands/move/index.ts')).move());
+program
   .command('restored')
   .description('ready a database that came from a backup; run it once, before any other process starts')
   .action(async () => (await import('./commands/restored.ts')).restored());

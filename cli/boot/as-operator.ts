@@ -7,13 +7,17 @@ import { openBackend } from './open-backend.ts';
 import { readSettings } from './settings.ts';
 
 /** Whoever can reach the database is an operator. The record names their account on this machine. */
+export function commandLineCaller(): Pick<Caller, 'tenant' | 'actor'> {
+  return { tenant: OPERATOR_TENANT, actor: `person:${userInfo().username} (command line)` };
+}
+
 export async function asOperator(work: (runtime: Runtime, caller: Caller) => Promise<void>): Promise<void> {
   const settings = readSettings(process.env);
   const log = pino({ level: 'silent' });
   const backend = await openBackend(settings, log);
   const runtime = createRuntime({ backend, agents: [], models: new Map(), leaseMs: settings.HOLDPOINT_LEASE_MS, log });
   try {
-    await work(runtime, { tenant: OPERATOR_TENANT, actor: `person:${userInfo().username} (command line)` });
+    await work(runtime, commandLineCaller());
   } finally {
     await backend.close();
   }

@@ -23,15 +23,22 @@ const origins = z
   )
   .transform((list) => list.map((each) => (each === '*' ? each : new URL(each).origin)));
 
-const settingsSchema = z
+/** An unencoded "/", "?" or "#" ends the host early, and a part of the password would be taken for the host. */
+const serverUrl = z
+  .string()
+  .refine(
+    (given) => !/#|^[^/]*\/\/[^/?]*[/?][^=]*@/.test(given),
+    'has a password that must be percent-encoded: "#" as %23, "/" as %2F, "?" as %3F and "%" as %25',
+  );
+
+export const settingsSchema = z
   .object({
     HOST: z.string().default('127.0.0.1'),
     PORT: whole(0, 65_535).optional(),
-    DATABASE_URL: z
-      .string()
+    DATABASE_URL: serverUrl
       .regex(/^postgres(ql)?:\/\//, 'must be a URL such as postgresql://user:password@host/database')
       .optional(),
-    REDIS_URL: url(/^rediss?$/, 'redis://host:6379').optional(),
+    REDIS_URL: serverUrl.refine((given) => !/%(?![\da-f]{2})/i.test(given), 'has a "%" that must be written as %25').pipe(url(/^rediss?$/, 'redis://host:6379')).optional(),
     HOLDPOINT_DATA_DIR: z
       .string()
       .default('.holdpoint')

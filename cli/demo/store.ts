@@ -8,14 +8,19 @@ export interface DemoStore {
   entries(): Promise<Json[]>;
 }
 
+export const HAS_DEMO_TABLE = `to_regclass(format('%I.demo_entries', current_schema())) IS NOT NULL`;
+
 /** The table is in Holdpoint's database, so that all processes share one demo. It is no part of Holdpoint's schema. */
 export async function openDemoStore(sql: Sql): Promise<DemoStore> {
   // Without the lock, one of two processes that start together would fail.
-  await sql.$executeRaw`
+  // IF NOT EXISTS alone would need the right to create tables, even where this one exists.
+  await sql.$executeRawUnsafe(`
     DO $$ BEGIN
       PERFORM pg_advisory_xact_lock(hashtextextended('demo_entries', 0));
-      CREATE TABLE IF NOT EXISTS demo_entries (key text PRIMARY KEY, seq bigserial, entry json NOT NULL);
-    END $$`;
+      IF NOT ${HAS_DEMO_TABLE} THEN
+        CREATE TABLE IF NOT EXISTS demo_entries (key text PRIMARY KEY, seq bigserial, entry json NOT NULL);
+      END IF;
+    END $$`);
   return {
     async record(key, entry) {
       const [first] = await sql.$queryRaw<[{ entry: Json }]>`

@@ -53,7 +53,7 @@ export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 
   };
 }
 
-async function openDatabase(path: string, cacheMb: number, log: Logger): Promise<PGlite> {
+export async function openDatabase(path: string, cacheMb: number, log: Logger): Promise<PGlite> {
   if (!existsSync(path)) {
     // Made aside, so that a first start that is cut short leaves no half of a database.
     const draft = `${path}.new`;

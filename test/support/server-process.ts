@@ -39,7 +39,7 @@ const JANITOR = `
 const READY = /ready to accept connections/i;
 const LOG_TAIL_CHARS = 4000;
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;

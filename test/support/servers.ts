@@ -25,8 +25,13 @@ export function postgresFolder(): string {
   return dirname(realpathSync(initdb));
 }
 
+export interface Certificate {
+  cert: string;
+  key: string;
+}
+
 /** Starts a throwaway PostgreSQL. Its `url` is the superuser's. */
-export async function startPostgres({ fsync = true, preload = '' } = {}): Promise<TestServer> {
+export async function startPostgres({ fsync = true, preload = '', tls = undefined as Certificate | undefined } = {}): Promise<TestServer> {
   const bin = postgresFolder();
   const spawnOptions = { ...OWNER, env: { ...process.env, LC_ALL: 'C' } };
   return startServer({
@@ -39,12 +44,17 @@ export async function startPostgres({ fsync = true, preload = '' } = {}): Promis
       '--max_connections=300',
       `--fsync=${fsync}`,
       `--shared_preload_libraries=${preload}`,
+      `--ssl=${tls !== undefined}`,
     ],
     url: (port) => `postgresql://postgres@127.0.0.1:${port}/postgres`,
     async prepare(folder) {
       if (OWNER) await chown(folder, OWNER.uid, OWNER.gid);
       const args = ['--pgdata=.', '--username=postgres', '--auth=trust', '--encoding=UTF8', '--no-sync'];
       await promisify(execFile)(join(bin, 'initdb'), args, { ...spawnOptions, cwd: folder });
+      for (const [name, text] of tls ? Object.entries({ 'server.crt': tls.cert, 'server.key': tls.key }) : []) {
+        await writeFile(join(folder, name), text, { mode: 0o600 });
+        if (OWNER) await chown(join(folder, name), OWNER.uid, OWNER.gid);
+      }
     },
     spawnOptions,
     // Aborts every backend with no checkpoint, so the next start is a crash recovery. SIGKILL would orphan them.
@@ -53,13 +63,13 @@ export async function startPostgres({ fsync = true, preload = '' } = {}): Promis
 }
 
 /** Starts a throwaway Redis with 256 databases. It comes back from `kill` empty, unless `appendOnly` is set. */
-export async function startRedis({ appendOnly = false } = {}): Promise<TestServer> {
+export async function startRedis({ appendOnly = false, more = {} as Record<string, string> } = {}): Promise<TestServer> {
   const path = findProgram(['redis-server', 'valkey-server']);
   if (!path) throw new Error('Redis was not found. Install it: apt install redis-server, or brew install redis.');
   const settings = { bind: '127.0.0.1', databases: 256, save: '', appendonly: appendOnly ? 'yes' : 'no' };
   return startServer({
     path,
-    args: (port) => Object.entries({ ...settings, port }).flatMap(([name, value]) => [`--${name}`, String(value)]),
+    args: (port) => Object.entries({ ...settings, ...more, port }).flatMap(([name, value]) => [`--${name}`, String(value)]),
     url: (port) => `redis://127.0.0.1:${port}`,
     crashSignal: 'SIGKILL',
   });
@@ -69,10 +79,10 @@ export async function startRedis({ appendOnly = false } = {}): Promise<TestServe
 export async function startPgBouncer(postgresUrl: string): Promise<TestServer> {
   const path = findProgram(['pgbouncer'], ['/usr/sbin']);
   if (!path) throw new Error('PgBouncer was not found. Install it: apt install pgbouncer, or brew install pgbouncer.');
-  const { port: postgresPort, pathname } = new URL(postgresUrl);
+  const { port: postgresPort, pathname, username } = new URL(postgresUrl);
   const settings = (port: number): string => `
 [databases]
-* = host=127.0.0.1 port=${postgresPort} user=postgres
+* = host=127.0.0.1 port=${postgresPort} user=${username}
 [pgbouncer]
 listen_addr = 127.0.0.1
 listen_port = ${port}
@@ -86,7 +96,7 @@ server_reset_query_always = 1
   return startServer({
     path,
     args: () => ['pgbouncer.ini'],
-    url: (port) => `postgresql://postgres@127.0.0.1:${port}${pathname}`,
+    url: (port) => `postgresql://${username}@127.0.0.1:${port}${pathname}`,
     async prepare(folder, port) {
       if (OWNER) await chown(folder, OWNER.uid, OWNER.gid);
       await writeFile(join(folder, 'pgbouncer.ini'), settings(port));

@@ -29,12 +29,14 @@ export async function doctor(): Promise<void> {
   }
 
   let own: Awaited<ReturnType<typeof loadConfig>>;
+  let hasDemo = false;
   await check('config', async () => {
     own = await loadConfig(settings.HOLDPOINT_CONFIG);
     if (own) return `Agents: ${[...new Set(own.config.agents.map(({ name }) => name))].join(', ')}.`;
+    hasDemo = shopUrlOf(settings) === 'demo' || settings.CRM_URL === 'demo';
     return `The bundled agents, with ${shopUrlOf(settings) === 'demo' ? 'the demo shop' : 'the shop at SHOP_URL'}.`;
   });
-  await check('database', () => (DATABASE_URL ? checkPostgres(DATABASE_URL) : checkEmbedded(settings)));
+  await check('database', () => (DATABASE_URL ? checkPostgres(DATABASE_URL, { hasDemo }) : checkEmbedded(settings)));
   await check('Redis', async () => REDIS_URL && checkRedis(REDIS_URL));
   try {
     const models = [...modelsOf(own?.config.models, settings).values()];

@@ -1,22 +1,27 @@
 import { constants, existsSync } from 'node:fs';
-import { access, stat } from 'node:fs/promises';
+import { access, cp, mkdtemp, rm, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Redis } from 'ioredis';
-import { Client } from 'pg';
 import { pino } from 'pino';
-import { FolderInUse } from '../../../runtime/backends/folder-lock.ts';
-import { FormatMismatch, missingMigrations } from '../../../runtime/db/migrations/history.ts';
+import { beginOnCheckedPostgres } from '../../../runtime/backends/check-postgres.ts';
+import { FolderInUse, lockFolder } from '../../../runtime/backends/folder-lock.ts';
+import { FolderMoved, readMoveNote } from '../../../runtime/backends/moved-folder.ts';
+import { withPostgres } from '../../../runtime/backends/postgres-url.ts';
+import { connectRedis, infoField, redisClient } from '../../../runtime/backends/redis-url.ts';
+import { UnusableServer } from '../../../runtime/backends/unusable-server.ts';
+import { FormatMismatch } from '../../../runtime/db/migrations/history.ts';
 import { openBackend } from '../../boot/open-backend.ts';
 import type { Settings } from '../../boot/settings.ts';
+import { HAS_DEMO_TABLE } from '../../demo/store.ts';
 import { CheckFailure, TIMEOUT_MS } from './check-failure.ts';
-
-const OLDEST_POSTGRES = 15;
 
 export async function checkEmbedded(settings: Settings): Promise<string> {
   const folder = settings.HOLDPOINT_DATA_DIR;
+  const note = await readMoveNote(folder);
+  if (note) throw new FolderMoved(folder, note);
   try {
     if (existsSync(join(folder, 'database'))) {
-      await (await openBackend(settings, pino({ level: 'silent' }))).close();
+      await openCopy(settings);
       return `Embedded, in ${folder}.`;
     }
     let nearest = folder;
@@ -31,57 +36,58 @@ export async function checkEmbedded(settings: Settings): Promise<string> {
   }
 }
 
-/** It only reads, so it is safe against a database that an older release is serving. */
-export async function checkPostgres(connectionString: string): Promise<string> {
-  const client = new Client({ connectionString, connectionTimeoutMillis: TIMEOUT_MS, query_timeout: TIMEOUT_MS });
+/** Opening a database migrates it, after which an older release could not. */
+async function openCopy(settings: Settings): Promise<void> {
+  const database = join(settings.HOLDPOINT_DATA_DIR, 'database');
+  await access(database, constants.W_OK);
+  const copy = await mkdtemp(join(tmpdir(), 'holdpoint-doctor-'));
   try {
-    await client
-      .on('error', () => {})
-      .connect()
-      .catch((error: unknown) => {
-        throw new CheckFailure(
-          error,
-          'See that PostgreSQL is running, and has the host, user and database of DATABASE_URL.',
-        );
-      });
-    const { rows } = await client.query<{ major: number; mayCreate: boolean | null }>(`
-      SELECT current_setting('server_version_num')::int / 10000 AS major,
-        has_schema_privilege(current_schema(), 'CREATE') AS "mayCreate"`);
-    const [{ major, mayCreate }] = rows as [(typeof rows)[number]];
-    if (major < OLDEST_POSTGRES)
-      throw new CheckFailure(`It is PostgreSQL ${major}.`, `Use ${OLDEST_POSTGRES} or later.`);
-    if (!mayCreate) {
-      const advice = 'Every start migrates. Make the user the owner of the database, or GRANT CREATE ON SCHEMA public.';
-      throw new CheckFailure('The user of DATABASE_URL may not create tables.', advice);
-    }
-    const missing = await missingMigrations(client);
-    return `PostgreSQL ${major}, ${missing.length === 0 ? 'up to date' : 'which the next start will migrate'}.`;
+    const unlock = await lockFolder(settings.HOLDPOINT_DATA_DIR);
+    await cp(database, join(copy, 'database'), { recursive: true, dereference: true }).finally(unlock);
+    await (await openBackend({ ...settings, HOLDPOINT_DATA_DIR: copy }, pino({ level: 'silent' }))).close();
   } finally {
-    await client.end();
+    await rm(copy, { recursive: true, force: true });
   }
 }
 
+function asFailure(error: unknown): never {
+  throw error instanceof UnusableServer ? new CheckFailure(error.finding, error.cure) : error;
+}
+
+/** Its transaction is never committed, and locks no table that an older release may be serving from. */
+export function checkPostgres(url: string, { hasDemo = false } = {}): Promise<string> {
+  return withPostgres(url, async (client) => {
+    const { major, missing, isNew, mayCreate } = await beginOnCheckedPostgres(client, url);
+    await client.query(`SET LOCAL lock_timeout = ${TIMEOUT_MS}`);
+    if (hasDemo && !mayCreate && !(await client.query(`SELECT WHERE ${HAS_DEMO_TABLE}`)).rowCount)
+      throw new CheckFailure("The user may not create the demo's table.", 'GRANT CREATE on the schema to the user.');
+    for (const { name, script } of isNew ? missing : []) {
+      await client.query(script.replaceAll(/(?<=INDEX\s+)CONCURRENTLY/gi, '')).catch((error: unknown) => {
+        const advice = `The migration "${name}" would fail. Give Holdpoint a schema of its own, with ?schema= in DATABASE_URL.`;
+        throw new CheckFailure(error, advice);
+      });
+    }
+    await client.query('ROLLBACK');
+    return `PostgreSQL ${major}, ${missing.length === 0 ? 'up to date' : 'which the next start will migrate'}.`;
+  }).catch(asFailure);
+}
+
+/** A start goes on with a Redis that evicts or is full, since the sweeper makes up for lost jobs. */
 export async function checkRedis(url: string): Promise<string> {
-  const limits = { connectTimeout: TIMEOUT_MS, commandTimeout: TIMEOUT_MS, retryStrategy: () => null };
-  const redis = new Redis(url, { ...limits, lazyConnect: true });
-  let cause: unknown;
-  redis.on('error', (error) => (cause ??= error));
+  const redis = redisClient(url, { commandTimeout: TIMEOUT_MS, retryStrategy: () => null, lazyConnect: true });
   // Hosted servers often forbid CONFIG, and INFO says the same.
-  const info = await redis
-    .connect()
-    .then(() => redis.info('memory'))
-    .catch((error: unknown) => {
-      throw new CheckFailure(
-        cause ?? error,
-        'See that Redis is running, and has the host, port and password of REDIS_URL.',
-      );
-    })
+  const info = await connectRedis(redis)
+    .then(() => redis.info('memory'), asFailure)
     .finally(() => redis.disconnect());
-  const policy = /^maxmemory_policy:(\S+)/m.exec(info)?.[1];
-  if (policy === 'noeviction') return 'Its eviction policy is noeviction.';
+  const policy = infoField(info, 'maxmemory_policy');
   if (policy === undefined) return 'It answers, but does not tell its eviction policy. See that it is noeviction.';
-  throw new CheckFailure(
-    `Its eviction policy is ${policy}, so it may drop jobs, and their runs would wait for the sweeper.`,
-    'Set "maxmemory-policy noeviction" in redis.conf, or in the settings of your provider.',
-  );
+  if (policy !== 'noeviction') {
+    throw new CheckFailure(
+      `Its eviction policy is ${policy}, so it may drop jobs, and their runs would wait for the sweeper.`,
+      'Set "maxmemory-policy noeviction" in redis.conf, or in the settings of your provider.',
+    );
+  }
+  if (Number(infoField(info, 'used_memory')) >= (Number(infoField(info, 'maxmemory')) || Infinity))
+    throw new CheckFailure('Its memory is full, so it takes no jobs.', 'Raise its maxmemory.');
+  return 'Its eviction policy is noeviction.';
 }

@@ -35,7 +35,8 @@ async function stateOf(connection: Connection, name: string): Promise<IndexState
     `SELECT indisvalid AS "isValid", EXISTS (
               SELECT FROM pg_stat_progress_create_index WHERE datname = current_database() AND index_relid = indexrelid
             ) AS "isBeingBuilt"
-       FROM pg_index WHERE indexrelid = to_regclass($1)`,
+       FROM pg_index JOIN pg_class ON oid = indexrelid
+      WHERE indexrelid = to_regclass($1) AND relnamespace = quote_ident(current_schema())::regnamespace`,
     [name],
   );
   return rows[0] as IndexState | undefined;

@@ -12,6 +12,9 @@ export interface Migration {
 /** Comments, then what may hold a semicolon that ends nothing: strings, quoted names and dollar quotes. */
 const TOKEN = /--.*|\/\*[^]*?\*\/|\bE'(?:[^'\\]|\\[^]|'')*'|'[^']*'|"[^"]*"|(\$(?:[a-z_]\w*)?\$)[^]*?\1|\w+|[^]/gi;
 
+/** Prisma writes this, and PostgreSQL refuses it to a user who may not create schemas, even where the schema exists. */
+const MAKES_PUBLIC_SCHEMA = 'CREATE SCHEMA IF NOT EXISTS "public";';
+
 export async function readMigrations(folder: string = packagePath('prisma/migrations')): Promise<Migration[]> {
   const entries = await readdir(folder, { withFileTypes: true });
   const names = entries.filter((entry) => entry.isDirectory()).map((entry) => entry.name);
@@ -19,7 +22,8 @@ export async function readMigrations(folder: string = packagePath('prisma/migrat
     names.toSorted().map(async (name) => {
       const script = await readFile(join(folder, name, 'migration.sql'), 'utf8');
       // A checkout on Windows may have changed the line ends.
-      return { name, script, checksum: createHash('sha256').update(script.replaceAll('\r\n', '\n')).digest('hex') };
+      const checksum = createHash('sha256').update(script.replaceAll('\r\n', '\n')).digest('hex');
+      return { name, script: script.replace(MAKES_PUBLIC_SCHEMA, ''), checksum };
     }),
   );
 }
