@@ -22,6 +22,8 @@ export interface Client {
     stream(id: string, options?: Abortable & { lastEventId?: string }): AsyncGenerator<Api.RunEvent, void>;
     resume(id: string, answer: Api.Answer, options?: Waiting): Promise<Api.Run>;
     cancel(id: string, options?: Waiting): Promise<Api.Run>;
+    /** Also cancels the runs that it started, and so on from those. The run itself may have ended. */
+    cancelTree(id: string, options?: Abortable): Promise<{ cancelled: number }>;
     retry(id: string, options?: Waiting): Promise<Api.Run>;
   };
   threads: {
@@ -59,6 +61,7 @@ export function clientOver(transport: Transport): Client {
         follow(transport, { method: 'GET', path: `${run(id)}/events`, signal }, lastEventId),
       resume: (id, body, options) => post(`${run(id)}/resume`, options, { body }),
       cancel: (id, options) => post(`${run(id)}/cancel`, options, { isRepeatable: true }),
+      cancelTree: (id, options) => post(`${run(id)}/cancel-tree`, options, { isRepeatable: true }),
       retry: (id, options) => post(`${run(id)}/retry`, options),
     },
     threads: {

@@ -13,7 +13,7 @@ import { callModel } from './models/call-model.ts';
 import type { CallLog } from './replay/call-log.ts';
 import { isGuess, MAX_REVISIONS, mustNotRepeat } from './replay/matching.ts';
 import { handled, Pause, type NodePass } from './replay/node-pass.ts';
-import { handoffSchema, listingSchema, requested, submissionSchema } from './run-requests.ts';
+import { checkDepth, handoffSchema, listingSchema, requested, submissionSchema } from './run-requests.ts';
 
 const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
 
@@ -21,13 +21,13 @@ const EVER_CHANGING_QUESTION =
   'The node asks another question each time it starts, so no answer reaches it. Wrap values such as the time in ctx.once, or give the question a key.';
 
 export function createContext(execution: Execution, pass: NodePass, task: Task): Context {
-  const { identity, parent, models, journal, platform } = execution.host;
+  const { identity, parent, models, journal, platform, supervision } = execution.host;
 
   function recorded<Value>(
     request: { kind: CallKind; name: string; args: unknown; digest?: string } & Keyed,
     work: (call: Call, callLog: CallLog, asked: Pick<Call, 'args' | 'digest'>) => Promise<unknown>,
   ): Promise<Value> {
-    return pass.track(async () => {
+    return execution.track(pass, async () => {
       const args = toJson(request.args ?? null, `The argument of ctx.${request.name}`);
       const asked = { args, digest: request.digest ?? digestOf(args) };
       const { call, callLog } = await execution.take(pass, { ...request, key: request.key, ...asked });
@@ -74,7 +74,7 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     });
     if (!isFinished(call)) {
       const result = toJson({ value: await produce() }, 'ctx.once');
-      await pass.track(() => execution.save(call, { status: 'succeeded', result }));
+      await execution.track(pass, () => execution.save(call, { status: 'succeeded', result }));
     }
     return (call.result as { value?: Json }).value as Value;
   }
@@ -100,6 +100,11 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     });
   }
 
+  function startChild(id: string, request: unknown): Promise<{ id: string }> {
+    checkDepth(execution.host.agent, execution.host.depth);
+    return platform.startRun(id, requested(submissionSchema, request));
+  }
+
   // A literal that begins with a spread is many times slower to build, and this one is built for every step.
   return {
     parent,
@@ -107,15 +112,18 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     error: task.error,
     signal: pass.signal,
     call: ((tool, args, options = {}) =>
-      pass.track(() => callTool(execution, pass, tool, args, options as object))) as Context['call'],
-    model: ((options: ModelOptions) => pass.track(() => callModel(execution, pass, options))) as Context['model'],
+      execution.track(pass, () => callTool(execution, pass, tool, args, options as object))) as Context['call'],
+    model: ((options: ModelOptions) => execution.track(pass, () => callModel(execution, pass, options))) as Context['model'],
     hasModel: (name = 'default') => models.has(name),
     interrupt,
     sleep,
     once: (produce, options) => handled(once(produce, options)),
-    emit: (data) => journal.emit({ type: 'custom', data: toJson(data, 'The argument of ctx.emit') }),
+    emit(data) {
+const event = { type: 'custom', data: toJson(data, 'The argument of ctx.emit') } as const;
+supervision.leave(() => journal.emit(event));
+},
     startRun: ({ key, ...request }) =>
-      onPlatform('startRun', request, (id, stored) => platform.startRun(id, requested(submissionSchema, stored)), key),
+      onPlatform('startRun', request, startChild, key),
     getRun: (id) => onPlatform('getRun', id, () => platform.getRun(id)),
     listRuns: (filter = {}) =>
       onPlatform('listRuns', filter, () => platform.listRuns(requested(listingSchema, filter))),

@@ -13,6 +13,7 @@ import { CallLog, type Request } from './replay/call-log.ts';
 import { mismatch } from './replay/matching.ts';
 import { Pause, NodePass, type PassOptions } from './replay/node-pass.ts';
 import type { Tracing } from './spans.ts';
+import type { Author, Supervision } from './supervision.ts';
 
 /** Keeps a node that loops over calls from filling the database. */
 const MAX_CALLS_PER_STEP = 10_000;
@@ -23,6 +24,8 @@ export interface Host {
   agent: Agent;
   identity: RunIdentity;
   parent: Context['parent'];
+  /** How many runs lie above this one in the chain of runs that started it. */
+  depth: number;
   /** In a fork, every effect needs an approval of its own. */
   isFork: boolean;
   /** The run has failed or been cancelled, and the node only writes down what its effects did. */
@@ -43,6 +46,7 @@ export interface Host {
   models: Models;
   /** Absent where there is none, or its vectors could not be compared. */
   embedder?: Embedder | undefined;
+  supervision: Supervision;
   /** The test kit has none. */
   tracing?: Tracing;
   /** Fires when the step is no longer this execution's to finish. */
@@ -61,9 +65,15 @@ export class Execution {
   /** Present once the step has been claimed. */
   callLog: CallLog | undefined;
   readonly #passes: NodePass[] = [];
+  /** The name of the node at each path. */
+  readonly #nodes = new Map<string, string>();
   #opening: Promise<CallLog> | undefined;
 
-  constructor(readonly host: Host) {
+  constructor(
+    readonly host: Host,
+    node: string,
+  ) {
+    this.#nodes.set('', node);
     this.budget = new Budget(host.agent.limits, host.workedMs);
   }
 
@@ -71,6 +81,18 @@ export class Execution {
     const pass = new NodePass(path, options);
     this.#passes.push(pass);
     return pass;
+  }
+
+  nameNode(path: string, node: string): void {
+    this.#nodes.set(path, node);
+  }
+
+  /** Whose code runs at this path. A fault of that code fails the step, unless the node has ended by then. */
+  authorAt(path: string, tool?: string): Author {
+    const onFault = (failure: Failure): void => {
+      if (this.#passes.some((pass) => pass.path === path && pass.isRunning)) this.halt({ failure });
+    };
+    return { node: this.#nodes.get(path) ?? this.#nodes.get('') ?? '', tool, onFault };
   }
 
   /** Stops every node of the step. Throw what it returns, to unwind the call that found the cause. */
@@ -83,7 +105,13 @@ export class Execution {
 
   /** Stops the node at this path, and those nested in it. */
   stop(path: string, cause: unknown): void {
-    for (const pass of this.#passes) if (pass.path.startsWith(path)) pass.stop(cause);
+    for (const pass of this.#passes)
+      if (pass.path.startsWith(path)) this.host.supervision.notify(this.authorAt(pass.path), () => pass.stop(cause));
+  }
+
+  /** Makes a call for the node of this pass. */
+  track<Value>(pass: NodePass, work: () => Promise<Value>): Promise<Value> {
+    return pass.track(() => this.host.supervision.call(work));
   }
 
   fail(code: string, message: string): Pause {

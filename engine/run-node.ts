@@ -14,6 +14,7 @@ import { isFinished, isUnsettled, type Call } from './journal.ts';
 import { mismatch } from './replay/matching.ts';
 import { Pause, type Ending, type Result, type NodePass } from './replay/node-pass.ts';
 import { runPasses } from './replay/run-passes.ts';
+import { DEFAULT_IDLE_MS, superviseRouting } from './supervision.ts';
 
 interface NodeRun {
   execution: Execution;
@@ -24,6 +25,8 @@ interface NodeRun {
   path: string;
   /** Of the node that this one is nested in. */
   outer?: NodePass;
+  /** A node that this one is nested in has a time-out. */
+  isTimed?: boolean;
 }
 
 /** Runs a node under its time-out, retry policy and error route. Throws `Pause`, or the error that fails the step. */
@@ -39,7 +42,7 @@ export async function runNode(run: NodeRun): Promise<Outcome> {
     outcome = await handleError(run, result.error);
   } else {
     try {
-      outcome = await (typeof nodeOf(graph, task.node).body === 'function'
+      outcome = await superviseRouting(execution.host, task.node, () => typeof nodeOf(graph, task.node).body === 'function'
         ? outcomeOfReturn(graph, task.node, state, result.value)
         : outcomeOfUpdates(graph, task.node, state, result.value as Update[]));
     } catch (error) {
@@ -70,14 +73,29 @@ async function runInTime(run: NodeRun): Promise<Ending> {
     );
   }
   const timer = timeoutMs === undefined ? undefined : setTimeout(timedOut, timeoutMs);
-  const ending = await runPasses(execution, path, (pass) =>
-    typeof body === 'function'
-      ? body(input, createContext(execution, pass, task))
-      : runNested(graph, body, input, nestedExecutor(execution, pass, body)),
-  ).finally(() => clearTimeout(timer));
+  const isTimed = run.isTimed === true || timeoutMs !== undefined;
+  execution.nameNode(path, task.node);
+  const ending = await runPasses(execution, path, (pass) => {
+    limitIdleness(run, pass, isTimed);
+    return execution.host.supervision.enter<unknown>(execution.authorAt(path), () =>
+      typeof body === 'function'
+        ? body(input, createContext(execution, pass, task))
+        : runNested(graph, body, input, nestedExecutor(execution, pass, body, isTimed)),
+    );
+  }).finally(() => clearTimeout(timer));
   // An error route must not take an effect that was only slow for one that failed, so the node starts again with its result.
   if (cutOff.some(isFinished)) throw new Pause(ending.waits);
   return ending;
+}
+
+/** Stops a node that never settles. The default gives way to a limit on time that the author has set. */
+function limitIdleness({ execution, task, path }: NodeRun, pass: NodePass, isTimed: boolean): void {
+  const { workMs, idleMs = isTimed || workMs !== undefined ? undefined : DEFAULT_IDLE_MS } = execution.host.agent.limits;
+  if (idleMs === undefined) return;
+  pass.limitIdleness(idleMs, () => {
+    const message = `Node "${task.node}" neither finished nor made a call for ${idleMs} ms. If it needs longer, raise the agent's "limits.idleMs".`;
+    execution.stop(path, new HoldpointError('NODE_TIMEOUT', message));
+  });
 }
 
 /** The node's result, unless it is held, or has left a call behind that must be seen through. */
@@ -133,9 +151,9 @@ async function handleError(run: NodeRun, error: unknown): Promise<Outcome> {
 }
 
 /** Runs the nodes of a nested graph as calls of its step, so that a finished one does not run again. */
-function nestedExecutor(execution: Execution, pass: NodePass, graph: AgentShape): Execute {
+function nestedExecutor(execution: Execution, pass: NodePass, graph: AgentShape, isTimed: boolean): Execute {
   return (task, state, { round, position }) =>
-    pass.track(async () => {
+    execution.track(pass, async () => {
       const key = `${round}.${position}`;
       const path = `${pass.path}${key}/`;
       const { call, callLog } = await execution.take(pass, {
@@ -149,7 +167,7 @@ function nestedExecutor(execution: Execution, pass: NodePass, graph: AgentShape)
       else
         await execution.save(call, {
           status: 'succeeded',
-          result: await runNode({ execution, graph, task, state, path, outer: pass }),
+          result: await runNode({ execution, graph, task, state, path, outer: pass, isTimed }),
         });
       return call.result as Outcome;
     });

@@ -1,11 +1,14 @@
 /** What a caller, or a node, may ask of runs. */
 import { z } from 'zod';
 import { describeIssues, HoldpointError } from '../graph/errors.ts';
+import type { Agent } from '../sdk/agent.ts';
 import { columnText, sentObject, threadKeyText, userIdText } from './text-fields.ts';
 
 /** Few levels, since each may put some runs before those of other tenants. */
 const MAX_PRIORITY = 10;
 const MAX_LISTED = 200;
+/** Deeper than any chain that is meant, and reached within seconds by a run that starts itself. */
+const DEFAULT_DEPTH = 50;
 
 export const submissionSchema = z
   .strictObject({
@@ -39,6 +42,15 @@ export const listingSchema = z.strictObject({
 export type Listing = z.infer<typeof listingSchema>;
 
 export const handoffSchema = z.strictObject({ reason: z.string(), summary: z.string() });
+
+/** Refuses a child to a run that lies this deep. */
+export function checkDepth({ name, limits: { depth: limit = DEFAULT_DEPTH } }: Agent, depth: number): void {
+  if (depth < limit) return;
+  throw new HoldpointError(
+    'DEPTH_LIMIT',
+    `A chain of runs that start runs may be ${limit} deep. If this one is meant, raise "limits.depth" of agent "${name}".`,
+  );
+}
 
 /** Throws a refusal, which a node can catch. */
 export function requested<Value>(schema: z.ZodType<Value>, given: unknown): Value {

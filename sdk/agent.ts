@@ -14,13 +14,17 @@ import type { RunIdentity } from './runs.ts';
 import type { AgentShape, Graph } from './state-graph.ts';
 import type { Tool } from './tool.ts';
 
-/** For one run. A run that reaches one fails with the agent's fallback reply. */
+/** For one run. A run that spends its rounds, time, tokens or cost fails with the agent's fallback reply. */
 export interface Limits {
   rounds?: number;
   /** Working and backing off. Waiting, and time spent on effects, do not count. */
   workMs?: number;
   tokens?: number;
   costUsd?: number;
+  /** How long a node may go without finishing or making a call. The default is 5 minutes, unless `workMs` or its `timeoutMs` is set. */
+  idleMs?: number;
+  /** A run that has this many runs above it, each started by the last, may start no other. The default is 50. */
+  depth?: number;
 }
 
 export interface AgentDefinition<F extends Fields> {
@@ -79,7 +83,7 @@ const definitionSchema = z.strictObject({
   lacks: z.array(z.string().min(1)).optional(),
   endUsers: z.boolean().optional(),
   limits: z
-    .strictObject({ rounds: count, workMs: timeout, tokens: count, costUsd: z.number().positive() })
+    .strictObject({ rounds: count, workMs: timeout, tokens: count, costUsd: z.number().positive(), idleMs: timeout, depth: count })
     .partial()
     .optional(),
   fallback: z.union([z.string(), callback]).optional(),

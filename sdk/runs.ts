@@ -3,7 +3,7 @@ import type { Failure } from '../graph/errors.ts';
 import type { Json, JsonObject } from '../graph/json.ts';
 
 export type RunStatus = 'queued' | 'running' | 'waiting' | 'succeeded' | 'failed' | 'cancelled';
-export type WaitKind = 'approval' | 'input' | 'effect' | 'timer' | 'version' | 'thread' | 'slot' | 'retry';
+export type WaitKind = 'approval' | 'input' | 'effect' | 'timer' | 'version' | 'thread' | 'slot' | 'retry' | 'paused';
 
 /**
  * `pending` has never been sent. `started` may have been, and is in flight or due for another attempt.

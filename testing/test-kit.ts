@@ -70,7 +70,7 @@ export async function submitTo(
   const active = thread.runs.find((run) => !run.hasEnded);
   const question = active && awaitedCalls(active, 'input').find(isForUser);
   if (active && question && said !== undefined) return new TestRun(runner, active).resume(said, question);
-  const run = runner.add(thread, input, { parent: null, isPost: false });
+  const run = runner.add(thread, input, { parent: null, depth: 0, isPost: false });
   await runner.settle();
   return new TestRun(runner, run);
 }

@@ -3,6 +3,7 @@ import type { Claims } from './step/claim.ts';
 import type { ConcurrencyLimit } from './step/concurrency-limit.ts';
 import type { GroupedWrites } from './step/grouped-writes.ts';
 import type { StepCache } from './step/step-cache.ts';
+import type { Supervisor } from './step/supervisor.ts';
 
 /** What the steps of one worker share. */
 export interface WorkerDependencies extends Runtime {
@@ -12,4 +13,5 @@ export interface WorkerDependencies extends Runtime {
   concurrency: ConcurrencyLimit;
   stepCache: StepCache;
   grouped: GroupedWrites;
+  supervisor: Supervisor | undefined;
 }

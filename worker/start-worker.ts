@@ -1,10 +1,6 @@
-import type { Worker } from 'bullmq';
 import pTimeout from 'p-timeout';
-import { queueName, type JobData } from '../runtime/queue/step-queues.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { endAllLeases } from '../runtime/steps/recover-steps.ts';
-import type { Agent } from '../sdk/agent.ts';
-import type { WorkerDependencies } from './dependencies.ts';
 import { Heartbeat } from './heartbeat.ts';
 import { Chores, type Chore } from './maintenance/chore.ts';
 import { oldDeliveriesChore } from './maintenance/delete-old-deliveries.ts';
@@ -17,9 +13,10 @@ import { startSealer } from './maintenance/seal-audit.ts';
 import { sweeperChores } from './maintenance/sweeper.ts';
 import { Claims } from './step/claim.ts';
 import { ConcurrencyLimit } from './step/concurrency-limit.ts';
+import { consume } from './step/consume.ts';
 import { groupedWrites } from './step/grouped-writes.ts';
 import { StepCache } from './step/step-cache.ts';
-import { takeJob } from './step/take-job.ts';
+import type { Supervisor } from './step/supervisor.ts';
 
 /** On shutdown, how long steps may go on, and then how long the stopped ones have to be given back. */
 const GRACE_MS = 20_000;
@@ -30,6 +27,8 @@ export interface WorkerSettings {
   revision: string;
   /** How long a finished thread is kept. The default is for ever. */
   retentionMs?: number | undefined;
+  /** Absent where Holdpoint does not own the process. */
+  supervisor?: Supervisor | undefined;
 }
 
 export interface RunningWorker {
@@ -46,6 +45,7 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
     ...runtime,
     revision,
     grouped,
+    supervisor: settings.supervisor,
     claims: new Claims({ ...runtime, grouped }),
     concurrency: new ConcurrencyLimit(concurrency),
     stepCache: new StepCache(runtime),
@@ -97,22 +97,4 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
 async function recoverFromLastStart(runtime: Runtime, heartbeat: Heartbeat): Promise<void> {
   await runtime.writer.statement('upkeep', endAllLeases);
   for (let hasMore = true; hasMore;) hasMore = await recoverSteps(runtime, heartbeat, { isAlone: true });
-}
-
-function consume(worker: WorkerDependencies, agent: Agent, concurrency: number): Worker<JobData> {
-  const { backend, leaseMs, log } = worker;
-  const queue = queueName({ agent: agent.name, version: agent.version });
-  const options = {
-    concurrency,
-    lockDuration: leaseMs,
-    stalledInterval: Math.ceil(leaseMs / 4),
-    // A stalled job fails, so that the sweeper counts the crash and gives the step a new one.
-    maxStalledCount: 0,
-    runRetryDelay: 250,
-    removeOnComplete: backend.keptJobs,
-    removeOnFail: backend.keptJobs,
-  };
-  return backend
-    .openWorker<JobData>(queue, (job) => takeJob(worker, agent, job.data), options)
-    .on('error', (error) => log.debug({ queue, reason: error.message }, 'The queue reported an error.'));
 }

@@ -1,6 +1,23 @@
+import { pausedAgents, setPaused } from '../../runtime/agents/pause-agent.ts';
 import { agentSchema, agentView } from '../../runtime/agents/view.ts';
 import { offsetPaging, pageOf, sliceOf } from '../../runtime/requests/paging.ts';
-import { route } from '../route.ts';
+import { route, type Route } from '../route.ts';
+
+function setPausedRoute(action: 'pause' | 'resume', summary: string): Route {
+  return route({
+    method: 'post',
+    path: `/v1/agents/:name/${action}`,
+    name: `${action}Agent`,
+    summary,
+    needs: 'operate',
+    result: agentSchema,
+    async handle({ runtime, caller, params }) {
+      const agent = runtime.agents.latest(params.name);
+      await setPaused(runtime, caller, agent.name, action === 'pause');
+      return agentView(agent, runtime.models, action === 'pause');
+    },
+  });
+}
 
 export const agentRoutes = [
   route({
@@ -11,10 +28,14 @@ export const agentRoutes = [
     needs: 'read',
     query: offsetPaging,
     result: pageOf(agentSchema),
-    handle: async ({ runtime, query }) =>
-      sliceOf(
-        runtime.agents.all.map((agent) => agentView(agent, runtime.models)),
+    async handle({ runtime, query }) {
+      const paused = await pausedAgents(runtime.db);
+      return sliceOf(
+        runtime.agents.all.map((agent) => agentView(agent, runtime.models, paused.has(agent.name))),
         query,
-      ),
+      );
+    },
   }),
+  setPausedRoute('pause', 'Start no more steps of an agent, in any version or tenant. Its runs are accepted, and wait.'),
+  setPausedRoute('resume', 'Let the runs of a paused agent go on.'),
 ];

@@ -5,6 +5,7 @@ import { answerInterrupt, answerSchema } from '../../runtime/interrupts/answer-i
 import { pageOf } from '../../runtime/requests/paging.ts';
 import { values } from '../../runtime/requests/shared-schemas.ts';
 import { cancel } from '../../runtime/runs/cancel-run.ts';
+import { cancelTree } from '../../runtime/runs/cancel-tree.ts';
 import { forkRun, forkSchema } from '../../runtime/runs/fork-run.ts';
 import { retryRun } from '../../runtime/runs/retry-run.ts';
 import { submitRun } from '../../runtime/runs/submit-run.ts';
@@ -135,6 +136,16 @@ export const runRoutes = [
       await cancel(runtime, caller, params.id);
       return runAfterWait(context, params.id);
     },
+  }),
+  route({
+    method: 'post',
+    path: '/v1/runs/:id/cancel-tree',
+    name: 'cancelRunTree',
+    summary: 'Cancel a run, the runs that it started, and so on from those. The run itself may have ended.',
+    needs: 'submit',
+    actsOn: 'run',
+    result: z.object({ cancelled: z.int().describe('How many runs of the tree were found that had not ended.') }),
+    handle: async ({ runtime, caller, params }) => ({ cancelled: await cancelTree(runtime, caller, params.id) }),
   }),
   route({
     method: 'post',

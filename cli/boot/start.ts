@@ -4,6 +4,7 @@ import { createWorkerApi } from '../../api/server.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
 import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import { startWorker } from '../../worker/start-worker.ts';
+import type { Supervisor } from '../../worker/step/supervisor.ts';
 import { openDemoStore } from '../demo/store.ts';
 import { bundledConfig, shopUrlOf, startDemoCrm, startDemoShop } from './bundled-agents.ts';
 import { listen } from './listen.ts';
@@ -34,6 +35,7 @@ export async function start(
   settings: Settings,
   own: LoadedConfig | undefined,
   log: Logger,
+  supervisor?: Supervisor,
 ): Promise<Started> {
   if (part !== 'start' && !settings.DATABASE_URL) {
     throw new Error(`"holdpoint ${part}" needs DATABASE_URL and REDIS_URL. Without servers, use "holdpoint start".`);
@@ -82,6 +84,7 @@ export async function start(
       concurrency: settings.HOLDPOINT_CONCURRENCY,
       revision: settings.HOLDPOINT_REVISION ?? revision,
       retentionMs: settings.HOLDPOINT_RETENTION_DAYS && settings.HOLDPOINT_RETENTION_DAYS * DAY_MS,
+      supervisor,
     };
     const worker = part === 'api' ? undefined : keep(await startWorker(runtime, working));
     const lifecycle = { closing: closing.signal, worker };

@@ -1,11 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
-import { pino } from 'pino';
-import { Pause } from '../../engine/replay/node-pass.ts';
+import { pino, type Logger } from 'pino';
+import { Supervisor } from '../../worker/step/supervisor.ts';
+import { CutOff, startWatchdog } from '../../worker/step/watchdog.ts';
 import { loadConfig } from '../boot/load-config.ts';
 import { modelsOf } from '../boot/models.ts';
 import { readSettings, type Settings } from '../boot/settings.ts';
 import { start, type Part } from '../boot/start.ts';
 import { startTelemetry } from '../boot/telemetry.ts';
+import { exitWith } from '../exit-with.ts';
 import type { Loaded, TakeOver } from './watch.ts';
 
 /** Under the 30 s that Kubernetes and Compose allow. What is cut short here is recovered as after a crash. */
@@ -25,10 +27,8 @@ export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<
     }
     process.on('SIGTERM', onSignal).on('SIGINT', onSignal);
   });
-  // One node's forgotten promise must not take down the steps of others. A node that pauses rejects its open promises by design.
-  process.on('unhandledRejection', (error) => {
-    if (!(error instanceof Pause)) log.error({ err: error }, 'A promise was rejected, and nothing awaited it.');
-  });
+  const supervisor = new Supervisor(log);
+  containStrayErrors(supervisor, log);
 
   const stopTelemetry = await startTelemetry(process.env);
   await preload(part, settings);
@@ -41,7 +41,9 @@ export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<
     turn = await Promise.race([toldToStop, awaitTurn({ files: own.files ?? [] })]);
   }
   if (!turn) process.exit(0);
-  const started = await start(part, settings, own, log);
+  const started = await start(part, settings, own, log, supervisor);
+  if (part !== 'api')
+    startWatchdog(supervisor, log, { leaseMs: settings.HOLDPOINT_LEASE_MS, isEmbedded: !settings.DATABASE_URL });
   log.info({ part, url: started.url }, 'Ready.');
   if (started.greeting && !turn.isReload) process.stdout.write(started.greeting);
 
@@ -51,6 +53,16 @@ export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<
   await stopTelemetry();
   // A config may hold sockets or child processes of its own.
   process.exit(0);
+}
+
+/** One node's stray error must not take down the steps of others. After one of Holdpoint's own, nothing can be trusted. */
+function containStrayErrors(supervisor: Supervisor, log: Logger): void {
+  process.on('unhandledRejection', (error) => supervisor.containRejection(error));
+  process.on('uncaughtException', (error) => {
+    if (error instanceof CutOff || supervisor.containError(error)) return;
+    log.fatal({ err: error }, 'An error that belongs to no node was not caught, so the process ends.');
+    exitWith(error);
+  });
 }
 
 /** Loading a config hooks Node's loader, after which every import waits on another thread. So the large ones come first. */

@@ -1,4 +1,4 @@
-import { Button, Grid, NativeSelect, Stack, Text } from '@mantine/core';
+import { Badge, Button, Grid, NativeSelect, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link, useSearchParams } from 'react-router';
@@ -14,6 +14,7 @@ import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Panel } from '../ui/panel.tsx';
 import { Facts, Json } from '../ui/values.tsx';
+import { PauseButton } from './pause-button.tsx';
 import { Tools } from './tools.tsx';
 
 const idOf = ({ name, version }: AgentView): string => `${name}@${version}`;
@@ -27,7 +28,7 @@ export function Component(): ReactNode {
   const choices = agents.map((each) => ({ value: idOf(each), label: `${each.name} · v${each.version}` }));
 
   return (
-    <Page title={t('section.agents')} actions={agent && <Actions agent={agent.name} />}>
+    <Page title={t('section.agents')} badge={agent?.isPaused && <Badge color="yellow">{t('agents.paused')}</Badge>} actions={agent && <Actions agent={agent} />}>
       <Loaded query={query}>
         {() =>
           agent && (
@@ -58,10 +59,11 @@ export function Component(): ReactNode {
   );
 }
 
-function Actions({ agent }: { agent: string }): ReactNode {
+function Actions({ agent: { name: agent, isPaused } }: { agent: AgentView }): ReactNode {
   const { t } = useTranslation();
   return (
     <>
+      {useMay('operate') && <PauseButton agent={agent} isPaused={isPaused} />}
       <Button component={Link} to={withQuery('/runs', { agent })} variant="default" size="xs">
         {t('agents.runs')}
       </Button>

@@ -11,6 +11,7 @@ import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
 import { Status } from '../ui/status.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
+import { CancelTreeButton } from './cancel-tree-button.tsx';
 import { Inspector } from './inspector.tsx';
 import { StatusNotice } from './status-notice.tsx';
 import { Summary } from './summary.tsx';
@@ -90,6 +91,7 @@ function Actions({ run }: { run: Run }): ReactNode {
           {t(`run.${each}`)}
         </Button>
       ))}
+      {maySubmit && <CancelTreeButton run={run} />}
       {action && <RunActionDialog action={action} runs={[run]} onClose={() => setAction(undefined)} />}
     </>
   );

@@ -11,6 +11,7 @@ import type { Execution } from '../execution.ts';
 import { addUsage, isUnsettled, RESTORED, sentArguments, type Call } from '../journal.ts';
 import type { CallLog } from '../replay/call-log.ts';
 import { Pause } from '../replay/node-pass.ts';
+import { isBlocked } from '../supervision.ts';
 
 /** One retry: enough for a blip, and no storm when a dependency is down. */
 export const DEFAULT_ATTEMPTS = 2;
@@ -128,10 +129,11 @@ async function passGuards({ execution, call, operation: { guards, label, timeout
   return false;
 }
 
-async function checkAndSend({ execution, callLog, call, operation, signal }: Attempt): ReturnType<Operation['send']> {
+async function checkAndSend(attempt: Attempt): ReturnType<Operation['send']> {
+  const { execution, callLog, call, operation, signal } = attempt;
   const isFirstSend = call.status === 'pending';
   // Run again after a send, a check would see the call's own effect and refuse.
-  if (isFirstSend && operation.check) await withDeadline(operation, operation.check, signal);
+  if (isFirstSend && operation.check) await supervised(attempt, operation.check, signal);
   if (signal.aborted) throw new Pause();
 
   const started = {
@@ -143,7 +145,23 @@ async function checkAndSend({ execution, callLog, call, operation, signal }: Att
     throw execution.fail('CANCELLED', 'The run is ending, or the approval of this call has been withdrawn.');
   }
   Object.assign(call, started);
-  return withDeadline(operation, (deadline) => operation.send(deadline), call.effect ? undefined : signal);
+  return supervised(attempt, (deadline) => operation.send(deadline), call.effect ? undefined : signal);
+}
+
+/** A tool is an author's code, as are the listeners that its deadline calls. */
+async function supervised<Value>(
+  { execution, call, operation }: Attempt,
+  work: (signal: AbortSignal) => Value | Promise<Value>,
+  stop: AbortSignal | undefined,
+): Promise<Value> {
+  const inTime = (): Promise<Value> => withDeadline(operation, work, stop);
+  if (call.kind !== 'tool') return inTime();
+  try {
+    return await execution.host.supervision.enter(execution.authorAt(call.scope, call.name), inTime);
+  } catch (error) {
+    // Another attempt would block another worker, and an effect may have been sent before the loop began.
+    throw isBlocked(error) ? new UnusableResult(error.code, error.message) : error;
+  }
 }
 
 /** Gives up on time even when the work ignores its signal. */

@@ -7,6 +7,7 @@ import { parseResult, type Tool, type ToolContext } from '../../sdk/tool.ts';
 import type { Execution } from '../execution.ts';
 import { sentArguments, type Call } from '../journal.ts';
 import { traceCheck, traceparentOf, traceTool } from '../spans.ts';
+import { unsupervised } from '../supervision.ts';
 import { embed } from './embed.ts';
 import { isInDoubt, UnusableResult, type Operation } from './send-call.ts';
 
@@ -27,8 +28,8 @@ export function toolOperation(tool: Tool, call: Call, execution: Execution): Ope
     traceparent: traceparentOf() ?? tracing?.traceparent,
   });
   const internals: Internals = {
-    memoryOf: host.memoryOf,
-    embed: (texts, signal) => embed(host, call, texts, signal),
+    memoryOf: (userId) => unsupervised(host.supervision, host.memoryOf(userId)),
+    embed: (texts, signal) => host.supervision.leave(() => embed(host, call, texts, signal)),
   };
   async function runTool(signal: AbortSignal): Promise<Json> {
     const returned = await run(args(), Object.defineProperty(context(signal), INTERNALS, { value: internals }));

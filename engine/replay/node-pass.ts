@@ -62,6 +62,7 @@ export class NodePass {
   #result: Result | undefined;
   #end: (() => void) | undefined;
   #patience: NodeJS.Timeout | undefined;
+  #idleTimer: NodeJS.Timeout | undefined;
   #unwoundCalls = 0;
   #onLateCall: (() => void) | undefined;
 
@@ -82,6 +83,15 @@ export class NodePass {
     return this.#isOrdered;
   }
 
+  get isRunning(): boolean {
+    return this.#end !== undefined && !this.signal.aborted;
+  }
+
+  /** Calls `onIdle` if the node goes this long with no call in flight. */
+  limitIdleness(ms: number, onIdle: () => void): void {
+    this.#idleTimer = setTimeout(() => this.#inFlight === 0 && onIdle(), ms);
+  }
+
   /** Runs the node until it has returned, is held, is stopped or has stalled, and none of its calls is in flight. */
   async run(body: () => unknown): Promise<Ending> {
     const { watch } = this.options;
@@ -91,6 +101,7 @@ export class NodePass {
       (error: unknown) => this.#finish({ error }),
     );
     await ended;
+    clearTimeout(this.#idleTimer);
     const [first] = this.#blocked;
     for (const { reject } of this.#blocked) reject(new Pause());
     for (const reject of this.#held) reject(new Pause());
@@ -112,6 +123,7 @@ export class NodePass {
       this.#callsMade++;
       const settle = (action: () => void): void => {
         this.#inFlight--;
+        this.#idleTimer?.refresh();
         action();
         this.#endIfIdle();
       };

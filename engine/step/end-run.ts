@@ -57,6 +57,7 @@ export function planCancel(
 }
 
 interface Settling {
+  node: string;
   keepsApproved: boolean;
   /** The step keeps crashing its worker, so nothing more is sent. */
   givesUp: boolean;
@@ -67,7 +68,7 @@ interface Settling {
  * Returns what they still wait for, which is nothing once all are settled.
  */
 export async function settleEffects(host: Host, how: Settling): Promise<Wait[]> {
-  const execution = new Execution(host);
+  const execution = new Execution(host, how.node);
   const callLog = await execution.open().catch(() => undefined);
 
   async function settle(call: Call): Promise<void> {

@@ -19,7 +19,7 @@ type StepResult = { workedMs: number } & (
 /** Runs a step's node once. Throws only if the step must be abandoned, with nothing said about it. */
 export async function executeStep(host: Host, step: Pick<StepFacts, 'node' | 'task' | 'round'>): Promise<StepResult> {
   const task = deepFreeze({ ...step.task, node: step.node });
-  const execution = new Execution(host);
+  const execution = new Execution(host, step.node);
   const { budget } = execution;
   const abandon = (): void => void execution.halt({ abandoned: host.signal.reason });
   host.signal.addEventListener('abort', abandon);

@@ -7,6 +7,7 @@ import { START } from '../../graph/routing.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { fallbackReply, lacksOf, type Agent } from '../../sdk/agent.ts';
 import { unansweredCalls } from '../../sdk/tool-loop/history.ts';
+import { superviseRouting } from '../supervision.ts';
 import { closingResults } from './closing-results.ts';
 import { succeed, type StepEnding } from './end-step.ts';
 import type { HeldStep } from './held-step.ts';
@@ -57,7 +58,7 @@ async function followStart({ agent, host, state }: HeldStep, updates: Update[]):
     throw new HoldpointError('NOT_SET_UP', `Agent "${agent.name}" cannot run yet. ${lacks.join(' ')}`);
   const resets = agent.graph.schema.resetsFor(state);
   const fresh = resets ? Object.freeze({ ...state, ...resets }) : state;
-  const outcome = await outcomeOfUpdates(agent.graph, START, fresh, updates).catch((error: unknown) => {
+  const outcome = await superviseRouting(host, START, () => outcomeOfUpdates(agent.graph, START, fresh, updates)).catch((error: unknown) => {
     throw authorsFault(error, START);
   });
   return { ...outcome, resets };

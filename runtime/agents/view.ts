@@ -33,6 +33,7 @@ export const agentSchema = z.object({
   version: z.int(),
   description: z.string().nullable(),
   requiresUser: z.boolean(),
+  isPaused: z.boolean().describe('No step of it starts until an operator resumes it.'),
   lacks: z.array(z.string()).describe('What must be set up before it can run. Empty if it is ready.'),
   conversationField: z.string().nullable().describe('The state field that `message` goes to, if it takes one.'),
   input: values.describe('A JSON Schema.'),
@@ -41,6 +42,8 @@ export const agentSchema = z.object({
     workMs: z.number().optional(),
     tokens: z.int().optional(),
     costUsd: z.number().optional(),
+    idleMs: z.number().optional(),
+    depth: z.int().optional(),
   }),
   tools: z.array(toolSchema),
   graph: diagram,
@@ -52,7 +55,7 @@ export type AgentView = z.infer<typeof agentSchema>;
 const jsonSchemaOf = (schema: z.ZodType): Record<string, unknown> =>
   z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
 
-export function agentView(agent: Agent, models: Models): AgentView {
+export function agentView(agent: Agent, models: Models, isPaused: boolean): AgentView {
   const { name, version, limits, definition } = agent;
   const graph = diagramOf(agent.graph);
   return {
@@ -60,6 +63,7 @@ export function agentView(agent: Agent, models: Models): AgentView {
     version,
     description: definition.description ?? null,
     requiresUser: definition.requiresUser ?? false,
+    isPaused,
     lacks: lacksOf(agent, models),
     conversationField: conversationField(agent) ?? null,
     input: jsonSchemaOf(inputSchemaOf(agent)),

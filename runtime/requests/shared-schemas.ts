@@ -16,7 +16,7 @@ export const usage = z.object({
 });
 
 export const wait = z.object({
-  kind: z.enum(['approval', 'input', 'effect', 'timer', 'version', 'thread', 'slot', 'retry']),
+  kind: z.enum(['approval', 'input', 'effect', 'timer', 'version', 'thread', 'slot', 'retry', 'paused']),
   id: z.string().optional(),
   until: time.optional(),
 });

@@ -142,9 +142,10 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | 
       FROM turned LEFT JOIN backlogs ON name = backlog AND level = priority
     ), r AS (
       INSERT INTO runs (id, thread_id, turn, tenant, agent, version, user_id, requested_by, parent_run_id, parent_thread_id,
-                        is_post, is_fork, input, metadata, traceparent, priority, key_seed, restored_from)
+                        is_post, is_fork, input, metadata, traceparent, priority, key_seed, restored_from, depth)
       SELECT id, on_thread, turns, tenant, agent, on_version, user_id, requested_by, parent_run_id, parent_thread_id,
-             is_post, is_fork, input::json, metadata::json, traceparent, priority, key_seed, restored_from
+             is_post, is_fork, input::json, metadata::json, traceparent, priority, key_seed, restored_from,
+             coalesce((SELECT depth + 1 FROM runs WHERE id = placed.parent_run_id), 0)
       FROM placed
     ), s AS (
       INSERT INTO steps (id, run_id, round, position, round_size, node, task, line, priority, status, due_at, waits)

@@ -12,6 +12,7 @@ import { asRequest, conflict, invalid, notFound } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { startRunSpan } from '../telemetry/tracing.ts';
 import { liveRunsBefore } from '../threads/turns.ts';
+import { cancelIfTreeIs } from './cancel-tree.ts';
 import { cancelRun } from './end-run.ts';
 import { keyUse, once } from './idempotency.ts';
 import { insertRun, threadKeyDigest, type NewRun } from './insert-run.ts';
@@ -127,6 +128,7 @@ async function accept(write: Write, prepared: PreparedRun): Promise<{ runId: str
   if (onBusy === 'reject' && (await liveRunsBefore(write.sql, threadId, turn)).length > 0) {
     throw conflict('THREAD_BUSY', 'The thread has a run that has not ended.');
   }
+  if (run.parent) await cancelIfTreeIs(write, run.id);
   return { runId: run.id, storedOn: threadId };
 }
 

@@ -3,6 +3,7 @@ import type { Changes, State } from '../../graph/changes.ts';
 import type { JoinProgress, Outcome } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { RunStatus } from '../../sdk/runs.ts';
+import { IS_PAUSED } from '../agents/pause-agent.ts';
 import { jobCheckTime, jsonText, rowsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { firstHeld } from '../queue/backlog.ts';
@@ -30,7 +31,7 @@ export interface Commit extends StepWork {
 }
 
 export interface Committed {
-  /** The step that it opened, as `loadSteps` would give it, if that is a lone one with no task. */
+  /** The step that it opened, as `loadSteps` would give it, if that is a lone one with no task and may start. */
   next: ReadyStep | undefined;
 }
 
@@ -75,11 +76,11 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     })),
   );
 
-  const rows = await write.sql.$queryRaw<{ n: number; isBetween: boolean | null; heldBacklog: string | null }[]>`
+  const rows = await write.sql.$queryRaw<{ n: number; isBetween: boolean | null; heldBacklog: string | null; isPaused: boolean }[]>`
     WITH b AS (
       SELECT * FROM ${rowsOf(batch, BATCH_COLUMNS)}
     ), r AS (
-      SELECT id, thread_id, tenant, version, ending, finished_steps FROM runs
+      SELECT id, thread_id, tenant, version, ending, finished_steps, ${IS_PAUSED} AS is_paused FROM runs r
       WHERE id = ANY(ARRAY(SELECT run_id FROM b)) FOR NO KEY UPDATE SKIP LOCKED
     ), done AS (
       UPDATE steps s SET status = 'succeeded', is_claimed = false, due_at = NULL, outcome = b.outcome::json, worked_ms = b.worked_ms,
@@ -87,7 +88,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
         started_at = coalesce(s.started_at, now() - b.elapsed_ms * interval '1 millisecond')
       FROM b JOIN r ON r.id = b.run_id AND (r.ending IS NULL OR r.ending = b.status)
       WHERE s.id = ANY(ARRAY(SELECT step_id FROM b)) AND s.id = b.step_id AND ${isHeldBy(Prisma.sql`b.token`)}
-      RETURNING b.*, s.node, s.round, s.ordinal, s.line, r.thread_id, r.tenant, r.version
+      RETURNING b.*, s.node, s.round, s.ordinal, s.line, r.thread_id, r.tenant, r.version, r.is_paused
     ), checkpointed AS (
       INSERT INTO checkpoints (thread_id, seq, version, changes, snapshot)
       SELECT thread_id, seq, version, changes::json, snapshot::json FROM done
@@ -109,7 +110,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
       SELECT tenant, run_id, step_id, 'node:' || node, 'step.succeeded' FROM done WHERE round > 0
       UNION ALL SELECT tenant, run_id, NULL, 'system', 'run.' || status FROM done WHERE status <> 'running'
     )
-    SELECT n, is_between AS "isBetween",
+    SELECT n, is_between AS "isBetween", is_paused AS "isPaused",
       CASE WHEN line IS NOT NULL AND ${firstHeld(Prisma.sql`done.line`)} IS NOT NULL THEN line END AS "heldBacklog"
     FROM done LEFT JOIN freed ON freed.id = thread_id`;
 
@@ -126,7 +127,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     if (row.heldBacklog) write.after.backlogs.add(row.heldBacklog);
     write.after.announce(runId, goesOn ? 'step' : 'status');
     const [first] = opened;
-    return { next: opened.length === 1 && first?.task === null ? stepAfter(commit, first) : undefined };
+    return { next: opened.length === 1 && !row.isPaused && first?.task === null ? stepAfter(commit, first) : undefined };
   });
 }
 

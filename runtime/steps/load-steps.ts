@@ -1,14 +1,17 @@
 import type { StepFacts } from '../../engine/step/held-step.ts';
+import { IS_PAUSED } from '../agents/pause-agent.ts';
 import { listOf, type Sql } from '../db/database.ts';
 import type { Run, Step } from '../db/generated/client.ts';
 
 type OfRun = Pick<Run, 'threadId' | 'tenant' | 'agent' | 'version' | 'userId' | 'traceparent' | 'restoredFrom'>;
-type Origin = Pick<Run, 'parentRunId' | 'parentThreadId' | 'isFork'>;
+type Origin = Pick<Run, 'parentRunId' | 'parentThreadId' | 'isFork' | 'depth'>;
 type OfStep = Pick<Step, 'runId' | 'position' | 'dispatch' | 'workedMs'>;
 
 /** A ready step, with what a worker needs of its run. */
 export interface ReadyStep extends StepFacts, OfStep, OfRun, Origin {
   keySeed: string;
+  /** Its agent is paused, so it must not start. */
+  isPaused: boolean;
   /** Zero on a thread that has none yet. */
   checkpoint: number;
 }
@@ -18,7 +21,7 @@ export function loadSteps(sql: Sql, ids: string[]): Promise<ReadyStep[]> {
   return sql.$queryRaw<ReadyStep[]>`
     SELECT s.id, r.id AS "runId", r.thread_id AS "threadId", r.tenant, r.agent, r.version, r.user_id AS "userId",
            r.parent_run_id AS "parentRunId", r.parent_thread_id AS "parentThreadId", r.is_post AS "isPost", r.is_fork AS "isFork",
-           coalesce(r.key_seed, r.id::text) AS "keySeed", r.restored_from AS "restoredFrom",
+           coalesce(r.key_seed, r.id::text) AS "keySeed", r.restored_from AS "restoredFrom", r.depth, ${IS_PAUSED} AS "isPaused",
            r.traceparent, r.ending::text, r.error AS "runError", s.node, s.round, s.position, s.round_size AS "roundSize", s.task, s.joins,
            coalesce(s.checkpoint, (SELECT max(seq) FROM checkpoints WHERE thread_id = r.thread_id), 0) AS checkpoint,
            s.dispatch, s.token IS NOT NULL AS "wasClaimed", s.crashes, s.worked_ms AS "workedMs", s.error IS NOT NULL AS "hasFailed",

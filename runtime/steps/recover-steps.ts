@@ -1,4 +1,6 @@
 /** The sweeper's statements for steps that are ready, and may have lost their worker or their job. */
+import type { Wait } from '../../engine/journal.ts';
+import { IS_PAUSED } from '../agents/pause-agent.ts';
 import { JOB_COLUMNS, jobCheckTime, json, listOf, rowsOf, type Sql, type StepJob, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { releaseSlots } from '../guards/slots.ts';
@@ -75,9 +77,21 @@ export async function strandStep(
   write: Write,
   { stepId, runId, agent, version, node }: Omit<StepJob, 'dispatch'>,
 ): Promise<void> {
+  await setAside(write, { stepId, runId }, { kind: 'version', id: nodeLabel(agent, version, node) });
+}
+
+export async function holdPausedStep(write: Write, step: Pick<StepJob, 'stepId' | 'runId' | 'agent'>): Promise<void> {
+  await setAside(write, step, { kind: 'paused', id: step.agent });
+}
+
+async function setAside(
+  write: Write,
+  { stepId, runId }: Pick<StepJob, 'stepId' | 'runId'>,
+  wait: Wait,
+): Promise<void> {
   await lockRun(write, runId);
   const stranded = await write.sql.$executeRaw`
-    UPDATE steps SET status = 'stranded', due_at = NULL, waits = ${json([{ kind: 'version', id: nodeLabel(agent, version, node) }])}
+    UPDATE steps SET status = 'stranded', due_at = NULL, waits = ${json([wait])}
     WHERE id = ${stepId}::uuid AND status = 'ready' AND NOT is_claimed`;
   if (stranded === 0) return;
   await releaseSlots(write, { stepIds: [stepId] });
@@ -88,7 +102,7 @@ export async function strandStep(
 export function rescuableSteps(sql: Sql, nodes: string[], limit: number): Promise<{ stepId: string; runId: string }[]> {
   return sql.$queryRaw`
     SELECT s.id AS "stepId", r.id AS "runId" FROM steps s JOIN runs r ON r.id = s.run_id
-    WHERE s.status = 'stranded'
+    WHERE s.status = 'stranded' AND NOT ${IS_PAUSED}
       AND concat_ws('/', r.agent, r.version, CASE WHEN s.is_settling THEN '__start__' ELSE s.node END) = ANY(${nodes}::text[])
     LIMIT ${limit}::int`;
 }

@@ -15,7 +15,7 @@ export async function readWaitingWork(sql: Sql): Promise<WaitingWork> {
     SELECT count(*)::int AS "pendingApprovals", coalesce(date_part('epoch', now() - min(created_at)), 0) AS "oldestApprovalSeconds",
       (SELECT count(*)::int FROM calls WHERE status = 'unknown') AS "unknownEffects",
       (SELECT count(*)::int FROM handoffs WHERE released_at IS NULL) AS "openHandoffs",
-      (SELECT count(*)::int FROM steps WHERE status = 'stranded') AS "strandedSteps"
+      (SELECT count(*)::int FROM steps WHERE status = 'stranded' AND waits->0->>'kind' = 'version') AS "strandedSteps"
     FROM approvals WHERE status = 'pending'`;
   return row;
 }

@@ -62,6 +62,24 @@ conformance((host) => {
     expect((await run.view()).status).toBe('waiting');
   });
 
+  const chainOf = (name: string, limits = {}) =>
+    host.add(
+      lineAgent(
+        name,
+        { start: async ({ n }, ctx) => ({ log: [(await ctx.startRun({ agent: name, input: { n: n + 1 } })).id] }) },
+        { limits },
+      ),
+    );
+  test.each([
+    [50, chainOf('chain')],
+    [53, chainOf('longer-chain', { depth: 53 })],
+  ])('a run that starts itself is refused at depth %i', async (depth, chains) => {
+    let [view, reached] = [await (await chains()).ended(), 0];
+    for (; view.status === 'succeeded' && reached < 60; reached++)
+      view = await host.find((view.output.log as string[])[0]).ended();
+    expect([reached, view.error?.code]).toEqual([depth, 'DEPTH_LIMIT']);
+  });
+
   const tries = host.node((ctx: Context, [method, argument]: ['startRun', never]) =>
     ctx[method](argument).catch(codeOf),
   );

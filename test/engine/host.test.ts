@@ -5,6 +5,7 @@ import type { Host } from '../../engine/execution.ts';
 import type { Platform } from '../../engine/journal.ts';
 import { settleEffects } from '../../engine/step/end-run.ts';
 import { executeStep } from '../../engine/step/execute-step.ts';
+import { UNSUPERVISED } from '../../engine/supervision.ts';
 import { InMemoryCache } from '../../testing/in-memory/cache.ts';
 import { InMemoryGuards } from '../../testing/in-memory/guards.ts';
 import { InMemoryJournal } from '../../testing/in-memory/journal.ts';
@@ -28,6 +29,8 @@ function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
     keySeed: 'run/1/0',
     restoredFrom: null,
     isRepeat: true,
+    depth: 0,
+    supervision: UNSUPERVISED,
     state: {},
     workedMs: 0,
     platform: {} as Platform,

@@ -31,7 +31,7 @@ export class InMemoryRun implements StepOwner {
     readonly world: World,
     readonly thread: ThreadOfRuns,
     given: Update,
-    readonly origin: { parent: Context['parent']; isPost: boolean },
+    readonly origin: { parent: Context['parent']; depth: number; isPost: boolean },
   ) {
     const screen = new Screen(thread.agent, origin.isPost ? 'output' : 'input');
     this.input = screen.update(given);

@@ -140,9 +140,10 @@ export class InMemoryRunner {
     return thread;
   }
 
-  #platformFor({ id: runId, thread: own }: InMemoryRun): Platform {
+  #platformFor({ id: runId, thread: own, origin }: InMemoryRun): Platform {
     const { userId } = own;
     const parent = { runId, threadId: own.id };
+    const depth = origin.depth + 1;
     const ownRuns = (): InMemoryRun[] => this.runs.filter((run) => run.thread.userId === userId).toReversed();
     return {
       startRun: async (_id, request) => {
@@ -151,7 +152,7 @@ export class InMemoryRunner {
           id: this.add(
             thread,
             asRequest(() => parseInput(thread.agent, request)),
-            { parent, isPost: false },
+            { parent, depth, isPost: false },
           ).id,
         };
       },
@@ -178,7 +179,7 @@ export class InMemoryRunner {
         this.add(
           thread,
           asRequest(() => postedMessage(thread.agent, content)),
-          { parent, isPost: true },
+          { parent, depth, isPost: true },
         );
       },
       handOff: async (id, request) => {

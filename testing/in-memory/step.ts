@@ -4,6 +4,7 @@ import { admit } from '../../engine/guards/admit.ts';
 import type { Ask, Call, Wait } from '../../engine/journal.ts';
 import { advanceStep } from '../../engine/step/advance-step.ts';
 import type { ClosedRound, Finish, HeldStep, Screening, StepFacts } from '../../engine/step/held-step.ts';
+import { UNSUPERVISED } from '../../engine/supervision.ts';
 import type { State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Outcome } from '../../graph/planner.ts';
@@ -34,7 +35,7 @@ export interface StepOwner {
   readonly id: string;
   readonly thread: InMemoryThread;
   readonly world: World;
-  readonly origin: Pick<Host, 'parent'>;
+  readonly origin: Pick<Host, 'parent' | 'depth'>;
   readonly calls: Call[];
   readonly ending: StepFacts['ending'];
   readonly error: Failure | null;
@@ -89,6 +90,8 @@ export class InMemoryStep implements HeldStep {
       agent,
       identity: { agent: agent.name, tenant: TENANT, userId, threadId, runId: run.id },
       parent: run.origin.parent,
+      depth: run.origin.depth,
+      supervision: UNSUPERVISED,
       isFork: false,
       isEnding: run.ending !== null,
       keySeed: this.id,

@@ -2,6 +2,7 @@ import type { Host } from '../../engine/execution.ts';
 import { admit } from '../../engine/guards/admit.ts';
 import type { Ask, Call, Wait } from '../../engine/journal.ts';
 import type { ClosedRound, Finish, HeldStep, Screening } from '../../engine/step/held-step.ts';
+import { UNSUPERVISED } from '../../engine/supervision.ts';
 import type { State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Outcome } from '../../graph/planner.ts';
@@ -54,6 +55,8 @@ export class PostgresStep implements HeldStep {
       agent,
       identity: { agent: agent.name, tenant, userId, threadId, runId },
       parent: parentRunId && parentThreadId ? { runId: parentRunId, threadId: parentThreadId } : null,
+      depth: step.depth,
+      supervision: worker.supervisor?.forStep({ agent: agent.name, runId, stepId: step.id }) ?? UNSUPERVISED,
       isFork: step.isFork,
       isEnding: step.ending !== null,
       keySeed: `${step.keySeed}/${step.round}/${step.position}`,

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { AGENT_PAUSED } from '../../runtime/agents/pause-agent.ts';
 import { batched, batchedBy } from '../../runtime/db/batch.ts';
 import type { JobData } from '../../runtime/queue/step-queues.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
@@ -24,6 +25,7 @@ export class StepCache {
 
   constructor({ db, writer, states, stops }: Runtime) {
     stops.listenToAll((runId) => this.#opened.delete(runId));
+    stops.listen(AGENT_PAUSED, () => this.#opened.clear());
     this.#read = batchedBy('id', (ids) => loadSteps(db, ids));
     this.commit = batched((closings: Closing[]) =>
       writer.statement('step.commit', async (write) => {

@@ -5,36 +5,59 @@ import type { StepEnding } from '../../engine/step/end-step.ts';
 import type { JobData } from '../../runtime/queue/step-queues.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
 import { StepLost } from '../../runtime/steps/claims.ts';
-import { SUSPECT_CRASHES } from '../../runtime/steps/recover-steps.ts';
+import type { ReadyStep } from '../../runtime/steps/load-steps.ts';
+import { holdPausedStep, SUSPECT_CRASHES } from '../../runtime/steps/recover-steps.ts';
 import { inSpan, traceIdOf } from '../../runtime/telemetry/tracing.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import type { WorkerDependencies } from '../dependencies.ts';
 import { retryWrite } from '../retry-write.ts';
 import { StepStopped, type Claim } from './claim.ts';
+import { framesOf } from './frames.ts';
 import { PostgresStep } from './postgres-step.ts';
+
+/** A step that has waited this long for a seat is read again, since its agent may have been paused meanwhile. */
+const FRESH_MS = 100;
 
 /**
  * Does one job. Its step may be done or someone else's by now, and then there is nothing to do. If this throws, the job
  * fails, and the sweeper gives a step that is still open another.
  */
 export async function takeJob(worker: WorkerDependencies, agent: Agent, job: JobData): Promise<void> {
-  const { dispatch } = job;
-  const step = await retryWrite(() => worker.stepCache.load(job));
-  if (step?.dispatch !== dispatch) return;
+  const loaded = await loadUnlessPaused(worker, job);
   // The sweeper offers it again, or says that no worker has the node.
-  if (!step.ending && !agent.graph.nodes.has(step.node)) return;
+  if (!loaded || (!loaded.ending && !agent.graph.nodes.has(loaded.node))) return;
 
+  const loadedAt = performance.now();
+  async function work(): Promise<void> {
+    const step = performance.now() - loadedAt < FRESH_MS ? loaded : await loadUnlessPaused(worker, job);
+    if (step) await takeStep(worker, agent, step);
+  }
+  const { concurrency } = worker;
+  await (loaded.crashes >= SUSPECT_CRASHES ? concurrency.takeAll(work) : concurrency.takeOne(agent.name, work));
+}
+
+async function loadUnlessPaused(worker: WorkerDependencies, job: JobData): Promise<ReadyStep | undefined> {
+  const step = await retryWrite(() => worker.stepCache.load(job));
+  if (step?.dispatch !== job.dispatch) return undefined;
+  if (!step.isPaused) return step;
+  await retryWrite(() =>
+    worker.writer.transaction('step.strand', (write) => holdPausedStep(write, { ...job, agent: step.agent })),
+  ).catch((error: unknown) => {
+    if (!isErased(error)) throw error;
+  });
+  return undefined;
+}
+
+function takeStep(worker: WorkerDependencies, agent: Agent, step: ReadyStep): Promise<void> {
   const attributes = {
     'holdpoint.run.id': step.runId,
     'holdpoint.step.id': step.id,
     'holdpoint.node': step.node,
-    'holdpoint.step.dispatch': dispatch,
+    'holdpoint.step.dispatch': step.dispatch,
   };
-  const work = (): Promise<void> =>
-    worker.claims.during(step, (claim) =>
+  return worker.claims.during(step, (claim) =>
       inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) => execute(worker, agent, claim, span)),
     );
-  await (step.crashes >= SUSPECT_CRASHES ? worker.concurrency.takeAll(work) : worker.concurrency.takeOne(work));
 }
 
 async function execute(worker: WorkerDependencies, agent: Agent, claim: Claim, span: Span): Promise<void> {
@@ -103,10 +126,4 @@ async function giveBack(held: PostgresStep): Promise<void> {
 /** A run can be erased while one of its steps is in flight. */
 function isErased(error: unknown): boolean {
   return error instanceof Refusal && error.kind === 'missing';
-}
-
-/** Where the author's code threw, without the message. */
-function framesOf(thrown: unknown): string[] | undefined {
-  const { stack } = Object(Object(thrown).cause ?? thrown) as { stack?: unknown };
-  return typeof stack === 'string' ? stack.match(/(?<=^ +at ).+/gm)?.slice(0, 5) : undefined;
 }

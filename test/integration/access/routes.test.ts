@@ -56,6 +56,8 @@ const TABLE: Row[] = [
   ['GET /v1/breakers', ADMIN, 403],
   ['POST /v1/breakers/{name}/open', ADMIN, 403],
   ['POST /v1/breakers/{name}/reset', ADMIN, 403],
+  ['POST /v1/agents/{name}/pause', ADMIN, 403],
+  ['POST /v1/agents/{name}/resume', ADMIN, 403],
   ['POST /v1/runs/{id}/fork', ADMIN, 404, ['run'], ({ step }) => ({ stepId: step })],
   ['POST /v1/runs/{id}/retry', ['client', 'admin'], 404, ['run']],
   ['POST /v1/approvals/{id}/extension', ADMIN, 404, ['approval'], () => ({ expiresAt: '2999-01-01T00:00:00Z' })],
@@ -69,6 +71,7 @@ const TABLE: Row[] = [
     ({ interrupt }) => ({ interruptId: interrupt, value: 1 }),
   ],
   ['POST /v1/runs/{id}/cancel', ['owner', 'client', 'admin'], 404, ['run']],
+  ['POST /v1/runs/{id}/cancel-tree', ['client', 'admin'], 404, ['run']],
   ['POST /v1/handoffs/{id}/replies', DECIDERS, 404, ['handoff'], () => ({ message: 'Hi' })],
   ['POST /v1/handoffs/{id}/release', DECIDERS, 404, ['handoff']],
   ['GET /v1/keys', ADMIN, 'own'],
@@ -139,7 +142,8 @@ test.each([...UNDECLARED, ...TABLE].map((row) => [row[0], row] as const))(
     const [route, allowed, foreign, ids = [], body] = row;
     const [method, template] = route.split(' ') as [string, string];
     const values = ids.map((id) => things[id]);
-    const path = template.replace(/\{\w+\}/g, (name) => values.shift() ?? (name === '{name}' ? 'tool:pay' : 'owner'));
+    const ownName = template.startsWith('/v1/agents') ? 'quick' : 'tool:pay';
+    const path = template.replace(/\{\w+\}/g, (name) => values.shift() ?? (name === '{name}' ? ownName : 'owner'));
     const ask = (who: string) => people[who]!.send(method, path, body?.(things));
     const changesByPeople = () =>
       stack.runtime.db.auditRecord.count({

@@ -1,0 +1,150 @@
+// One author's mistake harms only its own run.
+import { expect, test } from '@jest/globals';
+import { packagePath } from '../../runtime/package.ts';
+import { embeddedStorage } from '../support/storage.ts';
+import { until } from '../support/until.ts';
+import { emptyRedis } from './harness/faults.ts';
+import { onSite, type Site, TEST_MS, useServers } from './rig/site.ts';
+
+const { withSite } = useServers();
+const CARELESS = { HOLDPOINT_CONFIG: packagePath('test/faults/runaway/config.ts'), HOLDPOINT_LEASE_MS: '3000' };
+
+const errorsLogged = async ({ front }: Site, runId: string) =>
+  (await front.up()).output.stdout.split('\n').filter((line) => line.includes(runId) && line.includes('"error"'));
+
+/** An `at-most-once` payment is in flight all through `body`, and must come to no harm. */
+const besidePayment = (body: (site: Site) => Promise<void>) => async (site: Site) => {
+  const release = site.hold('afterRefund');
+  const innocent = await site.submit('wire');
+  await until(innocent.payments);
+  await body(site);
+  release();
+  await site.expectDone(innocent.id);
+  expect({ payments: innocent.payments(), lives: site.front.lives }).toEqual({ payments: 1, lives: 1 });
+};
+
+async function expectNamed(site: Site, mistake: string, code: string) {
+  const { id } = await site.submit('careless', { mistake });
+  const { error } = await site.ended(id);
+  expect({ mistake, ...error, lives: site.front.lives }).toEqual({
+    mistake,
+    code,
+    message: expect.stringContaining('"culprit"'),
+    lives: 1,
+  });
+  expect(await errorsLogged(site, id)).toContainEqual(expect.stringMatching(/"node":"culprit".*config\.ts/));
+}
+
+test(
+  'fails the node whose timer, callback or promise throws, and nothing else',
+  withSite(
+    besidePayment(async (site) => {
+      for (const mistake of ['timer', 'immediate', 'tick', 'callback', 'rejection', 'timer-of-tool', 'listener'])
+        await expectNamed(site, mistake, 'NODE_FAILED');
+      const late = await site.submit('careless', { mistake: 'late-timer' });
+      expect(await until(async () => (await errorsLogged(site, late.id))[0])).toContain('"node":"culprit"');
+      expect((await site.ended(late.id)).status).toBe('succeeded');
+    }),
+    'start',
+    CARELESS,
+  ),
+  TEST_MS,
+);
+
+test(
+  "ends the process on an error that is no node's",
+  withSite(
+    async (site) => {
+      const running = await site.front.up();
+      await site.expectDone((await site.submit('pay')).id);
+      expect(await running.kill('SIGUSR2')).toMatchObject({ code: 1 });
+      expect(running.output.stdout).toContain('belongs to no node');
+    },
+    'start',
+    CARELESS,
+  ),
+  TEST_MS,
+);
+
+test.each([
+  [['loop', 'loop-after-call', 'loop-of-awaits', 'loop-in-regex', 'loop-in-router']],
+  [['loop-in-timer', 'loop-in-immediate', 'loop-in-callback']],
+])(
+  'stops and names a node that blocks the thread, and goes on with the rest: %j',
+  (mistakes) =>
+    withSite(
+      besidePayment(async (site) => {
+        for (const mistake of mistakes) await expectNamed(site, mistake, 'NODE_BLOCKED');
+      }),
+      'start',
+      CARELESS,
+    )(),
+  TEST_MS,
+);
+
+test(
+  'asks a person about an effect whose tool blocked the thread, and does not send it again',
+  withSite(
+    async (site) => {
+      const { id } = await site.submit('careless', { mistake: 'loop-in-tool' });
+      expect(await site.waiting(id, 'effect')).toMatchObject({ ending: 'failed', error: { code: 'NODE_BLOCKED' } });
+      expect(await errorsLogged(site, id)).toEqual([expect.stringContaining('"tool":"spinning"')]);
+    },
+    'start',
+    CARELESS,
+  ),
+  TEST_MS,
+);
+
+test(
+  'finishes a crowd of runs in the embedded process while endless loops are cut off among them',
+  async () =>
+    onSite(
+      await embeddedStorage(),
+      async (site) => {
+        const submit = (n: number) => (n % 10 === 5 ? site.submit('careless', { mistake: 'loop' }) : site.submit('wire'));
+        const runs = await Promise.all(Array.from({ length: 30 }, (_, n) => submit(n)));
+        for (const [n, { id }] of runs.entries())
+          expect((await site.ended(id)).error?.code).toBe(n % 10 === 5 ? 'NODE_BLOCKED' : undefined);
+        expect(site.front.lives).toBe(1);
+      },
+      'start',
+      { ...CARELESS, HOLDPOINT_LEASE_MS: '6000' },
+    ),
+  TEST_MS,
+);
+
+test(
+  'goes on with other agents while 50 nodes never settle',
+  withSite(
+    async (site) => {
+      await Promise.all(Array.from({ length: 55 }, () => site.submit('careless', { mistake: 'never' })));
+      await until(async () => (await site.ask((api) => api.list('/v1/runs?status=running'))).length >= 50);
+      await site.expectDone((await site.submit('pay')).id);
+    },
+    'start',
+    CARELESS,
+  ),
+  TEST_MS,
+);
+
+test(
+  'keeps an agent paused across workers, a restart and an emptied Redis',
+  withSite(async (site) => {
+    await site.addWorker();
+    await site.post('/v1/agents/pay/pause');
+    const before = await site.submit('pay');
+    await site.waiting(before.id, 'paused');
+    await site.front.kill();
+    await emptyRedis(site.storage.env.REDIS_URL ?? '');
+    const after = await site.submit('pay');
+    await site.waiting(after.id, 'paused');
+    await site.expectDone((await site.submit('visit')).id);
+    expect([before.payments(), after.payments()]).toEqual([0, 0]);
+
+    await site.post('/v1/agents/pay/resume');
+    for (const { id } of [before, after]) await site.expectDone(id);
+    expect([before.payments(), after.payments()]).toEqual([1, 1]);
+  }),
+  TEST_MS,
+);

@@ -1,0 +1,100 @@
+/**
+ * Knows whose code is running, so that one author's mistake harms only its own run. The owner travels with every timer,
+ * callback and promise that the code makes.
+ *
+ * Cutting off an endless loop also drops the promise jobs that are queued behind it. So an author's code starts, and gets
+ * each call's result, in a turn of the event loop of its own, when no other step has such a job queued.
+ */
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { Pause } from '../../engine/replay/node-pass.ts';
+import type { Author, Supervision } from '../../engine/supervision.ts';
+import { HoldpointError, messageOf, type Failure } from '../../graph/errors.ts';
+import { CallError } from '../../sdk/errors.ts';
+import { framesOf } from './frames.ts';
+
+export interface Owner {
+  step: { agent: string; runId: string; stepId: string };
+  author: Author;
+  /** Rejects the promise of the code, which will never settle once it has been cut off. */
+  reject?: (error: Error) => void;
+}
+
+export class Supervisor {
+  readonly #owners = new AsyncLocalStorage<Owner | undefined>();
+
+  constructor(private readonly log: Logger) {}
+
+  /** Undefined in Holdpoint's own code. */
+  get owner(): Owner | undefined {
+    return this.#owners.getStore();
+  }
+
+  forStep(step: Owner['step']): Supervision {
+    const owners = this.#owners;
+    return {
+      async enter(author, work) {
+        await nextTurn();
+        return new Promise((resolve, reject) => {
+          owners.run({ step, author, reject }, async () => work()).then(resolve, reject);
+        });
+      },
+      notify: (author, work) => owners.run({ step, author }, work),
+      leave: (work) => owners.run(undefined, work),
+      call: (work) => owners.run(undefined, () => work().finally(nextTurn)),
+    };
+  }
+
+  /** Takes an error that nothing caught. Returns false if it is no author's. */
+  containError(error: unknown): boolean {
+    const { owner } = this;
+    if (!owner) return false;
+    // The message may quote a user, so it stays with the run, where it can be erased.
+    this.#report(owner, error, 'A timer, callback or promise of a node threw an error that nothing caught.');
+    this.#fail(owner, { code: 'NODE_FAILED', message: strayMessage(owner.author, error) });
+    return true;
+  }
+
+  containRejection(error: unknown): void {
+    const { owner } = this;
+    // A node that pauses rejects its open promises by design.
+    if (error instanceof Pause) return;
+    // A node may start a call now, and await it later.
+    if (owner && error instanceof CallError) this.#report(owner, error, 'A call failed, and nothing awaited it yet.');
+    else if (!this.containError(error)) this.log.error({ err: error }, 'A promise was rejected, and nothing awaited it.');
+  }
+
+  /** Names code that is about to be cut off. Call what it returns once the thread is free. */
+  condemn(owner: Owner, limitMs: number, where: Error): () => void {
+    this.#report(owner, where, 'A node has blocked the thread, and is being stopped.');
+    const message = `${nameOf(owner.author)} blocked its worker's thread for ${limitMs} ms, and was stopped.`;
+    const failure = { code: 'NODE_BLOCKED', message };
+    return () => {
+      this.#fail(owner, failure);
+      owner.reject?.(new HoldpointError(failure.code, failure.message));
+    };
+  }
+
+  #report({ step, author: { node, tool } }: Owner, error: unknown, message: string): void {
+    this.log.error({ ...step, node, tool, frames: framesOf(error) }, message);
+  }
+
+  #fail({ author }: Owner, failure: Failure): void {
+    this.#owners.run(undefined, () => author.onFault?.(failure));
+  }
+}
+
+function nameOf({ node, tool }: Author): string {
+  return tool === undefined ? `Node "${node}"` : `Tool "${tool}" of node "${node}"`;
+}
+
+function strayMessage(author: Author, error: unknown): string {
+  const message = `${nameOf(author)} threw from a timer, callback or promise that nothing awaited`;
+  try {
+    return `${message}: ${messageOf(error)}`;
+  } catch {
+    // Anything can be thrown, also what cannot be made into text.
+    return `${message}.`;
+  }
+}
