@@ -68,7 +68,7 @@ test(
 
 test.each([
   [['loop', 'loop-after-call', 'loop-of-awaits', 'loop-in-regex', 'loop-in-router']],
-  [['loop-in-timer', 'loop-in-immediate', 'loop-in-callback']],
+  [['loop-in-timer', 'loop-in-callback']],
 ])(
   'stops and names a node that blocks the thread, and goes on with the rest: %j',
   (mistakes) =>
@@ -79,6 +79,21 @@ test.each([
       'start',
       CARELESS,
     )(),
+  TEST_MS,
+);
+
+test(
+  'names a node that blocks the thread where it cannot be cut off, and ends the process',
+  withSite(
+    async (site) => {
+      const worker = await (await site.addWorker()).up();
+      await site.submit('careless', { mistake: 'loop-in-immediate' });
+      expect(await worker.exited).toMatchObject({ signal: 'SIGKILL' });
+      expect(worker.output.stdout).toMatch(/"node":"culprit".*blocked the thread/);
+    },
+    'api',
+    CARELESS,
+  ),
   TEST_MS,
 );
 

@@ -34,12 +34,12 @@ export class Supervisor {
   forStep(step: Owner['step']): Supervision {
     const owners = this.#owners;
     return {
-      async enter(author, work) {
-        await nextTurn();
-        return new Promise((resolve, reject) => {
-          owners.run({ step, author, reject }, async () => work()).then(resolve, reject);
-        });
-      },
+      enter: (author, work) =>
+        new Promise((resolve, reject) => {
+          nextTurn()
+            .then(() => owners.run({ step, author, reject }, async () => work()))
+            .then(resolve, reject);
+        }),
       notify: (author, work) => owners.run({ step, author }, work),
       leave: (work) => owners.run(undefined, work),
       call: (work) => owners.run(undefined, () => work().finally(nextTurn)),

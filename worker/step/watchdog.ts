@@ -3,6 +3,7 @@
  * each tick through the inspector, and `probe` notes whose code it was in. When one owner has been found there for the whole
  * limit, the second thread has V8 end the running script, and the event loop goes on.
  */
+import { executionAsyncResource } from 'node:async_hooks';
 import { url as debuggerUrl } from 'node:inspector';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
@@ -51,6 +52,11 @@ export function startWatchdog(supervisor: Supervisor, log: Logger, { leaseMs, is
     if (!owner) return log.warn({ stack: where.stack }, 'The thread is blocked, and not by a node.');
     sightings.delete(owner);
     afterwards.push(supervisor.condemn(owner, limitMs, where));
+    if ('_onImmediate' in executionAsyncResource()) {
+      // Node would lose the other immediates of this turn, which belong to other steps.
+      log.fatal('A callback of setImmediate cannot be stopped safely, so the process ends.');
+      process.kill(process.pid, 'SIGKILL');
+    }
     // Ending a script skips Node's own unwinding, and Node aborts when it finds that. This is how it unwinds after a throw.
     (Reflect.get(process, '_fatalException') as (error: Error) => void)(where);
     // Held here until the order to end it is on its way, so that the order cannot strike other code.
