@@ -1,11 +1,14 @@
 import { END, START, StateGraph, ToolError, defineAgent, type Agent, type Context } from 'holdpoint';
 import { Client, Outcome } from './crm.ts';
 import { decide } from './decide.ts';
+import { EMAIL_DEFERRED } from './smtp.ts';
 import { fields, type State, type Update } from './state.ts';
 import { letterFor, TEMPLATES } from './templates.ts';
 import type { SalesTools } from './tools.ts';
 
 const REPLY_WITHIN_MS = 72 * 3_600_000;
+/** A server that greylists wants five to fifteen minutes. */
+const MINUTES_AFTER_DEFERRAL = [1, 5, 15, 60, 240];
 const FETCH = ['fetch_client', 'fetch_news'];
 
 export function followUpAgent(tools: SalesTools, lacks: string[]): Agent {
@@ -30,10 +33,19 @@ export function followUpAgent(tools: SalesTools, lacks: string[]): Agent {
   async function email({ clientId, emails, mention, note, ...state }: State, ctx: Context): Promise<Update> {
     const client = Client.parse(state.client);
     const template = TEMPLATES[emails.length] ?? 'farewell';
-    const sentAt = await ctx.once(() => new Date().toISOString());
     const letter = letterFor(client, template, mention ?? undefined);
-    await ctx.call(sendEmail, { clientId, to: client.email ?? '', ...letter });
-    return { outcome: 'emailed', emails: [...emails, { template, sentAt }], note: `Sent the ${template}. ${note}` };
+    // Each try is a call of its own, since one that cannot deduplicate is never sent twice.
+    for (let tries = 0; ; tries++) {
+      const sentAt = await ctx.once(() => new Date().toISOString());
+      try {
+        await ctx.call(sendEmail, { clientId, to: client.email ?? '', ...letter });
+        return { outcome: 'emailed', emails: [...emails, { template, sentAt }], note: `Sent the ${template}. ${note}` };
+      } catch (error) {
+        const minutes = MINUTES_AFTER_DEFERRAL[tries];
+        if (!minutes || !(error instanceof ToolError) || error.code !== EMAIL_DEFERRED) throw error;
+        await ctx.sleep(minutes * 60_000);
+      }
+    }
   }
 
   async function planCall({ clientId, client, note }: State, ctx: Context): Promise<Update> {

@@ -13,6 +13,9 @@ interface Mail {
 /** As long as the tool waits. `verify` takes no signal, and nodemailer's own limits are 2 and 10 minutes. */
 const TIMEOUTS = { connectionTimeout: 30_000, socketTimeout: 30_000 };
 
+/** The server took nothing, and asks for another try later. */
+export const EMAIL_DEFERRED = 'EMAIL_DEFERRED';
+
 export interface Smtp {
   /** Connects and signs in. It sends nothing, so its failure leaves no doubt. */
   verify(): Promise<unknown>;
@@ -28,15 +31,31 @@ export function smtp(url: string | undefined, from: string | undefined): Smtp {
   }
 
   return {
-    verify: async () => (await transport()).verify(),
+    async verify() {
+      await (await transport()).verify().catch((error: SmtpError) => {
+        throw isDeferral(error) ? new ToolError(EMAIL_DEFERRED, error.message) : error;
+      });
+    },
     async send(mail) {
-      try {
-        await (await transport()).sendMail(mail);
-      } catch (error) {
-        // Only the server's own "no" proves that nothing was sent. After a cut connection, a person must find out.
-        const { responseCode = 0, message } = error as Error & { responseCode?: number };
-        throw responseCode >= 400 ? new ToolError('EMAIL_REFUSED', message) : error;
-      }
+      await (await transport()).sendMail(mail).catch((error: SmtpError) => {
+        if (!isRefusal(error)) throw error;
+        throw new ToolError(isDeferral(error) ? EMAIL_DEFERRED : 'EMAIL_REFUSED', error.message);
+      });
     },
   };
+}
+
+type SmtpError = Error & { code?: string; command?: string; responseCode?: number };
+
+function isDeferral({ responseCode = 0 }: SmtpError): boolean {
+  return responseCode >= 400 && responseCode < 500;
+}
+
+/**
+ * Only the server's own "no" proves that nothing was sent. After a cut connection, a person must find out. A server says
+ * 421, or any last words, whenever it hangs up, so those do not answer the message.
+ */
+function isRefusal({ code, command, responseCode = 0 }: SmtpError): boolean {
+  const isFarewell = code === 'EMESSAGE' ? responseCode === 421 : code === 'ECONNECTION' && command === 'CONN';
+  return responseCode >= 400 && !isFarewell;
 }

@@ -120,8 +120,22 @@ test('hangs up on a silent mail server when the call times out', async () => {
   silent.close();
 });
 
-test('never sends again an email whose fate is unknown, and does not call it failed', async () => {
-  mail.play('hangs up after the message');
+test.each(['refuses the connection', 'defers the recipient', 'defers the message'] as const)(
+  'tries again later, and sends one email, when the mail server %s with a 4xx',
+  async (manner) => {
+    mail.play(manner);
+    const { kit, followUp } = desk('send_email');
+    const run = await followUp();
+    await kit.advance(2 * MINUTE);
+    expect([run.waitingFor, mail.mails]).toEqual([['timer'], []]);
+    mail.play('accepts');
+    await kit.advance(600 * MINUTE);
+    expect([mail.mails.length, logged()]).toEqual([1, ['emailed']]);
+  },
+);
+
+test.each(['hangs up after the message', 'says 421 after the message'] as const)('never sends again, nor calls it failed, when the mail server %s', async (manner) => {
+  mail.play(manner);
   const { kit, followUp } = desk('send_email');
   const run = await followUp();
   await kit.advance(100 * 60 * MINUTE);
@@ -132,7 +146,9 @@ test.each(['refuses the connection', 'refuses the recipient'] as const)(
   'tells the CRM that nothing was sent when the mail server %s',
   async (manner) => {
     mail.play(manner);
-    const run = await desk('send_email').followUp();
+    const { kit, followUp } = desk('send_email');
+    const run = await followUp();
+    await kit.advance(600 * MINUTE);
     expect(run.output).toMatchObject({ outcome: 'not_sent', note: expect.stringContaining('Not here') });
     expect([mail.mails, logged()]).toEqual([[], ['not_sent']]);
   },
