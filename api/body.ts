@@ -3,10 +3,13 @@ import { promisify } from 'node:util';
 import express, { type Request, type Response } from 'express';
 import { messageOf } from '../graph/errors.ts';
 import { InexactNumberError, parseExactJson } from '../graph/json-numbers.ts';
+import { hasMoreValuesThan } from '../graph/json-text.ts';
 import { toJson, type Json } from '../graph/json.ts';
 import { invalid } from '../runtime/requests/refusal.ts';
 
 export const MAX_BODY_BYTES = 4 * 2 ** 20;
+/** Time goes by values, not bytes: `JSON.parse` alone holds the event loop too long for 4 MiB of tiny objects. */
+const MAX_BODY_VALUES = 50_000;
 
 const readText = promisify(
   express.text({
@@ -34,6 +37,8 @@ export async function readJson(request: Request, response: Response): Promise<Js
 }
 
 function parse(text: string): unknown {
+  if (hasMoreValuesThan(text, MAX_BODY_VALUES))
+    throw invalid(`A body may hold ${MAX_BODY_VALUES} JSON values. Send a large table as one string, or in several runs.`);
   try {
     return parseExactJson(text);
   } catch (error) {

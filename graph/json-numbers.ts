@@ -2,9 +2,11 @@
  * `JSON.parse` reads 1830000000000000123 as 1830000000000000000, which is another order or account. JSON from outside is
  * read here instead. The text is scanned, because Node 20 does not show a reviver what was written.
  */
+import { outsideStrings } from './json-text.ts';
 
 /** A number with fewer digits and a smaller exponent always survives. */
 const MAY_BE_INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
+const NUMBER = /-?\d[\d.eE+-]*/g;
 const MAX_QUOTED_LENGTH = 80;
 
 export class InexactNumberError extends RangeError {
@@ -67,10 +69,14 @@ export function parseJsonKeepingDigits(text: string): unknown {
 /** `json` must be valid. */
 function quoteInexact(json: string): string {
   if (!MAY_BE_INEXACT.test(json)) return json;
-  let isInString = false;
-  // A pattern for a whole string would overflow the stack on one with megabytes of escapes.
-  return json.replaceAll(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
-    if (token === '"') isInString = !isInString;
-    return !isInString && MAY_BE_INEXACT.test(token) && isInexact(token) ? `"${token}"` : token;
-  });
+  const quote = (number: string): string => (MAY_BE_INEXACT.test(number) && isInexact(number) ? `"${number}"` : number);
+  let quoted = '';
+  let copied = 0;
+  for (const [start, end] of outsideStrings(json)) {
+    const part = json.slice(start, end);
+    if (!MAY_BE_INEXACT.test(part)) continue;
+    quoted += json.slice(copied, start) + part.replaceAll(NUMBER, quote);
+    copied = end;
+  }
+  return quoted + json.slice(copied);
 }

@@ -33,13 +33,21 @@ const guardrail = z.strictObject({
 export const guardrailsSchema = z.strictObject({ input: z.array(guardrail), output: z.array(guardrail) }).partial();
 
 const MASK = '[redacted]';
+/** Millions of masks would hold the event loop for seconds, so a text with more findings than this is masked whole. */
+const MAX_FINDINGS = 100_000;
 
 /** In the order of their starts. */
 export function findAll(guardrails: readonly Guardrail[], text: string): Finding[] {
-  const findings = guardrails.flatMap(({ name, action, find }) =>
-    Array.from(find(text), (span) => ({ name, action, span })),
-  );
-  return findings.filter(({ span }) => span[1] > span[0]).toSorted((a, b) => a.span[0] - b.span[0]);
+  return guardrails.flatMap((one) => findingsOf(one, text)).toSorted((a, b) => a.span[0] - b.span[0]);
+}
+
+function findingsOf({ name, action, find }: Guardrail, text: string): Finding[] {
+  const findings: Finding[] = [];
+  for (const span of find(text)) {
+    if (span[1] > span[0] && findings.push({ name, action, span }) > MAX_FINDINGS)
+      return [{ name, action, span: [0, text.length] }];
+  }
+  return findings;
 }
 
 /** The text from `from` to `to`, with one mask for each stretch that the findings cover. */
