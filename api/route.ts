@@ -1,7 +1,7 @@
 import type { Request, Response, Router } from 'express';
 import { z } from 'zod';
 import type { Caller } from '../runtime/access/ownership.ts';
-import { parseRequest, Refusal } from '../runtime/requests/refusal.ts';
+import { parseRequest } from '../runtime/requests/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { runSpanOf, type PartOfRun } from '../runtime/telemetry/run-span.ts';
 import type { Credentials } from './auth/credentials.ts';
@@ -75,8 +75,6 @@ export interface RouteDependencies {
 export const idempotencyHeaders = z.object({ 'idempotency-key': z.string().min(1).optional() });
 
 const NOTHING = z.strictObject({});
-/** How soon an open stream or wait notices that its key was revoked, or its token has expired. */
-const RECHECK_MS = 2000;
 
 export function mount(
   router: Router,
@@ -111,21 +109,13 @@ export function mount(
         headers,
         response,
         get signal() {
-          endIfRevoked(request, response, credentials);
+          credentials.open.endIfRevoked(request, response, principal);
           return whenOver(response, closing);
         },
       }),
     );
     if (typeof result !== 'string') response.json(isUser ? declared.forUser?.(value, runtime) : value);
   });
-}
-
-function endIfRevoked(request: Request, response: Response, credentials: Credentials): void {
-  if (response.closed) return;
-  const end = (error: unknown): unknown =>
-    error instanceof Refusal && error.kind === 'unauthenticated' && response.destroy();
-  const timer = setInterval(() => void credentials.authenticate(request).catch(end), RECHECK_MS);
-  response.once('close', () => clearInterval(timer));
 }
 
 /** One shared reason. `abort()` with none builds an exception and its stack trace for every request. */

@@ -10,6 +10,7 @@ import { WITHOUT_EMBEDDINGS, type RecallSetup } from './memory/recall-mode.ts';
 import { Bus } from './queue/bus.ts';
 import { StepQueues } from './queue/step-queues.ts';
 import { insertRuns, type NewRun, type Turn } from './runs/insert-run.ts';
+import { RunNews } from './runs/run-news.ts';
 import { selectRunsById, type StoredRun } from './runs/select-runs.ts';
 import { Metrics } from './telemetry/metrics.ts';
 import { StateCache } from './threads/state-cache.ts';
@@ -39,6 +40,8 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   metrics: Metrics;
   /** By run id: its news and live events. */
   signals: Bus<RunSignal>;
+  /** For readers: the same, with what was lost on the way made up for. */
+  news: RunNews;
   /** By run id: it is ending, so its steps in flight should stop. */
   stops: Bus<null>;
   /** Stores a run on a thread of its own. Calls that come together share a statement, as do those of `selectRun`. */
@@ -64,6 +67,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     writer,
     queues,
     signals,
+    news: new RunNews({ db, signals, leaseMs, log }),
     stops,
     metrics,
     agents: new Catalog(parts.agents),

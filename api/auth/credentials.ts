@@ -7,6 +7,7 @@ import type { Sql } from '../../runtime/db/database.ts';
 import { OPERATOR_TENANT } from '../../runtime/guards/admit.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
 import { isToken, type VerifyToken } from './end-users.ts';
+import { OpenRequests } from './open-requests.ts';
 import type { Principal } from './principal.ts';
 
 export const SESSION_COOKIE = 'holdpoint_session';
@@ -19,6 +20,7 @@ export const SCRAPER: Principal = { id: 'metrics', tenant: OPERATOR_TENANT, name
 
 /** Turns keys and browser sessions into principals. Each request reads the database, so a revocation holds at once. */
 export class Credentials {
+  readonly open = new OpenRequests((request) => this.authenticate(request));
   readonly #stored = batchedBy('digest', (digests) => validKeys(this.db, digests));
 
   constructor(

@@ -1,4 +1,4 @@
-import type { Access } from '../access/ownership.ts';
+import { checkedId, type Access } from '../access/ownership.ts';
 import { InProcessSignal } from '../queue/in-process-signal.ts';
 import type { Runtime } from '../runtime.ts';
 import { readRun, type RunView } from './view.ts';
@@ -15,9 +15,11 @@ export async function waitForRun(
   ms: number,
   signal: AbortSignal,
 ): Promise<RunView> {
+  // One id that is no UUID would fail the check of all the runs.
+  const runId = checkedId(id, 'run').toLowerCase();
   const deadline = performance.now() + ms;
-  const news = new InProcessSignal(runtime, signal);
-  const stopListening = runtime.signals.listen(id.toLowerCase(), ({ type }) => type === 'status' && news.notify());
+  const news = new InProcessSignal(signal);
+  const stopListening = runtime.news.listen(runId, ({ type }) => type === 'status' && news.notify());
   try {
     for (;;) {
       const run = await readRun(runtime, access, id);

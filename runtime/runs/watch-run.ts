@@ -13,6 +13,8 @@ import { readRun, type RunView } from './view.ts';
 /** A reader is cut off when this many characters of live events arrive while it stalls. Coming back, it misses no step. */
 const MAX_UNREAD_SIZE = 2 ** 20;
 const STEPS_PER_READ = 20;
+/** Well within the silence after which clients and proxies give a connection up. */
+const QUIET_MS = 10_000;
 
 export type RunEvent =
   | LiveEvent
@@ -35,11 +37,11 @@ export async function* watchRun(
   row: RunRow,
   { after, signal, isStalled, onOverflow }: Watch,
 ): AsyncGenerator<RunEvent> {
-  const news = new InProcessSignal(runtime, signal);
+  const news = new InProcessSignal(signal);
   /** Null stands for news in the database. */
   const inbox: (LiveEvent | null)[] = [null];
   let unreadSize = 0;
-  const stopListening = runtime.signals.listen(row.id, (message) => {
+  const stopListening = runtime.news.listen(row.id, (message) => {
     if (message.type === 'step' || message.type === 'status') {
       if (inbox.at(-1) !== null) inbox.push(null);
     } else if (isStalled() && (unreadSize += JSON.stringify(message).length) > MAX_UNREAD_SIZE) return onOverflow();
@@ -83,9 +85,7 @@ export async function* watchRun(
         else if (yield* catchUp()) return;
       }
       unreadSize = 0;
-      if (await news.wait()) continue;
-      inbox.push(null);
-      yield { type: 'quiet' };
+      if (!(await news.wait(Math.min(QUIET_MS, runtime.leaseMs / 3)))) yield { type: 'quiet' };
     }
   } finally {
     stopListening();

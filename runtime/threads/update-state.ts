@@ -52,8 +52,8 @@ export async function updateState(
 }
 
 async function checkpointOfPost(runtime: Runtime, id: string, signal: AbortSignal): Promise<number> {
-  const news = new InProcessSignal(runtime, signal);
-  const stopListening = runtime.signals.listen(id, () => news.notify());
+  const news = new InProcessSignal(signal);
+  const stopListening = runtime.news.listen(id, () => news.notify());
   try {
     for (; !signal.aborted; await news.wait()) {
       const select = { checkpoint: true, error: true };
