@@ -8,6 +8,7 @@ import type { Embedder } from '../sdk/models/embedder.ts';
 import type { Models } from '../sdk/models/model.ts';
 import type { RunIdentity } from '../sdk/runs.ts';
 import { Budget } from './budget.ts';
+import { SiblingQueues } from './guards/sibling-queues.ts';
 import { isFinished, type Ask, type AttemptReport, type Call, type Journal, type Platform } from './journal.ts';
 import { CallLog, type Request } from './replay/call-log.ts';
 import { mismatch } from './replay/matching.ts';
@@ -57,11 +58,13 @@ export class Execution {
   /** By call. */
   readonly asks = new Map<string, Ask>();
   readonly budget: Budget;
+  readonly queues = new SiblingQueues();
   halted: Halt | undefined;
   /** Present once the step has been claimed. */
   callLog: CallLog | undefined;
   readonly #passes: NodePass[] = [];
   #opening: Promise<CallLog> | undefined;
+  #slotHolders: Promise<Set<string>> | undefined;
 
   constructor(readonly host: Host) {
     this.budget = new Budget(host.agent.limits, host.workedMs);
@@ -140,6 +143,12 @@ export class Execution {
     Object.assign(call, change);
     call.finishedAt = isFinished(call) ? (await this.open()).now() : null;
     await this.record((journal) => journal.save(call, report));
+  }
+
+  /** Whether an earlier execution left the call with a slot, or a place in the line for one. */
+  async hasPlace({ id }: Call): Promise<boolean> {
+    this.#slotHolders ??= this.record(async (journal) => new Set(await journal.slotHolders()));
+    return (await this.#slotHolders).has(id);
   }
 
   async checkBudget(): Promise<void> {

@@ -70,7 +70,8 @@ export interface Ask {
 
 export type Admission =
   | { verdict: 'admitted' }
-  | { verdict: 'wait'; until?: number }
+  /** For the lock or semaphore that `slot` names, or `until` a rate limit's time. */
+  | { verdict: 'wait'; slot?: string; until?: number }
   | { verdict: 'breaker-open'; until: number };
 
 /** How an attempt ended, for the guards that admitted it. */
@@ -90,6 +91,8 @@ export interface Journal {
   /** Claims the step, and reads the calls of its earlier executions. */
   open(): Promise<{ calls: Call[]; now: number }>;
   admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission>;
+  /** The ids of the step's calls that have a slot, or a place in the line for one. */
+  slotHolders(): Promise<string[]>;
   /** Refuses a first send, storing nothing, if the run is ending or the call lacks the approval that it needs. */
   start(call: Call, isFirstSend: boolean): Promise<boolean>;
   save(call: Call, report?: AttemptReport): Promise<void>;

@@ -8,7 +8,8 @@ import { CallError, ModelError, ToolError } from '../../sdk/errors.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
 import { backoffMs, type Guards, type RetryPolicy } from '../../sdk/policies.ts';
 import type { Execution } from '../execution.ts';
-import { addUsage, isUnsettled, RESTORED, sentArguments, type Call } from '../journal.ts';
+import { slotsOf, type Slot } from '../guards/admit.ts';
+import { addUsage, isUnsettled, RESTORED, sentArguments, type Call, type Wait } from '../journal.ts';
 import type { CallLog } from '../replay/call-log.ts';
 import { Pause } from '../replay/node-pass.ts';
 
@@ -49,6 +50,26 @@ export async function attemptCall(attempt: Attempt): Promise<void> {
   if (call.status === 'unknown') throw new Pause([{ kind: 'effect', id: call.id }]);
   if (isUnsettled(call) && !mayResend(attempt, callLog.now())) return askPerson(execution, call);
   if (call.notBefore !== null && call.notBefore > callLog.now()) throw backingOff(call, call.notBefore);
+  const slots = slotsOf(operation.guards, execution.host.identity.tenant);
+  await execution.queues.inTurn(slots, async () => {
+    if (slots.length > 0) await waitBehindRefused(attempt, slots);
+    await attemptNow(attempt);
+  });
+}
+
+/** A call does not ask for a slot that a sibling has just been refused. */
+async function waitBehindRefused({ execution, callLog, call, signal }: Attempt, slots: Slot[]): Promise<void> {
+  if (signal.aborted) throw new Pause();
+  const wait = slots.map(({ name }) => execution.queues.refusals.get(name)).find(Boolean);
+  // One that has a place may hold the very slot that the sibling waits for. An unsettled effect needs a wait of its own.
+  if (!wait || isUnsettled(call) || (await execution.hasPlace(call))) return;
+  // Stored, so that on replay it is not given the record of a later sibling.
+  if (callLog.isNew(call)) await execution.save(call, {});
+  throw new Pause([wait]);
+}
+
+async function attemptNow(attempt: Attempt): Promise<void> {
+  const { execution, callLog, call, operation } = attempt;
   if (!isOwed(call)) await execution.checkBudget();
   if (!(await passGuards(attempt))) return;
   if (call.status === 'pending' && isInDoubt(execution, call) && !mayResend(attempt, callLog.now())) {
@@ -120,7 +141,9 @@ async function passGuards({ execution, call, operation: { guards, label, timeout
   if (admission.verdict === 'wait') {
     // Stored, so that the rate limit knows a caller that has waited its turn from a newcomer.
     if (admission.until !== undefined) await execution.save(call, { notBefore: admission.until, error: null });
-    throw new Pause([{ kind: 'slot', id: call.id, until: admission.until }]);
+    const wait: Wait = { kind: 'slot', id: call.id, until: admission.until };
+    if (admission.slot) execution.queues.refusals.set(admission.slot, wait);
+    throw new Pause([wait]);
   }
   if (isOwed(call)) throw backingOff(call, admission.until);
   const message = `${label} is not being called for now, because its circuit breaker is open.`;

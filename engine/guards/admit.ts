@@ -10,10 +10,13 @@ export interface GuardState {
   now: number;
 }
 
-export interface SlotRequest {
+export interface Slot {
   name: string;
   capacity: number;
   isLock: boolean;
+}
+
+export interface SlotRequest extends Slot {
   holderId: string;
   stepId: string;
 }
@@ -44,9 +47,17 @@ export function applicantOf({ id, notBefore, error }: Call, timeoutMs: number): 
   return { id, hasWaited: notBefore !== null && error === null, probeMs: 2 * timeoutMs };
 }
 
+/** The locks and then the semaphore that an attempt needs. */
+export function slotsOf({ name, locks = [], semaphore }: Guards, tenant: string): Slot[] {
+  const slots = locks.map((lock) => ({ name: `lock:${digestOf([tenant, lock])}`, capacity: 1, isLock: true }));
+  if (!semaphore) return slots;
+  const suffix = semaphore.key === undefined ? '' : `:${digestOf([tenant, semaphore.key])}`;
+  return [...slots, { name: `semaphore:${name}${suffix}`, capacity: semaphore.limit, isLock: false }];
+}
+
 /** Passes an attempt through its breaker, locks, semaphore and rate limit, in that order. */
 export async function admit(store: GuardStore, guards: Guards, applicant: Applicant): Promise<Admission> {
-  const { name, locks = [], semaphore, rateLimit, breaker: policy } = guards;
+  const { name, rateLimit, breaker: policy } = guards;
   const { id, stepId, tenant, hasWaited = false, probeMs = policy?.cooldownMs ?? 0 } = applicant;
   const refusal = ({ breaker, now }: GuardState): Admission | undefined => {
     const until = policy && refusedUntil(breaker, policy, id, now);
@@ -57,15 +68,8 @@ export async function admit(store: GuardStore, guards: Guards, applicant: Applic
   const early = seen && refusal(seen);
   if (early) return early;
 
-  const holder = { holderId: id, stepId };
-  for (const lock of locks) {
-    const request = { ...holder, name: `lock:${digestOf([tenant, lock])}`, capacity: 1, isLock: true };
-    if (!(await store.takeSlot(request))) return { verdict: 'wait' };
-  }
-  if (semaphore) {
-    const suffix = semaphore.key === undefined ? '' : `:${digestOf([tenant, semaphore.key])}`;
-    const request = { ...holder, name: `semaphore:${name}${suffix}`, capacity: semaphore.limit, isLock: false };
-    if (!(await store.takeSlot(request))) return { verdict: 'wait' };
+  for (const slot of slotsOf(guards, tenant)) {
+    if (!(await store.takeSlot({ ...slot, holderId: id, stepId }))) return { verdict: 'wait', slot: slot.name };
   }
   if (!rateLimit && seen?.breaker.openUntil === undefined) return { verdict: 'admitted' };
 

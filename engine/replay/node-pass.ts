@@ -53,7 +53,8 @@ export class NodePass {
   readonly unkeyedEffects = new Set<string>();
   readonly keys = new Set<string>();
   readonly #controller = new AbortController();
-  readonly #waits: Wait[] = [];
+  /** Calls that queue behind a sibling share its wait. */
+  readonly #waits = new Set<Wait>();
   readonly #held: ((pause: Pause) => void)[] = [];
   readonly #blocked = new Set<Blocked>();
   #inFlight = 0;
@@ -94,7 +95,7 @@ export class NodePass {
     const [first] = this.#blocked;
     for (const { reject } of this.#blocked) reject(new Pause());
     for (const reject of this.#held) reject(new Pause());
-    return { result: this.#result, waits: this.#waits, stall: this.#hasFailed ? undefined : first?.obstacle() };
+    return { result: this.#result, waits: [...this.#waits], stall: this.#hasFailed ? undefined : first?.obstacle() };
   }
 
   /** Aborts reads and refuses new calls. Effects in flight go on, and the pass ends when they have. */
@@ -169,7 +170,7 @@ export class NodePass {
   }
 
   #hold({ waits }: Pause, reject: (pause: Pause) => void): void {
-    this.#waits.push(...waits);
+    for (const wait of waits) this.#waits.add(wait);
     if (this.#end) this.#held.push(reject);
     else reject(new Pause());
   }

@@ -69,6 +69,10 @@ export async function hasGrant({ sql }: Write, stepId: string): Promise<boolean>
   return (await sql.slot.count({ where: { stepId, state: 'granted' } })) > 0;
 }
 
+export async function slotHoldersOf(sql: Sql, stepId: string): Promise<string[]> {
+  return (await sql.slot.findMany({ where: { stepId }, select: { holderId: true } })).map(({ holderId }) => holderId);
+}
+
 export function busySemaphores(
   sql: Sql,
   limit: number,

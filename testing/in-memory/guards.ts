@@ -11,6 +11,10 @@ export class InMemoryGuards implements GuardStore {
 
   constructor(private readonly now: () => number) {}
 
+  knows(holderId: string): boolean {
+    return this.#wanted.has(holderId) || this.#held.some((slot) => slot.holderId === holderId);
+  }
+
   async read(name: string): Promise<GuardState> {
     return this.#stateOf(name);
   }

@@ -36,6 +36,10 @@ export class InMemoryJournal implements Journal {
     return admit(store, guards, { ...applicantOf(call, timeoutMs), stepId, tenant: TENANT });
   }
 
+  async slotHolders(): Promise<string[]> {
+    return [...this.calls.keys()].filter((id) => this.around.guards.knows(id));
+  }
+
   async start(call: Call, isFirstSend: boolean): Promise<boolean> {
     if (isFirstSend && this.isSettling && !(call.effect && call.approval?.status === 'approved')) return false;
     await this.save(call);

@@ -13,7 +13,7 @@ import { saveCall, type CallOwner, type CallSave } from '../../runtime/calls/sav
 import type { WriteName } from '../../runtime/db/crash-points.ts';
 import type { Work } from '../../runtime/db/writer.ts';
 import { guardStore, reportHealth } from '../../runtime/guards/admit.ts';
-import { releaseSlots } from '../../runtime/guards/slots.ts';
+import { releaseSlots, slotHoldersOf } from '../../runtime/guards/slots.ts';
 import { lockStep } from '../../runtime/steps/claims.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
 import type { Guards } from '../../sdk/policies.ts';
@@ -57,6 +57,10 @@ export class PostgresJournal implements Journal {
         await releaseSlots(write, { stepIds: [stepId], holderId: call.id });
       return admission;
     });
+  }
+
+  slotHolders(): Promise<string[]> {
+    return retryWrite(this.worker, () => slotHoldersOf(this.worker.db, this.claim.stepId));
   }
 
   start(call: Call, isFirstSend: boolean): Promise<boolean> {
