@@ -17,6 +17,11 @@ import { PreparingPGlite } from './preparing-pglite.ts';
 
 /** PGlite has no autovacuum. */
 const VACUUM_EVERY_MS = 60_000;
+/** Nor has it a checkpointer, and only a checkpoint lets go of the write-ahead log. A small one holds others up only briefly. */
+const CHECKPOINT_AFTER_MB = 16;
+const CHECK_LOG_EVERY_MS = 1000;
+/** How much of the log's space PostgreSQL keeps for reuse after a checkpoint. */
+const LOG_SIZE_PARAMS = ['-c', 'min_wal_size=32MB', '-c', 'max_wal_size=64MB'];
 
 /** `cacheMb` is the size of PostgreSQL's page cache, which here is part of our own memory. */
 export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 } = {}): Promise<Backend> {
@@ -30,9 +35,12 @@ export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 
   });
   const db = new PrismaClient({ adapter: new PrismaPGlite(pglite) });
   const connection = poolOver(pglite);
-  const vacuum = (): void =>
-    void pglite.exec('VACUUM ANALYZE').catch((error: unknown) => log.warn({ err: error }, 'Could not vacuum.'));
-  const vacuuming = setInterval(vacuum, VACUUM_EVERY_MS).unref();
+  const every = (ms: number, chore: () => Promise<unknown>, complaint: string): NodeJS.Timeout =>
+    setInterval(() => void chore().catch((error: unknown) => log.warn({ err: error }, complaint)), ms).unref();
+  const chores = [
+    every(VACUUM_EVERY_MS, () => pglite.exec('VACUUM ANALYZE'), 'Could not vacuum.'),
+    every(CHECK_LOG_EVERY_MS, () => checkpointIfDue(pglite), 'Could not trim the write-ahead log.'),
+  ];
 
   // The backend's type parameters concern only the raw client, which nothing here uses.
   return {
@@ -45,12 +53,19 @@ export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 
       new Worker(name, processor, { ...options, connection }, createPostgresBackend) as unknown as Worker,
     pingQueue: async () => {},
     async close() {
-      clearInterval(vacuuming);
+      for (const chore of chores) clearInterval(chore);
       await db.$disconnect();
       await pglite.close();
       await unlock();
     },
   };
+}
+
+async function checkpointIfDue(pglite: PGlite): Promise<void> {
+  const { rows } = await pglite.query(
+    `SELECT FROM pg_control_checkpoint() WHERE pg_current_wal_insert_lsn() - redo_lsn > ${CHECKPOINT_AFTER_MB * 2 ** 20}`,
+  );
+  if (rows.length > 0) await pglite.exec('CHECKPOINT');
 }
 
 async function openDatabase(path: string, cacheMb: number, log: Logger): Promise<PGlite> {
@@ -70,7 +85,7 @@ async function openDatabase(path: string, cacheMb: number, log: Logger): Promise
       process.exit(1);
     }),
     extensions: { vector },
-    startParams: [...SYNCING_START_PARAMS, '-c', `shared_buffers=${cacheMb}MB`],
+    startParams: [...SYNCING_START_PARAMS, ...LOG_SIZE_PARAMS, '-c', `shared_buffers=${cacheMb}MB`],
   });
   await pglite.exec(`SET search_path = public, bullmq; SET TIME ZONE 'UTC'`);
   await migrate({ script: (sql) => pglite.exec(sql), query: (sql, values) => pglite.query(sql, values) });
