@@ -6,11 +6,14 @@ import type { Prisma } from '../db/generated/client.ts';
 import { conflict } from '../requests/refusal.ts';
 import { cancelRun } from '../runs/end-run.ts';
 
-/** A thread with the copies of its content: its forks, the threads that its runs opened, and so on from those. */
-export async function threadAndCopies(sql: Sql, threadId: string): Promise<string[]> {
+/** Well under the second for which PostgreSQL waits before it looks for a deadlock, and ends a transaction of its choice. */
+const GIVE_WAY_AFTER = '200ms';
+
+/** Threads with the copies of their content: their forks, the threads that their runs opened, and so on from those. */
+export async function threadsAndCopies(sql: Sql, threadIds: string[]): Promise<string[]> {
   const rows = await sql.$queryRaw<{ id: string }[]>`
     WITH RECURSIVE family AS (
-      SELECT id FROM threads WHERE id = ${threadId}::uuid
+      SELECT id FROM threads WHERE id = ANY(${threadIds}::uuid[])
       UNION SELECT made.id FROM family, LATERAL (
         SELECT id FROM threads WHERE forked_from = family.id
         UNION ALL SELECT thread_id FROM runs WHERE parent_thread_id = family.id AND turn = 1
@@ -39,7 +42,8 @@ export interface ThreadsToDelete {
 
 /**
  * Ends the runs of the threads that `find` gives, and locks it all. A run, a fork or a thread may be added until the locks
- * are held, so it looks again until it finds nothing new.
+ * are held, so it looks again until it finds nothing new. Those late locks, and the slots of one run after another, cannot
+ * be taken in order. So past its first locks an erasure waits only briefly, and `gaveWay` says that it must start again.
  */
 export async function stopThreads(
   write: Write,
@@ -47,16 +51,36 @@ export async function stopThreads(
   actor: Actor,
 ): Promise<ThreadsToDelete> {
   const { sql } = write;
-  for (let locked = -1; ;) {
-    const threadIds = await find(sql);
-    const runs = await sql.$queryRaw<{ id: string; isLive: boolean }[]>`
-      SELECT id, finished_at IS NULL AS "isLive" FROM runs WHERE thread_id = ANY(${threadIds}::uuid[]) ORDER BY id FOR UPDATE`;
-    const runIds = runs.map(({ id }) => id);
-    if (runs.length === locked) return { threadIds, runIds };
-    locked = runs.length;
-    for (const { id } of runs.filter(({ isLive }) => isLive)) await stopRun(write, id, actor);
-    await sql.$executeRaw`SELECT FROM threads WHERE id = ANY(${threadIds}::uuid[]) ORDER BY id FOR UPDATE`;
+  const threads = new Set<string>();
+  const runs = new Set<string>();
+  for (;;) {
+    const all = await find(sql);
+    const countBefore = threads.size + runs.size;
+    const live: string[] = [];
+    // A locked run starts no other, so only new threads are followed. Else a chain would grow faster than it was read.
+    for (let found = all; found.length > 0;) {
+      for (const id of found) threads.add(id);
+      for (const { id, isLive } of await lockRunsOf(sql, found)) {
+        runs.add(id);
+        if (isLive) live.push(id);
+      }
+      found = (await threadsAndCopies(sql, found)).filter((id) => !threads.has(id));
+    }
+    if (threads.size + runs.size === countBefore) return { threadIds: all, runIds: [...runs] };
+    for (const id of live) await stopRun(write, id, actor);
+    await sql.$executeRaw`SELECT FROM threads WHERE id = ANY(${[...threads]}::uuid[]) ORDER BY id FOR UPDATE`;
   }
+}
+
+async function lockRunsOf(sql: Sql, threadIds: string[]): Promise<{ id: string; isLive: boolean }[]> {
+  const runs = await sql.$queryRaw<{ id: string; isLive: boolean }[]>`
+    SELECT id, finished_at IS NULL AS "isLive" FROM runs WHERE thread_id = ANY(${threadIds}::uuid[]) ORDER BY id FOR UPDATE`;
+  await sql.$executeRaw`SELECT set_config('lock_timeout', ${GIVE_WAY_AFTER}, true)`;
+  return runs;
+}
+
+export function gaveWay({ message }: Error): boolean {
+  return /55P03|lock timeout|deadlock/.test(message);
 }
 
 /** The record of an effect that is under way is all that keeps it from being lost or sent twice. */

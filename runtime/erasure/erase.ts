@@ -11,8 +11,9 @@ import { deleteSchedules } from '../schedules/schedule-rows.ts';
 import {
   deleteThreads,
   forgetReadsOf,
+  gaveWay,
   stopThreads,
-  threadAndCopies,
+  threadsAndCopies,
   threadsOfUser,
   threadsWrittenTo,
 } from './delete-threads.ts';
@@ -29,7 +30,7 @@ export type Erasure = z.infer<typeof erasureSchema>;
 
 export async function eraseThread(runtime: Runtime, caller: Caller, threadId: string): Promise<Erasure> {
   const { id } = await findThread(runtime.db, caller, threadId);
-  return erase(runtime, caller, 'thread', (sql) => threadAndCopies(sql, id));
+  return erase(runtime, caller, 'thread', (sql) => threadsAndCopies(sql, [id]));
 }
 
 export async function eraseUser(runtime: Runtime, caller: Caller, userId: string): Promise<Erasure> {
@@ -58,11 +59,12 @@ async function erase(
     await audit(write, { tenant, actor, action: `${what}.erased`, detail: { threadIds } });
     return { ...toDelete, keptThreadIds };
   }
-  // A run that arrives late is locked after its thread, against the order, so PostgreSQL may have to break a deadlock.
   const erasure = await pRetry(() => writer.transaction('upkeep', attempt), {
-    retries: 3,
-    minTimeout: 50,
-    shouldRetry: ({ error }) => /deadlock/.test(error.message),
+    retries: 20,
+    minTimeout: 20,
+    maxTimeout: 1000,
+    randomize: true,
+    shouldRetry: ({ error }) => gaveWay(error),
   });
   states.forget(erasure.threadIds);
   return erasure;

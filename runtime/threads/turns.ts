@@ -14,18 +14,25 @@ export async function endTurn({ sql, after }: Write, { threadId, turn }: LockedR
   if (thread?.isBetween) after.threads.push(threadId);
 }
 
-/** This locks a run after its thread, against the order. That is safe, since a run that is not active never locks its thread. */
+/** The next run is locked before its thread, so what was read is checked afterwards, and read again if it has changed. */
 export async function beginNextTurn(write: Write, threadId: string): Promise<void> {
-  const { sql } = write;
-  const [thread] = await sql.$queryRaw<{ turn: number }[]>`
-    SELECT active_turn AS turn /* never null: turn */ FROM threads WHERE id = ${threadId}::uuid AND is_between FOR NO KEY UPDATE`;
-  if (!thread) return;
-  const [next] = await sql.$queryRaw<{ turn: number; stepId: string }[]>`
-    SELECT r.turn, s.id AS "stepId" FROM runs r JOIN steps s ON s.run_id = r.id AND s.round = 0
-    WHERE r.thread_id = ${threadId}::uuid AND r.turn > ${thread.turn}::int AND r.finished_at IS NULL
-    ORDER BY r.turn LIMIT 1 FOR NO KEY UPDATE OF r`;
-  await sql.thread.updateMany({ where: { id: threadId }, data: { isBetween: false, activeTurn: next?.turn ?? null } });
-  if (next) await wakeSteps(write, [next.stepId]);
+  const { sql, after } = write;
+  const [seen] = await sql.$queryRaw<{ activeTurn: number | null; turns: number; nextTurn: number | null }[]>`
+    SELECT active_turn AS "activeTurn", turns,
+      (SELECT turn FROM runs WHERE thread_id = t.id AND turn > t.active_turn AND finished_at IS NULL ORDER BY turn LIMIT 1) AS "nextTurn"
+    FROM threads t WHERE id = ${threadId}::uuid AND is_between`;
+  if (!seen) return;
+  const { activeTurn, turns, nextTurn } = seen;
+  const [next] = await sql.$queryRaw<{ stepId: string }[]>`
+    SELECT s.id AS "stepId" FROM runs r JOIN steps s ON s.run_id = r.id AND s.round = 0
+    WHERE r.thread_id = ${threadId}::uuid AND r.turn = ${nextTurn}::int AND r.finished_at IS NULL FOR NO KEY UPDATE OF r`;
+  if (nextTurn !== null && !next) return void after.threads.push(threadId);
+  const { count } = await sql.thread.updateMany({
+    where: { id: threadId, isBetween: true, activeTurn, ...(!next && { turns }) },
+    data: { isBetween: false, activeTurn: nextTurn },
+  });
+  if (count === 0) after.threads.push(threadId);
+  else if (next) await wakeSteps(write, [next.stepId]);
 }
 
 export async function threadsBetweenTurns(sql: Sql, limit: number): Promise<string[]> {
