@@ -38,7 +38,9 @@ export async function readJson(request: Request, response: Response): Promise<Js
 
 function parse(text: string): unknown {
   if (hasMoreValuesThan(text, MAX_BODY_VALUES))
-    throw invalid(`A body may hold ${MAX_BODY_VALUES} JSON values. Send a large table as one string, or in several runs.`);
+    throw invalid(
+      `A body may hold ${MAX_BODY_VALUES} JSON values. Send a large table as one string, or in several runs.`,
+    );
   try {
     return parseExactJson(text);
   } catch (error) {

@@ -113,17 +113,17 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     signal: pass.signal,
     call: ((tool, args, options = {}) =>
       execution.track(pass, () => callTool(execution, pass, tool, args, options as object))) as Context['call'],
-    model: ((options: ModelOptions) => execution.track(pass, () => callModel(execution, pass, options))) as Context['model'],
+    model: ((options: ModelOptions) =>
+      execution.track(pass, () => callModel(execution, pass, options))) as Context['model'],
     hasModel: (name = 'default') => models.has(name),
     interrupt,
     sleep,
     once: (produce, options) => handled(once(produce, options)),
     emit(data) {
-const event = { type: 'custom', data: toJson(data, 'The argument of ctx.emit') } as const;
-supervision.leave(() => journal.emit(event));
-},
-    startRun: ({ key, ...request }) =>
-      onPlatform('startRun', request, startChild, key),
+      const event = { type: 'custom', data: toJson(data, 'The argument of ctx.emit') } as const;
+      supervision.leave(() => journal.emit(event));
+    },
+    startRun: ({ key, ...request }) => onPlatform('startRun', request, startChild, key),
     getRun: (id) => onPlatform('getRun', id, () => platform.getRun(id)),
     listRuns: (filter = {}) =>
       onPlatform('listRuns', filter, () => platform.listRuns(requested(listingSchema, filter))),

@@ -42,9 +42,11 @@ export async function runNode(run: NodeRun): Promise<Outcome> {
     outcome = await handleError(run, result.error);
   } else {
     try {
-      outcome = await superviseRouting(execution.host, task.node, () => typeof nodeOf(graph, task.node).body === 'function'
-        ? outcomeOfReturn(graph, task.node, state, result.value)
-        : outcomeOfUpdates(graph, task.node, state, result.value as Update[]));
+      outcome = await superviseRouting(execution.host, task.node, () =>
+        typeof nodeOf(graph, task.node).body === 'function'
+          ? outcomeOfReturn(graph, task.node, state, result.value)
+          : outcomeOfUpdates(graph, task.node, state, result.value as Update[]),
+      );
     } catch (error) {
       await askAgainIfUnusable(execution, path, error);
       throw error;
@@ -90,7 +92,8 @@ async function runInTime(run: NodeRun): Promise<Ending> {
 
 /** Stops a node that never settles. The default gives way to a limit on time that the author has set. */
 function limitIdleness({ execution, task, path }: NodeRun, pass: NodePass, isTimed: boolean): void {
-  const { workMs, idleMs = isTimed || workMs !== undefined ? undefined : DEFAULT_IDLE_MS } = execution.host.agent.limits;
+  const { workMs, idleMs = isTimed || workMs !== undefined ? undefined : DEFAULT_IDLE_MS } =
+    execution.host.agent.limits;
   if (idleMs === undefined) return;
   pass.limitIdleness(idleMs, () => {
     const message = `Node "${task.node}" neither finished nor made a call for ${idleMs} ms. If it needs longer, raise the agent's "limits.idleMs".`;

@@ -5,7 +5,7 @@ const QUOTE = 0x22;
 
 /** The stretches between the strings. A pattern for a whole string would overflow the stack on megabytes of escapes. */
 export function* outsideStrings(json: string): Generator<[start: number, end: number]> {
-  for (let start = 0; start < json.length; ) {
+  for (let start = 0; start < json.length;) {
     const opening = json.indexOf('"', start);
     yield [start, opening < 0 ? json.length : opening];
     if (opening < 0) return;

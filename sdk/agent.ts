@@ -83,7 +83,14 @@ const definitionSchema = z.strictObject({
   lacks: z.array(z.string().min(1)).optional(),
   endUsers: z.boolean().optional(),
   limits: z
-    .strictObject({ rounds: count, workMs: timeout, tokens: count, costUsd: z.number().positive(), idleMs: timeout, depth: count })
+    .strictObject({
+      rounds: count,
+      workMs: timeout,
+      tokens: count,
+      costUsd: z.number().positive(),
+      idleMs: timeout,
+      depth: count,
+    })
     .partial()
     .optional(),
   fallback: z.union([z.string(), callback]).optional(),

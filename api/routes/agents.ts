@@ -36,6 +36,9 @@ export const agentRoutes = [
       );
     },
   }),
-  setPausedRoute('pause', 'Start no more steps of an agent, in any version or tenant. Its runs are accepted, and wait.'),
+  setPausedRoute(
+    'pause',
+    'Start no more steps of an agent, in any version or tenant. Its runs are accepted, and wait.',
+  ),
   setPausedRoute('resume', 'Let the runs of a paused agent go on.'),
 ];

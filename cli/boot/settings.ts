@@ -38,7 +38,10 @@ export const settingsSchema = z
     DATABASE_URL: serverUrl
       .regex(/^postgres(ql)?:\/\//, 'must be a URL such as postgresql://user:password@host/database')
       .optional(),
-    REDIS_URL: serverUrl.refine((given) => !/%(?![\da-f]{2})/i.test(given), 'has a "%" that must be written as %25').pipe(url(/^rediss?$/, 'redis://host:6379')).optional(),
+    REDIS_URL: serverUrl
+      .refine((given) => !/%(?![\da-f]{2})/i.test(given), 'has a "%" that must be written as %25')
+      .pipe(url(/^rediss?$/, 'redis://host:6379'))
+      .optional(),
     HOLDPOINT_DATA_DIR: z
       .string()
       .default('.holdpoint')

@@ -28,7 +28,11 @@ export function Component(): ReactNode {
   const choices = agents.map((each) => ({ value: idOf(each), label: `${each.name} · v${each.version}` }));
 
   return (
-    <Page title={t('section.agents')} badge={agent?.isPaused && <Badge color="yellow">{t('agents.paused')}</Badge>} actions={agent && <Actions agent={agent} />}>
+    <Page
+      title={t('section.agents')}
+      badge={agent?.isPaused && <Badge color="yellow">{t('agents.paused')}</Badge>}
+      actions={agent && <Actions agent={agent} />}
+    >
       <Loaded query={query}>
         {() =>
           agent && (

@@ -7,7 +7,8 @@ export const en = {
     try: 'Try it',
     paused: 'Paused',
     pause: 'Pause agent',
-    pauseHint: 'No step of this agent starts, in any version or tenant. Steps in flight finish. New runs are accepted, and wait.',
+    pauseHint:
+      'No step of this agent starts, in any version or tenant. Steps in flight finish. New runs are accepted, and wait.',
     resume: 'Resume agent',
     resumeHint: 'Every run that waits for this agent goes on.',
     requiresUser: 'Needs a user',

@@ -98,7 +98,8 @@ export const en = {
     retry: 'Retry',
     cancel: 'Cancel run',
     cancelTree: 'Cancel with all it started',
-    cancelTreeHint: 'This cancels the run, the runs that it started, and the runs that those started. What has already been done is not undone.',
+    cancelTreeHint:
+      'This cancels the run, the runs that it started, and the runs that those started. What has already been done is not undone.',
     cancelTreeDone: 'Runs cancelled: {{cancelled}}.',
     fork: 'Fork from here',
     forkVerb: 'Fork',

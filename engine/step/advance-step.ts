@@ -49,7 +49,11 @@ async function work(held: HeldStep): Promise<StepEnding> {
 
 async function settle(held: HeldStep, givesUp: boolean): Promise<StepEnding> {
   const { step, agent } = held;
-  const waits = await settleEffects(held.host, { node: step.node, keepsApproved: keepsApproved(step.runError), givesUp });
+  const waits = await settleEffects(held.host, {
+    node: step.node,
+    keepsApproved: keepsApproved(step.runError),
+    givesUp,
+  });
   if (waits.length > 0) return pause(held, waits);
   if (givesUp || step.hasFailed || step.roundSize > 1 || !agent.graph.nodes.has(step.node)) return close(held);
 

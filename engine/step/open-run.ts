@@ -58,9 +58,11 @@ async function followStart({ agent, host, state }: HeldStep, updates: Update[]):
     throw new HoldpointError('NOT_SET_UP', `Agent "${agent.name}" cannot run yet. ${lacks.join(' ')}`);
   const resets = agent.graph.schema.resetsFor(state);
   const fresh = resets ? Object.freeze({ ...state, ...resets }) : state;
-  const outcome = await superviseRouting(host, START, () => outcomeOfUpdates(agent.graph, START, fresh, updates)).catch((error: unknown) => {
-    throw authorsFault(error, START);
-  });
+  const outcome = await superviseRouting(host, START, () => outcomeOfUpdates(agent.graph, START, fresh, updates)).catch(
+    (error: unknown) => {
+      throw authorsFault(error, START);
+    },
+  );
   return { ...outcome, resets };
 }
 

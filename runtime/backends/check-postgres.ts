@@ -122,7 +122,12 @@ function grantSchema(schema: string, role: string): string {
 }
 
 /** A user who only reads and writes rows is enough while there is nothing to migrate. */
-async function checkRights(client: Client, { role }: Server, schema: string, migrations: Migration[]): Promise<Omit<Findings, 'major'>> {
+async function checkRights(
+  client: Client,
+  { role }: Server,
+  schema: string,
+  migrations: Migration[],
+): Promise<Omit<Findings, 'major'>> {
   const created = migrations.flatMap(({ script }) => [...script.matchAll(/CREATE TABLE "(\w+)"/g)]);
   const tables = created.map(([, name]) => name);
   const rights = await rowOf<{ mayCreate: boolean; notOwned: string | null; closed: string | null }>(

@@ -14,7 +14,8 @@ export class FolderInUse extends Error {
 export async function lockFolder(folder: string, { evenIfMoved = false } = {}): Promise<() => Promise<void>> {
   const file = await open(join(folder, 'lock'), 'a');
   try {
-    if (!tryLock(file.fd)) throw new FolderInUse(`Another process is using ${folder}. Stop it, or set HOLDPOINT_DATA_DIR.`);
+    if (!tryLock(file.fd))
+      throw new FolderInUse(`Another process is using ${folder}. Stop it, or set HOLDPOINT_DATA_DIR.`);
     const note = await readMoveNote(folder);
     if (note && !evenIfMoved) throw new FolderMoved(folder, note);
     return () => file.close();

@@ -64,7 +64,11 @@ export async function withPostgres<Value>(url: string, work: (client: Client) =>
     client = new Client(config).on('error', () => {});
     await client.connect();
   } catch (error) {
-    throw withCure(error, CURES, 'See that PostgreSQL is running, and has the host, user and database of DATABASE_URL.');
+    throw withCure(
+      error,
+      CURES,
+      'See that PostgreSQL is running, and has the host, user and database of DATABASE_URL.',
+    );
   }
   try {
     await client.query(sessionSetup);

@@ -76,7 +76,9 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     })),
   );
 
-  const rows = await write.sql.$queryRaw<{ n: number; isBetween: boolean | null; heldBacklog: string | null; isPaused: boolean }[]>`
+  const rows = await write.sql.$queryRaw<
+    { n: number; isBetween: boolean | null; heldBacklog: string | null; isPaused: boolean }[]
+  >`
     WITH b AS (
       SELECT * FROM ${rowsOf(batch, BATCH_COLUMNS)}
     ), r AS (
@@ -127,7 +129,9 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     if (row.heldBacklog) write.after.backlogs.add(row.heldBacklog);
     write.after.announce(runId, goesOn ? 'step' : 'status');
     const [first] = opened;
-    return { next: opened.length === 1 && !row.isPaused && first?.task === null ? stepAfter(commit, first) : undefined };
+    return {
+      next: opened.length === 1 && !row.isPaused && first?.task === null ? stepAfter(commit, first) : undefined,
+    };
   });
 }
 

@@ -84,11 +84,7 @@ export async function holdPausedStep(write: Write, step: Pick<StepJob, 'stepId' 
   await setAside(write, step, { kind: 'paused', id: step.agent });
 }
 
-async function setAside(
-  write: Write,
-  { stepId, runId }: Pick<StepJob, 'stepId' | 'runId'>,
-  wait: Wait,
-): Promise<void> {
+async function setAside(write: Write, { stepId, runId }: Pick<StepJob, 'stepId' | 'runId'>, wait: Wait): Promise<void> {
   await lockRun(write, runId);
   const stranded = await write.sql.$executeRaw`
     UPDATE steps SET status = 'stranded', due_at = NULL, waits = ${json([wait])}

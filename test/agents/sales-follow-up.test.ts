@@ -134,13 +134,16 @@ test.each(['refuses the connection', 'defers the recipient', 'defers the message
   },
 );
 
-test.each(['hangs up after the message', 'says 421 after the message'] as const)('never sends again, nor calls it failed, when the mail server %s', async (manner) => {
-  mail.play(manner);
-  const { kit, followUp } = desk('send_email');
-  const run = await followUp();
-  await kit.advance(100 * 60 * MINUTE);
-  expect([run.waitingFor, mail.mails.length, logged()]).toEqual([['effect'], 1, []]);
-});
+test.each(['hangs up after the message', 'says 421 after the message'] as const)(
+  'never sends again, nor calls it failed, when the mail server %s',
+  async (manner) => {
+    mail.play(manner);
+    const { kit, followUp } = desk('send_email');
+    const run = await followUp();
+    await kit.advance(100 * 60 * MINUTE);
+    expect([run.waitingFor, mail.mails.length, logged()]).toEqual([['effect'], 1, []]);
+  },
+);
 
 test.each(['refuses the connection', 'refuses the recipient'] as const)(
   'tells the CRM that nothing was sent when the mail server %s',

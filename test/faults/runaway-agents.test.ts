@@ -117,7 +117,8 @@ test(
     onSite(
       await embeddedStorage(),
       async (site) => {
-        const submit = (n: number) => (n % 10 === 5 ? site.submit('careless', { mistake: 'loop' }) : site.submit('wire'));
+        const submit = (n: number) =>
+          n % 10 === 5 ? site.submit('careless', { mistake: 'loop' }) : site.submit('wire');
         const runs = await Promise.all(Array.from({ length: 30 }, (_, n) => submit(n)));
         for (const [n, { id }] of runs.entries())
           expect((await site.ended(id)).error?.code).toBe(n % 10 === 5 ? 'NODE_BLOCKED' : undefined);

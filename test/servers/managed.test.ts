@@ -157,7 +157,9 @@ test.each(['a#b', 'a/b', '12?b'])('says to encode the password %s, without quoti
 
 test('refuses a Redis Cluster, a replica, a missing database and an old version', async () => {
   const { env } = await newStorage();
-  const cluster = await kept(startRedis({ more: { 'cluster-enabled': 'yes', 'cluster-port': String(await freePort()) } }));
+  const cluster = await kept(
+    startRedis({ more: { 'cluster-enabled': 'yes', 'cluster-port': String(await freePort()) } }),
+  );
   await expectRefusal({ ...env, REDIS_URL: cluster.url }, /cluster mode off/);
   const small = await kept(startRedis({ more: { databases: '16' } }));
   await expectRefusal({ ...env, REDIS_URL: `${small.url}/99` }, /such as \/0/);
@@ -175,7 +177,15 @@ test('works with the Redis rights that it asks for and an odd password, also on 
   const limited = { ...env, REDIS_URL: server.url.replace('//', `//app:${encodeURIComponent(password)}@`) };
   const redis = new Redis(server.url);
   const grant = (...more: string[]) =>
-    redis.acl('SETUSER', 'app', 'reset', 'on', `>${password}`, ...'~bull:* &holdpoint:* +@all -@dangerous +info'.split(' '), ...more);
+    redis.acl(
+      'SETUSER',
+      'app',
+      'reset',
+      'on',
+      `>${password}`,
+      ...'~bull:* &holdpoint:* +@all -@dangerous +info'.split(' '),
+      ...more,
+    );
   try {
     for (const lack of ['-@scripting', '-evalsha', '-xadd', '-bzpopmin', 'resetchannels', 'resetkeys']) {
       await grant(lack);
@@ -198,7 +208,10 @@ test('reaches a Redis behind a proxy that routes by SNI', async () => {
   const proxy = createServer(tls, (socket) => {
     if (socket.servername !== 'localhost') return void socket.destroy();
     const redis = connect(Number(port), '127.0.0.1').on('error', () => {});
-    socket.on('error', () => {}).pipe(redis).pipe(socket);
+    socket
+      .on('error', () => {})
+      .pipe(redis)
+      .pipe(socket);
   }).listen(0, '127.0.0.1');
   await once(proxy, 'listening');
   try {

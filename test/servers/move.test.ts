@@ -74,7 +74,11 @@ test('carries a paused refund, keys and the audit chain over, through every inte
   await withPostgres(url, async (client) => {
     await client.query('BEGIN; LOCK TABLE threads IN SHARE MODE');
     const moving = spawnMove();
-    await until(async () => (await run(`SELECT FROM pg_locks WHERE relation = 'threads'::regclass AND NOT granted`)).length > 0, 'the copy', 60_000);
+    await until(
+      async () => (await run(`SELECT FROM pg_locks WHERE relation = 'threads'::regclass AND NOT granted`)).length > 0,
+      'the copy',
+      60_000,
+    );
     await moving.kill();
   });
   const source = await openFolder();
@@ -92,7 +96,13 @@ test('carries a paused refund, keys and the audit chain over, through every inte
   expect(await move()).toBe('0 ');
 
   // As it would be, had the process died just after the commit.
-  renameSync(join(folder, readdirSync(folder).find((name) => name.startsWith('database.moved'))!), join(folder, 'database'));
+  renameSync(
+    join(
+      folder,
+      readdirSync(folder).find((name) => name.startsWith('database.moved'))!,
+    ),
+    join(folder, 'database'),
+  );
   await writeMoveNote(folder, { ...(await readMoveNote(folder))!, isFinished: false });
   expect(await move()).toBe('0 ');
   expect(await digests(run)).toEqual(expected);

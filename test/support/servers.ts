@@ -31,7 +31,11 @@ export interface Certificate {
 }
 
 /** Starts a throwaway PostgreSQL. Its `url` is the superuser's. */
-export async function startPostgres({ fsync = true, preload = '', tls = undefined as Certificate | undefined } = {}): Promise<TestServer> {
+export async function startPostgres({
+  fsync = true,
+  preload = '',
+  tls = undefined as Certificate | undefined,
+} = {}): Promise<TestServer> {
   const bin = postgresFolder();
   const spawnOptions = { ...OWNER, env: { ...process.env, LC_ALL: 'C' } };
   return startServer({
@@ -63,13 +67,17 @@ export async function startPostgres({ fsync = true, preload = '', tls = undefine
 }
 
 /** Starts a throwaway Redis with 256 databases. It comes back from `kill` empty, unless `appendOnly` is set. */
-export async function startRedis({ appendOnly = false, more = {} as Record<string, string> } = {}): Promise<TestServer> {
+export async function startRedis({
+  appendOnly = false,
+  more = {} as Record<string, string>,
+} = {}): Promise<TestServer> {
   const path = findProgram(['redis-server', 'valkey-server']);
   if (!path) throw new Error('Redis was not found. Install it: apt install redis-server, or brew install redis.');
   const settings = { bind: '127.0.0.1', databases: 256, save: '', appendonly: appendOnly ? 'yes' : 'no' };
   return startServer({
     path,
-    args: (port) => Object.entries({ ...settings, ...more, port }).flatMap(([name, value]) => [`--${name}`, String(value)]),
+    args: (port) =>
+      Object.entries({ ...settings, ...more, port }).flatMap(([name, value]) => [`--${name}`, String(value)]),
     url: (port) => `redis://127.0.0.1:${port}`,
     crashSignal: 'SIGKILL',
   });

@@ -43,7 +43,14 @@ export async function startJsonService() {
   };
 }
 
-type Manner = 'accepts' | 'refuses the connection' | 'refuses the recipient' | 'hangs up after the message' | 'defers the recipient' | 'defers the message' | 'says 421 after the message';
+type Manner =
+  | 'accepts'
+  | 'refuses the connection'
+  | 'refuses the recipient'
+  | 'hangs up after the message'
+  | 'defers the recipient'
+  | 'defers the message'
+  | 'says 421 after the message';
 
 export async function startMailServer() {
   const mails: { to: string[]; user: unknown; raw: string }[] = [];
@@ -55,7 +62,14 @@ export async function startMailServer() {
     disableReverseLookup: true,
     onConnect: (_session, done) => done(manner === 'refuses the connection' ? refusal(421) : undefined),
     onAuth: ({ username, password }, _session, done) => done(null, { user: `${username} ${password}` }),
-    onRcptTo: (_address, _session, done) => done(manner === 'refuses the recipient' ? refusal(550) : manner === 'defers the recipient' ? refusal(450) : undefined),
+    onRcptTo: (_address, _session, done) =>
+      done(
+        manner === 'refuses the recipient'
+          ? refusal(550)
+          : manner === 'defers the recipient'
+            ? refusal(450)
+            : undefined,
+      ),
     onData(stream, { envelope, user }, done) {
       void text(stream).then((raw) => {
         if (manner === 'defers the message') return done(refusal(451));

@@ -59,7 +59,7 @@ export class PostgresJournal implements Journal {
   }
 
   slotHolders(): Promise<string[]> {
-    return retryWrite(this.worker, () => slotHoldersOf(this.worker.db, this.claim.stepId));
+    return this.claim.write(() => slotHoldersOf(this.worker.db, this.claim.stepId));
   }
 
   start(call: Call, isFirstSend: boolean): Promise<boolean> {

@@ -62,7 +62,8 @@ export class Supervisor {
     if (error instanceof Pause) return;
     // A node may start a call now, and await it later.
     if (owner && error instanceof CallError) this.#report(owner, error, 'A call failed, and nothing awaited it yet.');
-    else if (!this.containError(error)) this.log.error({ err: error }, 'A promise was rejected, and nothing awaited it.');
+    else if (!this.containError(error))
+      this.log.error({ err: error }, 'A promise was rejected, and nothing awaited it.');
   }
 
   /** Names code that is about to be cut off. Call what it returns once the thread is free. */

@@ -56,8 +56,8 @@ function takeStep(worker: WorkerDependencies, agent: Agent, step: ReadyStep): Pr
     'holdpoint.step.dispatch': step.dispatch,
   };
   return worker.claims.during(step, (claim) =>
-      inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) => execute(worker, agent, claim, span)),
-    );
+    inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) => execute(worker, agent, claim, span)),
+  );
 }
 
 async function execute(worker: WorkerDependencies, agent: Agent, claim: Claim, span: Span): Promise<void> {

@@ -60,7 +60,7 @@ async function* batchesOf(source: PGlite, table: string): AsyncGenerator<string[
     DECLARE sizes NO SCROLL CURSOR FOR SELECT octet_length(ROW(t.*)::text) AS value FROM ${table} t;
     DECLARE texts NO SCROLL CURSOR FOR SELECT ROW(t.*)::text AS value FROM ${table} t`);
   try {
-    for (let sizes: number[]; (sizes = await fetch<number>(BATCH_ROWS, 'sizes')).length > 0; ) {
+    for (let sizes: number[]; (sizes = await fetch<number>(BATCH_ROWS, 'sizes')).length > 0;) {
       let [count, bytes] = [0, 0];
       for (const [index, size] of sizes.entries()) {
         [count, bytes] = [count + 1, bytes + size];

@@ -17,7 +17,13 @@ import { beginOnCheckedPostgres } from '../../../runtime/backends/check-postgres
 import { openDatabase } from '../../../runtime/backends/embedded.ts';
 import { lockFolder } from '../../../runtime/backends/folder-lock.ts';
 import { migrateServer } from '../../../runtime/backends/migrate-server.ts';
-import { FolderMoved, type MoveNote, readMoveNote, removeMoveNote, writeMoveNote } from '../../../runtime/backends/moved-folder.ts';
+import {
+  FolderMoved,
+  type MoveNote,
+  readMoveNote,
+  removeMoveNote,
+  writeMoveNote,
+} from '../../../runtime/backends/moved-folder.ts';
 import { postgresTarget, withPostgres } from '../../../runtime/backends/postgres-url.ts';
 import { connectRedis, redisClient } from '../../../runtime/backends/redis-url.ts';
 import { Followups, lockName, type Sql, TRANSACTION } from '../../../runtime/db/database.ts';

@@ -46,7 +46,10 @@ export async function missingMigrations(connection: Queries, known?: Migration[]
 
 async function readHistory(connection: Queries): Promise<Recorded[]> {
   // Another application's history may be further along the search path.
-  const table = await connection.query(`SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = '_prisma_migrations'`, []);
+  const table = await connection.query(
+    `SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = '_prisma_migrations'`,
+    [],
+  );
   if (table.rows.length === 0) return [];
   const { rows } = await connection.query(
     `SELECT migration_name AS name, checksum, finished_at IS NOT NULL AS "isFinished"

@@ -49,7 +49,9 @@ const stack = useStack({
     agents: [
       ...callers,
       defineAgent({ name: 'branches', graph: branching, tools: [tools[0]!] }),
-      oneNodeAgent('accounts', (ctx, count) => Promise.all(upTo(count).map((n) => ctx.call(account, { n }))), [account]),
+      oneNodeAgent('accounts', (ctx, count) => Promise.all(upTo(count).map((n) => ctx.call(account, { n }))), [
+        account,
+      ]),
     ],
   },
 });
@@ -64,7 +66,7 @@ async function statementsPerCall(agent: string, runs: number, calls: number): Pr
       });
     }
   });
-  process.stderr.write(`MEASURE ${agent} ${runs}x${calls} ${sent.length} ${Math.round(performance.now()/1000)}\n`);
+  process.stderr.write(`MEASURE ${agent} ${runs}x${calls} ${sent.length} ${Math.round(performance.now() / 1000)}\n`);
   return sent.length / (runs * calls);
 }
 

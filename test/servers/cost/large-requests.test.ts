@@ -24,7 +24,9 @@ test('finds the card in a 3.9 MB table without running a pattern for each number
     matches++;
     return exec.call(this, text);
   });
-  const content = await stored(`${table}4242 4242 4242 4242`).finally(() => Reflect.set(RegExp.prototype, 'exec', exec));
+  const content = await stored(`${table}4242 4242 4242 4242`).finally(() =>
+    Reflect.set(RegExp.prototype, 'exec', exec),
+  );
   expect(content === `${table}[redacted]`).toBe(true);
   expect(matches).toBeLessThan(10_000);
 });
