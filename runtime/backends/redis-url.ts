@@ -7,7 +7,7 @@ import { type Cures, UNKNOWN_SIGNER, UnusableServer, withCure } from './unusable
 const CONNECT_TIMEOUT_MS = 10_000;
 
 const NO_CLUSTER = 'Use a Redis with cluster mode off. One small primary is enough, since it holds only jobs.';
-const GRANT = 'Give the user of REDIS_URL these rights: ~bull:* &holdpoint:* +@all -@dangerous +info';
+const GRANT = 'Give the user of REDIS_URL these rights: ~bull:* ~holdpoint:* &holdpoint:* +@all -@dangerous +info';
 const CURES: Cures = [
   [UNKNOWN_SIGNER, "Download your provider's CA certificate, and start Node with NODE_EXTRA_CA_CERTS=/path/to/ca.pem."],
   [/CERT_ALTNAME/, 'Use the host that the certificate names in REDIS_URL.'],
@@ -18,6 +18,7 @@ const CURES: Cures = [
 ];
 const OTHERWISE = 'See that Redis is running, and has the host and port of REDIS_URL. With TLS, it begins rediss://.';
 
+const KEYS = ['bull:probe', 'holdpoint:probe'];
 /** What BullMQ's scripts, its workers and our relay send. */
 const COMMANDS = `
   BZPOPMIN DEL EXEC EXISTS GET HDEL HEXISTS HGET HGETALL HINCRBY HLEN HMGET HMSET HSET INCR LINDEX LLEN LPOP LPUSH LRANGE
@@ -27,7 +28,8 @@ const COMMANDS = `
 
 /**
  * Lists the commands that the user's ACL forbids, and runs none. Only Redis 7 and later can tell. The script tries each
- * count of arguments, in case the server checks it. Its two keys are in different slots, which a cluster refuses.
+ * count of arguments, in case the server checks it. Its keys are a queue's and the health check's, so a user who
+ * may not write both is refused. They are in different slots, which a cluster refuses.
  */
 const FORBIDDEN_COMMANDS = `
   local forbidden = {}
@@ -59,7 +61,7 @@ export async function connectRedis(client: Redis): Promise<void> {
     if (cause) throw cause;
     if (Number.isNaN(client.options.db)) throw new Error('The DB index is not a number.');
     checkRedisInfo(await client.info());
-    const forbidden = (await client.eval(FORBIDDEN_COMMANDS, 2, 'bull:a', 'bull:b', ...COMMANDS)) as string[];
+    const forbidden = (await client.eval(FORBIDDEN_COMMANDS, 2, ...KEYS, ...COMMANDS)) as string[];
     if (forbidden.length > 0) throw new UnusableServer(`The user may not run ${forbidden.join(', ')}.`, GRANT);
     // Scripts are sent by their hash from the second time on. No script has this one.
     await client.evalsha('0'.repeat(40), 0).catch((error: unknown) => {

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createServer } from 'node:tls';
 import { PGlite } from '@electric-sql/pglite';
 import { vector } from '@electric-sql/pglite-pgvector';
-import { afterAll, expect, test } from '@jest/globals';
+import { afterAll, expect, jest, test } from '@jest/globals';
 import { Redis } from 'ioredis';
 import { readSettings } from '../../cli/boot/settings.ts';
 import { checkPostgres, checkRedis } from '../../cli/commands/doctor/storage.ts';
@@ -42,6 +42,7 @@ async function expectToPay(env: Env) {
     const { id } = await stack.submit({ agent: 'refund', userId: DEMO_REQUEST.userId, input: { orderId: '10086' } });
     await stack.decide((await stack.pendingApproval(id)).id, 'approve');
     expect((await stack.ended(id)).output.outcome).toBe('refunded');
+    expect((await fetch(`${stack.url}/readyz`)).status).toBe(200);
     expect(stack.logs.filter(({ level }) => Number(level) >= 40)).toEqual([]);
   } finally {
     await stack.stop();
@@ -183,12 +184,20 @@ test('works with the Redis rights that it asks for and an odd password, also on 
       'reset',
       'on',
       `>${password}`,
-      ...'~bull:* &holdpoint:* +@all -@dangerous +info'.split(' '),
+      ...'~bull:* ~holdpoint:* &holdpoint:* +@all -@dangerous +info'.split(' '),
       ...more,
     );
   try {
-    for (const lack of ['-@scripting', '-evalsha', '-xadd', '-bzpopmin', 'resetchannels', 'resetkeys']) {
-      await grant(lack);
+    for (const lack of [
+      '-@scripting',
+      '-evalsha',
+      '-xadd',
+      '-bzpopmin',
+      'resetchannels',
+      'resetkeys',
+      'resetkeys ~bull:*',
+    ]) {
+      await grant(...lack.split(' '));
       await expectRefusal(limited, /these rights/);
     }
     await grant();
@@ -196,7 +205,11 @@ test('works with the Redis rights that it asks for and an odd password, also on 
     await redis.config('SET', 'maxmemory', '1');
     await expect(doctor(limited)).rejects.toThrow(/memory is full/);
     await redis.config('SET', 'maxmemory', '0', 'maxmemory-policy', 'volatile-lru');
+    const warn = jest.spyOn(console, 'warn').mockImplementation(() => {});
     await expectToPay(limited);
+    // BullMQ's own warning, from each worker.
+    expect(new Set(warn.mock.calls.flat())).toEqual(new Set([expect.stringContaining('"noeviction"')]));
+    warn.mockRestore();
   } finally {
     redis.disconnect();
   }
