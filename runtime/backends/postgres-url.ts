@@ -1,4 +1,6 @@
-import { Client, type ClientConfig, escapeIdentifier, escapeLiteral } from 'pg';
+import { type Client, type ClientConfig, escapeIdentifier, escapeLiteral } from 'pg';
+import { within } from '../within.ts';
+import { ConnectionWatch } from './connection-watch.ts';
 import { type Cures, UNKNOWN_SIGNER, withCure } from './unusable-server.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -55,15 +57,23 @@ function setSearchPath(schema: string | undefined): string {
   return `SELECT set_config('search_path', concat_ws(', ', ${first}, ${last}), false)`;
 }
 
-/** Lends a connection that is set up as the pool's are. A failure to connect says what to change. */
-export async function withPostgres<Value>(url: string, work: (client: Client) => Promise<Value>): Promise<Value> {
+/**
+ * Lends a connection that is set up and watched as the pool's are, so its statements fail once it has been silent for
+ * `deadlineMs`. A failure to connect says what to change.
+ */
+export async function withPostgres<Value>(
+  url: string,
+  work: (client: Client) => Promise<Value>,
+  deadlineMs = CONNECT_TIMEOUT_MS,
+): Promise<Value> {
   const { config, sessionSetup } = postgresTarget(url);
+  const watch = new ConnectionWatch(config, deadlineMs, undefined);
   let client: Client;
   try {
-    // A broken connection also fails its next query, and this event would otherwise end the process.
-    client = new Client(config).on('error', () => {});
+    client = new watch.Client();
     await client.connect();
   } catch (error) {
+    watch.close();
     throw withCure(
       error,
       CURES,
@@ -74,6 +84,7 @@ export async function withPostgres<Value>(url: string, work: (client: Client) =>
     await client.query(sessionSetup);
     return await work(client);
   } finally {
-    await client.end();
+    await within(deadlineMs, client.end(), () => {});
+    watch.close();
   }
 }

@@ -4,6 +4,7 @@ import { migrateServer } from '../../runtime/backends/migrate-server.ts';
 import { migrationsOf } from '../support/migrations.ts';
 import { startPgBouncer } from '../support/servers.ts';
 import { newStorage } from '../support/storage.ts';
+import { startTcpProxy } from '../support/tcp-proxy.ts';
 import { until } from '../support/until.ts';
 
 const TABLE = 'CREATE TABLE t (n int); INSERT INTO t VALUES (1)';
@@ -34,7 +35,10 @@ async function newDatabase(isPooled: boolean): Promise<Database> {
       return async (text) => [await client.query({ text, rowMode: 'array' })].flat().flatMap(({ rows }) => rows.flat());
     },
     apply: (scripts, lockTimeoutMs) =>
-      migrateServer(bouncer?.url ?? direct, { migrations: migrationsOf(...scripts), lockTimeoutMs }),
+      migrateServer(bouncer ? `${bouncer.url}?pgbouncer=true` : direct, {
+        migrations: migrationsOf(...scripts),
+        lockTimeoutMs,
+      }),
   };
 }
 
@@ -119,4 +123,16 @@ test('waits for a build that PostgreSQL carries on for a dead process, and keeps
   await slow('COMMIT');
   await Promise.all([orphaned, applying]);
   expect(await sql(`SELECT 'by_n'::regclass::oid; ${IS_VALID}`)).toEqual([...before, true]);
+});
+
+test('gives up on a connection that goes silent, frees its lock, and lets a slow statement finish', async () => {
+  const proxy = await startTcpProxy((await newStorage()).env.DATABASE_URL!);
+  cleanUps.push(async () => proxy.close());
+  const options = { migrations: migrationsOf(`${TABLE}; SELECT pg_sleep(2)`), deadlineMs: 500 };
+  let sightings = 0;
+  proxy.judge = (piece) => (piece.includes(TABLE) && ++sightings === 1 ? 'silence' : undefined);
+  await expect(migrateServer(proxy.url, options)).rejects.toThrow(/"0001" failed/);
+  // Nor does it wait for a goodbye, which is the message "X".
+  proxy.judge = (piece, from) => (from === 'client' && piece.toString('latin1', 0, 1) === 'X' ? 'silence' : undefined);
+  await migrateServer(proxy.url, options);
 });
