@@ -1,5 +1,4 @@
 /** How the engine tells its host when an author's code runs, so that a fault which no `catch` sees can be laid at a node. */
-import pTimeout from 'p-timeout';
 import { HoldpointError, type Failure } from '../graph/errors.ts';
 import type { Host } from './execution.ts';
 
@@ -54,10 +53,14 @@ export function superviseRouting<Value>(
   route: () => Promise<Value>,
 ): Promise<Value> {
   const { idleMs = DEFAULT_IDLE_MS } = agent.limits;
-  return pTimeout(supervision.enter({ node }, route), {
-    milliseconds: idleMs,
-    fallback() {
-      throw new HoldpointError('NODE_TIMEOUT', `The router after "${node}" did not finish within ${idleMs} ms.`);
-    },
+  // p-timeout captures a stack at every call, and this runs for every step.
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => {
+      reject(new HoldpointError('NODE_TIMEOUT', `The router after "${node}" did not finish within ${idleMs} ms.`));
+    }, idleMs);
+    void supervision
+      .enter({ node }, route)
+      .then(resolve, reject)
+      .finally(() => clearTimeout(timer));
   });
 }

@@ -6,6 +6,7 @@ import { Chores, type Chore } from './maintenance/chore.ts';
 import { oldDeliveriesChore } from './maintenance/delete-old-deliveries.ts';
 import { WebhookSender } from './maintenance/deliver-webhooks.ts';
 import { expiryChore } from './maintenance/drop-expired.ts';
+import { treeCancelsChore } from './maintenance/finish-tree-cancels.ts';
 import { schedulerChore } from './maintenance/fire-schedules.ts';
 import { retentionChore } from './maintenance/prune-threads.ts';
 import { recoverSteps } from './maintenance/recover-steps.ts';
@@ -62,6 +63,7 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
     { name: 'renew leases', everyMs: leaseMs / 4, isVital: true, run: () => worker.claims.renew() },
     { name: 'announce', everyMs: leaseMs / 4, isVital: true, run: () => heartbeat.announce() },
     ...sweeperChores(runtime, heartbeat),
+    treeCancelsChore(runtime),
     schedulerChore(runtime),
     sealer,
     sender.chore,

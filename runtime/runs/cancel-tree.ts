@@ -5,19 +5,25 @@
 import { findRun, type Caller } from '../access/ownership.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import type { Sql, Write } from '../db/database.ts';
+import type { TreeCancel } from '../db/generated/client.ts';
 import { Refusal } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { cancelRun } from './end-run.ts';
 
 /** The run itself may have ended. Returns how many runs it found that had not. */
-export async function cancelTree({ db, writer }: Runtime, caller: Caller, rootId: string): Promise<number> {
+export async function cancelTree(runtime: Runtime, caller: Caller, rootId: string): Promise<number> {
+  const { db, writer } = runtime;
   const { id: runId } = await findRun(db, caller, rootId);
   const { tenant, actor } = caller;
   await writer.transaction('upkeep', async (write) => {
     await write.sql.treeCancel.createMany({ data: { runId, actor }, skipDuplicates: true });
     await audit(write, { tenant, runId, actor, action: 'run.tree_cancel_requested' });
   });
+  return finishTreeCancel(runtime, { runId, actor });
+}
 
+/** Cancels the runs of a marked tree, and then removes the mark. */
+export async function finishTreeCancel({ db, writer }: Runtime, { runId, actor }: TreeCancel): Promise<number> {
   // A start that missed the mark commits before its parent ends or is cancelled, so the next look finds the child.
   const cancelled = new Set<string>();
   for (let before = -1; cancelled.size > before;) {
@@ -25,7 +31,7 @@ export async function cancelTree({ db, writer }: Runtime, caller: Caller, rootId
     for (const id of await liveRunsOfTree(db, runId)) {
       if (cancelled.has(id)) continue;
       cancelled.add(id);
-      await writer.transaction('run.cancel', (write) => cancelRun(write, id, actor)).catch(unlessErased);
+      await writer.transaction('run.cancel', (write) => cancelRun(write, id, actor as Actor)).catch(unlessErased);
     }
   }
   await writer.statement('upkeep', ({ sql }) => sql.treeCancel.deleteMany({ where: { runId } }));

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
+import { defineAgent, END, START, StateGraph } from 'holdpoint';
 import type { AgentView, AuditView, RunView } from '../../../api/types.ts';
 import { createClient } from '../../../client/index.ts';
 import { aTool, hang } from '../../engine/one-node.ts';
@@ -25,16 +26,25 @@ const breeder = (name: string, children: number) =>
     { limits: { depth: 1_000_000 } },
   );
 
+const undecided = new StateGraph({})
+  .addNode('culprit', () => {})
+  .addEdge(START, 'culprit')
+  .addConditionalEdges('culprit', () => new Promise<never>(() => {}), [END])
+  .compile();
+
 const stack = useStack({
   config: {
     agents: [
       breeder('chain', 1),
       breeder('endless', 1),
       breeder('tree', 2),
+      lineAgent('delegator', { start: async (_state, ctx) => void (await ctx.startRun({ agent: 'sleeper' })) }),
+      lineAgent('sleeper', { sleep: (_state, ctx) => ctx.sleep(3_600_000) }),
       lineAgent('two-nodes', {
         first: () => (visited.push('first'), gate.passed),
         second: () => void visited.push('second'),
       }),
+      defineAgent({ name: 'undecided', graph: undecided, limits: { idleMs: 300 } }),
       lineAgent('stuck', { culprit: hang }, { limits: { idleMs: 300 } }),
       lineAgent(
         'patient',
@@ -52,6 +62,11 @@ test('stops and names a node that never settles, and leaves one that waits longe
   expect(error).toEqual({ code: 'NODE_TIMEOUT', message: expect.stringMatching(/"culprit".*limits\.idleMs/) });
   await until(() => stack.logs.some((line) => line.runId === id && line.node === 'culprit'));
   expect((await stack.run({ agent: 'patient' })).status).toBe('succeeded');
+});
+
+test('names the node whose router never settles', async () => {
+  const { error } = await stack.run({ agent: 'undecided' });
+  expect(error).toEqual({ code: 'NODE_TIMEOUT', message: expect.stringContaining('router after "culprit"') });
 });
 
 test('lets the step in flight of a paused agent finish, and starts the next only once it is resumed', async () => {
@@ -80,6 +95,15 @@ test.each(['endless', 'tree'])('cancels all that an ended run started, while "%s
   expect(await count(agent, { finishedAt: null })).toBe(0);
   expect(await count(agent, { status: 'failed' })).toBe(0);
   expect((await stack.audit(root.id)).map(({ action }) => action)).toContain('run.tree_cancel_requested');
+});
+
+test('finishes the cancel of a tree whose request died after marking it', async () => {
+  const { db } = stack.runtime;
+  const root = await stack.run({ agent: 'delegator' });
+  const child = await db.run.findFirstOrThrow({ where: { parentRunId: root.id } });
+  await db.treeCancel.create({ data: { runId: root.id, actor: 'person:ann' } });
+  await until(async () => (await db.treeCancel.count()) === 0, 'the mark to go', 30_000);
+  expect((await stack.ended(child.id)).status).toBe('cancelled');
 });
 
 test('erases a long chain from its first thread', async () => {
