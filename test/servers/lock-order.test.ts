@@ -1,9 +1,12 @@
-import { expect, jest, test } from '@jest/globals';
+import { expect, test } from '@jest/globals';
 import { defineTool, z } from 'holdpoint';
-import { Client } from 'pg';
 import { oneNodeAgent } from '../support/one-node-agent.ts';
 import { useStack } from '../support/stack.ts';
+import { databaseErrorsDuring } from '../support/statements.ts';
 import { until } from '../support/until.ts';
+
+const DEADLOCK = '40P01';
+const DIVISION_BY_ZERO = '22012';
 
 const guarded = defineTool({ name: 'guarded', description: '', input: z.object({}), concurrency: 2, run: () => 1 });
 const stack = useStack({
@@ -50,18 +53,14 @@ async function race(seed: number): Promise<number[]> {
 
 test('cancel, retry, fork, submit and erase in a race never deadlock', async () => {
   const statuses: number[] = [];
-  const { query } = Client.prototype;
-  const deadlocks: unknown[] = [];
-  // Seen at the driver, since a write that is tried again would hide one.
-  const spy = jest.spyOn(Client.prototype, 'query').mockImplementation(function (this: Client, ...given: unknown[]) {
-    const result = Reflect.apply(query, this, given) as Promise<unknown> | undefined;
-    result?.catch?.(({ code, where }: Record<string, string>) => code === '40P01' && deadlocks.push(where));
-    return result as never;
+  const errors = await databaseErrorsDuring(async () => {
+    for (let seed = 1; seed <= 150; seed += 3)
+      statuses.push(...(await Promise.all([race(seed), race(seed + 1), race(seed + 2)])).flat());
+    // One known error shows that they are seen.
+    await stack.runtime.db.$executeRaw`SELECT 1 / 0`.catch(() => {});
   });
-  for (let seed = 1; seed <= 150; seed += 3)
-    statuses.push(...(await Promise.all([race(seed), race(seed + 1), race(seed + 2)])).flat());
-  spy.mockRestore();
-  expect(deadlocks).toEqual([]);
+  expect(errors.map(({ code }) => code)).toContain(DIVISION_BY_ZERO);
+  expect(errors.filter(({ code }) => code === DEADLOCK).map(({ where }) => where)).toEqual([]);
   expect(statuses.filter((status) => status >= 500)).toEqual([]);
 }, 180_000);
 

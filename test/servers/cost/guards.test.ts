@@ -66,7 +66,7 @@ async function statementsPerCall(agent: string, runs: number, calls: number): Pr
       });
     }
   });
-  process.stderr.write(`MEASURE ${agent} ${runs}x${calls} ${sent.length} ${Math.round(performance.now() / 1000)}\n`);
+  expect(sent.length).toBeGreaterThan(runs * calls);
   return sent.length / (runs * calls);
 }
 
