@@ -32,7 +32,9 @@ async function expectNamed(site: Site, mistake: string, code: string) {
     message: expect.stringContaining('"culprit"'),
     lives: 1,
   });
-  expect(await errorsLogged(site, id)).toContainEqual(expect.stringMatching(/"node":"culprit".*config\.ts/));
+  // A loop of nothing but awaits is nearly always between two promise jobs, where it has no line.
+  const named = mistake === 'loop-of-awaits' ? /"node":"culprit"/ : /"node":"culprit".*config\.ts/;
+  expect(await errorsLogged(site, id)).toContainEqual(expect.stringMatching(named));
 }
 
 test(
@@ -45,6 +47,19 @@ test(
       expect(await until(async () => (await errorsLogged(site, late.id))[0])).toContain('"node":"culprit"');
       expect((await site.ended(late.id)).status).toBe('succeeded');
     }),
+    'start',
+    CARELESS,
+  ),
+  TEST_MS,
+);
+
+test(
+  'lets a node catch a refusal that it awaits only later',
+  withSite(
+    async (site) => {
+      const { id } = await site.submit('careless', { mistake: 'late-await' });
+      expect(await site.ended(id)).toMatchObject({ status: 'succeeded' });
+    },
     'start',
     CARELESS,
   ),
@@ -68,7 +83,7 @@ test(
 
 test.each([
   [['loop', 'loop-after-call', 'loop-of-awaits', 'loop-in-regex', 'loop-in-router']],
-  [['loop-in-timer', 'loop-in-callback']],
+  [['loop-in-timer', 'loop-in-callback', 'loop-of-work-and-awaits']],
 ])(
   'stops and names a node that blocks the thread, and goes on with the rest: %j',
   (mistakes) =>

@@ -11,7 +11,6 @@ import type { Logger } from 'pino';
 import { Pause } from '../../engine/replay/node-pass.ts';
 import type { Author, Supervision } from '../../engine/supervision.ts';
 import { HoldpointError, messageOf, type Failure } from '../../graph/errors.ts';
-import { CallError } from '../../sdk/errors.ts';
 import { framesOf } from './frames.ts';
 
 export interface Owner {
@@ -61,7 +60,8 @@ export class Supervisor {
     // A node that pauses rejects its open promises by design.
     if (error instanceof Pause) return;
     // A node may start a call now, and await it later.
-    if (owner && error instanceof CallError) this.#report(owner, error, 'A call failed, and nothing awaited it yet.');
+    if (owner && error instanceof HoldpointError)
+      this.#report(owner, error, 'A call failed, and nothing awaited it yet.');
     else if (!this.containError(error))
       this.log.error({ err: error }, 'A promise was rejected, and nothing awaited it.');
   }

@@ -7,6 +7,7 @@ import { executionAsyncResource } from 'node:async_hooks';
 import { url as debuggerUrl } from 'node:inspector';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
+import { framesOf } from './frames.ts';
 import type { Owner, Supervisor } from './supervisor.ts';
 import { BEAT, CUT_OFF, PROBE, type WatchdogData } from './watchdog-protocol.ts';
 
@@ -18,6 +19,12 @@ const HANDSHAKE_MS = 5000;
 
 /** Goes through Node's handling of uncaught errors, and is none. */
 export class CutOff extends Error {}
+
+interface Sightings {
+  count: number;
+  /** The latest that has a frame. A loop of awaits is often found between two promise jobs, where there is none. */
+  where: CutOff;
+}
 
 interface Settings {
   leaseMs: number;
@@ -32,7 +39,7 @@ export function startWatchdog(supervisor: Supervisor, log: Logger, { leaseMs, is
   const limitMs = Math.max(Math.ceil(leaseMs / 2), MIN_LIMIT_MS);
   const tickMs = limitMs / TICKS_PER_LIMIT;
   const shared = new Int32Array(new SharedArrayBuffer(8));
-  const sightings = new Map<Owner | undefined, number>();
+  const sightings = new Map<Owner | undefined, Sightings>();
   const afterwards: (() => void)[] = [];
 
   function beat(): void {
@@ -43,12 +50,14 @@ export function startWatchdog(supervisor: Supervisor, log: Logger, { leaseMs, is
 
   function probe(): void {
     const { owner } = supervisor;
-    const count = (sightings.get(owner) ?? 0) + 1;
-    sightings.set(owner, count);
-    if (count !== TICKS_PER_LIMIT || debuggerUrl() !== undefined) return;
-    const where = new CutOff();
+    const here = new CutOff();
     // oxlint-disable-next-line typescript/unbound-method -- It only marks where the frames of the interruption end.
-    Error.captureStackTrace(where, process.emit);
+    Error.captureStackTrace(here, process.emit);
+    const earlier = sightings.get(owner);
+    const count = (earlier?.count ?? 0) + 1;
+    const where = earlier && !framesOf(here) ? earlier.where : here;
+    sightings.set(owner, { count, where });
+    if (count !== TICKS_PER_LIMIT || debuggerUrl() !== undefined) return;
     if (!owner) return log.warn({ stack: where.stack }, 'The thread is blocked, and not by a node.');
     sightings.delete(owner);
     afterwards.push(supervisor.condemn(owner, limitMs, where));

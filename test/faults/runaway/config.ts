@@ -1,5 +1,6 @@
 // Agents that each make one mistake, beside the honest ones of the rig.
 import { readFile } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Context, defineAgent, defineConfig, defineTool, END, START, StateGraph, z } from 'holdpoint';
 import rig from '../rig/config.ts';
 
@@ -24,6 +25,12 @@ const MISTAKES: Record<string, (ctx: Context) => unknown> = {
   rejection: () => (void Promise.resolve().then(boom), never()),
   'timer-of-tool': (ctx) => ctx.call(throwing, {}),
   'late-timer': () => void setTimeout(boom, 200),
+  async 'late-await'(ctx) {
+    const refused = ctx.startRun({ agent: 'nobody' });
+    const child = refused.then(({ id }) => id);
+    await refused.catch(() => nextTurn());
+    await child.catch(() => {});
+  },
   listener: (ctx) => (ctx.signal.addEventListener('abort', boom), setTimeout(boom, 5), never()),
   loop: spin,
   'loop-after-call': async (ctx) => (await ctx.call(quick, {}), spin()),
@@ -32,6 +39,12 @@ const MISTAKES: Record<string, (ctx: Context) => unknown> = {
   'loop-in-callback': () => (readFile(process.execPath + '.none', spin), never()),
   async 'loop-of-awaits'() {
     for (;;) await Promise.resolve();
+  },
+  async 'loop-of-work-and-awaits'() {
+    for (;;) {
+      for (let n = 0; n < 100_000; n++) Math.random();
+      await Promise.resolve();
+    }
   },
   'loop-in-regex': () => /^(a+)+$/.test(`${'a'.repeat(60)}!`),
   'loop-in-tool': (ctx) => ctx.call(spinning, {}),
