@@ -1,12 +1,12 @@
-import { parse, v5 as uuidFrom } from 'uuid';
-import type { Json } from '../../graph/json.ts';
-import type { Effect } from '../../sdk/tool.ts';
-import type { Call, CallKind } from '../journal.ts';
 /**
  * Matches the calls that a node makes now with those that its earlier executions recorded. A call is known by its `key`,
  * else by what it asks, and by its order only among equals. A request that equals no record is new, unless `mayStandIn`
  * lets it have an earlier one.
  */
+import { parse, v5 as uuidFrom } from 'uuid';
+import type { Json } from '../../graph/json.ts';
+import type { Effect } from '../../sdk/tool.ts';
+import type { Call, CallKind } from '../journal.ts';
 import { Guesses } from './guesses.ts';
 import { isGuess, mayStandIn, mustNotRepeat } from './matching.ts';
 
@@ -31,6 +31,15 @@ function isAt(call: Call, { scope, kind, name, key }: Request): boolean {
 
 function mayHaveHappened(call: Call): boolean {
   return mustNotRepeat(call) && call.status !== 'pending' && call.status !== 'failed';
+}
+
+/** A scope is a path of `round.position/` through nested graphs. Two nodes run side by side if their paths part within a round. */
+function areParallel(one: string, other: string): boolean {
+  if (one.startsWith(other) || other.startsWith(one)) return false;
+  const others = other.split('/');
+  const steps = one.split('/');
+  const parting = steps.findIndex((step, depth) => step !== others[depth]);
+  return steps[parting]?.split('.')[0] === others[parting]?.split('.')[0];
 }
 
 export class CallLog {
@@ -131,7 +140,7 @@ export class CallLog {
   /** One that a new effect must not overtake. A reserved one has been seen to come later. */
   effectToCatchUpWith(scope: string): Call | undefined {
     for (const call of this.#unreached) {
-      if (mayHaveHappened(call) && call.scope === scope && !this.guesses.reserved.has(call)) return call;
+      if (mayHaveHappened(call) && !areParallel(call.scope, scope) && !this.guesses.reserved.has(call)) return call;
     }
     return undefined;
   }

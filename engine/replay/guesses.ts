@@ -15,9 +15,16 @@ interface Guess {
   isClose: boolean;
 }
 
-/** Leaves out every word that has a digit in it, as times and ids do. */
+const DATE = /\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4}/;
+const TIME = /\d\d?:\d\d(:\d\d(\.\d+)?)?/;
+const UUID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/;
+/** Longer than a sum or an order number: a timestamp, a random fraction or a random id. */
+const LONG_NUMBER = /\d{1,9}\.\d{5,}|\d{10,}|\b[\da-f]{16,}\b/;
+const VARYING = new RegExp([UUID, DATE, TIME, LONG_NUMBER].map(({ source }) => source).join('|'), 'g');
+
+/** Leaves out what differs each time that a node starts. */
 function wordsOf(args: unknown): string {
-  return JSON.stringify(args).replaceAll(/[\w-]+/g, (word) => (/\d/.test(word) ? '0' : word));
+  return JSON.stringify(args).replaceAll(VARYING, '0');
 }
 
 function isClose(call: Call, args: unknown, now: number): boolean {

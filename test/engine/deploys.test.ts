@@ -123,12 +123,26 @@ describe('a model call', () => {
   test('that differs only in a time or an id keeps its answer for a new effect', async () => {
     const [pay, model] = [anEffect('pay'), scriptedModel(['500', '900'])];
     async function body(ctx: Context) {
-      const amount = Number(await saying(ctx, `Sum at ${performance.now()} for ${randomUUID()}?`));
+      const amount = Number(
+        await saying(ctx, `Sum at ${new Date().toISOString()} (${Date.now()}) for ${randomUUID()}?`),
+      );
       await ctx.interrupt(`Pay ${amount}?`);
       return ctx.call(pay, { amount });
     }
     const run = await start(body, { model, tools: [pay] });
     expect([(await run.resume('yes')).status, pay.amounts()]).toEqual(['succeeded', [500]]);
+  });
+
+  test('that differs in a sum is asked afresh before a new effect', async () => {
+    const [pay, model] = [anEffect('pay'), scriptedModel(['500', '50'])];
+    const asking = (total: number) => async (ctx: Context) => {
+      const amount = Number(await saying(ctx, `What is owed of ${total}?`));
+      await ctx.interrupt('Go?');
+      return ctx.call(pay, { amount });
+    };
+    const run = await deploying(asking(500), asking(50), { model, tools: [pay] });
+    run.deploy();
+    expect([(await run.resume('yes')).status, pay.amounts()]).toEqual(['succeeded', [50]]);
   });
 
   test('that is reworded keeps the answer that a sent effect rests on', async () => {
@@ -292,4 +306,19 @@ test('a catch that calls again in a loop does not hide that an effect was left o
   const run = await deploying(old, fresh, { tools: [pay, other] });
   run.deploy();
   expect([(await run.resume('go')).error?.code, other.amounts()]).toEqual(['REPLAY_MISMATCH', []]);
+});
+
+test.each([
+  ['into a nested graph', 0, 1],
+  ['out of a nested graph', 1, 0],
+  ['deeper', 1, 2],
+])('an effect that was sent is not sent again when its code moves %s', async (_where, before, after) => {
+  const wire = anEffect('wire', { effect: 'at-most-once' });
+  const body: Body = async (ctx) => [await ctx.call(wire, { amount: 5 }), await ctx.interrupt('Go?')];
+  const nested = (depth: number): Parameters<typeof graphOf>[0] => (depth ? graphOf(nested(depth - 1)) : body);
+  const [old, fresh] = [before, after].map((depth) => agentOf(nested(depth), { tools: [wire] }));
+  const agent = { ...old! };
+  const run = await testKit(agent).run();
+  Object.assign(agent.graph.nodes.get('work')!, fresh!.graph.nodes.get('work'));
+  expect([(await run.resume('go')).error?.code, wire.amounts()]).toEqual(['REPLAY_MISMATCH', [5]]);
 });
