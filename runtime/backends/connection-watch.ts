@@ -8,7 +8,7 @@ import { Client, DatabaseError, type ClientConfig, type QueryConfig } from 'pg';
 import type { Logger } from 'pino';
 
 const LOOKS_PER_DEADLINE = 4;
-/** A server with no connection to spare cannot be asked. Its statements are trusted for this many deadlines. */
+/** A server that is too busy to be asked, or has no connection to spare, is trusted for this many deadlines. */
 const UNASKED_DEADLINES = 20;
 const TOO_MANY_CONNECTIONS = '53300';
 /** A TLS handshake and a login take several round trips. */
@@ -22,7 +22,7 @@ const STILL_RUNNING = `
 /** The server may not know that its client has gone, and would keep the locks of an open transaction. */
 const END_TRANSACTIONS = `
   SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-  WHERE pid = ANY($1::int[]) AND usename = session_user AND state LIKE 'idle in transaction%'
+  WHERE pid = ANY($1::int[]) AND usename = session_user AND (state LIKE 'idle in transaction%' OR (state = 'active' AND wait_event_type = 'Client'))
     AND state_change < now() - $2 * interval '1 millisecond'`;
 
 interface Watched {
@@ -90,8 +90,10 @@ export class ConnectionWatch {
     if (overdue.length === 0 || this.#isAsking) return;
     this.#isAsking = true;
     const asker = new Client(this.#config).on('error', () => {});
+    let isReached = false;
     try {
       await asker.connect();
+      isReached = true;
       const values = [overdue.map(({ pending }) => pending), this.deadlineMs / 2];
       const { rows } = await asker.query<{ text: string }>(STILL_RUNNING, values);
       for (const each of overdue)
@@ -102,7 +104,7 @@ export class ConnectionWatch {
       if (pids.length > 0) await asker.query(END_TRANSACTIONS, [pids, this.deadlineMs / 2]);
     } catch (error) {
       const isFull = error instanceof DatabaseError && error.code === TOO_MANY_CONNECTIONS;
-      const trustedMs = isFull ? UNASKED_DEADLINES * this.deadlineMs : 0;
+      const trustedMs = isFull || isReached ? UNASKED_DEADLINES * this.deadlineMs : 0;
       this.#destroy(overdue.filter(({ sentAt }) => performance.now() - sentAt > trustedMs));
     } finally {
       void asker.end();

@@ -27,7 +27,7 @@ export function loadSteps(sql: Sql, ids: string[]): Promise<ReadyStep[]> {
            s.dispatch, s.token IS NOT NULL AS "wasClaimed", s.crashes, s.worked_ms AS "workedMs", s.error IS NOT NULL AS "hasFailed",
            CASE WHEN s.round = 0 THEN json_build_object(
              'input', r.input,
-             'isHandedOff', EXISTS (SELECT FROM handoffs WHERE thread_id = r.thread_id AND released_at IS NULL)
+             'isHandedOff', EXISTS (SELECT FROM handoffs WHERE thread_id = r.thread_id AND released_at IS NULL AND run_id <> r.id)
            ) END AS opening
     FROM steps s JOIN runs r ON r.id = s.run_id
     WHERE s.id = ANY(${listOf(ids, 'uuid')}) AND s.status = 'ready' AND NOT s.is_claimed`;

@@ -161,3 +161,15 @@ test(
   },
   TEST_MS,
 );
+
+test(
+  'still tells the user that a person will help, after a death just as the thread is handed over',
+  withSite(async (site) => {
+    const ended = async () => site.submit('broken').then(({ id }) => site.ask((api) => api.ended(id)));
+    await ended();
+    await until(() => site.ask((api) => api.list('/v1/audit?action=breaker.opened')).then(({ length }) => length));
+    const trap = site.front.setTrap('handoff.open:after-commit');
+    expect([(await ended()).reply, trap.hasSprung()]).toEqual(['A person will help.', true]);
+  }),
+  TEST_MS,
+);

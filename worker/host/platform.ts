@@ -43,7 +43,7 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
     throw new Refusal('forbidden', 'FORK_ISOLATED', 'A fork cannot act on the runs and threads outside it.');
   }
 
-  return {
+  const platform: Platform = {
     async startRun(id, submission) {
       await keepForkApart(submission.threadId);
       const threadKey =
@@ -74,6 +74,15 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
         await fence(write);
         return openHandoff(write, id, runId, request, `node:${step.node}`);
       }),
+  };
+  // Each is safe to repeat, so an outage is waited out and the step keeps what it has in hand.
+  return {
+    startRun: (id, submission) => claim.write(() => platform.startRun(id, submission)),
+    getRun: (id) => claim.write(() => platform.getRun(id)),
+    listRuns: (filter) => claim.write(() => platform.listRuns(filter)),
+    cancelRun: (id) => claim.write(() => platform.cancelRun(id)),
+    postMessage: (id, message) => claim.write(() => platform.postMessage(id, message)),
+    handOff: (id, request) => claim.write(() => platform.handOff(id, request)),
   };
 }
 

@@ -1,8 +1,8 @@
+// Each fault does its harm, lets it last, and repairs what an operator would. The sleeps here are how long it lasts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { CrashPoint } from '../../../runtime/db/crash-points.ts';
 import type { TestServer } from '../../support/servers.ts';
 import type { ShopHook } from '../../support/shop.ts';
-// Each fault does its harm, lets it last, and repairs what an operator would. The sleeps here are how long it lasts.
 import type { TcpProxy } from '../../support/tcp-proxy.ts';
 import { until } from '../../support/until.ts';
 import { askAgain, type Member } from '../rig/member.ts';

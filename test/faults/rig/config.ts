@@ -75,6 +75,12 @@ const wireBesideFragile = new StateGraph(fields)
   .addEdge('fragile', END)
   .compile();
 
+const broken = new StateGraph(fields)
+  .addNode('fail', () => Promise.reject(new Error('A bug.')))
+  .addEdge(START, 'fail')
+  .addEdge('fail', END)
+  .compile();
+
 const die = () => process.kill(process.pid, 'SIGKILL');
 
 export default defineConfig({
@@ -93,6 +99,7 @@ export default defineConfig({
     agent('hand-off', (ctx) => ctx.handOff({ reason: 'ASKED', summary: 'They asked for a person.' })),
     agent('fragile', failIfShopIsBroken),
     defineAgent({ name: 'wire-beside-fragile', graph: wireBesideFragile, tools: [wire] }),
+    defineAgent({ name: 'broken', graph: broken, breaker: { failures: 1 }, fallback: 'A person will help.' }),
     agent('crash', async (ctx) => (await visit(ctx), die())),
     ...versions.split(',').map((version) => agent('ask', (ctx) => ctx.interrupt('Go on?'), Number(version))),
   ],
