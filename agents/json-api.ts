@@ -33,7 +33,9 @@ interface Answer {
 /** The other side timed out, is still working on this key, or is busy. */
 const TRY_AGAIN = [408, 409, 425, 429];
 /** A server gives these before it looks up the idempotency key, so on a resend they say nothing of the first send. */
-const BEFORE_THE_KEY = [401, 403, 404, 405, 422];
+const BEFORE_THE_KEY = [401, 403, 404, 405];
+/** On a resend, the server knows the key with another body, or finds the body invalid because of the first send. */
+const UNPROCESSABLE = 422;
 /** Enough of the other side's own words to explain a refusal. */
 const EXCERPT_LENGTH = 200;
 
@@ -84,6 +86,8 @@ export function jsonApi({ name, code, url, token }: JsonApiOptions): JsonApi {
     async post(path, body, schema, call) {
       const headers = { 'content-type': 'application/json', 'idempotency-key': call.idempotencyKey };
       const answer = await send(path, call, { method: 'POST', headers, body: JSON.stringify(body) });
+      if (answer.status === UNPROCESSABLE && call.attempt > 1)
+        throw new ToolError(`${code}_UNAVAILABLE`, describe(answer), { transient: true, retryAfterMs: Infinity });
       if (isRefusal(answer.status, call.attempt)) throw new ToolError(`${code}_REFUSED`, describe(answer));
       return parse(answer, schema);
     },

@@ -10,6 +10,7 @@ import type { RunIdentity } from '../sdk/runs.ts';
 import { Budget } from './budget.ts';
 import { SiblingQueues } from './guards/sibling-queues.ts';
 import { isFinished, type Ask, type AttemptReport, type Call, type Journal, type Platform } from './journal.ts';
+import type { SinceBackup } from './replay/after-restore.ts';
 import { CallLog, type Request } from './replay/call-log.ts';
 import { mismatch } from './replay/matching.ts';
 import { Pause, NodePass, type PassOptions } from './replay/node-pass.ts';
@@ -35,6 +36,8 @@ export interface Host {
   keySeed: string;
   /** The time of the backup, if the run may have gone further in a database that has since been replaced by it. */
   restoredFrom: number | null;
+  /** Present with `restoredFrom`. */
+  sinceBackup?: (() => Promise<SinceBackup>) | undefined;
   state: State;
   /** Of the run's `workMs`, before this execution. */
   workedMs: number;

@@ -1,3 +1,4 @@
+/** What `ctx` needs from whatever hosts a step. The worker backs it with PostgreSQL, and the test kit with memory. */
 import type { Failure } from '../graph/errors.ts';
 import type { Json } from '../graph/json.ts';
 import type { ApprovalTerms } from '../sdk/approval-policy.ts';
@@ -5,7 +6,6 @@ import { totalUsage, type Usage } from '../sdk/models/usage.ts';
 import type { Guards } from '../sdk/policies.ts';
 import type { CallStatus, HandoffRequest, RunSummary, WaitKind } from '../sdk/runs.ts';
 import type { Effect } from '../sdk/tool.ts';
-/** What `ctx` needs from whatever hosts a step. The worker backs it with PostgreSQL, and the test kit with memory. */
 import type { Listing, Submission } from './run-requests.ts';
 
 export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'expired' | 'withdrawn';

@@ -1,7 +1,7 @@
 /** How the engine tells its host when an author's code runs, so that a fault which no `catch` sees can be laid at a node. */
-import pTimeout from 'p-timeout';
 import { HoldpointError, type Failure } from '../graph/errors.ts';
 import type { Host } from './execution.ts';
+import { within } from './within.ts';
 
 /** Long enough for any request that a node makes by itself, and short enough that stuck nodes free their seats. */
 export const DEFAULT_IDLE_MS = 300_000;
@@ -54,10 +54,7 @@ export function superviseRouting<Value>(
   route: () => Promise<Value>,
 ): Promise<Value> {
   const { idleMs = DEFAULT_IDLE_MS } = agent.limits;
-  return pTimeout(supervision.enter({ node }, route), {
-    milliseconds: idleMs,
-    fallback() {
-      throw new HoldpointError('NODE_TIMEOUT', `The router after "${node}" did not finish within ${idleMs} ms.`);
-    },
+  return within(idleMs, supervision.enter({ node }, route), () => {
+    throw new HoldpointError('NODE_TIMEOUT', `The router after "${node}" did not finish within ${idleMs} ms.`);
   });
 }

@@ -1,6 +1,6 @@
+import { within } from '../engine/within.ts';
 import { messageOf } from '../graph/errors.ts';
 import type { Runtime } from './runtime.ts';
-import { within } from './within.ts';
 
 const PROBE_MS = 2000;
 

@@ -5,7 +5,7 @@ import type { Usage } from './models/usage.ts';
 export interface FaultOptions extends ErrorOptions {
   /** The fault may pass, so the call is worth another attempt. */
   transient?: boolean;
-  /** How long the other side asked us to wait, as in `Retry-After`. */
+  /** How long the other side asked us to wait, as in `Retry-After`. `Infinity` says that no retry will help. */
   retryAfterMs?: number;
 }
 

@@ -1,3 +1,4 @@
+/** A thread at one of its checkpoints, as LangGraph's `ThreadState`. */
 import type { Wait } from '../../engine/journal.ts';
 import { listIn } from '../../graph/changes.ts';
 import type { Message } from '../../graph/messages.ts';
@@ -7,7 +8,6 @@ import { readRun } from '../../runtime/runs/view.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { lastCheckpoint } from '../../runtime/threads/checkpoints.ts';
 import { selectThreads, type ThreadRow } from '../../runtime/threads/thread-rows.ts';
-/** A thread at one of its checkpoints, as LangGraph's `ThreadState`. */
 import type { RouteContext } from '../route.ts';
 import { checkpointRef, seqOf } from './checkpoint-ids.ts';
 import { fromLangChain } from './messages.ts';

@@ -1,4 +1,4 @@
-import { Button, Grid, Stack } from '@mantine/core';
+import { Alert, Button, Grid, Stack } from '@mantine/core';
 import { useRef, useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link, useParams, useSearchParams } from 'react-router';
@@ -28,6 +28,7 @@ export function Component(): ReactNode {
 }
 
 function RunPage({ progress, now }: { progress: Progress; now: number }): ReactNode {
+  const { t } = useTranslation();
   const { run, steps } = progress;
   const agent = useAgent(run.agent, run.version);
   const isWide = useIsWide();
@@ -47,6 +48,7 @@ function RunPage({ progress, now }: { progress: Progress; now: number }): ReactN
   return (
     <Page title={run.agent} badge={<Status of={run.status} />} actions={<Actions run={run} />}>
       <StatusNotice progress={progress} />
+      {run.isRestored && <Alert color="yellow">{t('why.restored')}</Alert>}
       <Grid>
         <Grid.Col span={isWide ? 7 : 12}>
           <Stack>

@@ -34,6 +34,8 @@ export const en = {
     slot: 'A limit on concurrency or rate holds it back.',
     retry: 'Something failed, and will be tried again.',
     queued: 'It waits for a worker to pick it up.',
+    restored:
+      'This run was restored from a backup, and may have done things since that are not shown here. Look in the other system.',
     ending: 'It is stopping, and first sees through the action that it has started.',
     until: 'Until {{time}}.',
     failed: 'It failed with {{code}}',
@@ -143,6 +145,7 @@ export const zh: Translation<typeof en> = {
     slot: '受并发或速率限制，正在等待。',
     retry: '出现失败，稍后将重试。',
     queued: '正在等待工作进程接手。',
+    restored: '此运行已从备份恢复，备份之后可能执行过此处未显示的操作。请到对方系统中核实。',
     ending: '正在停止，会先完成已开始的操作。',
     until: '截至 {{time}}。',
     failed: '运行失败：{{code}}',

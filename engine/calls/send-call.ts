@@ -7,9 +7,11 @@ import type { Json } from '../../graph/json.ts';
 import { CallError, ModelError, ToolError } from '../../sdk/errors.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
 import { backoffMs, type Guards, type RetryPolicy } from '../../sdk/policies.ts';
+import { digestOf } from '../digest.ts';
 import type { Execution } from '../execution.ts';
 import { slotsOf, type Slot } from '../guards/admit.ts';
 import { addUsage, isUnsettled, RESTORED, sentArguments, type Call, type Wait } from '../journal.ts';
+import { mayHaveAnotherKey } from '../replay/after-restore.ts';
 import type { CallLog } from '../replay/call-log.ts';
 import { Pause } from '../replay/node-pass.ts';
 import { isBlocked } from '../supervision.ts';
@@ -73,7 +75,7 @@ async function attemptNow(attempt: Attempt): Promise<void> {
   const { execution, callLog, call, operation } = attempt;
   if (!isOwed(call)) await execution.checkBudget();
   if (!(await passGuards(attempt))) return;
-  if (call.status === 'pending' && isInDoubt(execution, call) && !mayResend(attempt, callLog.now())) {
+  if (call.status === 'pending' && isInDoubt(execution, call) && !(await isSameAsBefore(attempt))) {
     return askAfterRestore(execution, call, 'It cannot safely be sent again.');
   }
 
@@ -93,6 +95,13 @@ async function attemptNow(attempt: Attempt): Promise<void> {
     return recordFault(attempt, thrown instanceof CallError ? thrown : operation.classify(thrown));
   }
   await execution.save(call, {}, { guards: operation.guards, healthy: true });
+}
+
+/** Whether the other side would recognise this effect, had it been sent before the restore. */
+async function isSameAsBefore(attempt: Attempt): Promise<boolean> {
+  const { execution, callLog, call } = attempt;
+  const isEdited = digestOf(sentArguments(call)) !== digestOf(call.args);
+  return mayResend(attempt, callLog.now()) && !isEdited && !(await mayHaveAnotherKey(execution, call));
 }
 
 export function errorOf({ kind, error }: Call): CallError {
@@ -219,11 +228,11 @@ async function recordFault(attempt: Attempt, fault: CallError): Promise<void> {
   const pauseMs = Math.max(backoffMs(operation.retry, call.attempts), fault.retryAfterMs || 0);
   const until = Math.ceil(callLog.now() + pauseMs);
   if (fault.transient && mayRetry(attempt, until, pauseMs)) call.notBefore = until;
-  else if (isUnsettled(call) && (fault.transient || fault instanceof UnusableResult)) call.status = 'unknown';
-  else if (isInDoubt(execution, call)) {
+  else if (isInDoubt(execution, call) && !(fault instanceof UnusableResult)) {
     // A check, or the other side, may be refusing because of the very send that the backup does not have.
-    Object.assign(call, { status: 'unknown', error: restoredError(`It is now refused: ${fault.message}`) });
-  } else call.status = 'failed';
+    Object.assign(call, { status: 'unknown', error: restoredError(`It does not go through now: ${fault.message}`) });
+  } else if (isUnsettled(call) && (fault.transient || fault instanceof UnusableResult)) call.status = 'unknown';
+  else call.status = 'failed';
 
   await execution.save(call, {}, { guards: operation.guards, healthy: !fault.transient });
   if (call.status === 'unknown') throw new Pause([{ kind: 'effect', id: call.id }]);

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { RedisConnection } from 'bullmq';
 import { Redis, type RedisOptions } from 'ioredis';
-import { within } from '../within.ts';
+import { within } from '../../engine/within.ts';
 import { type Cures, UNKNOWN_SIGNER, UnusableServer, withCure } from './unusable-server.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;

@@ -1,4 +1,5 @@
 import type { CacheHit, Call, CallKind } from '../../engine/journal.ts';
+import type { SinceBackup } from '../../engine/replay/after-restore.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
@@ -60,6 +61,11 @@ export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVA
 
 export async function callsOfStep(sql: Sql, stepId: string): Promise<Call[]> {
   return (await sql.call.findMany({ where: { stepId }, include: WITH_APPROVAL })).map(callOf);
+}
+
+export async function callsSince(sql: Sql, runId: string, time: Date): Promise<SinceBackup['calls']> {
+  const select = { id: true, kind: true, name: true, effect: true };
+  return (await sql.call.findMany({ where: { runId, createdAt: { gt: time } }, select })) as SinceBackup['calls'];
 }
 
 export async function toolCallsByKey(sql: Sql, threadId: string, keys: string[]): Promise<Call[]> {

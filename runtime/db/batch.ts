@@ -1,5 +1,5 @@
 import { setImmediate as restOfThisTurn } from 'node:timers/promises';
-import { within } from '../within.ts';
+import { within } from '../../engine/within.ts';
 
 /** Bounds a statement's size, and the time for which its first item waits for the rest. */
 const MAX_BATCH = 200;

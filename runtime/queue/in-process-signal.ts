@@ -1,4 +1,4 @@
-import { within } from '../within.ts';
+import { within } from '../../engine/within.ts';
 
 /** Wakes a reader when there is news of a run, or when its request is over. */
 export class InProcessSignal {

@@ -1,7 +1,7 @@
 import type { Job, Queue } from 'bullmq';
+import { within } from '../../engine/within.ts';
 import type { Backend } from '../backends/backend.ts';
 import type { StepJob } from '../db/database.ts';
-import { within } from '../within.ts';
 
 /** A queue that is slower than this counts as down. */
 const TIMEOUT_MS = 2000;

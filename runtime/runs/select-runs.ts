@@ -30,6 +30,7 @@ export interface StoredRun extends Pick<
   Columns | 'checkpoint' | 'handoffId' | 'traceparent' | 'createdAt' | 'finishedAt'
 > {
   ending: 'failed' | 'cancelled' | null;
+  isRestored: boolean;
   input: JsonObject | null;
   metadata: JsonObject;
   reply: string | null;
@@ -59,7 +60,7 @@ export function selectRunsById(sql: Sql, ids: string[]): Promise<StoredRun[]> {
 function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolean }): Promise<StoredRun[]> {
   return sql.$queryRaw`
     SELECT id, tenant, priority, agent, version, thread_id AS "threadId", user_id AS "userId", parent_run_id AS "parentRunId", status::text,
-      ending::text, checkpoint, ${withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error,
+      ending::text, restored_from IS NOT NULL AS "isRestored", checkpoint, ${withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error,
       handoff_id AS "handoffId", traceparent, created_at AS "createdAt", finished_at AS "finishedAt",
       (SELECT json_agg(waits ORDER BY position) FROM steps
        WHERE r.finished_at IS NULL AND ${openStepsOf(Prisma.sql`r.id`)} AND waits IS NOT NULL) AS waits,

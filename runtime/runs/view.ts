@@ -39,6 +39,9 @@ export const listedRunSchema = z.object({
   effects: z
     .array(z.object({ id: z.string(), tool: z.string(), args: z.unknown(), status: callStatus, result: z.unknown() }))
     .describe('Its calls that changed the world, or may have.'),
+  isRestored: z
+    .boolean()
+    .describe('It came from a backup, and may have had effects since that `effects` does not show.'),
   reply: z.string().nullable(),
   error: failure.nullable(),
   handoffId: z.string().nullable(),

@@ -1,7 +1,7 @@
+/** The state that all processes share, read afresh for each scrape. What cannot be read is left out, and never shown as zero. */
 import pTimeout from 'p-timeout';
 import { Gauge, Registry } from 'prom-client';
 import { listBreakers } from '../guards/view.ts';
-/** The state that all processes share, read afresh for each scrape. What cannot be read is left out, and never shown as zero. */
 import { probeServers } from '../health.ts';
 import type { Runtime } from '../runtime.ts';
 import { liveWorkers } from '../workers/heartbeats.ts';

@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { within } from '../../engine/within.ts';
 import { messageOf } from '../../graph/errors.ts';
 import { lockDeadlineMs } from '../../runtime/db/deadlines.ts';
-import { within } from '../../runtime/within.ts';
 
 /** A vital chore that has this many turns hanging at once is taken to be beyond repair. */
 const MAX_HANGING = 3;

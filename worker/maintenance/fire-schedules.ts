@@ -1,8 +1,8 @@
-import type { Submission } from '../../engine/run-requests.ts';
 /**
  * Submits the ticks that are due. Every worker does, and a tick stays due until its outcome is stored, so one may be
  * submitted many times. Its idempotency key makes those one run.
  */
+import type { Submission } from '../../engine/run-requests.ts';
 import { messageOf } from '../../graph/errors.ts';
 import { conflict, Refusal } from '../../runtime/requests/refusal.ts';
 import { submitRun } from '../../runtime/runs/submit-run.ts';

@@ -1,6 +1,7 @@
 import type { Host } from '../../engine/execution.ts';
 import { admit } from '../../engine/guards/admit.ts';
 import type { Ask, Call, Wait } from '../../engine/journal.ts';
+import type { SinceBackup } from '../../engine/replay/after-restore.ts';
 import type { ClosedRound, Finish, HeldStep, Screening } from '../../engine/step/held-step.ts';
 import { UNSUPERVISED } from '../../engine/supervision.ts';
 import type { State } from '../../graph/changes.ts';
@@ -8,12 +9,13 @@ import type { Failure } from '../../graph/errors.ts';
 import type { Outcome } from '../../graph/planner.ts';
 import { recordHits } from '../../runtime/audit/guardrail-hits.ts';
 import type { Actor } from '../../runtime/audit/record.ts';
-import { toolCallsByKey } from '../../runtime/calls/read-calls.ts';
+import { callsSince, toolCallsByKey } from '../../runtime/calls/read-calls.ts';
 import type { WriteName } from '../../runtime/db/crash-points.ts';
 import type { Work } from '../../runtime/db/writer.ts';
 import { guardStore, reportHealth } from '../../runtime/guards/admit.ts';
 import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { closeSettledStep, failStep } from '../../runtime/runs/end-run.ts';
+import { lockRun } from '../../runtime/runs/lock-run.ts';
 import { lockStep } from '../../runtime/steps/claims.ts';
 import type { StepWork } from '../../runtime/steps/commit-steps.ts';
 import { finishStep } from '../../runtime/steps/finish-step.ts';
@@ -50,7 +52,7 @@ export class PostgresStep implements HeldStep {
 
   get host(): Host {
     const { worker, claim, agent, step, state, workedMs } = this;
-    const { tenant, userId, threadId, runId, parentRunId, parentThreadId } = step;
+    const { tenant, userId, threadId, runId, parentRunId, parentThreadId, restoredFrom } = step;
     return {
       agent,
       identity: { agent: agent.name, tenant, userId, threadId, runId },
@@ -60,7 +62,8 @@ export class PostgresStep implements HeldStep {
       isFork: step.isFork,
       isEnding: step.ending !== null,
       keySeed: `${step.keySeed}/${step.round}/${step.position}`,
-      restoredFrom: step.restoredFrom?.getTime() ?? null,
+      restoredFrom: restoredFrom?.getTime() ?? null,
+      sinceBackup: restoredFrom ? (): Promise<SinceBackup> => this.#sinceBackup(restoredFrom) : undefined,
       state,
       workedMs,
       isRepeat: step.wasClaimed,
@@ -76,7 +79,7 @@ export class PostgresStep implements HeldStep {
   }
 
   findCalls(keys: string[]): Promise<Call[]> {
-    return toolCallsByKey(this.worker.db, this.step.threadId, keys);
+    return this.claim.write(() => toolCallsByKey(this.worker.db, this.step.threadId, keys));
   }
 
   async takeSlot(guards: Guards): Promise<boolean> {
@@ -91,6 +94,8 @@ export class PostgresStep implements HeldStep {
   divert(guards: Guards, handoff: HandoffRequest): Promise<boolean> {
     const { id: stepId, runId, tenant } = this.step;
     return this.#transaction('handoff.open', async (write) => {
+      await lockRun(write, runId);
+      await lockStep(write, this.claim);
       if ((await admit(guardStore(write), guards, { id: runId, stepId, tenant })).verdict === 'admitted') return false;
       await openHandoff(write, stepId, runId, handoff, 'system');
       return true;
@@ -129,6 +134,14 @@ export class PostgresStep implements HeldStep {
 
   closeSettled(): Promise<void> {
     return this.#transaction('step.close', (write) => closeSettledStep(write, this.#work));
+  }
+
+  async #sinceBackup(backupAt: Date): Promise<SinceBackup> {
+    const { runId, roundSize } = this.step;
+    return {
+      calls: await this.claim.write(() => callsSince(this.worker.db, runId, backupAt)),
+      isBranch: roundSize > 1,
+    };
   }
 
   get #work(): StepWork {

@@ -1,6 +1,6 @@
 /** One story: runs wait, a backup is made, they go on and pay, the backup is restored, and they go on again. */
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { defineAgent, defineTool, toolLoop, ToolError, z, type Context, type Tool } from 'holdpoint';
+import { defineAgent, defineTool, toolLoop, ToolError, z, type Context, type Tool, type ToolContext } from 'holdpoint';
 import { backUp } from '../../support/backups.ts';
 import { spawnHoldpoint } from '../../support/holdpoint-process.ts';
 import { startModelServer } from '../../support/model-server.ts';
@@ -29,7 +29,18 @@ const careful = toolOf('careful', {
   effect: 'idempotent',
   check: ({ order }: { order: string }) => keysOf(order).length > 0 && Promise.reject(new ToolError('PAID', 'Paid.')),
 });
-const tools = [pay, wire, signed, brief, careful];
+const edited = toolOf('edited', { effect: 'idempotent', approval: { editable: true } });
+const stubborn = toolOf('stubborn', {
+  effect: 'idempotent',
+  run({ order }: { order: string }, { idempotencyKey: key, attempt }: ToolContext) {
+    sends.push({ order, key, attempt });
+    if (attempt > 1) throw new ToolError('REUSED', 'Known key.', { transient: true, retryAfterMs: Infinity });
+  },
+});
+/** By the name of a list, the orders that are due. A test changes it between the backup and the restore. */
+const due = { loop: ['a', 'b'], keyed: ['c', 'd'], lone: ['e'] };
+const listDue = toolOf('list_due', { run: ({ order }: { order: keyof typeof due }) => due[order] });
+const tools = [pay, wire, signed, brief, careful, edited, stubborn, listDue];
 
 const calling = (ctx: Context, key: string) => {
   const [name, order] = key.split(':');
@@ -52,6 +63,15 @@ const config = {
       async (ctx, given) => (await ctx.interrupt('Go?'), ctx.startRun({ agent: 'now', input: { given } })),
     ),
     oneNodeAgent('sleeper', async (ctx) => (await ctx.sleep(3_600_000), ctx.call(wire, { order: 'slept' })), tools),
+    oneNodeAgent(
+      'payday',
+      async (ctx, list) => {
+        await ctx.interrupt('Go?');
+        for (const order of (await ctx.call(listDue as Tool, { order: list })) as string[])
+          await ctx.call(pay, { order }, list === 'keyed' ? { key: order } : {});
+      },
+      tools,
+    ),
     defineAgent({ name: 'loop', graph: toolLoop({ tools: [pay] }) }),
   ],
 };
@@ -84,20 +104,24 @@ const resolve = async (id: string, resolution: object) =>
 beforeAll(async () => {
   storage = await newStorage();
   stack = await startStack({ config, storage, env: model.env });
-  const later = ['pay:again', 'wire:wired', 'wire:untouched', 'brief:forgotten', 'careful:checked'];
+  const later = ['pay:again', 'wire:wired', 'wire:untouched', 'brief:forgotten', 'careful:checked', 'stubborn:reused'];
   for (const key of later) runs[key] = (await stack.run({ agent: 'later', input: { key } })).id;
   for (const given of ['pay:child', 'wire:wired child'])
     runs[given] = (await stack.run({ agent: 'parent', input: { given } })).id;
   runs.signed = (await stack.run({ agent: 'now', input: { given: 'signed:signed' } })).id;
   runs.cancelled = (await stack.run({ agent: 'now', input: { given: 'signed:cancelled' } })).id;
+  runs.edited = (await stack.run({ agent: 'now', input: { given: 'edited:asked' } })).id;
+  for (const given of Object.keys(due)) runs[given] = (await stack.run({ agent: 'payday', input: { given } })).id;
+  runs.early = (await stack.run({ agent: 'later', input: { key: 'pay:early' } })).id;
   runs.sleeper = (await stack.run({ agent: 'sleeper' })).id;
 
   let restore!: () => Promise<void>;
   await restart(async () => (restore = await backUp(storage)));
   for (const name of [...later, 'pay:child', 'wire:wired child']) if (name !== 'wire:untouched') await goOn(name);
   for (const id of [runs.signed, runs.cancelled]) await stack.decide((await stack.pendingApproval(id)).id, 'approve');
+  for (const name of Object.keys(due)) await goOn(name);
   await submitWithKey();
-  await until(() => sends.length === 9, 'all to have paid');
+  await until(() => sends.length === 15, 'all to have paid');
 
   await restart(async () => {
     await restore();
@@ -115,7 +139,7 @@ afterAll(async () => {
 const expectSameKeyTwice = (order: string) => expect(keysOf(order)).toEqual([keysOf(order)[0], keysOf(order)[0]]);
 
 test('the command counts the runs that could have gone on, which one that still sleeps could not', () => {
-  expect(printed).toContain('further since then: 9.');
+  expect(printed).toContain('further since then: 15.');
 });
 
 test('an effect of a step that is made again has the same key, and is told that it may have been sent', async () => {
@@ -163,6 +187,40 @@ test.each([
   await goOn(name);
   await heldEffect(runs[name]!);
   expect(keysOf(name.split(':')[1]!)).toHaveLength(1);
+});
+
+test('one that the other side will not take again waits for a person at once', async () => {
+  await goOn('stubborn:reused');
+  expect(await stack.get(`/v1/calls/${await heldEffect(runs['stubborn:reused']!)}`)).toMatchObject({
+    error: { code: 'RESTORED' },
+  });
+});
+
+test('an edited one waits for a person, since its key may have paid another sum', async () => {
+  await stack.decide((await stack.pendingApproval(runs.edited!)).id, 'approve', { args: { order: 'changed' } });
+  await heldEffect(runs.edited!);
+  expect(keysOf('changed')).toEqual([]);
+});
+
+test('a loop over a list that reads differently now pays nobody under a new key', async () => {
+  due.loop = ['new', 'a', 'b'];
+  await goOn('loop');
+  await heldEffect(runs.loop!);
+  expect([keysOf('a').length, keysOf('b').length]).toEqual([1, 1]);
+});
+
+test('with a key for each call it needs no person, nor does a lone effect', async () => {
+  due.keyed = ['d', 'c'];
+  for (const name of ['keyed', 'lone']) await goOn(name).then(() => stack.ended(runs[name]!));
+  ['c', 'd', 'e'].forEach(expectSameKeyTwice);
+});
+
+test('a run that is cancelled before it has come to its effect says that it was restored', async () => {
+  await stack.post(`/v1/runs/${runs.early}/cancel`);
+  expect([(await stack.ended(runs.early!)).isRestored, (await stack.read(runs.sleeper!)).isRestored]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test('an approver is warned, and a rejection does not pass for proof that nothing was paid', async () => {

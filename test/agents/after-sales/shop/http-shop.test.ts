@@ -45,7 +45,8 @@ test('works again when a stopped shop returns', async () => {
 test.each([
   ...[400, 401, 403, 404, 422].map((status) => [status, 1, REFUSED] as const),
   ...[400, 402].map((status) => [status, 2, REFUSED] as const),
-  ...[401, 403, 404, 405, 422].map((status) => [status, 2, UNKNOWN] as const),
+  ...[401, 403, 404, 405].map((status) => [status, 2, UNKNOWN] as const),
+  [422, 2, { ...UNKNOWN, retryAfterMs: Infinity }] as const,
   ...[302, 408, 409, 429, 500, 503].map((status) => [status, 1, UNKNOWN] as const),
 ])('takes a %i on attempt %i as %j', async (status, attempt, error) => {
   server.hooks.before = () => ({ status, headers: { location: '/orders/W1001' } });

@@ -1,0 +1,27 @@
+/**
+ * A key names a call's place in its run. A run that is restored from a backup has the same keys as before, but what it has
+ * read since may lead it to put another payment in a place, or the same payment in another.
+ */
+import type { Execution } from '../execution.ts';
+import type { Call } from '../journal.ts';
+
+export interface SinceBackup {
+  /** The run's calls that the backup does not have. */
+  calls: Pick<Call, 'id' | 'kind' | 'name' | 'effect'>[];
+  /** The step is one of several in its round, and is known by its order among them. */
+  isBranch: boolean;
+}
+
+/** Whether this effect may have been sent under another key before the restore. */
+export async function mayHaveAnotherKey(execution: Execution, call: Call): Promise<boolean> {
+  const { sinceBackup } = execution.host;
+  if (!sinceBackup) return false;
+  const { calls, isBranch } = await execution.record(sinceBackup);
+  if (!calls.some(({ id }) => id === call.id)) return false;
+  // A model may take any way.
+  if (calls.some(({ kind }) => kind === 'model')) return true;
+  if (!calls.some(({ kind, effect }) => kind === 'once' || (kind === 'tool' && effect === null))) return false;
+  // Within a step, the author's `key` tells the calls of a tool apart in whatever order they come.
+  const toldApart = new Set(call.key === null ? [call.id] : execution.callLog?.calls.map(({ id }) => id));
+  return isBranch || calls.some(({ id, name }) => name === call.name && !toldApart.has(id));
+}
