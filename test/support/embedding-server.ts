@@ -1,6 +1,6 @@
 import { serveChat } from '../../testing/recordings/chat-server.ts';
 
-const TOPICS = [/cat|kitten|pet|猫/i, /ship|sender|parcel|快递/i, /order|订单/i, /refund|money back/i];
+const TOPICS = [/cat|kitten|pet|猫/i, /ship|courier|parcel|快递/i, /order|订单/i, /refund|money back/i];
 
 /** Texts on the same topics get the same vector, whatever their words and numbers. */
 export const embedByTopic = (text: string) => [...TOPICS.map((topic) => (topic.test(text) ? 1 : -0.1)), 0.1];
