@@ -1,17 +1,13 @@
 // Connections that go silent, and servers that stop taking writes. A sleep here is how long the trouble lasts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect, test } from '@jest/globals';
-import { z } from 'zod';
 import { startRedis } from '../support/servers.ts';
 import { startTcpProxy, type TcpProxy } from '../support/tcp-proxy.ts';
 import { until } from '../support/until.ts';
 import type { Member } from './rig/member.ts';
+import { LEASE_MS, recovery } from './rig/recovery.ts';
 import { type Site, TEST_MS, useServers } from './rig/site.ts';
 import { failOver, onPostgres, onRedis, setReadOnly } from './rig/trouble.ts';
-
-/** With it set, each test prints how many leases of that length its recovery took. No test asserts a time. */
-const MEASURED_LEASE_MS = z.coerce.number().optional().parse(process.env.FAULTS_LEASE_MS);
-const LEASE_MS = MEASURED_LEASE_MS ?? 3000;
 
 const servers = useServers();
 const cleanUps: (() => unknown)[] = [];
@@ -39,13 +35,6 @@ const scene = (body: (scene: Scene) => Promise<void>) =>
     'api',
     { HOLDPOINT_LEASE_MS: String(LEASE_MS) },
   );
-
-async function recovery(work: () => Promise<unknown>) {
-  const began = performance.now();
-  await work();
-  const leases = ((performance.now() - began) / LEASE_MS).toFixed(2);
-  if (MEASURED_LEASE_MS) process.stdout.write(`${leases} leases: ${expect.getState().currentTestName}\n`);
-}
 
 /** Leaves `count` at-most-once effects paid and unanswered. `finish` lets them answer, and expects no person to be needed. */
 async function wiresInFlight(site: Site, count: number) {
