@@ -99,7 +99,12 @@ export default defineConfig({
     agent('hand-off', (ctx) => ctx.handOff({ reason: 'ASKED', summary: 'They asked for a person.' })),
     agent('fragile', failIfShopIsBroken),
     defineAgent({ name: 'wire-beside-fragile', graph: wireBesideFragile, tools: [wire] }),
-    defineAgent({ name: 'broken', graph: broken, breaker: { failures: 1 }, fallback: 'A person will help.' }),
+    defineAgent({
+      name: 'broken',
+      graph: broken,
+      breaker: { failures: 1, windowMs: 60_000, cooldownMs: 600_000 },
+      fallback: 'A person will help.',
+    }),
     agent('crash', async (ctx) => (await visit(ctx), die())),
     ...versions.split(',').map((version) => agent('ask', (ctx) => ctx.interrupt('Go on?'), Number(version))),
   ],
