@@ -1,4 +1,5 @@
 import type { Edit } from '../../engine/calls/approval-edit.ts';
+import { whyIneligible, type Eligibility } from '../../engine/calls/eligibility.ts';
 import { isSamePerson } from '../../engine/calls/person-names.ts';
 import type { Json } from '../../graph/json.ts';
 import { audit } from '../audit/record.ts';
@@ -22,22 +23,9 @@ export interface Decision {
   edit: ((current: { args: Json; required: number }) => Edit | undefined) | undefined;
 }
 
-interface Eligibility {
-  roles: readonly string[];
-  barred: string | null;
-}
-
-/** Why the policy does not let this person decide so, if it does not. Whoever asked may always reject. */
-export function objectionTo(
-  { name, role }: Person,
-  { roles, barred }: Eligibility,
-  isApproval: boolean,
-): Refusal | undefined {
-  if (!roles.includes(role))
-    return new Refusal('forbidden', 'ROLE_NOT_ALLOWED', `This call must be decided by: ${roles.join(' or ')}.`);
-  if (isApproval && barred !== null && isSamePerson(name, barred))
-    return new Refusal('forbidden', 'OWN_REQUEST', 'You asked for this, so someone else must approve it.');
-  return undefined;
+export function objectionTo(person: Person, eligibility: Eligibility, isApproval: boolean): Refusal | undefined {
+  const why = whyIneligible(person, eligibility, isApproval);
+  return why && new Refusal('forbidden', why.code, why.message);
 }
 
 /** One signature for each person, and none of the barred one's. Stored signatures may spell one name in several ways. */
