@@ -25,6 +25,8 @@ export interface TestRequest {
   message?: string;
   userId?: string;
   threadKey?: string;
+  /** The person who submits it, whom `requesterMayApprove: false` bars. */
+  requestedBy?: string;
 }
 
 export interface TestKit {
@@ -62,7 +64,7 @@ export function testKit(agents: Agent | readonly Agent[], options: TestKitOption
 /** As in the API, a message answers the question that the thread's run has put to its user, if there is one. */
 export async function submitTo(
   runner: InMemoryRunner,
-  { agent, userId, threadKey, ...submitted }: TestRequest & { agent: string },
+  { agent, userId, threadKey, requestedBy, ...submitted }: TestRequest & { agent: string },
 ): Promise<TestRun> {
   const thread = runner.threadAt({ agent, userId: userId ?? null, threadKey });
   const input = parseInput(thread.agent, submitted);
@@ -70,7 +72,7 @@ export async function submitTo(
   const active = thread.runs.find((run) => !run.hasEnded);
   const question = active && awaitedCalls(active, 'input').find(isForUser);
   if (active && question && said !== undefined) return new TestRun(runner, active).resume(said, question);
-  const run = runner.add(thread, input, { parent: null, depth: 0, isPost: false });
+  const run = runner.add(thread, input, { parent: null, depth: 0, isPost: false, requestedBy });
   await runner.settle();
   return new TestRun(runner, run);
 }

@@ -1,17 +1,25 @@
 import { judgeEdit } from '../engine/calls/approval-edit.ts';
+import { whyIneligible } from '../engine/calls/eligibility.ts';
 import { isSamePerson } from '../engine/calls/person-names.ts';
 import { resolutionOf } from '../engine/calls/resolution.ts';
 import { sentArguments, type Call } from '../engine/journal.ts';
 import type { State } from '../graph/changes.ts';
 import { HoldpointError, type Failure } from '../graph/errors.ts';
 import { toJson, type Json, type JsonObject } from '../graph/json.ts';
+import type { ApprovalTerms } from '../sdk/approval-policy.ts';
 import { gravest } from '../sdk/guardrails/guardrail.ts';
 import { failureOfHit, Screen } from '../sdk/guardrails/screen.ts';
 import type { RunStatus, RunSummary, WaitKind } from '../sdk/runs.ts';
 import { parseResult } from '../sdk/tool.ts';
-import type { InMemoryJournal } from './in-memory/journal.ts';
+import type { InMemoryJournal, Signing } from './in-memory/journal.ts';
 import type { InMemoryRun } from './in-memory/run.ts';
 import type { InMemoryRunner } from './in-memory/runner.ts';
+
+/** Who decides. What is left out is taken to be whatever the policy asks for. */
+interface Person {
+  by?: string;
+  role?: ApprovalTerms['roles'][number];
+}
 
 export function awaitedCalls({ waits, calls }: InMemoryRun, kind: WaitKind): Call[] {
   return calls.filter((call) => waits.some((wait) => wait.kind === kind && wait.id === awaitedId(call, kind)));
@@ -66,7 +74,7 @@ export class TestRun {
   /** The thread as it is now, with what later runs and posts have added. */
   get thread(): { id: string; state: State; handoff: { reason: string; summary: string } | undefined } {
     const { id, state, handoff } = this.#run.thread;
-    return { id, state, handoff };
+    return { id, state, handoff: handoff && { reason: handoff.reason, summary: handoff.summary } };
   }
 
   /** The nodes of its steps, in order. */
@@ -103,28 +111,39 @@ export class TestRun {
   }
 
   /** Signs the first approval, or the one with this `id`: as the person `by`, or else as all the people that it needs. */
-  async approve({ id, args, by }: { id?: string; args?: unknown; by?: string } = {}): Promise<this> {
+  async approve({ id, args, ...person }: Person & { id?: string; args?: unknown } = {}): Promise<this> {
     const call = this.#awaited('approval', id);
     const { approval, name, args: requested } = call;
     const tool = this.#run.thread.agent.tools.get(name);
-    const signing = approval && this.#journalOf(call)?.signing.get(approval.id);
+    const signing = this.#signingOf(call);
     if (!tool || !approval || !signing) return this;
-    if (by !== undefined && signing.signers.some((signer) => isSamePerson(signer, by)))
-      throw new HoldpointError('ALREADY_DECIDED', `"${by}" has already signed these arguments.`);
+    this.#demandEligible(person, signing, true);
+    this.#demandUndecided(person, signing);
     const edit = args === undefined ? undefined : judgeEdit(tool, args, { ...signing, args: approval.args, requested });
     if (edit) {
+      const { terms } = edit;
+      this.#demandEligible(person, terms, true);
       approval.args = edit.args;
-      Object.assign(signing, { required: edit.terms.required, signers: [] });
+      Object.assign(signing, {
+        required: terms.required,
+        roles: terms.roles.filter((role) => signing.roles.includes(role)),
+        requesterMayApprove: terms.requesterMayApprove && signing.requesterMayApprove,
+        signers: [],
+      });
     }
-    if (by !== undefined && signing.signers.push(by) < signing.required) return this;
+    if (person.by !== undefined && signing.signers.push(person.by) < signing.required) return this;
     approval.status = 'approved';
     return this.#goOn(approval.id);
   }
 
-  async reject({ id, comment }: { id?: string; comment?: string } = {}): Promise<this> {
-    const { approval } = this.#awaited('approval', id);
-    if (approval) Object.assign(approval, { status: 'rejected', comment: comment ?? null });
-    return this.#goOn(approval?.id);
+  async reject({ id, comment, ...person }: Person & { id?: string; comment?: string } = {}): Promise<this> {
+    const call = this.#awaited('approval', id);
+    const signing = this.#signingOf(call);
+    if (!call.approval || !signing) return this;
+    this.#demandEligible(person, signing, false);
+    this.#demandUndecided(person, signing);
+    Object.assign(call.approval, { status: 'rejected', comment: comment ?? null });
+    return this.#goOn(call.approval.id);
   }
 
   /** Answers the first interrupt, or the one with this `id`. A user's answer passes the input guardrails. */
@@ -133,6 +152,7 @@ export class TestRun {
     const screen = new Screen(this.#run.thread.agent, 'input');
     const given = toJson(value, 'The answer');
     const answer = isForUser(call) ? screen.value(given) : given;
+    if (screen.hits.length > 0) this.#run.reportHit();
     const hit = gravest(screen.hits);
     if (hit) throw new HoldpointError('GUARDRAIL_BLOCKED', failureOfHit(hit, 'input').message);
     Object.assign(call, { status: 'succeeded', result: { answer } });
@@ -140,8 +160,10 @@ export class TestRun {
   }
 
   /** Records what became of the first effect whose outcome is unknown, as a person would. */
-  async resolve({ happened, result }: { happened: boolean; result?: unknown }): Promise<this> {
+  async resolve({ happened, result, ...person }: Person & { happened: boolean; result?: unknown }): Promise<this> {
     const call = this.#awaited('effect', undefined);
+    const signing = this.#signingOf(call);
+    if (signing) this.#demandEligible(person, signing, true);
     const tool = this.#run.thread.agent.tools.get(call.name);
     const resolution = resolutionOf(call, happened, happened && tool ? parseResult(tool, result) : null);
     await this.#journalOf(call)?.save({ ...call, ...resolution, isResolved: true });
@@ -161,6 +183,21 @@ export class TestRun {
     const call = awaitedCalls(this.#run, kind).find((each) => id === undefined || id === awaitedId(each, kind));
     if (!call) throw new Error(`The run waits for no such ${kind}. It is ${this.status}.`);
     return call;
+  }
+
+  #signingOf(call: Call): Signing | undefined {
+    return this.#journalOf(call)?.signing.get(call.approval?.id ?? '');
+  }
+
+  #demandEligible({ by, role }: Person, { roles, requesterMayApprove }: ApprovalTerms, isApproval: boolean): void {
+    const barred = requesterMayApprove || by === undefined ? null : (this.#run.origin.requestedBy ?? null);
+    const why = whyIneligible({ name: by ?? '', role: role ?? roles[0] ?? '' }, { roles, barred }, isApproval);
+    if (why) throw new HoldpointError(why.code, why.message);
+  }
+
+  #demandUndecided({ by }: Person, { signers }: Signing): void {
+    if (by !== undefined && signers.some((signer) => isSamePerson(signer, by)))
+      throw new HoldpointError('ALREADY_DECIDED', `"${by}" has already signed these arguments.`);
   }
 
   #journalOf({ id }: Call): InMemoryJournal | undefined {

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { ToolError, type Context } from 'holdpoint';
-import { anEffect, codeOf } from '../engine/one-node.ts';
+import { anEffect, codeOf, down } from '../engine/one-node.ts';
+import { lineAgent } from '../support/small-agents.ts';
 import { conformance, resultOf } from './hosts.ts';
 
 conformance((host) => {
@@ -87,5 +88,49 @@ conformance((host) => {
     await run.approve();
     await run.waitsFor('approval');
     expect([await run.approvals(), pay.amounts()]).toEqual([[{ amount: 6 }], []]);
+  });
+
+  const [wrongRole, ownRequest] = [{ code: 'ROLE_NOT_ALLOWED' }, { code: 'OWN_REQUEST' }];
+  const wire = anEffect('wire', {
+    effect: 'at-most-once',
+    run: down,
+    approval: ({ amount }) => ({
+      editable: true,
+      ...(amount >= 500 && { roles: ['admin'], requesterMayApprove: false }),
+    }),
+  });
+  const wires = host.add(
+    lineAgent(
+      'wires',
+      { wire: async ({ n }, ctx) => ({ log: [await ctx.call(wire, { amount: n }).catch(codeOf)] }) },
+      { tools: [wire] },
+    ),
+  );
+  test("only a policy's roles may approve, reject, or say what became of the effect", async () => {
+    const run = await wires({ input: { n: 500 } });
+    const approver = { by: 'Cy', role: 'approver' } as const;
+    await expect(run.approve(approver)).rejects.toMatchObject(wrongRole);
+    await expect(run.reject('No.', approver)).rejects.toMatchObject(wrongRole);
+    await run.approve({ by: 'Di', role: 'admin' });
+    await expect(run.resolve({ happened: false, ...approver })).rejects.toMatchObject(wrongRole);
+    await run.resolve({ happened: false, by: 'Di', role: 'admin' });
+    expect((await run.ended()).output.log).toEqual(['EFFECT_NOT_DONE']);
+  });
+
+  const delegates = host.node((ctx) => ctx.startRun({ agent: 'wires', input: { n: 500 } }));
+  test('a barred requester may reject the call of a child run, and may not approve it', async () => {
+    const { id } = (await resultOf(await delegates(null, { requestedBy: 'Eve' }))) as { id: string };
+    const run = host.find(id);
+    await expect(run.approve({ by: 'eve', role: 'admin' })).rejects.toMatchObject(ownRequest);
+    await run.reject('No.', { by: 'eve', role: 'admin' });
+    expect((await run.ended()).output.log).toEqual(['APPROVAL_REJECTED']);
+  });
+
+  test('an edit is refused if its author could not approve the new arguments', async () => {
+    const run = await wires({ input: { n: 5 }, requestedBy: 'Flo' });
+    const args = { amount: 500 };
+    await expect(run.approve({ args, by: 'Gil', role: 'approver' })).rejects.toMatchObject(wrongRole);
+    await expect(run.approve({ args, by: 'Flo', role: 'admin' })).rejects.toMatchObject(ownRequest);
+    expect(await run.approvals()).toEqual([{ amount: 5 }]);
   });
 });

@@ -1,6 +1,7 @@
 import { expect, jest, test } from '@jest/globals';
 import { defineAgent, END, START, StateGraph, z, type Context } from 'holdpoint';
 import { anEffect, aTool, codeOf, down, refuse } from '../engine/one-node.ts';
+import { until } from '../support/until.ts';
 import { conformance, resultOf } from './hosts.ts';
 
 conformance((host) => {
@@ -78,7 +79,8 @@ conformance((host) => {
     const run = await breaks();
     await run.waitsFor('input', 'effect');
     await run.resume('Broken.');
-    expect((await run.waitsFor('effect')).error?.message).toContain('Broken.');
+    expect((await until(async () => (await run.view()).error)).message).toContain('Broken.');
+    await run.waitsFor('effect');
     await run.resolve({ happened: true, result: 'paid' });
     expect(await run.ended()).toMatchObject({ status: 'failed', effects: [{ tool: 'wire', status: 'succeeded' }] });
     expect(late.amounts()).toEqual([]);

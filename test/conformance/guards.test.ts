@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import { cardNumbers, patterns, type Context } from 'holdpoint';
 import { anEffect, aTool, codeOf, down } from '../engine/one-node.ts';
-import { lineAgent } from '../support/small-agents.ts';
+import { latch, lineAgent } from '../support/small-agents.ts';
 import { until } from '../support/until.ts';
 import { conformance, resultOf } from './hosts.ts';
 
@@ -136,5 +136,74 @@ conformance((host) => {
     await expect(run.resume('An attack.')).rejects.toMatchObject({ code: 'GUARDRAIL_BLOCKED' });
     await run.resume('4242 4242 4242 4242');
     expect((await run.ended()).reply).not.toContain('4242');
+  });
+
+  const wary = host.node((ctx) => ctx.interrupt('Which?', { to: 'user' }), {
+    breaker,
+    fallback: 'Staff will help.',
+    guardrails: { input: [patterns(['attack'], { action: 'block' })] },
+  });
+  test("a guardrail's hit on an answer counts toward the agent's breaker", async () => {
+    await expect((await wary()).resume('An attack.')).rejects.toMatchObject({ code: 'GUARDRAIL_BLOCKED' });
+    expect((await (await wary()).ended()).reply).toBe('Staff will help.');
+  });
+
+  const queued = anEffect('queued', { lock: () => 'invoice 7' });
+  const queues = host.node(
+    async (ctx, amount: number) => [await ctx.interrupt('Go?'), await ctx.call(queued, { amount })],
+    { tools: [queued] },
+  );
+  test('a lock goes to its waiters in the order in which they asked', async () => {
+    const holder = await wires(7);
+    await holder.waitsFor('effect');
+    const runs = [await queues(3), await queues(2), await queues(1)];
+    for (const run of runs.toReversed()) {
+      await run.resume('go');
+      await run.waitsFor('slot');
+    }
+    await holder.resolve({ happened: false });
+    for (const run of runs) await run.ended();
+    expect(queued.amounts()).toEqual([1, 2, 3]);
+  });
+
+  const [checking, rivalled] = [latch(), latch()];
+  const owed = anEffect('owed', {
+    approval: true,
+    lock,
+    breaker,
+    retry: { backoffMs: 1 },
+    check: jest.fn<() => Promise<void>>().mockImplementationOnce(() => (checking.open(), rivalled.passed.then(down))),
+  });
+  const rival = anEffect('rival', { lock, run: () => owed.amounts() });
+  const owes = calling(owed);
+  const rivals = host.node((ctx) => (rivalled.open(), ctx.call(rival, { amount: 8 })), { tools: [rival] });
+  test('an approved effect gives up its lock while it waits for a breaker', async () => {
+    const approving = (await owes(8)).approve();
+    await checking.passed;
+    expect(await resultOf(await rivals())).toEqual([]);
+    await approving;
+  });
+
+  const [probing, probed] = [latch(), latch()];
+  const mending = aTool('mending', {
+    run: ({ amount }) => (amount === 1 ? down() : (probing.open(), probed.passed.then(() => amount))),
+    retry: { attempts: 1 },
+    breaker: { failures: 1, cooldownMs: 50 },
+  });
+  const mends = calling(mending);
+  const intrudes = host.node((ctx) => ctx.call(mending, { amount: 3 }).catch(codeOf).finally(probed.open), {
+    tools: [mending],
+  });
+  test('a breaker that has cooled down lets one probe through, and closes when that succeeds', async () => {
+    async function probe(amount: number): Promise<unknown> {
+      await host.letPass(50);
+      const result = await resultOf(await mends(amount));
+      return result !== 'BREAKER_OPEN' && result;
+    }
+    expect([await probe(1), await until(() => probe(1))]).toEqual(['TOOL_FAILED', 'TOOL_FAILED']);
+    const healthy = until(() => probe(2));
+    await probing.passed;
+    expect([await resultOf(await intrudes()), await healthy]).toEqual(['BREAKER_OPEN', 2]);
+    expect([await resultOf(await mends(4)), mending.amounts()]).toEqual([4, [1, 1, 2, 4]]);
   });
 });

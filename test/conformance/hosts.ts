@@ -10,7 +10,8 @@ import { startStack, type Stack } from '../support/stack.ts';
 import { isOnServers } from '../support/storage.ts';
 import { until } from '../support/until.ts';
 
-type Request = { input?: object; message?: string; userId?: string; threadKey?: string };
+type Request = { input?: object; message?: string; userId?: string; threadKey?: string; requestedBy?: string };
+type Person = { by?: string; role?: 'approver' | 'admin' };
 
 export type View = Pick<RunSummary, 'status' | 'waitingFor' | 'output' | 'error' | 'effects'> & {
   reply: string | null;
@@ -24,10 +25,10 @@ interface Controls {
   approvals(): Promise<unknown[]>;
   /** The contents of the thread's messages. */
   said(): Promise<unknown[]>;
-  approve(decision?: { by?: string; args?: unknown }): Promise<unknown>;
-  reject(comment?: string): Promise<unknown>;
+  approve(decision?: Person & { args?: unknown }): Promise<unknown>;
+  reject(comment?: string, person?: Person): Promise<unknown>;
   resume(value: unknown): Promise<unknown>;
-  resolve(resolution: { happened: boolean; result?: unknown }): Promise<unknown>;
+  resolve(resolution: Person & { happened: boolean; result?: unknown }): Promise<unknown>;
   cancel(): Promise<unknown>;
 }
 
@@ -72,7 +73,7 @@ function inMemory(agents: Agent[], model: ModelServer): Driver {
         approvals: async () => run.approvals.map(({ args }) => args),
         said: async () => contentsOf(run.thread.state),
         approve: (decision) => run.approve({ by: 'admin', ...decision }),
-        reject: (comment) => run.reject({ comment }),
+        reject: (comment, person) => run.reject({ comment, ...person }),
         resume: (value) => run.resume(value),
         resolve: (resolution) => run.resolve(resolution),
         cancel: () => run.cancel(),
@@ -90,15 +91,17 @@ async function whole(agents: Agent[], model: ModelServer): Promise<Driver> {
     if (answer.status >= 300) throw Object.assign(new Error(answer.body.detail), { code: answer.body.code });
     return answer.body;
   }
-  async function decide(runId: string, body: object, by?: string) {
+  const clientFor = async ({ by, role = 'approver' }: Person) =>
+    by === undefined ? stack : personWith(stack, role, by);
+  async function decide(runId: string, body: object, person: Person = {}) {
     const { id, revision } = await stack.pendingApproval(runId);
-    const client = by === undefined ? stack : await personWith(stack, 'approver', by);
-    return post(`/v1/approvals/${id}/decisions`, { revision, ...body }, client);
+    return post(`/v1/approvals/${id}/decisions`, { revision, ...body }, await clientFor(person));
   }
   const awaited = (id: string, kind: string) =>
     until(async () => (await stack.read(id)).waitingFor.find((wait) => wait.kind === kind)?.id, `a wait for ${kind}`);
   return {
-    submit: async (agent, request) => (await post('/v1/runs', { agent, ...request })).id,
+    submit: async (agent, { requestedBy, ...request }) =>
+      (await post('/v1/runs', { agent, ...request }, await clientFor({ by: requestedBy, role: 'admin' }))).id,
     controls: (id) => ({
       async view() {
         const { status, output, error, reply, ...run } = await stack.read(id);
@@ -112,10 +115,11 @@ async function whole(agents: Agent[], model: ModelServer): Promise<Driver> {
       approvals: async () =>
         (await stack.approvals(id)).filter(({ status }) => status === 'pending').map(({ args }) => args),
       said: async () => contentsOf((await stack.thread((await stack.read(id)).threadId)).state),
-      approve: ({ by, args } = {}) => decide(id, { decision: 'approve', args }, by),
-      reject: (comment) => decide(id, { decision: 'reject', comment }),
+      approve: ({ args, ...person } = {}) => decide(id, { decision: 'approve', args }, person),
+      reject: (comment, person) => decide(id, { decision: 'reject', comment }, person),
       resume: async (value) => post(`/v1/runs/${id}/resume`, { interruptId: await awaited(id, 'input'), value }),
-      resolve: async (resolution) => post(`/v1/effects/${await awaited(id, 'effect')}/resolution`, resolution),
+      resolve: async ({ by, role, ...resolution }) =>
+        post(`/v1/effects/${await awaited(id, 'effect')}/resolution`, resolution, await clientFor({ by, role })),
       cancel: () => post(`/v1/runs/${id}/cancel`, {}),
     }),
     letPass: async () => {},
@@ -141,6 +145,7 @@ export interface Host {
   find(id: unknown): Run;
   letPass(ms: number): Promise<void>;
   readonly model: ModelServer;
+  readonly isInMemory: boolean;
 }
 
 /** `declare` adds its agents and its tests. It is called once for each host, so they share no state. */
@@ -180,6 +185,7 @@ export function conformance(declare: (host: Host) => void) {
 
     declare({
       add,
+      isInMemory: open === inMemory,
       find,
       node(work, options) {
         const graph = new StateGraph({ given: z.unknown().default(null), result: z.unknown().default(null) })

@@ -3,7 +3,7 @@ import { defineAgent, recall, remember, toolLoop, type Context } from 'holdpoint
 import { anEffect, aTool, codeOf } from '../engine/one-node.ts';
 import { lineAgent } from '../support/small-agents.ts';
 import { until } from '../support/until.ts';
-import { conformance, resultOf } from './hosts.ts';
+import { conformance, resultOf, type Run } from './hosts.ts';
 
 conformance((host) => {
   const pay = anEffect('pay');
@@ -144,5 +144,37 @@ conformance((host) => {
       expect.stringContaining('green tea'),
       expect.not.stringContaining('green tea'),
     ]);
+  });
+
+  const threadOf = async (run: Run, userId: string) =>
+    ((await resultOf(await reads(run.id, { userId }))) as { threadId: string }).threadId;
+  const starts = (request: object, userId: string) => tries(['startRun', request], { userId }).then(resultOf);
+  test('ctx.startRun is refused a thread of another agent', async () => {
+    const threadId = await threadOf(await children({ userId: 'di' }), 'di');
+    expect(await starts({ agent: 'parent', threadId }, 'di')).toBe('NOT_FOUND');
+    expect(await starts({ agent: 'child', threadId }, 'di')).toEqual({ id: expect.any(String) });
+  });
+
+  test('ctx.startRun may name its own user, and no other', async () => {
+    expect(await starts({ agent: 'child', userId: 'eve' }, 'flo')).toBe('NOT_FOUND');
+    expect(await starts({ agent: 'child', userId: 'flo' }, 'flo')).toEqual({ id: expect.any(String) });
+  });
+
+  test('ctx.startRun on a busy thread is refused, or replaces its run, as onBusy says', async () => {
+    const earlier = await children({ userId: 'gil', threadKey: 'k' });
+    await earlier.waitsFor('input');
+    expect(await starts({ agent: 'child', threadKey: 'k', onBusy: 'reject' }, 'gil')).toBe('THREAD_BUSY');
+    const { id } = (await starts({ agent: 'child', threadKey: 'k', onBusy: 'replace' }, 'gil')) as { id: string };
+    expect((await earlier.ended()).status).toBe('cancelled');
+    await host.find(id).waitsFor('input');
+  });
+
+  const insists = host.node(async (ctx) => [
+    await ctx.handOff({ reason: 'HARD', summary: 'Too hard.' }),
+    await ctx.handOff({ reason: 'HARDER', summary: 'Still too hard.' }),
+  ]);
+  test('a second ctx.handOff joins the handoff that is open', async () => {
+    const [first, second] = (await resultOf(await insists())) as unknown[];
+    expect([first, second]).toEqual([{ id: expect.any(String) }, first]);
   });
 });

@@ -3,16 +3,23 @@ import { afterReport, CLOSED } from '../../engine/guards/breaker.ts';
 import { UNUSED } from '../../engine/guards/rate-limit.ts';
 import type { BreakerPolicy } from '../../sdk/policies.ts';
 
+type Place = SlotRequest & { isHeld: boolean };
+
 export class InMemoryGuards implements GuardStore {
   readonly #states = new Map<string, GuardState>();
-  #held: SlotRequest[] = [];
-  /** By holder, the slot that it was last refused. */
-  readonly #wanted = new Map<string, SlotRequest>();
+  /** By guard, how far its clock is ahead. */
+  readonly #skippedMs = new Map<string, number>();
+  /** Holders and waiters, in the order in which they asked. A slot belongs to the first `capacity` of its name. */
+  #places: Place[] = [];
 
   constructor(private readonly now: () => number) {}
 
   knows(holderId: string): boolean {
-    return this.#wanted.has(holderId) || this.#held.some((slot) => slot.holderId === holderId);
+    return this.#places.some((place) => place.holderId === holderId);
+  }
+
+  skip(name: string, ms: number): void {
+    this.#skippedMs.set(name, (this.#skippedMs.get(name) ?? 0) + ms);
   }
 
   async read(name: string): Promise<GuardState> {
@@ -33,30 +40,27 @@ export class InMemoryGuards implements GuardStore {
   }
 
   async takeSlot(request: SlotRequest): Promise<boolean> {
-    const { name, holderId } = request;
-    this.#wanted.delete(holderId);
-    if (this.#held.some((slot) => slot.name === name && slot.holderId === holderId)) return true;
-    const hasRoom = this.#hasRoom(request);
-    if (hasRoom) this.#held.push(request);
-    else this.#wanted.set(holderId, request);
-    return hasRoom;
+    const known = this.#places.find(({ name, holderId }) => name === request.name && holderId === request.holderId);
+    const place = known ?? { ...request, isHeld: false };
+    if (!known) this.#places.push(place);
+    return (place.isHeld = this.#isInFront(place));
   }
 
-  release(isOver: (slot: SlotRequest) => boolean): void {
-    this.#held = this.#held.filter((slot) => !isOver(slot));
+  release(isOver: (place: Place) => boolean): void {
+    this.#places = this.#places.filter((place) => !isOver(place));
   }
 
-  /** Whether the slot that this holder waits for has come free. */
-  isFreeFor(holderId = ''): boolean {
-    const wanted = this.#wanted.get(holderId);
-    return wanted !== undefined && this.#hasRoom(wanted);
+  /** Whether a slot that this step waits for has come to it. */
+  hasGrant(stepId: string): boolean {
+    return this.#places.some((place) => place.stepId === stepId && !place.isHeld && this.#isInFront(place));
   }
 
-  #hasRoom({ name, capacity }: SlotRequest): boolean {
-    return this.#held.filter((slot) => slot.name === name).length < capacity;
+  #isInFront(place: Place): boolean {
+    return this.#places.filter(({ name }) => name === place.name).indexOf(place) < place.capacity;
   }
 
   #stateOf(name: string): GuardState {
-    return { breaker: CLOSED, rate: UNUSED, ...this.#states.get(name), now: this.now() };
+    const now = this.now() + (this.#skippedMs.get(name) ?? 0);
+    return { breaker: CLOSED, rate: UNUSED, ...this.#states.get(name), now };
   }
 }

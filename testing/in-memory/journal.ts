@@ -1,5 +1,12 @@
 import { admit, applicantOf } from '../../engine/guards/admit.ts';
-import { isFinished, type Admission, type Ask, type AttemptReport, type Call } from '../../engine/journal.ts';
+import {
+  isFinished,
+  isUnsettled,
+  type Admission,
+  type Ask,
+  type AttemptReport,
+  type Call,
+} from '../../engine/journal.ts';
 import type { Journal, Wait } from '../../engine/journal.ts';
 import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
@@ -8,6 +15,8 @@ import type { InMemoryGuards } from './guards.ts';
 
 /** The one tenant of the test kit. */
 export const TENANT = 'default';
+
+export type Signing = ApprovalTerms & { signers: string[] };
 
 interface Surroundings {
   stepId: string;
@@ -19,8 +28,10 @@ interface Surroundings {
 /** One step's calls, in memory. */
 export class InMemoryJournal implements Journal {
   readonly calls = new Map<string, Call>();
-  /** By approval: how many people it needs, and who has signed its present arguments. */
-  readonly signing = new Map<string, Pick<ApprovalTerms, 'required'> & { signers: string[] }>();
+  /** By approval: its terms, and who has signed its present arguments. */
+  readonly signing = new Map<string, Signing>();
+  /** Of the guards that its calls have asked. */
+  readonly guardNames = new Set<string>();
   /** The run is ending, so only what a person had approved may still be sent for the first time. */
   isSettling = false;
 
@@ -31,9 +42,14 @@ export class InMemoryJournal implements Journal {
   }
 
   async admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission> {
-    const { stepId, guards: store } = this.around;
+    const { stepId, guards: store, now } = this.around;
     if (call.attempts === 0) await this.save(call);
-    return admit(store, guards, { ...applicantOf(call, timeoutMs), stepId, tenant: TENANT });
+    this.guardNames.add(guards.name);
+    const admission = await admit(store, guards, { ...applicantOf(call, timeoutMs), stepId, tenant: TENANT });
+    if (admission.verdict === 'breaker-open') this.releaseSlots({ holderId: call.id });
+    if (admission.verdict === 'admitted' || admission.until === undefined) return admission;
+    // The guard and the run may have skipped different waits, so their clocks differ.
+    return { ...admission, until: admission.until - (await store.read(guards.name)).now + now() };
   }
 
   async slotHolders(): Promise<string[]> {
@@ -49,13 +65,13 @@ export class InMemoryJournal implements Journal {
   async save(call: Call, report?: AttemptReport): Promise<void> {
     const { guards } = this.around;
     this.calls.set(call.id, copy(call));
-    if (report || isFinished(call))
-      guards.release(({ holderId, isLock }) => holderId === call.id && (isFinished(call) || !isLock));
+    if (isFinished(call)) this.releaseSlots({ holderId: call.id });
+    else if (report) this.releaseSlots({ holderId: call.id, waits: [{ kind: 'retry', id: call.id }] });
     if (report?.guards.breaker) guards.report(report.guards.name, report.guards.breaker, call.id, report.healthy);
   }
 
   revise(call: Call): Promise<void> {
-    this.around.guards.release(({ holderId }) => holderId === call.id);
+    this.releaseSlots({ holderId: call.id });
     return this.save(call);
   }
 
@@ -72,7 +88,7 @@ export class InMemoryJournal implements Journal {
     for (const { call, terms } of this.isSettling ? [] : asks) {
       const expiresAt = typeof terms?.expiresMs === 'number' ? this.around.now() + terms.expiresMs : null;
       this.calls.set(call.id, copy({ ...call, approval: call.approval && { ...call.approval, expiresAt } }));
-      if (terms && call.approval) this.signing.set(call.approval.id, { required: terms.required, signers: [] });
+      if (terms && call.approval) this.signing.set(call.approval.id, { ...terms, signers: [] });
       if (expiresAt !== null) expiries.set(call.approval?.id, expiresAt);
     }
     // A question that the node no longer asks is asked anew, should the node come back to it.
@@ -81,6 +97,15 @@ export class InMemoryJournal implements Journal {
       if (isOpen && !waits.some(({ id }) => id === call.id)) Object.assign(call, { attempts: 0, notBefore: null });
     }
     return waits.map((wait) => ({ ...wait, until: wait.until ?? expiries.get(wait.id) }));
+  }
+
+  /** A call that waits keeps its lock, or its place in a line. An effect whose outcome is not known keeps its lock. */
+  releaseSlots({ holderId: only, waits = [] }: { holderId?: string; waits?: Wait[] } = {}): void {
+    this.around.guards.release(({ stepId, holderId, isHeld, isLock }) => {
+      if (stepId !== this.around.stepId || (only ?? holderId) !== holderId) return false;
+      const [wait, call] = [waits.find(({ id }) => id === holderId), this.calls.get(holderId)];
+      return isHeld ? !(isLock && (wait || (call && isUnsettled(call)))) : wait?.kind !== 'slot';
+    });
   }
 
   /** Voids the approvals of calls that were never sent: the pending ones and, unless kept, the approved. */

@@ -23,6 +23,8 @@ export class InMemoryRun implements StepOwner {
   reply: string | null = null;
   error: Failure | null = null;
   ending: StepFacts['ending'] = null;
+  /** How far its clock is ahead of the others', by the backoffs that it has skipped. */
+  skippedMs = 0;
   /** The steps of its latest round. */
   #round: InMemoryStep[];
   #state: State | undefined;
@@ -31,7 +33,7 @@ export class InMemoryRun implements StepOwner {
     readonly world: World,
     readonly thread: ThreadOfRuns,
     given: Update,
-    readonly origin: { parent: Context['parent']; depth: number; isPost: boolean },
+    readonly origin: { parent: Context['parent']; depth: number; isPost: boolean; requestedBy: string | undefined },
   ) {
     const screen = new Screen(thread.agent, origin.isPost ? 'output' : 'input');
     this.input = screen.update(given);
@@ -74,6 +76,16 @@ export class InMemoryRun implements StepOwner {
     return { id, agent: thread.agent.name, threadId: thread.id, status, waitingFor, input, output, error, effects };
   }
 
+  now(): number {
+    return this.world.now() + this.skippedMs;
+  }
+
+  /** What guardrails found in one text counts as one failure toward the agent's breaker. */
+  reportHit(): void {
+    const { name, definition } = this.thread.agent;
+    if (definition.breaker) this.world.guards.report(`agent:${name}`, definition.breaker, this.id, false);
+  }
+
   threadCalls(): Call[] {
     return this.thread.runs.flatMap((run) => run.calls);
   }
@@ -98,7 +110,7 @@ export class InMemoryRun implements StepOwner {
     const outcomes = this.#round.map((each) => (each === step ? outcome : each.outcome));
     const closed = outcomes.every((each) => each !== undefined) ? closeRound(outcomes) : undefined;
     step.outcome = outcome;
-    this.closeSteps([step]);
+    step.close();
     if (closed) this.#beginNextRound(step, closed);
     return closed;
   }
@@ -110,21 +122,15 @@ export class InMemoryRun implements StepOwner {
     this.#stopSteps(keepsApproved(failure));
   }
 
-  closeSteps(steps: InMemoryStep[]): void {
-    for (const step of steps) {
-      step.isOpen = false;
-      step.releaseSlots();
-    }
-  }
-
   #stopSteps(keeps: boolean): void {
     for (const step of this.openSteps) {
       const { journal, waits, hasFailed } = step;
       journal.withdrawApprovals(keeps);
       journal.isSettling = true;
       step.waits = [];
+      step.stop();
       const how = { isReady: waits.length === 0 && !hasFailed, isRestored: false };
-      if (!owesEffect([...journal.calls.values()], how)) this.closeSteps([step]);
+      if (!owesEffect([...journal.calls.values()], how)) step.close();
     }
   }
 

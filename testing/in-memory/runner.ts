@@ -1,5 +1,8 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import pTimeout from 'p-timeout';
 import { v7 as uuid } from 'uuid';
 import type { Platform, Wait } from '../../engine/journal.ts';
+import type { Submission } from '../../engine/run-requests.ts';
 import { GraphError, HoldpointError } from '../../graph/errors.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { parseInput, postedMessage, type Agent } from '../../sdk/agent.ts';
@@ -8,14 +11,16 @@ import type { Models } from '../../sdk/models/model.ts';
 import { InMemoryCache } from './cache.ts';
 import { InMemoryGuards } from './guards.ts';
 import { InMemoryRun, type ThreadOfRuns } from './run.ts';
-import type { World } from './step.ts';
+import type { InMemoryStep, World } from './step.ts';
 import { InMemoryUserMemory } from './user-memory.ts';
+
+/** Steps that end within this time keep their order. One that does not may be waiting for another, so the others go on. */
+const PATIENCE_MS = 250;
 
 interface Address {
   agent: string;
   userId: string | null;
   threadKey?: string | undefined;
-  threadId?: string | undefined;
 }
 
 /** Nobody has to do anything for such a wait to end, so a test need not move the clock for it. */
@@ -32,14 +37,37 @@ function asRequest(parse: () => Update): Update {
   }
 }
 
-/** Threads and runs in memory, on a clock that skips backoffs and can be moved on. It takes one step at a time. */
+function endsSoon(work: Promise<unknown>): Promise<boolean> {
+  return pTimeout(
+    work.then(() => true),
+    { milliseconds: PATIENCE_MS, fallback: () => false },
+  );
+}
+
+/** How long it is until the first of these runs' waits is due. */
+function msToNextWake(runs: InMemoryRun[]): number {
+  const spans = runs.flatMap((run) => run.waits.map(({ until = Infinity }) => until - run.now()));
+  return Math.max(
+    0,
+    spans.reduce((least, ms) => Math.min(least, ms), Infinity),
+  );
+}
+
+/**
+ * Threads and runs in memory, on a clock that skips backoffs and can be moved on. Steps go in waves: all that are ready
+ * begin in a fixed order, each once the one before has ended or waits for something real, such as a socket.
+ */
 export class InMemoryRunner {
   readonly threads: ThreadOfRuns[] = [];
   readonly runs: InMemoryRun[] = [];
   /** By id, each call's place among those of all runs. */
   readonly callOrder = new Map<string, number>();
   protected readonly world: World;
-  #skippedMs = 0;
+  readonly #working = new Map<InMemoryStep, Promise<void>>();
+  /** Shared, since a test may have several actions under way. */
+  #wave: Promise<void> | undefined;
+  #executions = 0;
+  #movedMs = 0;
 
   constructor(
     private readonly agents: Agent[],
@@ -56,14 +84,12 @@ export class InMemoryRunner {
     this.world = { now, models, embedder, memoryOf, cache: new InMemoryCache(now), guards: new InMemoryGuards(now) };
   }
 
-  readonly now = (): number => Date.now() + this.#skippedMs;
+  readonly now = (): number => Date.now() + this.#movedMs;
 
-  threadAt({ agent: name, userId, threadKey: key, threadId }: Address): ThreadOfRuns {
-    const agent = this.agents.find((each) => each.name === name);
-    if (!agent) throw new HoldpointError('NOT_FOUND', `There is no agent "${name}".`);
+  threadAt({ agent: name, userId, threadKey: key }: Address): ThreadOfRuns {
+    const agent = this.#agentNamed(name);
     if (agent.definition.requiresUser && userId === null)
       throw new HoldpointError('INVALID_REQUEST', `Agent "${name}" needs a "userId".`);
-    if (threadId !== undefined) return this.#ownThread(threadId, userId);
     const known = this.threads.find(
       (thread) => key !== undefined && thread.key === key && thread.agent === agent && thread.userId === userId,
     );
@@ -83,10 +109,11 @@ export class InMemoryRunner {
   async settle(): Promise<void> {
     for (;;) {
       this.#wakeSteps();
-      if (await this.#takeSteps()) continue;
-      const next = this.#soonest(isBackoff);
-      if (next === Infinity) return;
-      this.#skippedMs += Math.max(1, next - this.now());
+      if (this.#wave || this.#readySteps().length > 0)
+        await (this.#wave ??= this.#takeWave().finally(() => (this.#wave = undefined)));
+      else if (this.#working.size === 0) {
+        if (!this.#skipBackoff()) return;
+      } else if (!(await endsSoon(Promise.race(this.#working.values())))) this.#skipBackoff();
     }
   }
 
@@ -94,44 +121,85 @@ export class InMemoryRunner {
   async passTime(ms: number): Promise<void> {
     const end = this.now() + ms;
     do {
-      this.moveClock(Math.max(0, Math.min(end, this.#soonest()) - this.now()));
+      this.moveClock(Math.max(0, Math.min(end - this.now(), msToNextWake(this.runs))));
       await this.settle();
     } while (this.now() < end);
   }
 
   protected moveClock(ms: number): void {
-    this.#skippedMs += ms;
+    this.#movedMs += ms;
   }
 
-  #soonest(counts: (wait: Wait) => boolean = () => true): number {
-    const waits = this.runs.flatMap((run) => run.waits).filter(counts);
-    return waits.reduce((soonest, { until = Infinity }) => Math.min(soonest, until), Infinity);
+  /** Time passes only for the runs that back off, and for the guards that they use. Returns false if none does. */
+  #skipBackoff(): boolean {
+    const runs = this.runs.filter(({ waits }) => waits.some(isBackoff));
+    const ms = msToNextWake(runs);
+    for (const run of runs) run.skippedMs += ms;
+    const names = runs.flatMap(({ steps }) => steps.flatMap(({ journal }) => [...journal.guardNames]));
+    for (const name of new Set(names)) this.world.guards.skip(name, ms);
+    return runs.length > 0;
   }
 
-  /** Takes one step of each thread's active run, and returns false if there was none. */
-  async #takeSteps(): Promise<boolean> {
-    let hasMoved = false;
-    for (const thread of this.threads) {
-      const run = thread.runs.find((each) => !each.hasEnded);
-      const step = run?.openSteps.find(({ waits }) => waits.length === 0);
-      if (!run || !step) continue;
-      hasMoved = true;
-      await step.execute(this.#platformFor(run));
-      for (const { id } of [...step.journal.calls.values()].toSorted((one, other) => one.position - other.position))
-        if (!this.callOrder.has(id)) this.callOrder.set(id, this.callOrder.size);
+  #readySteps(): [InMemoryRun, InMemoryStep][] {
+    return this.threads
+      .flatMap(({ runs }) => runs.find((run) => !run.hasEnded) ?? [])
+      .flatMap((run) => run.openSteps.map((step): [InMemoryRun, InMemoryStep] => [run, step]))
+      .filter(([, step]) => step.waits.length === 0 && !this.#working.has(step));
+  }
+
+  async #takeWave(): Promise<void> {
+    const wave: Promise<void>[] = [];
+    for (const [run, step] of this.#readySteps()) {
+      if (!step.isOpen) continue;
+      const work = this.#execute(run, step).finally(() => this.#working.delete(step));
+      this.#working.set(step, work);
+      wave.push(work);
+      await Promise.race([work, nextTurn()]);
     }
-    return hasMoved;
+    await endsSoon(Promise.all(wave));
+  }
+
+  async #execute(run: InMemoryRun, step: InMemoryStep): Promise<void> {
+    // Calls are ordered by when their steps began, which does not depend on how long any of them took.
+    const place = this.#executions++;
+    await step.execute(this.#platformFor(run));
+    const calls = [...step.journal.calls.values()].toSorted((one, other) => one.position - other.position);
+    for (const [index, { id }] of calls.entries())
+      if (!this.callOrder.has(id)) this.callOrder.set(id, place + index / calls.length);
   }
 
   #wakeSteps(): void {
-    const now = this.now();
     for (const run of this.runs) {
-      for (const { approval } of run.openSteps.flatMap(({ journal }) => [...journal.calls.values()]))
-        if (approval?.status === 'pending' && (approval.expiresAt ?? Infinity) <= now) approval.status = 'expired';
-      run.wake(
-        ({ kind, id, until = Infinity }) => until <= now || (kind === 'slot' && this.world.guards.isFreeFor(id)),
-      );
+      const now = run.now();
+      for (const step of run.openSteps) {
+        for (const { approval } of step.journal.calls.values())
+          if (approval?.status === 'pending' && (approval.expiresAt ?? Infinity) <= now) approval.status = 'expired';
+        if (this.world.guards.hasGrant(step.id)) step.waits = [];
+      }
+      run.wake(({ until = Infinity }) => until <= now);
     }
+  }
+
+  #agentNamed(name: string): Agent {
+    const agent = this.agents.find((each) => each.name === name);
+    if (!agent) throw new HoldpointError('NOT_FOUND', `There is no agent "${name}".`);
+    return agent;
+  }
+
+  #startChild(request: Submission, userId: string | null, origin: InMemoryRun['origin']): InMemoryRun {
+    const { threadId, onBusy } = request;
+    const agent = this.#agentNamed(request.agent);
+    const input = asRequest(() => parseInput(agent, request));
+    if ((request.userId ?? userId) !== userId) throw new HoldpointError('NOT_FOUND', 'There is no such user.');
+    const thread = threadId === undefined ? this.threadAt({ ...request, userId }) : this.#ownThread(threadId, userId);
+    if (thread.agent !== agent)
+      throw new HoldpointError('NOT_FOUND', `There is no such thread of agent "${agent.name}".`);
+    const earlier = thread.runs.filter((run) => !run.hasEnded && !run.origin.isPost);
+    if (onBusy === 'reject' && earlier.length > 0)
+      throw new HoldpointError('THREAD_BUSY', 'The thread has a run that has not ended.');
+    const child = this.add(thread, input, origin);
+    if (onBusy === 'replace') for (const run of earlier) run.cancel({ unlessSent: false });
+    return child;
   }
 
   #ownThread(id: string, userId: string | null): ThreadOfRuns {
@@ -142,20 +210,10 @@ export class InMemoryRunner {
 
   #platformFor({ id: runId, thread: own, origin }: InMemoryRun): Platform {
     const { userId } = own;
-    const parent = { runId, threadId: own.id };
-    const depth = origin.depth + 1;
+    const below = { ...origin, parent: { runId, threadId: own.id }, depth: origin.depth + 1 };
     const ownRuns = (): InMemoryRun[] => this.runs.filter((run) => run.thread.userId === userId).toReversed();
     return {
-      startRun: async (_id, request) => {
-        const thread = this.threadAt({ ...request, userId });
-        return {
-          id: this.add(
-            thread,
-            asRequest(() => parseInput(thread.agent, request)),
-            { parent, depth, isPost: false },
-          ).id,
-        };
-      },
+      startRun: async (_id, request) => ({ id: this.#startChild(request, userId, below).id }),
       getRun: async (id) =>
         ownRuns()
           .find((run) => run.id === id)
@@ -179,13 +237,10 @@ export class InMemoryRunner {
         this.add(
           thread,
           asRequest(() => postedMessage(thread.agent, content)),
-          { parent, depth, isPost: true },
+          { ...below, isPost: true },
         );
       },
-      handOff: async (id, request) => {
-        own.handoff ??= request;
-        return { id };
-      },
+      handOff: async (id, request) => ({ id: (own.handoff ??= { ...request, id }).id }),
     };
   }
 }

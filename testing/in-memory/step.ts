@@ -27,7 +27,7 @@ export interface InMemoryThread {
   userId: string | null;
   key: string | undefined;
   state: State;
-  handoff: HandoffRequest | undefined;
+  handoff: (HandoffRequest & { id: string }) | undefined;
 }
 
 /** What a step needs of its run. */
@@ -39,10 +39,11 @@ export interface StepOwner {
   readonly calls: Call[];
   readonly ending: StepFacts['ending'];
   readonly error: Failure | null;
+  now(): number;
   threadCalls(): Call[];
+  reportHit(): void;
   finishStep(step: InMemoryStep, finish: Finish): ClosedRound | undefined;
   failStep(step: InMemoryStep, failure: Failure, reply: string | undefined): void;
-  closeSteps(steps: InMemoryStep[]): void;
 }
 
 type Placement = Pick<StepFacts, 'node' | 'round' | 'roundSize' | 'task' | 'joins' | 'opening' | 'isPost'>;
@@ -57,6 +58,7 @@ export class InMemoryStep implements HeldStep {
   isOpen = true;
   hasFailed = false;
   #platform!: Host['platform'];
+  #stopping = new AbortController();
 
   constructor(
     private readonly run: StepOwner,
@@ -64,7 +66,7 @@ export class InMemoryStep implements HeldStep {
     public workedMs: number,
   ) {
     const usage = (): ReturnType<typeof totalUsage> => totalUsage(run.calls.flatMap((call) => call.usage ?? []));
-    this.journal = new InMemoryJournal({ ...run.world, stepId: this.id, usage });
+    this.journal = new InMemoryJournal({ guards: run.world.guards, now: () => run.now(), stepId: this.id, usage });
   }
 
   get agent(): Agent {
@@ -105,14 +107,32 @@ export class InMemoryStep implements HeldStep {
       memoryOf,
       models,
       embedder,
-      signal: new AbortController().signal,
+      signal: this.#stopping.signal,
     };
   }
 
   async execute(platform: Host['platform']): Promise<void> {
     this.#platform = platform;
     this.state = this.agent.graph.schema.withDefaults(this.run.thread.state);
-    await advanceStep(this);
+    const { signal } = (this.#stopping = new AbortController());
+    try {
+      await advanceStep(this);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+    // The run began to end while the step was at work. The step has effects to settle, or slots that it took too late.
+    if (signal.aborted) this.waits = [];
+    if (!this.isOpen) this.journal.releaseSlots();
+  }
+
+  /** Stops its node, if that is at work. An effect in flight goes on. */
+  stop(): void {
+    this.#stopping.abort(new Error('The run is ending.'));
+  }
+
+  close(): void {
+    this.isOpen = false;
+    this.journal.releaseSlots();
   }
 
   async findCalls(keys: string[]): Promise<Call[]> {
@@ -125,7 +145,7 @@ export class InMemoryStep implements HeldStep {
 
   async divert(guards: Guards, handoff: HandoffRequest): Promise<boolean> {
     const isAdmitted = await this.#admit(guards, this.run.id);
-    if (!isAdmitted) this.run.thread.handoff ??= handoff;
+    if (!isAdmitted) this.run.thread.handoff ??= { ...handoff, id: uuid() };
     return !isAdmitted;
   }
 
@@ -135,38 +155,30 @@ export class InMemoryStep implements HeldStep {
 
   async finish(finish: Finish): Promise<ClosedRound | undefined> {
     const round = this.run.finishStep(this, finish);
-    await this.#record(finish.screening);
+    this.#record(finish.screening);
     return round;
   }
 
   async park(waits: Wait[], asks: Ask[]): Promise<void> {
     this.waits = this.journal.park(waits, asks);
-    // A call that is not done keeps its lock.
-    this.releaseSlots((holderId) => waits.some(({ id }) => id === holderId));
+    this.journal.releaseSlots({ waits });
   }
 
   async fail(failure: Failure, reply: string | undefined, screening: Screening | undefined): Promise<void> {
-    await this.#record(screening);
+    this.#record(screening);
     this.run.failStep(this, failure, reply);
   }
 
   async closeSettled(): Promise<void> {
-    this.run.closeSteps([this]);
-  }
-
-  releaseSlots(keepsLock: (holderId: string) => boolean = () => false): void {
-    this.run.world.guards.release(
-      ({ stepId, holderId, isLock }) => stepId === this.id && !(isLock && keepsLock(holderId)),
-    );
+    this.close();
   }
 
   async #admit(guards: Guards, id: string): Promise<boolean> {
     return (await admit(this.run.world.guards, guards, { id, stepId: this.id, tenant: TENANT })).verdict === 'admitted';
   }
 
-  async #record(screening: Screening | undefined): Promise<void> {
-    const { name, definition } = this.agent;
-    if (screening && definition.breaker) await this.report(`agent:${name}`, definition.breaker, false);
-    this.run.thread.handoff ??= screening?.handoff;
+  #record(screening: Screening | undefined): void {
+    if (screening) this.run.reportHit();
+    if (screening?.handoff) this.run.thread.handoff ??= { ...screening.handoff, id: uuid() };
   }
 }
