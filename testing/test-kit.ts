@@ -50,6 +50,7 @@ export function testKit(agents: Agent | readonly Agent[], options: TestKitOption
     given.map((agent) => withFakes(agent, fakes)),
     models,
     options.embed && embedderOf(options.embed),
+    true,
   );
 
   return {

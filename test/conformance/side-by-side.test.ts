@@ -109,7 +109,8 @@ conformance((host) => {
   ])("one run's %s brings on no expiry, timer or cooldown of another", async (_what, delays) => {
     const [asking, sleeping] = [await asks(), await sleeps()];
     const read = async () => resultOf(await reads(null, { userId: 'ada' }));
-    await Promise.all([read(), (await fails()).ended()]);
+    await read();
+    await (await fails()).ended();
     for (const run of [await delays(), await delays()])
       await until(() => run.view().then(({ status, waitingFor }) => status === 'succeeded' || waitingFor.length > 0));
     await Promise.all([asking.waitsFor('approval'), sleeping.waitsFor('timer'), read()]);

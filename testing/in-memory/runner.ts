@@ -54,8 +54,8 @@ function msToNextWake(runs: InMemoryRun[]): number {
 }
 
 /**
- * Threads and runs in memory, on a clock that skips backoffs and can be moved on. Steps go in waves: all that are ready
- * begin in a fixed order, each once the one before has ended or waits for something real, such as a socket.
+ * Threads and runs in memory, on a clock that skips backoffs and can be moved on. Steps go in waves, of one from each
+ * thread in turn. Side by side, a step that waits for something real, such as a socket, lets the next one begin.
  */
 export class InMemoryRunner {
   readonly threads: ThreadOfRuns[] = [];
@@ -73,6 +73,8 @@ export class InMemoryRunner {
     private readonly agents: Agent[],
     models: Models,
     embedder?: Embedder,
+    /** Evals leave it off, since a case's answers go to its steps in one order, however long each takes. */
+    private readonly isSideBySide: boolean = false,
   ) {
     const { now } = this;
     const memories = new Map<string, InMemoryUserMemory>();
@@ -109,7 +111,7 @@ export class InMemoryRunner {
   async settle(): Promise<void> {
     for (;;) {
       this.#wakeSteps();
-      if (this.#wave || this.#readySteps().length > 0)
+      if (this.#wave || this.threads.some((thread) => this.#nextStep(thread)))
         await (this.#wave ??= this.#takeWave().finally(() => (this.#wave = undefined)));
       else if (this.#working.size === 0) {
         if (!this.#skipBackoff()) return;
@@ -140,21 +142,23 @@ export class InMemoryRunner {
     return runs.length > 0;
   }
 
-  #readySteps(): [InMemoryRun, InMemoryStep][] {
-    return this.threads
-      .flatMap(({ runs }) => runs.find((run) => !run.hasEnded) ?? [])
-      .flatMap((run) => run.openSteps.map((step): [InMemoryRun, InMemoryStep] => [run, step]))
-      .filter(([, step]) => step.waits.length === 0 && !this.#working.has(step));
+  #nextStep({ runs }: ThreadOfRuns): [InMemoryRun, InMemoryStep] | undefined {
+    const run = runs.find((each) => !each.hasEnded);
+    const step = run?.openSteps.find((each) => each.waits.length === 0 && !this.#working.has(each));
+    return run && step && [run, step];
   }
 
   async #takeWave(): Promise<void> {
     const wave: Promise<void>[] = [];
-    for (const [run, step] of this.#readySteps()) {
-      if (!step.isOpen) continue;
-      const work = this.#execute(run, step).finally(() => this.#working.delete(step));
-      this.#working.set(step, work);
-      wave.push(work);
-      await Promise.race([work, nextTurn()]);
+    for (const thread of this.threads) {
+      for (let next; (next = this.#nextStep(thread));) {
+        const [run, step] = next;
+        const work = this.#execute(run, step).finally(() => this.#working.delete(step));
+        this.#working.set(step, work);
+        wave.push(work);
+        await (this.isSideBySide ? Promise.race([work, nextTurn()]) : work);
+        if (!this.#working.has(step)) break;
+      }
     }
     await endsSoon(Promise.all(wave));
   }
