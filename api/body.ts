@@ -4,7 +4,7 @@ import express, { type Request, type Response } from 'express';
 import { messageOf } from '../graph/errors.ts';
 import { InexactNumberError, parseExactJson } from '../graph/json-numbers.ts';
 import { hasMoreValuesThan } from '../graph/json-text.ts';
-import { toJson, type Json } from '../graph/json.ts';
+import { MAX_JSON_DEPTH, toJson, type Json } from '../graph/json.ts';
 import { invalid } from '../runtime/requests/refusal.ts';
 
 export const MAX_BODY_BYTES = 4 * 2 ** 20;
@@ -39,7 +39,7 @@ export async function readJson(request: Request, response: Response): Promise<Js
 function parse(text: string): unknown {
   if (hasMoreValuesThan(text, MAX_BODY_VALUES))
     throw invalid(
-      `A body may hold ${MAX_BODY_VALUES} JSON values. Send a large table as one string, or in several runs.`,
+      `A body may hold ${MAX_BODY_VALUES} JSON values, nested up to ${MAX_JSON_DEPTH} levels deep. Send a large table as one string, or in several runs.`,
     );
   try {
     return parseExactJson(text);

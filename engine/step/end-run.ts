@@ -73,8 +73,8 @@ export async function settleEffects(host: Host, how: Settling): Promise<Wait[]> 
 
   async function settle(call: Call): Promise<void> {
     const tool = host.agent.tools.get(call.name);
-    const isOwed = isUnsettled(call) || (how.keepsApproved && isApproved(call));
-    if (isOwed && callLog && tool && !how.givesUp) {
+    const mustFinish = isUnsettled(call) || (how.keepsApproved && isApproved(call));
+    if (mustFinish && callLog && tool && !how.givesUp) {
       call.effect = effectNow(call, tool) ?? call.effect;
       const operation = toolOperation(tool, call, execution);
       await attemptCall({ execution, callLog, call, operation, signal: host.signal });

@@ -43,7 +43,7 @@ export interface Screening {
   handoff?: HandoffRequest;
 }
 
-export interface ClosedRound {
+export interface RoundResult {
   changes: Changes;
   tasks: Task[];
   joins: JoinProgress;
@@ -56,7 +56,7 @@ export interface Finish {
   hasLooseEnds: boolean;
   screening: Screening | undefined;
   /** For the last step of a round to finish. Throws a `HoldpointError` if the outcomes cannot be merged. */
-  closeRound: (outcomes: Outcome[]) => ClosedRound;
+  closeRound: (outcomes: Outcome[]) => RoundResult;
 }
 
 export interface HeldStep {
@@ -79,7 +79,7 @@ export interface HeldStep {
   report(name: string, policy: BreakerPolicy, healthy: boolean): Promise<void>;
 
   /** Resolves to the round, if this step closed it. */
-  finish(finish: Finish): Promise<ClosedRound | undefined>;
+  finish(finish: Finish): Promise<RoundResult | undefined>;
   park(waits: Wait[], asks: Ask[]): Promise<void>;
   fail(failure: Failure, reply: string | undefined, screening: Screening | undefined): Promise<void>;
   /** Closes a step of an ending run, whose effects have settled. */

@@ -21,7 +21,7 @@ export async function openRun(held: HeldStep): Promise<StepEnding> {
   const reply = step.isPost || isHandedOff ? undefined : await divertIfBroken(held);
   const runsNodes = !step.isPost && !isHandedOff && reply === undefined;
   const updates = [...(await closeOpenCalls(held)), step.opening?.input ?? {}];
-  const outcome = runsNodes ? await followStart(held, updates) : keepOnly(held, updates);
+  const outcome = runsNodes ? await followStart(held, updates) : storeInputOnly(held, updates);
   // A thread that staff have keeps its masked messages, whatever was found in them.
   const hits = (step.task?.hits ?? []).map((hit) => (runsNodes ? hit : ({ ...hit, action: 'redact' } as const)));
   return succeed(held, { outcome, reply }, { side: step.isPost ? 'output' : 'input', hits });
@@ -67,7 +67,7 @@ async function followStart({ agent, host, state }: HeldStep, updates: Update[]):
 }
 
 /** The outcome of a posted message, or of a run on a thread that staff have. */
-function keepOnly({ agent, step, state }: HeldStep, updates: Update[]): Outcome {
+function storeInputOnly({ agent, step, state }: HeldStep, updates: Update[]): Outcome {
   if (step.isPost) return { node: START, updates, next: [] };
   const { schema } = agent.graph;
   const marked = schema.parseUpdate(agent.definition.whenHandedOff ?? {}, '"whenHandedOff"');

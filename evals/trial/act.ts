@@ -11,7 +11,7 @@ export const MAIN_THREAD = 'main';
 const MAX_STARTED_RUNS = 200;
 
 /** Runs that start each other without end would never give the process back. */
-export class TrialWorld extends InMemoryRunner {
+export class TrialRunner extends InMemoryRunner {
   #started = 0;
 
   constructor(
@@ -34,7 +34,7 @@ export class TrialWorld extends InMemoryRunner {
 
   turnCachesOff(): void {
     const nothing = async (): Promise<undefined> => undefined;
-    this.world.cache = { find: nothing, findSimilar: nothing, keep: nothing };
+    this.services.cache = { find: nothing, findSimilar: nothing, keep: nothing };
   }
 }
 

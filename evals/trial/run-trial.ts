@@ -6,7 +6,7 @@ import { totalUsage, type Usage } from '../../sdk/models/usage.ts';
 import type { InMemoryRunner } from '../../testing/in-memory/runner.ts';
 import { stateFrom } from '../cases/check-names.ts';
 import { ACTIONS, type Case, type Checks, type Expectation, type Turn } from '../cases/schema.ts';
-import { act, MAIN_THREAD, TrialWorld } from './act.ts';
+import { act, MAIN_THREAD, TrialRunner } from './act.ts';
 import { withClock, type Clock } from './clock.ts';
 import { judgeExpectation, judgeFailures, judgeProhibition, show, type Metric, type CheckResult } from './judge.ts';
 import { Observer, type Seen } from './observe.ts';
@@ -59,7 +59,7 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
 
   const onUnanswered = (call: object): void =>
     record({ line: 'tools', failure: `The case has no result for ${show(call)}` });
-  const runner = new TrialWorld(
+  const runner = new TrialRunner(
     clock,
     sandboxed(agents, { tools: evalCase.tools, failTools, onUnanswered }),
     liveModels ?? script?.models(modelNames) ?? new Map(),

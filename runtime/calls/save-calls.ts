@@ -17,12 +17,12 @@ export interface CallSave {
   /** The call is about to be sent for the first time, which its run and its approval must allow. */
   isFirstSend?: boolean;
   /** An ending run still owes this call, so it may be sent while its step settles. */
-  isOwed?: boolean;
+  isKeptApproval?: boolean;
   /** Its node has given it other arguments. */
   isRevision?: boolean;
 }
 
-const COLUMNS = `n int, run_id uuid, step_id uuid, token uuid, is_first_send boolean, is_owed boolean, is_gated boolean,
+const COLUMNS = `n int, run_id uuid, step_id uuid, token uuid, is_first_send boolean, is_kept_approval boolean, is_gated boolean,
   tenant text, agent text, node text,
   id uuid, position int, scope text, key text, kind text, name text, digest text, args text, sent_args text,
   revisions int, is_resolved boolean, effect text, status call_status,
@@ -30,14 +30,14 @@ const COLUMNS = `n int, run_id uuid, step_id uuid, token uuid, is_first_send boo
   saved_tokens int, created_ms float8, first_attempt_ms float8, not_before_ms float8, finished_ms float8, actor text,
   action text, detail text`;
 
-function rowOf({ owner, call, isFirstSend = false, isOwed = false, isRevision }: CallSave, n: number): object {
+function rowOf({ owner, call, isFirstSend = false, isKeptApproval = false, isRevision }: CallSave, n: number): object {
   return {
     n,
     run_id: owner.runId,
     step_id: owner.stepId,
     token: owner.token,
     is_first_send: isFirstSend,
-    is_owed: isOwed,
+    is_kept_approval: isKeptApproval,
     is_gated: call.approval !== null,
     tenant: owner.tenant,
     agent: owner.agent,
@@ -117,7 +117,7 @@ export async function saveCalls({ sql }: Write, saves: CallSave[], locking: Lock
       SELECT b.*, s.is_settling, r.is_fork FROM b JOIN r ON r.id = b.run_id JOIN steps s ON s.id = b.step_id
       WHERE s.id = ANY(ARRAY(SELECT step_id FROM b)) AND ${isHeldBy(Prisma.sql`b.token`)} FOR NO KEY UPDATE OF s ${IF_LOCKED[locking]}
     ), held AS (
-      SELECT h.*, CASE WHEN is_first_send THEN (is_owed OR NOT is_settling) AND ${PASSES_GATE} ELSE true END AS is_allowed
+      SELECT h.*, CASE WHEN is_first_send THEN (is_kept_approval OR NOT is_settling) AND ${PASSES_GATE} ELSE true END AS is_allowed
       FROM locked h
     ), saved AS (
       INSERT INTO calls AS c (id, run_id, step_id, position, scope, key, kind, name, digest, args, effect, status, attempts, result, error,

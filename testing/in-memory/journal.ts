@@ -18,7 +18,7 @@ export const TENANT = 'default';
 
 export type Signing = ApprovalTerms & { signers: string[] };
 
-interface Surroundings {
+interface JournalDependencies {
   stepId: string;
   guards: InMemoryGuards;
   now: () => number;
@@ -35,14 +35,14 @@ export class InMemoryJournal implements Journal {
   /** The run is ending, so only what a person had approved may still be sent for the first time. */
   isSettling = false;
 
-  constructor(private readonly around: Surroundings) {}
+  constructor(private readonly dependencies: JournalDependencies) {}
 
   async open(): Promise<{ calls: Call[]; now: number }> {
-    return { calls: [...this.calls.values()].map(copy), now: this.around.now() };
+    return { calls: [...this.calls.values()].map(copy), now: this.dependencies.now() };
   }
 
   async admit(call: Call, guards: Guards, timeoutMs: number): Promise<Admission> {
-    const { stepId, guards: store, now } = this.around;
+    const { stepId, guards: store, now } = this.dependencies;
     if (call.attempts === 0) await this.save(call);
     this.guardNames.add(guards.name);
     const admission = await admit(store, guards, { ...applicantOf(call, timeoutMs), stepId, tenant: TENANT });
@@ -53,7 +53,7 @@ export class InMemoryJournal implements Journal {
   }
 
   async slotHolders(): Promise<string[]> {
-    return [...this.calls.keys()].filter((id) => this.around.guards.knows(id));
+    return [...this.calls.keys()].filter((id) => this.dependencies.guards.knows(id));
   }
 
   async start(call: Call, isFirstSend: boolean): Promise<boolean> {
@@ -63,7 +63,7 @@ export class InMemoryJournal implements Journal {
   }
 
   async save(call: Call, report?: AttemptReport): Promise<void> {
-    const { guards } = this.around;
+    const { guards } = this.dependencies;
     this.calls.set(call.id, copy(call));
     if (isFinished(call)) this.releaseSlots({ holderId: call.id });
     else if (report) this.releaseSlots({ holderId: call.id, waits: [{ kind: 'retry', id: call.id }] });
@@ -76,7 +76,7 @@ export class InMemoryJournal implements Journal {
   }
 
   async usage(): Promise<Usage> {
-    return this.around.usage();
+    return this.dependencies.usage();
   }
 
   /** Nothing in a test reads a run as it happens. */
@@ -86,7 +86,7 @@ export class InMemoryJournal implements Journal {
   park(waits: Wait[], asks: Ask[]): Wait[] {
     const expiries = new Map<string | undefined, number>();
     for (const { call, terms } of this.isSettling ? [] : asks) {
-      const expiresAt = typeof terms?.expiresMs === 'number' ? this.around.now() + terms.expiresMs : null;
+      const expiresAt = typeof terms?.expiresMs === 'number' ? this.dependencies.now() + terms.expiresMs : null;
       this.calls.set(call.id, copy({ ...call, approval: call.approval && { ...call.approval, expiresAt } }));
       if (terms && call.approval) this.signing.set(call.approval.id, { ...terms, signers: [] });
       if (expiresAt !== null) expiries.set(call.approval?.id, expiresAt);
@@ -101,8 +101,8 @@ export class InMemoryJournal implements Journal {
 
   /** A call that waits keeps its lock, or its place in a line. An effect whose outcome is not known keeps its lock. */
   releaseSlots({ holderId: only, waits = [] }: { holderId?: string; waits?: Wait[] } = {}): void {
-    this.around.guards.release(({ stepId, holderId, isHeld, isLock }) => {
-      if (stepId !== this.around.stepId || (only ?? holderId) !== holderId) return false;
+    this.dependencies.guards.release(({ stepId, holderId, isHeld, isLock }) => {
+      if (stepId !== this.dependencies.stepId || (only ?? holderId) !== holderId) return false;
       const [wait, call] = [waits.find(({ id }) => id === holderId), this.calls.get(holderId)];
       return isHeld ? !(isLock && (wait || (call && isUnsettled(call)))) : wait?.kind !== 'slot';
     });

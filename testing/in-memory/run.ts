@@ -1,7 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import { sentArguments, type Call, type Wait } from '../../engine/journal.ts';
 import { keepsApproved, mayHaveActed, owesEffect, planCancel } from '../../engine/step/end-run.ts';
-import type { ClosedRound, Finish, StepFacts } from '../../engine/step/held-step.ts';
+import type { RoundResult, Finish, StepFacts } from '../../engine/step/held-step.ts';
 import { applyChanges, type State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
 import { START } from '../../graph/routing.ts';
@@ -10,7 +10,7 @@ import { outputOf } from '../../sdk/agent.ts';
 import type { Context } from '../../sdk/context.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
 import type { RunStatus, RunSummary } from '../../sdk/runs.ts';
-import { InMemoryStep, type InMemoryThread, type StepOwner, type World } from './step.ts';
+import { InMemoryStep, type InMemoryThread, type StepOwner, type RunnerServices } from './step.ts';
 
 export type ThreadOfRuns = InMemoryThread & { runs: InMemoryRun[] };
 
@@ -30,7 +30,7 @@ export class InMemoryRun implements StepOwner {
   #state: State | undefined;
 
   constructor(
-    readonly world: World,
+    readonly services: RunnerServices,
     readonly thread: ThreadOfRuns,
     given: Update,
     readonly origin: { parent: Context['parent']; depth: number; isPost: boolean; requestedBy: string | undefined },
@@ -77,13 +77,13 @@ export class InMemoryRun implements StepOwner {
   }
 
   now(): number {
-    return this.world.now() + this.skippedMs;
+    return this.services.now() + this.skippedMs;
   }
 
   /** What guardrails found in one text counts as one failure toward the agent's breaker. */
   reportHit(): void {
     const { name, definition } = this.thread.agent;
-    if (definition.breaker) this.world.guards.report(`agent:${name}`, definition.breaker, this.id, false);
+    if (definition.breaker) this.services.guards.report(`agent:${name}`, definition.breaker, this.id, false);
   }
 
   threadCalls(): Call[] {
@@ -104,7 +104,7 @@ export class InMemoryRun implements StepOwner {
     return isStopped;
   }
 
-  finishStep(step: InMemoryStep, { outcome, closeRound }: Finish): ClosedRound | undefined {
+  finishStep(step: InMemoryStep, { outcome, closeRound }: Finish): RoundResult | undefined {
     // A node can cancel its own run.
     if (!step.isOpen) return undefined;
     const outcomes = this.#round.map((each) => (each === step ? outcome : each.outcome));
@@ -134,7 +134,7 @@ export class InMemoryRun implements StepOwner {
     }
   }
 
-  #beginNextRound({ state, placement }: InMemoryStep, { changes, tasks, joins, reply }: ClosedRound): void {
+  #beginNextRound({ state, placement }: InMemoryStep, { changes, tasks, joins, reply }: RoundResult): void {
     this.thread.state = this.#state = applyChanges(state, [changes]);
     this.reply = reply ?? this.reply;
     if (this.ending) return;

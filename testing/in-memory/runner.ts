@@ -11,7 +11,7 @@ import type { Models } from '../../sdk/models/model.ts';
 import { InMemoryCache } from './cache.ts';
 import { InMemoryGuards } from './guards.ts';
 import { InMemoryRun, type ThreadOfRuns } from './run.ts';
-import type { InMemoryStep, World } from './step.ts';
+import type { InMemoryStep, RunnerServices } from './step.ts';
 import { InMemoryUserMemory } from './user-memory.ts';
 
 /** Steps that end within this time keep their order. One that does not may be waiting for another, so the others go on. */
@@ -62,7 +62,7 @@ export class InMemoryRunner {
   readonly runs: InMemoryRun[] = [];
   /** By id, each call's place among those of all runs. */
   readonly callOrder = new Map<string, number>();
-  protected readonly world: World;
+  protected readonly services: RunnerServices;
   readonly #working = new Map<InMemoryStep, Promise<void>>();
   /** Shared, since a test may have several actions under way. */
   #wave: Promise<void> | undefined;
@@ -83,7 +83,7 @@ export class InMemoryRunner {
       memories.set(userId, memory);
       return memory;
     }
-    this.world = { now, models, embedder, memoryOf, cache: new InMemoryCache(now), guards: new InMemoryGuards(now) };
+    this.services = { now, models, embedder, memoryOf, cache: new InMemoryCache(now), guards: new InMemoryGuards(now) };
   }
 
   readonly now = (): number => Date.now() + this.#movedMs;
@@ -101,7 +101,7 @@ export class InMemoryRunner {
   }
 
   add(thread: ThreadOfRuns, input: Update, origin: InMemoryRun['origin']): InMemoryRun {
-    const run = new InMemoryRun(this.world, thread, input, origin);
+    const run = new InMemoryRun(this.services, thread, input, origin);
     thread.runs.push(run);
     if (!origin.isPost) this.runs.push(run);
     return run;
@@ -138,7 +138,7 @@ export class InMemoryRunner {
     const ms = msToNextWake(runs);
     for (const run of runs) run.skippedMs += ms;
     const names = runs.flatMap(({ steps }) => steps.flatMap(({ journal }) => [...journal.guardNames]));
-    for (const name of new Set(names)) this.world.guards.skip(name, ms);
+    for (const name of new Set(names)) this.services.guards.skip(name, ms);
     return runs.length > 0;
   }
 
@@ -178,7 +178,7 @@ export class InMemoryRunner {
       for (const step of run.openSteps) {
         for (const { approval } of step.journal.calls.values())
           if (approval?.status === 'pending' && (approval.expiresAt ?? Infinity) <= now) approval.status = 'expired';
-        if (this.world.guards.hasGrant(step.id)) step.waits = [];
+        if (this.services.guards.hasGrant(step.id)) step.waits = [];
       }
       run.wake(({ until = Infinity }) => until <= now);
     }

@@ -3,7 +3,7 @@ import type { Host } from '../../engine/execution.ts';
 import { admit } from '../../engine/guards/admit.ts';
 import type { Ask, Call, Wait } from '../../engine/journal.ts';
 import { advanceStep } from '../../engine/step/advance-step.ts';
-import type { ClosedRound, Finish, HeldStep, Screening, StepFacts } from '../../engine/step/held-step.ts';
+import type { RoundResult, Finish, HeldStep, Screening, StepFacts } from '../../engine/step/held-step.ts';
 import { UNSUPERVISED } from '../../engine/supervision.ts';
 import type { State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
@@ -16,7 +16,7 @@ import type { InMemoryGuards } from './guards.ts';
 import { InMemoryJournal, TENANT } from './journal.ts';
 
 /** What the steps of all runs share. */
-export interface World extends Pick<Host, 'models' | 'cache' | 'memoryOf' | 'embedder'> {
+export interface RunnerServices extends Pick<Host, 'models' | 'cache' | 'memoryOf' | 'embedder'> {
   guards: InMemoryGuards;
   now: () => number;
 }
@@ -34,7 +34,7 @@ export interface InMemoryThread {
 export interface StepOwner {
   readonly id: string;
   readonly thread: InMemoryThread;
-  readonly world: World;
+  readonly services: RunnerServices;
   readonly origin: Pick<Host, 'parent' | 'depth'>;
   readonly calls: Call[];
   readonly ending: StepFacts['ending'];
@@ -42,7 +42,7 @@ export interface StepOwner {
   now(): number;
   threadCalls(): Call[];
   reportHit(): void;
-  finishStep(step: InMemoryStep, finish: Finish): ClosedRound | undefined;
+  finishStep(step: InMemoryStep, finish: Finish): RoundResult | undefined;
   failStep(step: InMemoryStep, failure: Failure, reply: string | undefined): void;
 }
 
@@ -66,7 +66,7 @@ export class InMemoryStep implements HeldStep {
     public workedMs: number,
   ) {
     const usage = (): ReturnType<typeof totalUsage> => totalUsage(run.calls.flatMap((call) => call.usage ?? []));
-    this.journal = new InMemoryJournal({ guards: run.world.guards, now: () => run.now(), stepId: this.id, usage });
+    this.journal = new InMemoryJournal({ guards: run.services.guards, now: () => run.now(), stepId: this.id, usage });
   }
 
   get agent(): Agent {
@@ -86,7 +86,7 @@ export class InMemoryStep implements HeldStep {
 
   get host(): Host {
     const { run, agent, state, workedMs, journal } = this;
-    const { models, cache, memoryOf, embedder } = run.world;
+    const { models, cache, memoryOf, embedder } = run.services;
     const { id: threadId, userId } = run.thread;
     return {
       agent,
@@ -150,10 +150,10 @@ export class InMemoryStep implements HeldStep {
   }
 
   async report(name: string, policy: BreakerPolicy, healthy: boolean): Promise<void> {
-    this.run.world.guards.report(name, policy, this.run.id, healthy);
+    this.run.services.guards.report(name, policy, this.run.id, healthy);
   }
 
-  async finish(finish: Finish): Promise<ClosedRound | undefined> {
+  async finish(finish: Finish): Promise<RoundResult | undefined> {
     const round = this.run.finishStep(this, finish);
     this.#record(finish.screening);
     return round;
@@ -174,7 +174,9 @@ export class InMemoryStep implements HeldStep {
   }
 
   async #admit(guards: Guards, id: string): Promise<boolean> {
-    return (await admit(this.run.world.guards, guards, { id, stepId: this.id, tenant: TENANT })).verdict === 'admitted';
+    return (
+      (await admit(this.run.services.guards, guards, { id, stepId: this.id, tenant: TENANT })).verdict === 'admitted'
+    );
   }
 
   #record(screening: Screening | undefined): void {

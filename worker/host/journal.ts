@@ -65,8 +65,14 @@ export class PostgresJournal implements Journal {
   start(call: Call, isFirstSend: boolean): Promise<boolean> {
     this.#sentAt.set(call.id, performance.now());
     // An approval that an ending run has kept is one that it still owes.
-    const isOwed = this.claim.step.ending !== null && call.effect !== null && call.approval?.status === 'approved';
-    return this.#store(call.effect ? 'effect.start' : 'call.save', { owner: this.#owner, call, isFirstSend, isOwed });
+    const isKeptApproval =
+      this.claim.step.ending !== null && call.effect !== null && call.approval?.status === 'approved';
+    return this.#store(call.effect ? 'effect.start' : 'call.save', {
+      owner: this.#owner,
+      call,
+      isFirstSend,
+      isKeptApproval,
+    });
   }
 
   async save(call: Call, report?: AttemptReport): Promise<void> {

@@ -37,8 +37,8 @@ export class Chores {
   /** `deadlineMs` is for one turn. By default it outlasts any one statement's, so only a fault of ours can miss it. */
   constructor(
     chores: Chore[],
-    private readonly around: { log: Logger; leaseMs: number },
-    private readonly deadlineMs = 3 * lockDeadlineMs(around.leaseMs),
+    private readonly runtime: { log: Logger; leaseMs: number },
+    private readonly deadlineMs = 3 * lockDeadlineMs(runtime.leaseMs),
   ) {
     setMaxListeners(0, this.#stopping.signal);
     this.#loops = chores.map((chore) => this.#repeat(chore));
@@ -67,7 +67,7 @@ export class Chores {
         isFailing = false;
       } catch (error) {
         const about = { chore: name, reason: messageOf(error) };
-        if (!isFailing) this.around.log.warn(about, 'A chore failed. It will be tried again.');
+        if (!isFailing) this.runtime.log.warn(about, 'A chore failed. It will be tried again.');
         isFailing = true;
       }
       if (!hasMore)

@@ -2,7 +2,7 @@ import type { Host } from '../../engine/execution.ts';
 import { admit } from '../../engine/guards/admit.ts';
 import type { Ask, Call, Wait } from '../../engine/journal.ts';
 import type { SinceBackup } from '../../engine/replay/after-restore.ts';
-import type { ClosedRound, Finish, HeldStep, Screening } from '../../engine/step/held-step.ts';
+import type { RoundResult, Finish, HeldStep, Screening } from '../../engine/step/held-step.ts';
 import { UNSUPERVISED } from '../../engine/supervision.ts';
 import type { State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
@@ -106,7 +106,7 @@ export class PostgresStep implements HeldStep {
     return this.#transaction('upkeep', (write) => reportHealth(write, name, policy, this.step.runId, healthy));
   }
 
-  async finish(finish: Finish): Promise<ClosedRound | undefined> {
+  async finish(finish: Finish): Promise<RoundResult | undefined> {
     const { worker, step } = this;
     const { outcome, hasLooseEnds, screening } = finish;
     let closing: Closing | undefined;

@@ -2,15 +2,16 @@
 // migrations. Each row travels in PostgreSQL's own text form, which keeps every type exactly, and JSON byte for byte.
 import type { PGlite } from '@electric-sql/pglite';
 import type { Sql } from '../../../runtime/db/database.ts';
+import { Prisma } from '../../../runtime/db/generated/client.ts';
 
 /** A batch ends with the row that takes it past this size. */
 const BATCH_BYTES = 2 ** 21;
 const BATCH_ROWS = 2000;
 
-const IN_SCHEMA = 'quote_ident(current_schema())::regnamespace';
+const IN_SCHEMA = Prisma.sql`quote_ident(current_schema())::regnamespace`;
 
 /** Names are quoted for SQL. */
-export const TABLES = `
+export const TABLES = Prisma.sql`
   SELECT quote_ident(relname) AS name, (
     SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
     WHERE attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '') AS columns
@@ -21,13 +22,17 @@ export interface Table {
   columns: string;
 }
 
+export function tablesOf(sql: Sql): Promise<Table[]> {
+  return sql.$queryRaw<Table[]>`${TABLES}`;
+}
+
 /** `target` is a transaction. Returns the number of rows. */
 export async function copyTables(source: PGlite, target: Sql, tables: Table[]): Promise<number> {
   // With the foreign keys out of the way, tables may come in any order. Adding them again checks every row.
-  const keys = await target.$queryRawUnsafe<{ drop: string; add: string }[]>(`
+  const keys = await target.$queryRaw<{ drop: string; add: string }[]>`
     SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname) AS drop,
       format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid)) AS add
-    FROM pg_constraint WHERE contype = 'f' AND connamespace = ${IN_SCHEMA}`);
+    FROM pg_constraint WHERE contype = 'f' AND connamespace = ${IN_SCHEMA}`;
   for (const { drop } of keys) await target.$executeRawUnsafe(drop);
   let count = 0;
   for (const { name, columns } of tables) {

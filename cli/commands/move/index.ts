@@ -32,7 +32,7 @@ import { endAllLeases } from '../../../runtime/steps/recover-steps.ts';
 import { commandLineCaller } from '../../boot/as-operator.ts';
 import { readSettings, type Settings } from '../../boot/settings.ts';
 import { openDemoStore } from '../../demo/store.ts';
-import { copyTables, type Table, TABLES } from './copy-tables.ts';
+import { copyTables, type Table, TABLES, tablesOf } from './copy-tables.ts';
 
 /** The longest that a timer can wait. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
@@ -85,7 +85,7 @@ async function moveOnce(settings: Settings, url: string): Promise<MoveNote> {
 }
 
 async function copy(source: PGlite, sql: Sql, settings: Settings): Promise<MoveNote> {
-  const { rows: tables } = await source.query<Table>(TABLES);
+  const { rows: tables } = await source.query<Table>(TABLES.text);
   // The demo's is the one table that no migration makes.
   if (tables.some(({ name }) => name === 'demo_entries')) await openDemoStore(sql);
   await sql.$executeRawUnsafe(`LOCK TABLE ${tables.map(({ name }) => name).join(', ')}`);
@@ -117,7 +117,7 @@ async function storeAdminKey(sql: Sql, settings: Settings): Promise<string | nul
 
 /** Only the database that the note names can say that the move did not commit. */
 async function hasCommitted(sql: Sql, folder: string, note: MoveNote): Promise<boolean> {
-  const isMigrated = (await sql.$queryRawUnsafe<Table[]>(TABLES)).some(({ name }) => name === 'audit_records');
+  const isMigrated = (await tablesOf(sql)).some(({ name }) => name === 'audit_records');
   if (!isMigrated || (await identify(sql)).databaseId !== note.databaseId) throw new FolderMoved(folder, note);
   const records = await sql.$queryRaw<unknown[]>`
     SELECT 1 FROM audit_records WHERE action = 'database.moved' AND strpos(detail::text, ${note.moveId}) > 0`;
@@ -134,8 +134,8 @@ async function identify(sql: Sql): Promise<Pick<MoveNote, 'databaseId' | 'databa
 }
 
 async function refuseUnlessEmpty(sql: Sql): Promise<void> {
-  for (const { name } of await sql.$queryRawUnsafe<Table[]>(TABLES)) {
-    if ((await sql.$queryRawUnsafe<unknown[]>(`SELECT 1 FROM ${name} LIMIT 1`)).length === 0) continue;
+  for (const { name } of await tablesOf(sql)) {
+    if ((await sql.$executeRawUnsafe(`SELECT 1 FROM ${name} LIMIT 1`)) === 0) continue;
     throw new Error(
       `The database at DATABASE_URL is not empty: its table ${name} has rows. Nothing was moved. ` +
         'Name a new database, or a new schema with ?schema=, and start nothing on it before the move.',
