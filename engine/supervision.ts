@@ -1,6 +1,7 @@
 /** How the engine tells its host when an author's code runs, so that a fault which no `catch` sees can be laid at a node. */
 import { HoldpointError, type Failure } from '../graph/errors.ts';
 import type { Host } from './execution.ts';
+import { within } from './within.ts';
 
 /** Long enough for any request that a node makes by itself, and short enough that stuck nodes free their seats. */
 export const DEFAULT_IDLE_MS = 300_000;
@@ -53,14 +54,7 @@ export function superviseRouting<Value>(
   route: () => Promise<Value>,
 ): Promise<Value> {
   const { idleMs = DEFAULT_IDLE_MS } = agent.limits;
-  // p-timeout captures a stack at every call, and this runs for every step.
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => {
-      reject(new HoldpointError('NODE_TIMEOUT', `The router after "${node}" did not finish within ${idleMs} ms.`));
-    }, idleMs);
-    void supervision
-      .enter({ node }, route)
-      .then(resolve, reject)
-      .finally(() => clearTimeout(timer));
+  return within(idleMs, supervision.enter({ node }, route), () => {
+    throw new HoldpointError('NODE_TIMEOUT', `The router after "${node}" did not finish within ${idleMs} ms.`);
   });
 }

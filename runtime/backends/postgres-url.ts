@@ -1,5 +1,5 @@
 import { type Client, type ClientConfig, escapeIdentifier, escapeLiteral } from 'pg';
-import { within } from '../within.ts';
+import { within } from '../../engine/within.ts';
 import { ConnectionWatch } from './connection-watch.ts';
 import { type Cures, UNKNOWN_SIGNER, withCure } from './unusable-server.ts';
 

@@ -1,7 +1,7 @@
 import { v7 as uuid } from 'uuid';
 import { sentArguments, type Call, type Wait } from '../../engine/journal.ts';
 import { keepsApproved, mayHaveActed, owesEffect, planCancel } from '../../engine/step/end-run.ts';
-import type { ClosedRound, Finish, StepFacts } from '../../engine/step/held-step.ts';
+import type { RoundResult, Finish, StepFacts } from '../../engine/step/held-step.ts';
 import { applyChanges, type State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
 import { START } from '../../graph/routing.ts';
@@ -10,7 +10,7 @@ import { outputOf } from '../../sdk/agent.ts';
 import type { Context } from '../../sdk/context.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
 import type { RunStatus, RunSummary } from '../../sdk/runs.ts';
-import { InMemoryStep, type InMemoryThread, type StepOwner, type World } from './step.ts';
+import { InMemoryStep, type InMemoryThread, type StepOwner, type RunnerServices } from './step.ts';
 
 export type ThreadOfRuns = InMemoryThread & { runs: InMemoryRun[] };
 
@@ -23,15 +23,17 @@ export class InMemoryRun implements StepOwner {
   reply: string | null = null;
   error: Failure | null = null;
   ending: StepFacts['ending'] = null;
+  /** How far its clock is ahead of the others', by the backoffs that it has skipped. */
+  skippedMs = 0;
   /** The steps of its latest round. */
   #round: InMemoryStep[];
   #state: State | undefined;
 
   constructor(
-    readonly world: World,
+    readonly services: RunnerServices,
     readonly thread: ThreadOfRuns,
     given: Update,
-    readonly origin: { parent: Context['parent']; depth: number; isPost: boolean },
+    readonly origin: { parent: Context['parent']; depth: number; isPost: boolean; requestedBy: string | undefined },
   ) {
     const screen = new Screen(thread.agent, origin.isPost ? 'output' : 'input');
     this.input = screen.update(given);
@@ -74,6 +76,16 @@ export class InMemoryRun implements StepOwner {
     return { id, agent: thread.agent.name, threadId: thread.id, status, waitingFor, input, output, error, effects };
   }
 
+  now(): number {
+    return this.services.now() + this.skippedMs;
+  }
+
+  /** What guardrails found in one text counts as one failure toward the agent's breaker. */
+  reportHit(): void {
+    const { name, definition } = this.thread.agent;
+    if (definition.breaker) this.services.guards.report(`agent:${name}`, definition.breaker, this.id, false);
+  }
+
   threadCalls(): Call[] {
     return this.thread.runs.flatMap((run) => run.calls);
   }
@@ -92,13 +104,13 @@ export class InMemoryRun implements StepOwner {
     return isStopped;
   }
 
-  finishStep(step: InMemoryStep, { outcome, closeRound }: Finish): ClosedRound | undefined {
+  finishStep(step: InMemoryStep, { outcome, closeRound }: Finish): RoundResult | undefined {
     // A node can cancel its own run.
     if (!step.isOpen) return undefined;
     const outcomes = this.#round.map((each) => (each === step ? outcome : each.outcome));
     const closed = outcomes.every((each) => each !== undefined) ? closeRound(outcomes) : undefined;
     step.outcome = outcome;
-    this.closeSteps([step]);
+    step.close();
     if (closed) this.#beginNextRound(step, closed);
     return closed;
   }
@@ -110,25 +122,19 @@ export class InMemoryRun implements StepOwner {
     this.#stopSteps(keepsApproved(failure));
   }
 
-  closeSteps(steps: InMemoryStep[]): void {
-    for (const step of steps) {
-      step.isOpen = false;
-      step.releaseSlots();
-    }
-  }
-
   #stopSteps(keeps: boolean): void {
     for (const step of this.openSteps) {
       const { journal, waits, hasFailed } = step;
       journal.withdrawApprovals(keeps);
       journal.isSettling = true;
       step.waits = [];
+      step.stop();
       const how = { isReady: waits.length === 0 && !hasFailed, isRestored: false };
-      if (!owesEffect([...journal.calls.values()], how)) this.closeSteps([step]);
+      if (!owesEffect([...journal.calls.values()], how)) step.close();
     }
   }
 
-  #beginNextRound({ state, placement }: InMemoryStep, { changes, tasks, joins, reply }: ClosedRound): void {
+  #beginNextRound({ state, placement }: InMemoryStep, { changes, tasks, joins, reply }: RoundResult): void {
     this.thread.state = this.#state = applyChanges(state, [changes]);
     this.reply = reply ?? this.reply;
     if (this.ending) return;

@@ -1,9 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { within } from '../../engine/within.ts';
 import { messageOf } from '../../graph/errors.ts';
 import { lockDeadlineMs } from '../../runtime/db/deadlines.ts';
-import { within } from '../../runtime/within.ts';
 
 /** A vital chore that has this many turns hanging at once is taken to be beyond repair. */
 const MAX_HANGING = 3;
@@ -37,8 +37,8 @@ export class Chores {
   /** `deadlineMs` is for one turn. By default it outlasts any one statement's, so only a fault of ours can miss it. */
   constructor(
     chores: Chore[],
-    private readonly around: { log: Logger; leaseMs: number },
-    private readonly deadlineMs = 3 * lockDeadlineMs(around.leaseMs),
+    private readonly runtime: { log: Logger; leaseMs: number },
+    private readonly deadlineMs = 3 * lockDeadlineMs(runtime.leaseMs),
   ) {
     setMaxListeners(0, this.#stopping.signal);
     this.#loops = chores.map((chore) => this.#repeat(chore));
@@ -67,7 +67,7 @@ export class Chores {
         isFailing = false;
       } catch (error) {
         const about = { chore: name, reason: messageOf(error) };
-        if (!isFailing) this.around.log.warn(about, 'A chore failed. It will be tried again.');
+        if (!isFailing) this.runtime.log.warn(about, 'A chore failed. It will be tried again.');
         isFailing = true;
       }
       if (!hasMore)
