@@ -1,6 +1,6 @@
 /** How the engine tells its host when an author's code runs, so that a fault which no `catch` sees can be laid at a node. */
 import { HoldpointError, type Failure } from '../graph/errors.ts';
-import type { Host } from './execution.ts';
+import type { Agent } from '../sdk/agent.ts';
 import { within } from './within.ts';
 
 /** Long enough for any request that a node makes by itself, and short enough that stuck nodes free their seats. */
@@ -49,7 +49,7 @@ export function isBlocked(error: unknown): error is HoldpointError {
 
 /** Works out where a node leads. That runs the author's reducers and routers, which the node's own limits do not cover. */
 export function superviseRouting<Value>(
-  { agent, supervision }: Host,
+  { agent, supervision }: { agent: Agent; supervision: Supervision },
   node: string,
   route: () => Promise<Value>,
 ): Promise<Value> {

@@ -131,7 +131,7 @@ test('an ending run settles a started effect from its record alone', async () =>
   pay.sent.mockImplementationOnce(down);
   const { clock, journal, host, execute } = calling(pay);
   await execute();
-  const settling = { keepsApproved: false, givesUp: false };
+  const settling = { node: 'work', keepsApproved: false, givesUp: false };
   expect(await settleEffects(host, settling)).toMatchObject([{ kind: 'retry' }]);
   clock.now += HOUR;
   expect(await settleEffects(host, settling)).toEqual([]);
@@ -145,6 +145,6 @@ test.each([
   const pay = anEffect('pay', { approval: true });
   const { host, approve } = calling(pay);
   await approve();
-  await settleEffects(host, { keepsApproved, givesUp: false });
+  await settleEffects(host, { node: 'work', keepsApproved, givesUp: false });
   expect(pay.amounts()).toEqual(amounts);
 });

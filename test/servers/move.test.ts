@@ -34,7 +34,7 @@ async function move(to = target) {
 /** A digest of each table that a move leaves as it was. */
 async function digests(query: (sql: string) => Promise<unknown[]>) {
   const found: Record<string, unknown> = {};
-  for (const { name } of (await query(TABLES)) as Table[]) {
+  for (const { name } of (await query(TABLES.text)) as Table[]) {
     if (['workers', 'api_keys', 'audit_records'].includes(name)) continue;
     const hash = 'md5(ROW(t.*)::text)';
     found[name] = await query(`SELECT md5(string_agg(${hash}, '' ORDER BY ${hash} COLLATE "C")) FROM ${name} t`);
@@ -67,7 +67,7 @@ test('carries a paused refund, keys and the audit chain over, through every inte
   const used = await newStorage();
   await run('CREATE TABLE theirs AS SELECT 1', used.env.DATABASE_URL);
   expect(await move(used)).toMatch(/^1 .*not empty/);
-  expect(await run(TABLES, used.env.DATABASE_URL)).toHaveLength(1);
+  expect(await run(TABLES.text, used.env.DATABASE_URL)).toHaveLength(1);
 
   // Killed before the commit, it leaves the folder in use.
   await migrateServer(url);

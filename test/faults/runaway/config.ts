@@ -53,7 +53,9 @@ const MISTAKES: Record<string, (ctx: Context) => unknown> = {
 };
 
 const graph = new StateGraph({ orderId: z.string(), mistake: z.string() })
-  .addNode('culprit', async ({ mistake }, ctx) => void (await MISTAKES[mistake]?.(ctx)))
+  .addNode('culprit', async ({ mistake }, ctx) => {
+    await MISTAKES[mistake]?.(ctx);
+  })
   .addEdge(START, 'culprit')
   .addConditionalEdges('culprit', ({ mistake }) => (mistake === 'loop-in-router' ? spin() : END), [END])
   .compile();

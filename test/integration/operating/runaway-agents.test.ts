@@ -38,7 +38,9 @@ const stack = useStack({
       breeder('chain', 1),
       breeder('endless', 1),
       breeder('tree', 2),
-      lineAgent('delegator', { start: async (_state, ctx) => void (await ctx.startRun({ agent: 'sleeper' })) }),
+      lineAgent('delegator', {
+        start: async (_state, ctx) => ({ key: (await ctx.startRun({ agent: 'sleeper' })).id }),
+      }),
       lineAgent('sleeper', { sleep: (_state, ctx) => ctx.sleep(3_600_000) }),
       lineAgent('two-nodes', {
         first: () => (visited.push('first'), gate.passed),
@@ -48,7 +50,11 @@ const stack = useStack({
       lineAgent('stuck', { culprit: hang }, { limits: { idleMs: 300 } }),
       lineAgent(
         'patient',
-        { work: async (_state, ctx) => void (await ctx.call(slow, { amount: 1 })) },
+        {
+          work: async (_state, ctx) => {
+            await ctx.call(slow, { amount: 1 });
+          },
+        },
         { limits: { idleMs: 300 }, tools: [slow] },
       ),
     ],

@@ -28,7 +28,9 @@ const callers = tools.map((tool) =>
   ),
 );
 const branching = new StateGraph({ given: z.number().default(0) })
-  .addNode('branch', async ({ given }, ctx) => void (await ctx.call(tools[0]!, { n: given })))
+  .addNode('branch', async ({ given }, ctx) => {
+    await ctx.call(tools[0]!, { n: given });
+  })
   .addConditionalEdges(START, ({ given }) => upTo(given).map((n) => new Send('branch', { given: n })), ['branch'])
   .addEdge('branch', END)
   .compile();

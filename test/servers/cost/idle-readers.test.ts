@@ -25,8 +25,8 @@ test('idle readers share one check, which makes up for lost messages', async () 
   const headers = { authorization: `Bearer ${key}` };
   const runs = await Promise.all(Array.from({ length: RUNS }, () => api.submit({ agent: 'slow' })));
   await until(() => gate.arrivals === RUNS);
-  const streams = [];
-  const waits = [];
+  const streams: Awaited<ReturnType<typeof followRun>>[] = [];
+  const waits: Promise<{ status: number }>[] = [];
   for (const { id, threadId } of runs) {
     for (let reader = 0; reader < 5; reader++) streams.push(await followRun({ url: api.url, key }, id));
     waits.push(api.send('GET', `/v1/runs/${id}?wait=50`, undefined, headers));

@@ -17,7 +17,7 @@ async function stored(message: string): Promise<string> {
 
 test('finds the card in a 3.9 MB table without running a pattern for each number', async () => {
   const table = '17 90 8 '.repeat(490_000);
-  const { exec } = RegExp.prototype;
+  const exec = Reflect.get(RegExp.prototype, 'exec');
   let matches = 0;
   // Jest's spies would keep every argument.
   Reflect.set(RegExp.prototype, 'exec', function (this: RegExp, text: string) {
