@@ -9,8 +9,15 @@ import type { Models } from '../sdk/models/model.ts';
 import type { RunIdentity } from '../sdk/runs.ts';
 import { Budget } from './budget.ts';
 import { SiblingQueues } from './guards/sibling-queues.ts';
-import { isFinished, type Ask, type AttemptReport, type Call, type Journal, type Platform } from './journal.ts';
-import type { SinceBackup } from './replay/after-restore.ts';
+import {
+  isFinished,
+  type Ask,
+  type AttemptReport,
+  type Call,
+  type Journal,
+  type Platform,
+  type SinceBackup,
+} from './journal.ts';
 import { CallLog, type Request } from './replay/call-log.ts';
 import { mismatch } from './replay/matching.ts';
 import { Pause, NodePass, type PassOptions } from './replay/node-pass.ts';

@@ -68,6 +68,14 @@ export interface Ask {
   terms?: ApprovalTerms;
 }
 
+/** What a run that was restored from a backup has done since. */
+export interface SinceBackup {
+  /** The run's calls that the backup does not have. */
+  calls: Pick<Call, 'id' | 'kind' | 'name' | 'effect'>[];
+  /** The step is one of several in its round, and is known by its order among them. */
+  isBranch: boolean;
+}
+
 export type Admission =
   | { verdict: 'admitted' }
   /** For the lock or semaphore that `slot` names, or `until` a rate limit's time. */

@@ -5,13 +5,6 @@
 import type { Execution } from '../execution.ts';
 import type { Call } from '../journal.ts';
 
-export interface SinceBackup {
-  /** The run's calls that the backup does not have. */
-  calls: Pick<Call, 'id' | 'kind' | 'name' | 'effect'>[];
-  /** The step is one of several in its round, and is known by its order among them. */
-  isBranch: boolean;
-}
-
 /** Whether this effect may have been sent under another key before the restore. */
 export async function mayHaveAnotherKey(execution: Execution, call: Call): Promise<boolean> {
   const { sinceBackup } = execution.host;

@@ -5,6 +5,7 @@ import type { Redis } from 'ioredis';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { messageOf } from '../../graph/errors.ts';
+import { answerDeadlineMs } from '../db/deadlines.ts';
 import { PrismaClient } from '../db/generated/client.ts';
 import type { Backend } from './backend.ts';
 import { migrateServer } from './migrate-server.ts';
@@ -22,7 +23,9 @@ export interface ServerSettings {
 
 export async function connectServers(settings: ServerSettings, log: Logger): Promise<Backend> {
   const { databaseUrl, redisUrl, leaseMs } = settings;
-  await migrateServer(databaseUrl, { log }).catch(refuse('the PostgreSQL at DATABASE_URL'));
+  await migrateServer(databaseUrl, { log, deadlineMs: answerDeadlineMs(leaseMs) }).catch(
+    refuse('the PostgreSQL at DATABASE_URL'),
+  );
   const redis = new RedisConnections(redisUrl, leaseMs, log);
   const { producer } = redis;
   await connectRedis(producer).catch((error: unknown) => {

@@ -1,5 +1,4 @@
-import type { CacheHit, Call, CallKind } from '../../engine/journal.ts';
-import type { SinceBackup } from '../../engine/replay/after-restore.ts';
+import type { CacheHit, Call, CallKind, SinceBackup } from '../../engine/journal.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import type { Usage } from '../../sdk/models/usage.ts';

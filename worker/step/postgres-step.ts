@@ -1,7 +1,6 @@
 import type { Host } from '../../engine/execution.ts';
 import { admit } from '../../engine/guards/admit.ts';
-import type { Ask, Call, Wait } from '../../engine/journal.ts';
-import type { SinceBackup } from '../../engine/replay/after-restore.ts';
+import type { Ask, Call, SinceBackup, Wait } from '../../engine/journal.ts';
 import type { RoundResult, Finish, HeldStep, Screening } from '../../engine/step/held-step.ts';
 import { UNSUPERVISED } from '../../engine/supervision.ts';
 import type { State } from '../../graph/changes.ts';
