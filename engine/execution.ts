@@ -27,6 +27,8 @@ import type { Author, Supervision } from './supervision.ts';
 /** Keeps a node that loops over calls from filling the database. */
 const MAX_CALLS_PER_STEP = 10_000;
 const MAX_KEY_LENGTH = 500;
+/** Longer than most requests that an innocent node may be making by itself. */
+const SUSPECT_IDLE_MS = 10_000;
 
 /** Everything that a step is given by the worker, or by the test kit. */
 export interface Host {
@@ -102,10 +104,13 @@ export class Execution {
 
   /** Whose code runs at this path. A fault of that code fails the step, unless the node has ended by then. */
   authorAt(path: string, tool?: string): Author {
-    const onFault = (failure: Failure): void => {
-      if (this.#passes.some((pass) => pass.path === path && pass.isRunning)) this.halt({ failure });
+    const running = (): NodePass | undefined => this.#passes.find((pass) => pass.path === path && pass.isRunning);
+    return {
+      node: this.#nodes.get(path) ?? this.#nodes.get('') ?? '',
+      tool,
+      onFault: (failure) => void (running() && this.halt({ failure })),
+      onSuspicion: (failure) => running()?.limitIdleness(SUSPECT_IDLE_MS, () => this.halt({ failure })),
     };
-    return { node: this.#nodes.get(path) ?? this.#nodes.get('') ?? '', tool, onFault };
   }
 
   /** Stops every node of the step. Throw what it returns, to unwind the call that found the cause. */

@@ -11,6 +11,8 @@ export interface Author {
   tool?: string | undefined;
   /** Hears of a stray error or an endless loop, perhaps long after the code has returned. */
   onFault?: (failure: Failure) => void;
+  /** Hears of a stray error that may be another node's. It is this one's failure if the code then stands still. */
+  onSuspicion?: (failure: Failure) => void;
 }
 
 export interface Supervision {

@@ -16,7 +16,11 @@ type Known = Pick<CallOptions<unknown>, 'facts' | 'minApprovers'>;
 /** Returns when the call may be sent, or has failed for want of an approval. */
 export async function passGate(execution: Execution, tool: Tool, call: Call, known: Known): Promise<void> {
   if (!call.approval) {
-    const terms = termsOf(execution, tool, call, known);
+    const decide = (): ApprovalTerms | undefined => termsOf(execution, tool, call, known);
+    // A policy, and what it shows its approver, are an author's code.
+    const terms = tool.definition.approval
+      ? await execution.host.supervision.enter(execution.authorAt(call.scope, tool.name), decide)
+      : decide();
     if (!terms) return;
     await execution.checkBudget();
     call.approval = { id: uuid(), status: 'pending', args: call.args, expiresAt: null, comment: null };

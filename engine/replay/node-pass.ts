@@ -90,6 +90,7 @@ export class NodePass {
 
   /** Calls `onIdle` if the node goes this long with no call in flight. */
   limitIdleness(ms: number, onIdle: () => void): void {
+    clearTimeout(this.#idleTimer);
     this.#idleTimer = setTimeout(() => this.#inFlight === 0 && onIdle(), ms);
   }
 

@@ -41,7 +41,11 @@ export async function fail(
   failure: Failure,
   { cause, screening }: { cause?: unknown; screening?: Screening } = {},
 ): Promise<StepEnding> {
-  await held.fail(failure, failedReply(held.agent, held.state, failure), screening);
+  const reply = await held.host.supervision
+    .enter({ node: held.step.node }, () => failedReply(held.agent, held.state, failure))
+    // A `fallback` that had to be cut off must not hide the run's own error.
+    .catch(() => undefined);
+  await held.fail(failure, reply, screening);
   if (failure.code !== 'CANCELLED' && !screening) await report(held, false);
   return { result: 'failed', failure, cause };
 }

@@ -54,6 +54,30 @@ test(
 );
 
 test(
+  'harms no other run when a callback throws on something that nodes share',
+  withSite(
+    async (site) => {
+      const release = site.hold('before');
+      const innocent = await site.submit('careless', { mistake: 'none-but-opens-the-pool' });
+      await until(innocent.visits);
+      const { output } = await site.front.up();
+      await site.submit('careless', { mistake: 'shared-connection' });
+      await until(() => output.stdout.includes('a connection that this node opened'));
+      release();
+      expect(await site.ended(innocent.id)).toMatchObject({ status: 'succeeded' });
+      expect(output.stdout).not.toContain('secret');
+
+      await site.submit('careless', { mistake: 'shared-listener' });
+      await until(() => /"frames":\["[^"]*config\.ts.*no node started/.test(output.stdout));
+      await expectNamed(site, 'own-connection', 'NODE_FAILED');
+    },
+    'start',
+    CARELESS,
+  ),
+  TEST_MS,
+);
+
+test(
   'lets a node catch a refusal that it awaits only later',
   withSite(
     async (site) => {
@@ -67,7 +91,7 @@ test(
 );
 
 test(
-  "ends the process on an error that is no node's",
+  "ends the process on an error that is no author's",
   withSite(
     async (site) => {
       const running = await site.front.up();
@@ -83,7 +107,7 @@ test(
 
 test.each([
   [['loop', 'loop-after-call', 'loop-of-awaits', 'loop-in-regex', 'loop-in-router']],
-  [['loop-in-timer', 'loop-in-callback', 'loop-of-work-and-awaits']],
+  [['loop-in-timer', 'loop-in-callback', 'loop-of-work-and-awaits', 'loop-in-describe']],
 ])(
   'stops and names a node that blocks the thread, and goes on with the rest: %j',
   (mistakes) =>
@@ -94,6 +118,31 @@ test.each([
       'start',
       CARELESS,
     )(),
+  TEST_MS,
+);
+
+test(
+  'fails a run with its own error when its fallback blocks the thread',
+  withSite(
+    besidePayment((site) => expectNamed(site, 'loop-in-fallback', 'NODE_FAILED')),
+    'start',
+    CARELESS,
+  ),
+  TEST_MS,
+);
+
+test(
+  'lives through many nodes that each compute briefly, one after another with no break',
+  withSite(
+    async (site) => {
+      const submit = () => site.submit('careless', { mistake: 'none-but-computes-in-a-crowd' });
+      const runs = await Promise.all(Array.from({ length: 40 }, submit));
+      for (const { id } of runs) expect((await site.ended(id)).status).toBe('succeeded');
+      expect(site.front.lives).toBe(1);
+    },
+    'start',
+    { ...CARELESS, HOLDPOINT_LEASE_MS: '6000' },
+  ),
   TEST_MS,
 );
 
@@ -151,7 +200,11 @@ test(
     async (site) => {
       await Promise.all(Array.from({ length: 55 }, () => site.submit('careless', { mistake: 'never' })));
       await until(async () => (await site.ask((api) => api.list('/v1/runs?status=running'))).length >= 50);
-      await site.expectDone((await site.submit('pay')).id);
+      const release = site.hold('afterRefund');
+      const runs = await Promise.all(Array.from({ length: 10 }, () => site.submit('wire')));
+      await until(() => runs.every(({ payments }) => payments()), 'ten payments at once');
+      release();
+      for (const { id } of runs) await site.expectDone(id);
     },
     'start',
     CARELESS,

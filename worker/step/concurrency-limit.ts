@@ -1,5 +1,7 @@
 /** With no seat given back for this long, the steps that hold them may be stuck. */
 const STUCK_MS = 1000;
+/** The share of the limit that one agent may be lent. */
+const LENT = 1 / 5;
 
 interface Share {
   seated: number;
@@ -8,7 +10,7 @@ interface Share {
 
 /**
  * Bounds the steps that a worker runs at once, whichever queues they came from. A free seat goes to the agent that has the
- * fewest. While no seat comes free, each agent that has none is lent one above the limit.
+ * fewest. While no seat comes free, an agent that has few is lent some above the limit.
  */
 export class ConcurrencyLimit {
   /** By agent. The one that was served longest ago is first. */
@@ -71,7 +73,7 @@ export class ConcurrencyLimit {
 
   /** A limit of one promises one step at a time. */
   #mayLendTo(share: Share): boolean {
-    if (share.seated > 0 || this.count === 1) return false;
+    if (share.seated >= this.count * LENT || this.count === 1) return false;
     const inMs = this.#filledAt + STUCK_MS - performance.now();
     clearTimeout(this.#recheck);
     if (inMs > 0) this.#recheck = setTimeout(() => this.#seatWaiting(), inMs).unref();

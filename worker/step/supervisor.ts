@@ -11,7 +11,7 @@ import type { Logger } from 'pino';
 import { Pause } from '../../engine/replay/node-pass.ts';
 import type { Author, Supervision } from '../../engine/supervision.ts';
 import { HoldpointError, messageOf, type Failure } from '../../graph/errors.ts';
-import { framesOf } from './frames.ts';
+import { framesOf, isFromAuthor, isFromOneShotCallback } from './frames.ts';
 
 export interface Owner {
   step: { agent: string; runId: string; stepId: string };
@@ -48,10 +48,11 @@ export class Supervisor {
   /** Takes an error that nothing caught. Returns false if it is no author's. */
   containError(error: unknown): boolean {
     const { owner } = this;
-    if (!owner) return false;
-    // The message may quote a user, so it stays with the run, where it can be erased.
-    this.#report(owner, error, 'A timer, callback or promise of a node threw an error that nothing caught.');
-    this.#fail(owner, { code: 'NODE_FAILED', message: strayMessage(owner.author, error) });
+    if (!owner) {
+      if (!isFromAuthor(error)) return false;
+      this.log.error({ frames: framesOf(error) }, 'Code that no node started threw an error that nothing caught.');
+    } else if (isFromOneShotCallback(error)) this.#blame(owner, error);
+    else this.#suspect(owner, error);
     return true;
   }
 
@@ -62,8 +63,8 @@ export class Supervisor {
     // A node may start a call now, and await it later.
     if (owner && error instanceof HoldpointError)
       this.#report(owner, error, 'A call failed, and nothing awaited it yet.');
-    else if (!this.containError(error))
-      this.log.error({ err: error }, 'A promise was rejected, and nothing awaited it.');
+    else if (owner) this.#blame(owner, error);
+    else this.log.error({ err: error }, 'A promise was rejected, and nothing awaited it.');
   }
 
   /** Names code that is about to be cut off. Call what it returns once the thread is free. */
@@ -75,6 +76,19 @@ export class Supervisor {
       this.#fail(owner, failure);
       owner.reject?.(new HoldpointError(failure.code, failure.message));
     };
+  }
+
+  #blame(owner: Owner, error: unknown): void {
+    // The message may quote a user, so it stays with the run, where it can be erased.
+    this.#report(owner, error, 'A timer, callback or promise of a node threw an error that nothing caught.');
+    this.#fail(owner, { code: 'NODE_FAILED', message: strayMessage(owner.author, error) });
+  }
+
+  /** A connection keeps the owner that opened it. The error, and what its message quotes, may be another run's. */
+  #suspect(owner: Owner, error: unknown): void {
+    this.#report(owner, error, 'A callback threw, perhaps on a connection that this node opened and others share.');
+    const message = `${nameOf(owner.author)} did not go on after a callback threw an error. The log says where.`;
+    this.#owners.run(undefined, () => owner.author.onSuspicion?.({ code: 'NODE_FAILED', message }));
   }
 
   #report({ step, author: { node, tool } }: Owner, error: unknown, message: string): void {

@@ -54,6 +54,8 @@ export function startWatchdog(supervisor: Supervisor, log: Logger, { leaseMs, is
     // oxlint-disable-next-line typescript/unbound-method -- It only marks where the frames of the interruption end.
     Error.captureStackTrace(here, process.emit);
     const earlier = sightings.get(owner);
+    // Many nodes may compute one after another before a timer gets its turn. That is slow, but it moves.
+    if (!earlier) Atomics.add(shared, BEAT, 1);
     const count = (earlier?.count ?? 0) + 1;
     const where = earlier && !framesOf(here) ? earlier.where : here;
     sightings.set(owner, { count, where });

@@ -1,7 +1,9 @@
 // Agents that each make one mistake, beside the honest ones of the rig.
+import { EventEmitter } from 'node:events';
 import { readFile } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Context, defineAgent, defineConfig, defineTool, END, START, StateGraph, z } from 'holdpoint';
+import { Pool } from 'pg';
 import rig from '../rig/config.ts';
 
 const never = () => new Promise<never>(() => {});
@@ -16,6 +18,15 @@ const forNothing = { description: '', input: z.object({}) };
 const throwing = defineTool({ ...forNothing, name: 'throwing', run: () => (setTimeout(boom, 5), never()) });
 const spinning = defineTool({ ...forNothing, name: 'spinning', effect: 'idempotent', run: spin });
 const quick = defineTool({ ...forNothing, name: 'quick', run: () => 1 });
+
+const described = defineTool({ ...forNothing, name: 'described', approval: true, describe: spin, run: () => 1 });
+
+// These are made as the config loads, and shared by all nodes.
+const pool = new Pool({ connectionString: process.env.DATABASE_URL, max: 1 });
+const clock = new EventEmitter();
+setInterval(() => clock.emit('tick'), 50).unref();
+const gate = new EventEmitter().setMaxListeners(0);
+let waitingAtGate = 0;
 
 const MISTAKES: Record<string, (ctx: Context) => unknown> = {
   timer: () => (setTimeout(boom, 5), never()),
@@ -32,6 +43,21 @@ const MISTAKES: Record<string, (ctx: Context) => unknown> = {
     await child.catch(() => {});
   },
   listener: (ctx) => (ctx.signal.addEventListener('abort', boom), setTimeout(boom, 5), never()),
+  'shared-listener': () => void clock.once('tick', boom),
+  async 'none-but-opens-the-pool'(ctx) {
+    await pool.query('SELECT 1');
+    await fetch(`${process.env.SHOP_URL}/visits/${ctx.runId}`);
+  },
+  'shared-connection': () => pool.query('SELECT 1', () => JSON.parse('a secret')),
+  'own-connection': () => (new Pool({ connectionString: process.env.DATABASE_URL }).query('SELECT 1', boom), never()),
+  async 'none-but-computes-in-a-crowd'() {
+    if (++waitingAtGate === 40) setTimeout(() => gate.emit('open'));
+    if (waitingAtGate > 40) return;
+    await new Promise((resolve) => gate.once('open', resolve));
+    for (const end = performance.now() + 900; performance.now() < end;) Math.random();
+  },
+  'loop-in-describe': (ctx) => ctx.call(described, {}),
+  'loop-in-fallback': () => Promise.reject(new Error('Spin in "culprit".')),
   loop: spin,
   'loop-after-call': async (ctx) => (await ctx.call(quick, {}), spin()),
   'loop-in-timer': () => (setTimeout(spin, 5), never()),
@@ -60,9 +86,14 @@ const graph = new StateGraph({ orderId: z.string(), mistake: z.string() })
   .addConditionalEdges('culprit', ({ mistake }) => (mistake === 'loop-in-router' ? spin() : END), [END])
   .compile();
 
-// Made before any node runs, so it is nobody's but the process's.
-process.on('SIGUSR2', boom);
+// It throws with no author's code on the stack.
+process.on('SIGUSR2', JSON.parse);
+
+const fallback = (_state: unknown, { message }: { message: string }) => (message.includes('Spin') ? spin() : 'Sorry.');
 
 export default defineConfig({
-  agents: [...rig.agents, defineAgent({ name: 'careless', graph, tools: [throwing, spinning, quick] })],
+  agents: [
+    ...rig.agents,
+    defineAgent({ name: 'careless', graph, tools: [throwing, spinning, quick, described], fallback }),
+  ],
 });
