@@ -8,19 +8,19 @@ export async function wakeSteps(write: Write, stepIds: string[]): Promise<void> 
   if (stepIds.length === 0) return;
   const jobs = await write.sql.$queryRaw<StepJob[]>`
     WITH locked AS (
-      SELECT id FROM runs WHERE id IN (SELECT run_id FROM steps WHERE id = ANY(${stepIds}::uuid[])) ORDER BY id FOR NO KEY UPDATE
+      SELECT id, agent, version, status FROM runs
+      WHERE id IN (SELECT run_id FROM steps WHERE id = ANY(${stepIds}::uuid[])) ORDER BY id FOR NO KEY UPDATE
     ), s AS (
       UPDATE steps SET is_woken = status = 'ready', dispatch = dispatch + (status <> 'ready')::int, status = 'ready', waits = NULL,
                        due_at = CASE WHEN status = 'ready' THEN due_at ELSE ${jobCheckTime(write)} END
       WHERE id = ANY(${stepIds}::uuid[]) AND status IN ('ready', 'delayed', 'waiting') AND run_id IN (SELECT id FROM locked)
       RETURNING id, run_id, node, dispatch, is_woken
-    ), r AS (
-      -- Not filtered by status, which this statement's snapshot may have from before the lock was won.
-      UPDATE runs SET status = CASE WHEN status = 'waiting' THEN 'running' ELSE status END
-      WHERE id IN (SELECT run_id FROM s)
-      RETURNING id, agent, version
+    ), resumed AS (
+      -- The status is read from the locked row, since this statement's snapshot may be older. An update goes through that older
+      -- row, and could deadlock with others that wait there, so it is made only when needed.
+      UPDATE runs SET status = 'running' WHERE id IN (SELECT id FROM locked WHERE status = 'waiting' AND id IN (SELECT run_id FROM s))
     )
-    SELECT ${JOB_COLUMNS} FROM s JOIN r ON r.id = s.run_id WHERE NOT s.is_woken`;
+    SELECT ${JOB_COLUMNS} FROM s JOIN locked r ON r.id = s.run_id WHERE NOT s.is_woken`;
   write.after.jobs.push(...jobs);
   for (const { runId } of jobs) write.after.announce(runId, 'status');
 }
