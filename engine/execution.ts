@@ -108,7 +108,7 @@ export class Execution {
     return {
       node: this.#nodes.get(path) ?? this.#nodes.get('') ?? '',
       tool,
-      onFault: (failure) => void (running() && this.halt({ failure })),
+      onFault: (failure) => running() && this.halt({ failure }),
       onSuspicion: (failure) => running()?.limitIdleness(SUSPECT_IDLE_MS, () => this.halt({ failure })),
     };
   }
