@@ -17,7 +17,12 @@ const [suite, ...args] = process.argv.slice(2);
 if (suite !== 'unit') await import('./ensure-built.js');
 
 const SUITES = {
-  unit: { testMatch: suite === 'unit' ? unitTests() : [], testPathIgnorePatterns: [...OWN_SUITES, ...NOT_UNIT] },
+  // Some of these wait for a child process or a timer, so a third worker has something to do.
+  unit: {
+    maxWorkers: '150%',
+    testMatch: suite === 'unit' ? unitTests() : [],
+    testPathIgnorePatterns: [...OWN_SUITES, ...NOT_UNIT],
+  },
   embedded: { testPathIgnorePatterns: OWN_SUITES },
   servers: { ...ON_SERVERS, testMatch: ['**/test/{conformance,integration,servers}/**/*.test.ts'] },
   browser: { roots: folders('browser') },

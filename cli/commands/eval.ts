@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { loadCases } from '../../evals/cases/load.ts';
@@ -78,8 +79,13 @@ function liveModels(config: Config, settings: Settings): Models {
   );
 }
 
-async function writeReports(report: Report, { saveBaseline, json, junit, html }: EvalOptions): Promise<void> {
-  if (saveBaseline) await write(saveBaseline, baselineText(report.cases));
+async function writeReports(report: Report, { only, saveBaseline, json, junit, html }: EvalOptions): Promise<void> {
+  if (saveBaseline) {
+    // The cases that were filtered out keep their scores.
+    const baseline = new Map(only && existsSync(saveBaseline) ? await readBaseline(saveBaseline) : []);
+    for (const { id, scores } of report.cases) baseline.set(id, scores);
+    await write(saveBaseline, baselineText([...baseline].map(([id, scores]) => ({ id, scores }))));
+  }
   if (json) await write(json, `${JSON.stringify(report, null, 2)}\n`);
   if (junit) await write(junit, (await import('../../evals/report/junit.ts')).junitOf(report));
   if (html) await write(html, (await import('../../evals/report/html.ts')).htmlOf(report));

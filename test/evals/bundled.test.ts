@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import type { Agent } from 'holdpoint';
@@ -65,6 +65,9 @@ test('the command shows progress, writes each report, and exits with 1 for a reg
   expect((JSON.parse(read('out/report.json')) as Report).cases).toMatchObject([{ change: 'regressed' }]);
   expect(read('out/report.junit')).toContain('<failure');
   expect(read('out/report.html')).toContain('1 case regressed.');
+  writeFileSync(join(folder, 'part.json'), read('base.json').replace('policy', 'other'));
+  await run('days', '--only', 'policy', '--save-baseline', 'part.json');
+  expect([...(await readBaseline(join(folder, 'part.json'))).keys()]).toEqual(['other', 'policy']);
   expect(await run('days', '--nope')).toMatchObject({ code: 2, stderr: expect.stringContaining('--nope') });
   expect(await run('[]')).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('cases.yaml:1: ') });
 });
