@@ -2,6 +2,7 @@
 import { PGlite, protocol, type messages } from '@electric-sql/pglite';
 import { vector } from '@electric-sql/pglite-pgvector';
 import { afterAll, expect, test } from '@jest/globals';
+import { openDemoStore } from '../../cli/demo/store.ts';
 import { rawStatements, type RawStatement } from '../support/raw-statements.ts';
 import { embeddedStorage } from '../support/storage.ts';
 
@@ -9,6 +10,7 @@ import { embeddedStorage } from '../support/storage.ts';
 const KINDS: Record<string, string> = {
   bigint: 'bigint',
   boolean: 'boolean',
+  'character varying': 'string',
   'double precision': 'number',
   'double precision[]': 'number[]',
   integer: 'number',
@@ -25,7 +27,7 @@ const db = await PGlite.create(`${storage.env.HOLDPOINT_DATA_DIR}/database`, { e
 afterAll(() => db.close().finally(() => storage.remove()));
 await db.exec('CREATE EXTENSION vector');
 // The demo makes its own table.
-await db.exec(statements.find(({ sql }) => sql.includes('CREATE TABLE'))!.sql);
+await openDemoStore({ $executeRawUnsafe: (sql: string) => db.exec(sql) } as never);
 
 async function columnsOf(sql: string): Promise<{ name: string; type: string; isNullable: boolean }[]> {
   const { serialize } = protocol;

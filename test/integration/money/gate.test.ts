@@ -5,6 +5,7 @@ import { defineTool, z, type Tool } from 'holdpoint';
 import type { Verification } from '../../../runtime/audit/verify.ts';
 import { StepLost } from '../../../runtime/steps/claims.ts';
 import { platformFor } from '../../../worker/host/platform.ts';
+import { Claim } from '../../../worker/step/claim.ts';
 import { newGate, oneNodeAgent } from '../../support/one-node-agent.ts';
 import { useStack } from '../../support/stack.ts';
 import { until } from '../../support/until.ts';
@@ -168,12 +169,13 @@ test('a worker that has lost its step cancels no run', async () => {
   const { id } = await submit('holds', null);
   await until(() => holding.arrivals);
   const step = await db.step.findFirstOrThrow({ where: { runId: id, round: 1 } });
-  const stale = { stepId: step.id, runId: id, token: randomUUID(), step: { ...victim, runId: id, tenant: 'default' } };
-  const platform = platformFor(stack.runtime, stale as never);
+  const stale = new Claim(stack.runtime as never, { ...victim, id: step.id, runId: id, tenant: 'default' } as never);
+  stale.token = randomUUID();
+  const platform = platformFor(stack.runtime, stale);
 
   await expect(platform.cancelRun(victim.id)).rejects.toThrow(StepLost);
   expect((await stack.read(victim.id)).status).toBe('waiting');
-  stale.token = step.token as never;
+  stale.token = step.token;
   expect(await platform.cancelRun(victim.id)).toEqual({ stopped: true });
   holding.open();
 });
