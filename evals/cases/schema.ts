@@ -145,6 +145,7 @@ const actions = {
   approve: named('tool', fields({ tool: name, args: values.optional() })),
   reject: named('tool', fields({ tool: name, comment: text.optional() })),
   resume: json,
+  resolve: fields({ happened: z.boolean(), result: json.optional() }),
   wait: duration,
   cancel: either(isText, name, z.literal(true)),
   release: z.literal(true),

@@ -64,6 +64,11 @@ export async function act(runner: InMemoryRunner, { agent, userId, autoApprove }
       runs().find((run) => run.interrupts.length > 0),
       'No run waits for an answer.',
     ).resume(turn.resume);
+  } else if (turn.resolve) {
+    await found(
+      runs().find((run) => run.waitingFor.includes('effect')),
+      'No run waits to be told what became of an effect.',
+    ).resolve(turn.resolve);
   } else if (turn.cancel) {
     const candidates =
       turn.cancel === true ? thread.runs : runner.runs.filter((run) => run.thread.agent.name === turn.cancel);

@@ -170,6 +170,9 @@ cases:
       - input: { clientId: acme }
         expect: { waitingFor: [effect] }
       - cancel: true
+        expect: { waitingFor: [effect] }
+      - resolve: { happened: true }
+        expect: { status: cancelled }
       - wait: 1d
       - input: { clientId: acme }
         expect: { output: { outcome: waited } }
