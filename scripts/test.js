@@ -1,4 +1,5 @@
 // Usage: node scripts/test.js <suite> [Jest arguments]
+import { availableParallelism } from 'node:os';
 import config from '../jest.config.js';
 import { unitTests } from './unit-tests.js';
 
@@ -17,9 +18,9 @@ const [suite, ...args] = process.argv.slice(2);
 if (suite !== 'unit') await import('./ensure-built.js');
 
 const SUITES = {
-  // Some of these wait for a child process or a timer, so a third worker has something to do.
+  // Some of these wait for a child process or a timer, so an extra worker has something to do.
   unit: {
-    maxWorkers: '150%',
+    maxWorkers: availableParallelism() + 1,
     testMatch: suite === 'unit' ? unitTests() : [],
     testPathIgnorePatterns: [...OWN_SUITES, ...NOT_UNIT],
   },
