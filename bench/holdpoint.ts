@@ -33,7 +33,8 @@ export async function launch(
 export async function newCaller({ url, post }: HoldpointProcess, tenant = 'default'): Promise<Caller> {
   const { key } = await post<{ key: string }>('/v1/keys', { name: 'bench', role: 'client', tenant });
   // Not fetch, which would take several times the CPU from a machine that the servers share.
-  const agent = new Agent({ keepAlive: true });
+  // An idle connection is dropped here first. The server could drop it just as it is used again.
+  const agent = new Agent({ keepAlive: true, timeout: 30_000 });
 
   async function send(path: string, body?: Submission): Promise<RunView> {
     // Every submission has an idempotency key, as those of `holdpoint/client` do.
