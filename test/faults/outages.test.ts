@@ -152,10 +152,10 @@ test(
     async function expectReadiness(members: Member[], status: number, body: object) {
       for (const member of members) {
         const { send } = await member.up();
-        const ask = () => send('GET', '/readyz');
-        expect((await until(() => ask().then((answer) => answer.status === status && answer))).body).toMatchObject(
-          body,
-        );
+        // An API answers 200 with or without Redis, so the status alone does not show that it has noticed.
+        const expected = { status, body: expect.objectContaining(body) };
+        const isExpected = (answer: object) => expect.objectContaining(expected).asymmetricMatch(answer);
+        await until(() => send('GET', '/readyz').then(isExpected), `/readyz to say ${status} ${JSON.stringify(body)}`);
         expect((await send('GET', '/healthz')).status).toBe(200);
       }
     }
