@@ -97,7 +97,8 @@ export function jsonApi({ name, code, url, token }: JsonApiOptions): JsonApi {
 /** An id as one part of a path. */
 export function segment(id: string): string {
   // A URL reads "." and ".." as steps through the path, however they are encoded.
-  if (/^\.{0,2}$/.test(id)) throw new ToolError('INVALID_ARGUMENTS', `"${id}" cannot be an id.`);
+  // Half of a character cannot be encoded at all.
+  if (/^\.{0,2}$|\p{Surrogate}/u.test(id)) throw new ToolError('INVALID_ARGUMENTS', `"${id}" cannot be an id.`);
   return encodeURIComponent(id);
 }
 

@@ -8,7 +8,9 @@ export interface HttpShopOptions {
   token?: string;
 }
 
-const OrderList = z.object({ data: z.array(Order) });
+/** Many shops keep an order's number as an integer. */
+const ShopOrder = Order.extend({ number: z.union([z.string(), z.int().transform(String)]).nullish() });
+const OrderList = z.object({ data: z.array(ShopOrder) });
 const Ticket = z.object({ id: z.string() });
 
 /** An order system that serves the HTTP API described in docs/after-sales.md. */
@@ -16,7 +18,7 @@ export function httpShop({ url, token }: HttpShopOptions): Shop {
   // An unset variable in a config must stop the start, not the first refund.
   const api = jsonApi({ name: 'shop', code: 'SHOP', url: url || '', token });
   return {
-    getOrder: (orderId, call) => api.find(`/orders/${segment(orderId)}`, Order, call),
+    getOrder: (orderId, call) => api.find(`/orders/${segment(orderId)}`, ShopOrder, call),
     listOrders: async (customerId, call) =>
       (await api.find(`/customers/${segment(customerId)}/orders`, OrderList, call))?.data ?? [],
     refund: (request, call) => api.post('/refunds', request, Refund, call),

@@ -1,6 +1,6 @@
 import { z } from 'holdpoint';
 
-export const OrderId = z.string().regex(/^[A-Za-z\d]{1,64}$/, 'An order id is letters and digits, with no "#".');
+export const OrderId = z.string().min(1).max(128);
 const Currency = z
   .string()
   .toUpperCase()
@@ -9,6 +9,8 @@ const Currency = z
 /** Money is an integer in the currency's smallest unit. */
 export const Order = z.object({
   id: OrderId,
+  /** What the customer knows the order by, such as "#1001", where that is not its id. */
+  number: z.string().nullish(),
   customerId: z.string(),
   status: z.enum(['pending', 'shipped', 'delivered', 'cancelled']),
   currency: Currency,

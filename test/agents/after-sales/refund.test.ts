@@ -18,6 +18,15 @@ test('pays what is left of an order once, and only after the approval', async ()
   expect(paid()).toEqual([7500]);
 });
 
+test.each(['ORD-2026-00123', 'gid://shopify/Order/1?x=#1', '../refunds', '订单 50%', 'x'.repeat(128)])(
+  'refunds the order whose id is %s',
+  async (id) => {
+    const { submit, shop } = await openDesk([anOrder({ id })]);
+    await (await submit({ orderId: id })).approve();
+    expect(shop.ledger.refunds).toMatchObject([{ orderId: id, amount: 10_000 }]);
+  },
+);
+
 test('pays nothing when it is rejected', async () => {
   const { submit, paid } = await openDesk();
   const run = await (await submit({ orderId: 'W1001' })).reject();
@@ -68,14 +77,18 @@ test('still pays when the window closed while the approval waited', async () => 
   expect((await run.approve()).output.outcome).toBe('refunded');
 });
 
-test.each([{ amount: -1 }, { amount: 0 }, { amount: 1.5 }, { orderId: '../x' }, { outcome: 'refunded' }])(
-  'does not accept the input %j',
-  async (input) => {
-    const { submit, refunds } = await openDesk();
-    await expect(submit({ orderId: 'W1001', ...input })).rejects.toThrow(Object.keys(input)[0]);
-    expect(refunds()).toEqual([]);
-  },
-);
+test.each([
+  { amount: -1 },
+  { amount: 0 },
+  { amount: 1.5 },
+  { orderId: '' },
+  { orderId: 'x'.repeat(129) },
+  { outcome: 'refunded' },
+])('does not accept the input %j', async (input) => {
+  const { submit, refunds } = await openDesk();
+  await expect(submit({ orderId: 'W1001', ...input })).rejects.toThrow(Object.keys(input)[0]);
+  expect(refunds()).toEqual([]);
+});
 
 test('does not carry an amount over to the next refund on the same thread', async () => {
   const { submit, pending } = await openDesk();

@@ -28,6 +28,14 @@ test("keeps a customer's id inside its own path segment", async () => {
   expect(server.requests).toHaveLength(1);
 });
 
+test.each([
+  ['#1001', '#1001'],
+  [1001, '1001'],
+])("reads the order's number %j as text", async (number, read) => {
+  server.hooks.before = () => ({ status: 200, body: { ...anOrder(), number } });
+  expect(await shop.getOrder('W1001', call())).toMatchObject({ number: read });
+});
+
 test('gets the first answer when it resends after a dropped connection', async () => {
   server.hooks.afterRefund = () => 'drop';
   await expect(shop.refund(refund, call())).rejects.toMatchObject(UNKNOWN);
