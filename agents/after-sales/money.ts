@@ -1,5 +1,4 @@
 import { code } from 'currency-codes';
-import type { Language } from './reader/reading.ts';
 
 /** An integer in the currency's smallest unit. */
 export interface Money {
@@ -7,13 +6,13 @@ export interface Money {
   currency: string;
 }
 
-const formatOf = (currency: string, options?: Intl.NumberFormatOptions, language: Language = 'en'): Intl.NumberFormat =>
+const formatOf = (currency: string, options?: Intl.NumberFormatOptions, language = 'en'): Intl.NumberFormat =>
   new Intl.NumberFormat(language, { style: 'currency', currency, ...options });
 
 /** By ISO 4217. `Intl` knows only how many decimals people write, which for the forint is none of its two. */
 export const decimalsOf = (currency: string): number => code(currency)?.digits ?? 2;
 
-export function formatMoney({ amount, currency }: Money, language: Language = 'en'): string {
+export function formatMoney({ amount, currency }: Money, language = 'en'): string {
   return formatOf(currency, { minimumFractionDigits: decimalsOf(currency) }, language).format(
     amount / 10 ** decimalsOf(currency),
   );

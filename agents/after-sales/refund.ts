@@ -15,7 +15,6 @@ import { formatMoney } from './money.ts';
 import type { Settings } from './options.ts';
 import { Language } from './reader/reading.ts';
 import { refundHistory, requestedOf, type RefundStatus, statusOfPayment, withKnownRefunds } from './refund-history.ts';
-import { repliesIn } from './replies/index.ts';
 import { Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
 import { type Order, OrderId, RefundRequest } from './shop/shop.ts';
 import { Payment, paymentOf, type ShopTools } from './tools.ts';
@@ -53,7 +52,7 @@ const CLEARED_FIELDS: Update = {
 
 const refused = (obstacle: Obstacle): Update => ({ outcome: 'refused', obstacle });
 
-export function refundAgent(tools: ShopTools, { returnDays }: Settings): Agent {
+export function refundAgent(tools: ShopTools, { returnDays, repliesIn }: Settings): Agent {
   const { getOrder, issueRefund, openTicket, approversFor } = tools;
 
   async function assess({ orderId, amount, reason }: State, ctx: Context): Promise<Update> {
@@ -113,7 +112,7 @@ export function refundAgent(tools: ShopTools, { returnDays }: Settings): Agent {
   }
 
   async function tellCustomer(state: State, ctx: Context): Promise<void> {
-    const content = repliesIn(state.language).refundStatus(state.orderId, statusOfState(state), returnDays);
+    const content = repliesIn(state.language).refundStatus(state.orderId, statusOfState(state));
     if (ctx.parent) await ctx.postMessage({ threadId: ctx.parent.threadId, content });
   }
 

@@ -7,7 +7,7 @@ import { apologise, fallback, fileHandoffTicket, handOff, reply } from './ending
 import { findOrder, tellOrderStatus } from './orders.ts';
 import { requestRefund, tellRefundStatus, withdrawRefund } from './refunds.ts';
 import { needsRepair, offerRemedy, requestExchange, requestRepair } from './remedies.ts';
-import { ask, done, fields, replies, type State, Task } from './state.ts';
+import { ask, done, fields, type State, Task } from './state.ts';
 import { understand } from './understand.ts';
 
 const MAX_QUESTIONS_IN_A_ROW = 2;
@@ -26,19 +26,21 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
   const usesShop = { onError: 'apologise' };
   const graph = new StateGraph(fields)
     .addNode('understand', understand(settings))
-    .addNode('find_order', findOrder(tools), usesShop)
-    .addNode('ask_wish', (state) => ask(state, { about: 'wish', text: replies(state).askWish }))
-    .addNode('tell_policy', (state) => done(state, replies(state).policy(settings.returnDays)))
-    .addNode('tell_order_status', tellOrderStatus)
+    .addNode('find_order', findOrder(tools, settings), usesShop)
+    .addNode('ask_wish', (state) =>
+      ask(state, { about: 'wish', text: settings.repliesIn(state.language).sentence('askWish') }),
+    )
+    .addNode('tell_policy', (state) => done(state, settings.repliesIn(state.language).sentence('policy')))
+    .addNode('tell_order_status', tellOrderStatus(settings))
     .addNode('tell_refund_status', tellRefundStatus(settings))
     .addNode('request_refund', requestRefund(settings))
     .addNode('withdraw_refund', withdrawRefund(settings))
     .addNode('offer_remedy', offerRemedy(settings))
     .addNode('request_exchange', requestExchange(tools, settings), usesShop)
     .addNode('request_repair', requestRepair(tools, settings), usesShop)
-    .addNode('reply', reply)
-    .addNode('apologise', apologise)
-    .addNode('hand_off', handOff)
+    .addNode('reply', reply(settings))
+    .addNode('apologise', apologise(settings))
+    .addNode('hand_off', handOff(settings))
     .addNode('file_ticket', fileHandoffTicket(tools))
     .addConditionalEdges(START, (state) => (state.handoffTicket ? 'file_ticket' : 'understand'), [
       'understand',
@@ -63,7 +65,7 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     output: ['intents', 'outcome', 'orderId', 'refundRunId'],
     limits: { workMs: 20_000 },
     breaker: { failures: 20, windowMs: 60_000, cooldownMs: 60_000 },
-    fallback,
+    fallback: fallback(settings),
     whenHandedOff: { handoffTicket: null, outcome: 'handed_off' },
   });
 }

@@ -2,29 +2,29 @@ import type { Context } from 'holdpoint';
 import { canMean, toSmallestUnit } from '../money.ts';
 import type { Settings } from '../options.ts';
 import { isOpen, type RefundCase, refundHistory, sameId, withKnownRefunds } from '../refund-history.ts';
+import type { Replies } from '../replies/index.ts';
 import { obstacleToRefund, refundableAmount } from '../rules.ts';
 import type { Order } from '../shop/shop.ts';
 import { askWhichOrder, orderOf } from './orders.ts';
-import { ask, done, moveOn, type Node, replies, type Request, type State, type Update } from './state.ts';
+import { ask, done, moveOn, type Node, type Request, type State, type Update } from './state.ts';
 
 const MAX_REFUNDS_TOLD = 5;
 
 /** Starts a `refund` run and does not wait for it. This agent has no tool that pays. */
 export const requestRefund =
-  ({ returnDays, alwaysConfirm }: Settings): Node =>
+  ({ returnDays, alwaysConfirm, repliesIn }: Settings): Node =>
   async (state, ctx) => {
-    const say = replies(state);
+    const say = repliesIn(state.language);
     const history = (await refundHistory(ctx)).filter(({ orderId }) => sameId(orderId, state.orderId));
     const order = withKnownRefunds(orderOf(state), history);
-    const alreadyOpen = (open: RefundCase): Update =>
-      requested(state, open.runId, say.refundStatus(order.id, open, returnDays));
+    const alreadyOpen = (open: RefundCase): Update => requested(state, open.runId, say.refundStatus(order.id, open));
 
     const open = history.findLast(isOpen);
     if (open) return alreadyOpen(open);
 
     const obstacle = await ctx.once(() => obstacleToRefund(order, returnDays));
     if (obstacle) {
-      const refusal = say.refundStatus(order.id, { stage: 'refused', obstacle }, returnDays);
+      const refusal = say.refundStatus(order.id, { stage: 'refused', obstacle });
       return { ...done(state, refusal), outcome: 'refund_refused' };
     }
 
@@ -32,7 +32,10 @@ export const requestRefund =
     const named = amountNamed(state.request, order);
     if (named === null) {
       const request: Request = { ...state.request, amount: null, currency: null, certainty: 'inferred' };
-      return { ...ask(state, { about: 'amount', text: say.askAmount(order.id, left) }), request };
+      return {
+        ...ask(state, { about: 'amount', text: say.sentence('askAmount', { order: order.id, sum: left }) }),
+        request,
+      };
     }
     const sum = { ...left, amount: Math.min(named, left.amount) };
 
@@ -40,7 +43,7 @@ export const requestRefund =
     // Of an order that has had a refund, "refund it" may only be talk about that one.
     const mustConfirm = alwaysConfirm || (!namesOrder && history.length > 0);
     if (certainty === 'inferred' || (mustConfirm && certainty !== 'confirmed')) {
-      return ask(state, { about: 'confirmation', text: say.confirmRefund(order.id, sum) });
+      return ask(state, { about: 'confirmation', text: say.sentence('confirmRefund', { order: order.id, sum }) });
     }
 
     // Two conversations that get here together have seen the same history. So they pick the same thread, where one
@@ -52,7 +55,8 @@ export const requestRefund =
     if (ahead && (await ctx.cancelRun(id)).stopped) {
       return alreadyOpen({ runId: ahead, orderId: order.id, stage: 'awaiting_approval' });
     }
-    return requested(state, id, ...(named > left.amount ? [say.capped(left)] : []), say.refundRequested(order.id, sum));
+    const capped = named > left.amount ? [say.sentence('capped', { sum: left })] : [];
+    return requested(state, id, ...capped, say.sentence('refundRequested', { order: order.id, sum }));
   };
 
 function requested(state: State, refundRunId: string, ...sentences: string[]): Update {
@@ -79,19 +83,18 @@ async function runAhead(ctx: Context, runId: string, threadKey: string): Promise
 }
 
 export const tellRefundStatus =
-  ({ returnDays }: Settings): Node =>
+  ({ repliesIn }: Settings): Node =>
   async (state, ctx) => {
+    const say = repliesIn(state.language);
     const refunds = await refundsMeant(state, ctx);
-    const told = refunds
-      .slice(0, MAX_REFUNDS_TOLD)
-      .map((refund) => replies(state).refundStatus(refund.orderId, refund, returnDays));
-    return done(state, ...(told.length > 0 ? told : [noRefund(state)]));
+    const told = refunds.slice(0, MAX_REFUNDS_TOLD).map((refund) => say.refundStatus(refund.orderId, refund));
+    return done(state, ...(told.length > 0 ? told : [noRefund(state, say)]));
   };
 
 export const withdrawRefund =
-  ({ returnDays }: Settings): Node =>
+  ({ repliesIn }: Settings): Node =>
   async (state, ctx) => {
-    const say = replies(state);
+    const say = repliesIn(state.language);
     const finish = (...sentences: string[]): Update => ({ ...done(state, ...sentences), ...moveOn(state) });
     const refunds = await refundsMeant(state, ctx);
     const open = refunds.filter(isOpen);
@@ -103,21 +106,22 @@ export const withdrawRefund =
       if (open.length > 0)
         return askWhichOrder(
           state,
+          say,
           open.map(({ orderId }) => ({ id: orderId, label: orderId })),
         );
-      return finish(refunds[0] ? say.refundStatus(refunds[0].orderId, refunds[0], returnDays) : noRefund(state));
+      return finish(refunds[0] ? say.refundStatus(refunds[0].orderId, refunds[0]) : noRefund(state, say));
     }
 
     const { orderId, runId, stage } = refund;
     if (state.request.certainty === 'inferred')
-      return ask(state, { about: 'confirmation', text: say.confirmWithdrawal(orderId) });
+      return ask(state, { about: 'confirmation', text: say.sentence('confirmWithdrawal', { order: orderId }) });
     // A run that is paying is left alone, so that it still tells the customer how the payment ended.
     if (stage === 'awaiting_approval' && (await ctx.cancelRun(runId)).stopped) {
-      const sentence = say.refundStatus(orderId, { stage: 'withdrawn' }, returnDays);
+      const sentence = say.refundStatus(orderId, { stage: 'withdrawn' });
       return { ...finish(sentence), outcome: 'refund_withdrawn', refundRunId: runId, hasRequestedRefund: false };
     }
     const now = (await refundHistory(ctx)).find((each) => each.runId === runId) ?? refund;
-    return finish(say.tooLateToWithdraw(orderId), say.refundStatus(orderId, now, returnDays));
+    return finish(say.sentence('tooLateToWithdraw', { order: orderId }), say.refundStatus(orderId, now));
   };
 
 /** One refund for the order named, or else one for each order: an open one first, and a withdrawn one last. */
@@ -129,4 +133,5 @@ async function refundsMeant({ request, orderId }: State, ctx: Context): Promise<
     .filter((refund, index, all) => all.findIndex((each) => sameId(each.orderId, refund.orderId)) === index);
 }
 
-const noRefund = (state: State): string => replies(state).noRefund(state.request.namesOrder ? state.orderId : null);
+const noRefund = ({ request, orderId }: State, say: Replies): string =>
+  request.namesOrder && orderId ? say.sentence('noRefundOfOrder', { order: orderId }) : say.sentence('noRefund');

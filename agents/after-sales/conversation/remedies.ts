@@ -1,10 +1,12 @@
 import type { Context } from 'holdpoint';
 import type { Settings } from '../options.ts';
 import { isOpen, refundHistory, sameId } from '../refund-history.ts';
+import type { Replies } from '../replies/index.ts';
 import { obstacleToExchange, obstacleToRefund } from '../rules.ts';
+import { nameOf } from '../shop/shop.ts';
 import type { ShopTools } from '../tools.ts';
 import { orderOf } from './orders.ts';
-import { ask, done, type Node, replies, type State, type Update } from './state.ts';
+import { ask, done, type Node, type State, type Update } from './state.ts';
 
 /** Past the return window, a defect gets a repair, whichever remedy the customer asked for. */
 export function needsRepair(state: State, { returnDays }: Settings): boolean {
@@ -12,45 +14,44 @@ export function needsRepair(state: State, { returnDays }: Settings): boolean {
 }
 
 export const offerRemedy =
-  ({ returnDays }: Settings): Node =>
+  ({ returnDays, repliesIn }: Settings): Node =>
   (state) => {
+    const say = repliesIn(state.language);
     const order = orderOf(state);
     const obstacle = obstacleToExchange(order, returnDays);
-    if (obstacle) return done(state, replies(state).cannotExchange(order.id, obstacle, returnDays));
-    return ask(state, { about: 'remedy', text: replies(state).askRemedy(order.id) });
+    if (obstacle) return done(state, say.sentence('cannotExchange', { order: nameOf(order), reason: obstacle }));
+    return ask(state, { about: 'remedy', text: say.sentence('askRemedy', { order: nameOf(order) }) });
   };
 
 export const requestExchange =
-  (tools: ShopTools, { returnDays }: Settings): Node =>
+  (tools: ShopTools, { returnDays, repliesIn }: Settings): Node =>
   async (state, ctx) => {
-    const say = replies(state);
+    const say = repliesIn(state.language);
     const order = orderOf(state);
     const obstacle = await ctx.once(() => obstacleToExchange(order, returnDays));
-    if (obstacle) return done(state, say.cannotExchange(order.id, obstacle, returnDays));
+    if (obstacle) return done(state, say.sentence('cannotExchange', { order: nameOf(order), reason: obstacle }));
 
     const isBeingRefunded = (await refundHistory(ctx)).some(
       (refund) => isOpen(refund) && sameId(refund.orderId, order.id),
     );
-    if (isBeingRefunded) return done(state, say.withdrawBeforeExchange(order.id));
+    if (isBeingRefunded) return done(state, say.sentence('withdrawBeforeExchange', { order: nameOf(order) }));
     if (state.request.certainty === 'inferred')
-      return ask(state, { about: 'confirmation', text: say.confirmExchange(order.id) });
-    return openTicketOnce('exchange', tools, state, ctx);
+      return ask(state, { about: 'confirmation', text: say.sentence('confirmExchange', { order: nameOf(order) }) });
+    return openTicketOnce('exchange', tools, say, state, ctx);
   };
 
 export const requestRepair =
-  (tools: ShopTools, { returnDays }: Settings): Node =>
+  (tools: ShopTools, { repliesIn }: Settings): Node =>
   (state, ctx) => {
-    const tooLate = replies(state).refundStatus(
-      orderOf(state).id,
-      { stage: 'refused', obstacle: 'TOO_LATE' },
-      returnDays,
-    );
-    return openTicketOnce('repair', tools, { ...state, sentences: [...state.sentences, tooLate] }, ctx);
+    const say = repliesIn(state.language);
+    const tooLate = say.refundStatus(nameOf(orderOf(state)), { stage: 'refused', obstacle: 'TOO_LATE' });
+    return openTicketOnce('repair', tools, say, { ...state, sentences: [...state.sentences, tooLate] }, ctx);
   };
 
 async function openTicketOnce(
   kind: 'repair' | 'exchange',
   { openTicket }: ShopTools,
+  say: Replies,
   state: State,
   ctx: Context,
 ): Promise<Update> {
@@ -58,7 +59,7 @@ async function openTicketOnce(
   const key = `${kind} ${orderId}`;
   const id = state.tickets[key] ?? (await ctx.call(openTicket, { kind, orderId, summary: state.request.words })).id;
   return {
-    ...done(state, replies(state).ticket(kind, orderId, id)),
+    ...done(state, say.sentence(`${kind}Ticket`, { order: nameOf(orderOf(state)), ticket: id })),
     outcome: 'ticket_opened',
     tickets: { ...state.tickets, [key]: id },
   };

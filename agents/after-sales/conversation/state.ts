@@ -1,6 +1,5 @@
 import { type Context, messages, perRun, type StateOf, textOf, type UpdateOf, z } from 'holdpoint';
 import { Intent, Language } from '../reader/reading.ts';
-import { type Replies, repliesIn } from '../replies/index.ts';
 import { Order, OrderId } from '../shop/shop.ts';
 
 /** One thing to do for the customer. Each is a node of the graph. */
@@ -80,8 +79,6 @@ export const fields = {
 export type State = StateOf<typeof fields>;
 export type Update = UpdateOf<typeof fields>;
 export type Node = (state: State, ctx: Context) => Update | Promise<Update>;
-
-export const replies = (state: State): Replies => repliesIn(state.language);
 
 /** Ends the current task with something to say. */
 export function done(state: State, ...sentences: string[]): Update {

@@ -3,7 +3,7 @@ import { type Cues, readByRules, readCues } from '../reader/read-by-rules.ts';
 import { newText, readMessage } from '../reader/read-message.ts';
 import type { Intent, Reading } from '../reader/reading.ts';
 import { sameId } from '../refund-history.ts';
-import { repliesIn } from '../replies/index.ts';
+import type { Replies } from '../replies/index.ts';
 import { shorten } from '../shorten.ts';
 import { NO_REQUEST, type Node, type Request, type State, type Task, type Update } from './state.ts';
 
@@ -14,11 +14,11 @@ const LONGEST_MESSAGE = 10_000;
 
 /** Turns the new message into a list of tasks. This is the only node that uses a model. */
 export const understand =
-  ({ prompt }: Settings): Node =>
+  ({ prompt, repliesIn }: Settings): Node =>
   async (state, ctx) => {
     const { messages, question, tasks, orderId, hasRequestedRefund } = state;
     const text = newText(messages);
-    if (text.length > LONGEST_MESSAGE) return askForFewerWords(state, text);
+    if (text.length > LONGEST_MESSAGE) return askForFewerWords(state, text, repliesIn);
 
     const withdrawalOffered = question?.about === 'confirmation' && tasks[0] === 'withdraw_refund';
     const situation = { askedFor: question?.about, refundRequested: hasRequestedRefund, withdrawalOffered, orderId };
@@ -29,18 +29,26 @@ export const understand =
       intents: reading.intents,
       language,
       question: null,
-      ...plan({ ...state, language }, reading, readCues(text, situation)),
+      ...plan({ ...state, language }, reading, readCues(text, situation), repliesIn(language)),
     };
   };
 
 /** An open question stays open, and the reply puts it again. */
-function askForFewerWords({ question, tasks, language: known }: State, text: string): Update {
+function askForFewerWords(
+  { question, tasks, language: known }: State,
+  text: string,
+  repliesIn: Settings['repliesIn'],
+): Update {
   const language = readByRules(shorten(text, WORDS_LENGTH)).language ?? known;
-  const sentences = [repliesIn(language).tooLong(LONGEST_MESSAGE)];
+  const sentences = [
+    repliesIn(language).sentence('tooLong', {
+      limit: LONGEST_MESSAGE.toLocaleString(language, { useGrouping: language !== 'zh' }),
+    }),
+  ];
   return { outcome: 'clarifying', intents: ['unknown'], language, tasks: question ? tasks : [], sentences };
 }
 
-function plan(state: State, reading: Reading, cues: Cues): Update {
+function plan(state: State, reading: Reading, cues: Cues, say: Replies): Update {
   const { question } = state;
   const asked = tasksFor(reading.intents);
   const namedId = reading.orderId ?? (reading.answer === 'yes' ? question?.suggestedOrderId : undefined);
@@ -49,14 +57,14 @@ function plan(state: State, reading: Reading, cues: Cues): Update {
   if (reading.intents.includes('transfer_human')) {
     return { orderId, trouble: { reason: 'ASKED_FOR_PERSON', detail: 'The customer asked for a person.' } };
   }
-  const aside = offerWithdrawal(state, reading, cues) ?? returnCourtesy(state, reading, cues);
+  const aside = offerWithdrawal(state, reading, cues) ?? returnCourtesy(state, reading, cues, say);
   if (aside) return aside;
 
   const onlySaysNo = reading.answer === 'no' && asked.length === 0 && !namedId && reading.amount === null;
   if (question && onlySaysNo) {
-    if (!question.suggestedOrderId) return { tasks: [], sentences: [repliesIn(state.language).dropped] };
+    if (!question.suggestedOrderId) return { tasks: [], sentences: [say.sentence('dropped')] };
     return {
-      question: { about: 'order', text: repliesIn(state.language).askOrder([]) },
+      question: { about: 'order', text: say.askOrder([]) },
       questionsInARow: state.questionsInARow + 1,
     };
   }
@@ -105,14 +113,15 @@ function offerWithdrawal(state: State, reading: Reading, { retracts }: Cues): Up
 }
 
 /** Politeness gets no question back. If it leaves one unanswered, the customer hears that the matter is dropped. */
-function returnCourtesy(state: State, reading: Reading, { courtesy }: Cues): Update | null {
+function returnCourtesy(state: State, reading: Reading, { courtesy }: Cues, say: Replies): Update | null {
   if (!courtesy || tasksFor(reading.intents).length > 0) return null;
-  const say = repliesIn(state.language);
   if (!awaitsAnswer(state))
-    return { tasks: [], sentences: [say.courtesy[courtesy]], orderId: reading.orderId ?? state.orderId };
+    return { tasks: [], sentences: [say.sentence(courtesy)], orderId: reading.orderId ?? state.orderId };
 
   const answers = reading.answer !== null || reading.orderId !== null || reading.amount !== null;
-  return answers || courtesy === 'approval' ? null : { tasks: [], sentences: [say.dropped, say.courtesy[courtesy]] };
+  return answers || courtesy === 'approval'
+    ? null
+    : { tasks: [], sentences: [say.sentence('dropped'), say.sentence(courtesy)] };
 }
 
 const awaitsAnswer = ({ question }: State): boolean => question !== null && question.about !== 'wish';

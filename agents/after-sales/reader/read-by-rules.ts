@@ -1,6 +1,6 @@
 import { englishWords, match, normalise } from './match.ts';
 import { findMentions } from './mentions.ts';
-import { Intent, type Language, type Reading, type Situation } from './reading.ts';
+import { Intent, type Reading, type Situation } from './reading.ts';
 import { sortOutOrders } from './several-orders.ts';
 
 /** Reads English and Chinese with no model. */
@@ -44,7 +44,7 @@ export function readCues(message: string, situation: Situation): Cues {
   };
 }
 
-function languageOf(text: string, words: string): Language | null {
+function languageOf(text: string, words: string): Reading['language'] {
   const characters = text.match(/\p{Script=Han}/gu)?.length ?? 0;
   // People write "ok" and "USD" in any language.
   const latin = words.match(/\b(?!(?:ok|usd|cny|rmb)\b)[a-z]{2,}/g)?.length ?? 0;

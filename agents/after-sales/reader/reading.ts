@@ -13,7 +13,8 @@ export const Intent = z.enum([
 ]);
 export type Intent = z.infer<typeof Intent>;
 
-export const Language = z.enum(['en', 'zh']);
+/** A tag such as `en` or `pt-BR`. */
+export const Language = z.string().regex(/^[a-z]{2,3}(?:-[a-z\d]{2,8})*$/i, 'Expected a language tag, such as "en".');
 export type Language = z.infer<typeof Language>;
 
 /** What a customer's message says. It is all that a model gets to decide, and none of it is trusted. */
@@ -24,7 +25,7 @@ export const Reading = z.object({
   currency: z.string().nullable().describe("The amount's symbol or ISO 4217 code, if the customer gave one."),
   answer: z.enum(['yes', 'no']).nullable().describe('The answer to a yes-or-no question that was just asked.'),
   inferred: z.boolean().describe('True if the wish, the order or the amount is a guess and was not said outright.'),
-  language: Language.nullable().describe('Null if the message does not show it, as with a bare order id.'),
+  language: z.enum(['en', 'zh']).nullable().describe('Null if the message does not show it, as with a bare order id.'),
 });
 export type Reading = z.infer<typeof Reading>;
 

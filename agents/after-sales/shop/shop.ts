@@ -27,6 +27,9 @@ export const Order = z.object({
 });
 export type Order = z.infer<typeof Order>;
 
+/** What to call an order before its customer. */
+export const nameOf = ({ id, number }: Pick<Order, 'id' | 'number'>): string => number || id;
+
 export const RefundRequest = z.object({
   orderId: OrderId,
   amount: z.int().positive(),

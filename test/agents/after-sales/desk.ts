@@ -7,15 +7,18 @@ import { anOrder, startShop, type TestShop } from '../../support/shop.ts';
 const shops: TestShop[] = [];
 afterEach(() => Promise.all(shops.splice(0).map((shop) => shop.stop())));
 
-type DeskOptions = Omit<AfterSalesOptions, 'shop'> & { model?: ReturnType<typeof scriptedModel> };
+type DeskOptions = Omit<AfterSalesOptions, 'shop'> & {
+  model?: ReturnType<typeof scriptedModel>;
+  embed?: (text: string) => number[];
+};
 
 /** Both agents in memory, over a loopback shop, with Ada as the customer. */
-export async function openDesk(orders: Order[] = [anOrder()], { model, ...options }: DeskOptions = {}) {
+export async function openDesk(orders: Order[] = [anOrder()], { model, embed, ...options }: DeskOptions = {}) {
   const shop = await startShop({ orders });
   shops.push(shop);
   // The kit skips backoffs, so twelve hours of them would be a thousand requests.
   const guards = { retry: { forMs: 60_000 } };
-  const kit = testKit(afterSales({ shop: httpShop({ url: shop.url }), guards, ...options }), { model });
+  const kit = testKit(afterSales({ shop: httpShop({ url: shop.url }), guards, ...options }), { model, embed });
   const refunds = () => kit.runs.filter((run) => run.agent === 'refund');
   return {
     shop,
