@@ -1,14 +1,9 @@
 // What became of a customer's refunds, read from their `refund` runs, whichever conversation or job started them.
 import type { Context, RunSummary } from 'holdpoint';
-import type { Money } from './money.ts';
+import type { RefundStatus } from './refund-status.ts';
 import { Obstacle } from './rules.ts';
 import { type Order, RefundRequest } from './shop/shop.ts';
 import { type Payment, paymentOf } from './tools.ts';
-
-export type RefundStatus =
-  | { stage: 'awaiting_approval' | 'paying' | 'rejected' | 'handed_off' | 'withdrawn' | 'failed' }
-  | { stage: 'refunded' | 'refund_pending'; paid: Money }
-  | { stage: 'refused'; obstacle: Obstacle };
 
 export type RefundCase = RefundStatus & { runId: string; orderId: string };
 

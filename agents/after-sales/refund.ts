@@ -14,7 +14,8 @@ import {
 import { formatMoney } from './money.ts';
 import type { Settings } from './options.ts';
 import { Language } from './reader/reading.ts';
-import { refundHistory, requestedOf, type RefundStatus, statusOfPayment, withKnownRefunds } from './refund-history.ts';
+import { refundHistory, requestedOf, statusOfPayment, withKnownRefunds } from './refund-history.ts';
+import type { RefundStatus } from './refund-status.ts';
 import { Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
 import { type Order, OrderId, RefundRequest } from './shop/shop.ts';
 import { Payment, paymentOf, type ShopTools } from './tools.ts';

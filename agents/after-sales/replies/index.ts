@@ -1,7 +1,7 @@
 // Every reply is a fixed sentence, filled in from facts. A model writes none of it, and only code words a sum.
 import Mustache from 'mustache';
 import { formatMoney, type Money } from '../money.ts';
-import type { RefundStatus } from '../refund-history.ts';
+import type { RefundStatus } from '../refund-status.ts';
 import type { Obstacle } from '../rules.ts';
 import { nameOf, type Order } from '../shop/shop.ts';
 import { chinese } from './chinese.ts';
@@ -35,7 +35,7 @@ const REFUND_SENTENCES: Record<RefundStatus['stage'], keyof Sentences> = {
   failed: 'refundNotProcessed',
 };
 
-export const baseLanguage = (tag: string): string => tag.replace(/-.*/, '').toLowerCase();
+const baseLanguage = (tag: string): string => tag.replace(/-.*/, '').toLowerCase();
 
 /** What the shop says, in one language. A sentence that the language lacks is said in English. */
 export class Replies {

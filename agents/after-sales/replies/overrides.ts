@@ -31,13 +31,17 @@ function isLanguageTag(tag: string): boolean {
 
 export const replyOverridesSchema = z
   .record(z.string(), z.record(z.string(), z.string().trim().min(1)))
-  .superRefine((languages, { addIssue }) => {
+  .superRefine((languages, context) => {
     for (const [language, sentences] of Object.entries(languages)) {
       if (!isLanguageTag(language))
-        addIssue({ code: 'custom', path: [language], message: 'Expected a language tag, such as "de" or "pt-BR".' });
+        context.addIssue({
+          code: 'custom',
+          path: [language],
+          message: 'Expected a language tag, such as "de" or "pt-BR".',
+        });
       for (const [name, template] of Object.entries(sentences)) {
         const message = faultOf(name, template);
-        if (message) addIssue({ code: 'custom', path: [language, name], message });
+        if (message) context.addIssue({ code: 'custom', path: [language, name], message });
       }
     }
   });
