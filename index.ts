@@ -10,6 +10,7 @@ export type { Context } from './sdk/context.ts';
 export { ModelError, ToolError } from './sdk/errors.ts';
 export type { Guardrail } from './sdk/guardrails/guardrail.ts';
 export { cardNumbers, patterns } from './sdk/guardrails/built-in.ts';
+export type { Allowance, Money } from './sdk/money.ts';
 export type { RunSummary } from './sdk/runs.ts';
 export { mcpTools } from './providers/mcp/mcp-tools.ts';
 export { forget, recall, remember } from './sdk/memory/notes.ts';

@@ -38,6 +38,7 @@ export function listedRunForUser(run: ListedRun): ListedRun {
     interrupts,
     waitingFor: run.waitingFor.map((wait) => (isTheirs(wait.id) ? wait : { kind: wait.kind })),
     effects: [],
+    undo: run.undo && { status: run.undo.status, failures: [] },
     error: run.error && { code: run.error.code, message: 'The run failed.' },
     metadata: {},
   };

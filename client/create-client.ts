@@ -26,6 +26,19 @@ export interface Client {
     cancelTree(id: string, options?: Abortable): Promise<{ cancelled: number }>;
     retry(id: string, options?: Waiting): Promise<Api.Run>;
   };
+  events: {
+    /** However often it is repeated, it makes one event. Give an `idempotencyKey` to make that hold across your restarts. */
+    send(event: Api.Event, options?: Abortable & { idempotencyKey?: string }): Promise<Api.EventReceipt>;
+  };
+  ledger: {
+    list(filter?: Api.LedgerFilter, options?: Abortable): Promise<Api.Page<Api.Payment>>;
+    days(filter?: Api.DayFilter, options?: Abortable): Promise<{ data: Api.DayTotal[] }>;
+  };
+  allowances: {
+    list(options?: Abortable): Promise<Api.Page<Api.Allowance>>;
+    suspend(tool: string, options?: Abortable): Promise<Api.Allowance>;
+    resume(tool: string, options?: Abortable): Promise<Api.Allowance>;
+  };
   threads: {
     get(id: string, options?: Abortable): Promise<Api.Thread>;
   };
@@ -45,17 +58,27 @@ export function clientOver(transport: Transport): Client {
     transport.get(path, { ...filter, wait }, signal);
   const post = <Result>(path: string, { wait, signal }: Waiting = {}, more?: Partial<ApiRequest>): Promise<Result> =>
     transport.json({ method: 'POST', path, query: { wait }, signal, ...more });
+  const postOnce = <Result>(
+    path: string,
+    body: object,
+    options?: Waiting & { idempotencyKey?: string },
+  ): Promise<Result> =>
+    post(path, options, {
+      body,
+      headers: { 'idempotency-key': options?.idempotencyKey ?? newKey() },
+      isRepeatable: true,
+    });
   const run = (id: string): string => `/runs/${segment(id)}`;
   const approval = (id: string): string => `/approvals/${segment(id)}`;
 
   return {
     runs: {
-      submit(body, options) {
-        const headers = { 'idempotency-key': options?.idempotencyKey ?? newKey() };
-        return post('/runs', options, { body, headers, isRepeatable: true });
-      },
+      submit: (body, options) => postOnce('/runs', body, options),
       get: (id, options) => get(run(id), options),
-      list: (filter, options) => get('/runs', options, filter),
+      list({ metadata = {}, ...filter } = {}, options) {
+        const labels = Object.entries(metadata).map(([name, value]) => [`metadata.${name}`, String(value)] as const);
+        return get('/runs', options, { ...filter, ...Object.fromEntries(labels) });
+      },
       steps: (id, filter, options) => get(`${run(id)}/steps`, options, filter),
       stream: (id, { signal, lastEventId } = {}) =>
         follow(transport, { method: 'GET', path: `${run(id)}/events`, signal }, lastEventId),
@@ -63,6 +86,18 @@ export function clientOver(transport: Transport): Client {
       cancel: (id, options) => post(`${run(id)}/cancel`, options, { isRepeatable: true }),
       cancelTree: (id, options) => post(`${run(id)}/cancel-tree`, options, { isRepeatable: true }),
       retry: (id, options) => post(`${run(id)}/retry`, options),
+    },
+    events: {
+      send: (body, options) => postOnce('/events', body, options),
+    },
+    ledger: {
+      list: (filter, options) => get('/ledger', options, filter),
+      days: (filter, options) => get('/ledger/days', options, filter),
+    },
+    allowances: {
+      list: (options) => get('/allowances', options),
+      suspend: (tool, options) => post(`/allowances/${segment(tool)}/suspend`, options, { isRepeatable: true }),
+      resume: (tool, options) => post(`/allowances/${segment(tool)}/resume`, options),
     },
     threads: {
       get: (id, options) => get(`/threads/${segment(id)}`, options),

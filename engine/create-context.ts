@@ -2,20 +2,26 @@ import { z } from 'zod';
 import { describeIssues, HoldpointError } from '../graph/errors.ts';
 import { toJson, type Json } from '../graph/json.ts';
 import type { Task } from '../graph/shape.ts';
-import type { Context, InterruptOptions, Keyed, ModelOptions } from '../sdk/context.ts';
+import type { Context, EventOptions, InterruptOptions, Keyed, ModelOptions, WaitOptions } from '../sdk/context.ts';
 import { Screen } from '../sdk/guardrails/screen.ts';
 import { duration } from '../sdk/policies.ts';
+import type { RunSummary } from '../sdk/runs.ts';
 import { callTool } from './calls/call-tool.ts';
+import { checkAwaitedRuns, waitUntilDue, waitUntilFound } from './calls/waits.ts';
 import { digestOf } from './digest.ts';
+import { topicSchema } from './events.ts';
 import type { Execution } from './execution.ts';
 import { isFinished, type Call, type CallKind, type Platform } from './journal.ts';
 import { callModel } from './models/call-model.ts';
 import type { CallLog } from './replay/call-log.ts';
 import { isGuess, MAX_REVISIONS, mustNotRepeat } from './replay/matching.ts';
-import { handled, Pause, type NodePass } from './replay/node-pass.ts';
+import { handled, type NodePass } from './replay/node-pass.ts';
 import { checkDepth, handoffSchema, listingSchema, requested, submissionSchema } from './run-requests.ts';
 
-const interruptOptions = z.object({ to: z.enum(['staff', 'user']).default('staff'), timeoutMs: duration.optional() });
+const waitOptions = z.strictObject({ timeoutMs: duration.optional() });
+const interruptOptions = z.object({ ...waitOptions.shape, to: z.enum(['staff', 'user']).default('staff') });
+const eventWait = topicSchema.extend(waitOptions.shape);
+const runWait = waitOptions.extend({ id: z.string('must be the id of a run') });
 
 const EVER_CHANGING_QUESTION =
   'The node asks another question each time it starts, so no answer reaches it. Wrap values such as the time in ctx.once, or give the question a key.';
@@ -49,7 +55,8 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     } as const;
     return recorded(request, async (call, callLog) => {
       if (call.revisions > MAX_REVISIONS) throw execution.fail('REPLAY_MISMATCH', EVER_CHANGING_QUESTION);
-      if (!isFinished(call)) await waitUntilDue(execution, callLog, call, 'input', timeoutMs);
+      if (!isFinished(call)) await waitUntilDue({ execution, callLog, call, ms: timeoutMs }, 'input');
+      await execution.endingOrder.turnOf(call);
       return (call.result as { answer?: Json }).answer;
     });
   }
@@ -58,9 +65,38 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     return recorded(
       { kind: 'sleep', name: 'sleep', args: checked(duration, ms, 'ctx.sleep'), key },
       async (call, callLog) => {
-        if (!isFinished(call)) await waitUntilDue(execution, callLog, call, 'timer', ms);
+        if (!isFinished(call)) await waitUntilDue({ execution, callLog, call, ms }, 'timer');
+        await execution.endingOrder.turnOf(call);
       },
     );
+  }
+
+  function waitForEvent(name: string, options: EventOptions): Promise<unknown> {
+    const { timeoutMs: ms, ...event } = checked(eventWait, { ...options, name }, 'ctx.waitForEvent');
+    return recorded({ kind: 'event', name: 'waitForEvent', args: event }, async (call, callLog) => {
+      if (!isFinished(call)) {
+        execution.holdIfGuessing(pass);
+        const wait = { kind: 'event', id: call.id, event } as const;
+        await waitUntilFound({ execution, callLog, call, ms }, wait, () => platform.takeEvent(call.id, event));
+      }
+      await execution.endingOrder.turnOf(call);
+      return (call.result as { data?: Json }).data;
+    });
+  }
+
+  function waitForRun(runId: string, options: WaitOptions = {}): Promise<RunSummary | undefined> {
+    const { id, timeoutMs: ms } = checked(runWait, { ...options, id: runId }, 'ctx.waitForRun');
+    return recorded({ kind: 'run', name: 'waitForRun', args: id }, async (call, callLog) => {
+      if (call.attempts === 0) checkAwaitedRuns(execution, callLog);
+      if (!isFinished(call))
+        await waitUntilFound({ execution, callLog, call, ms }, { kind: 'run', id }, () =>
+          platform.watchRun(call.id, id),
+        );
+      await execution.endingOrder.turnOf(call);
+      if (call.error) throw new HoldpointError(call.error.code, call.error.message);
+      if (call.result === null) throw new HoldpointError('NOT_FOUND', 'The run has been erased.');
+      return Object.hasOwn(call.result as object, 'id') ? call.result : undefined;
+    });
   }
 
   /** `produce` is the node's own code and no call in flight, so it can neither hold up a pause nor outlast a time-out. */
@@ -118,6 +154,8 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     hasModel: (name = 'default') => models.has(name),
     interrupt,
     sleep,
+    waitForEvent,
+    waitForRun: waitForRun as Context['waitForRun'],
     once: (produce, options) => handled(once(produce, options)),
     emit(data) {
       const event = { type: 'custom', data: toJson(data, 'The argument of ctx.emit') } as const;
@@ -139,24 +177,6 @@ function checked<Value>(schema: z.ZodType<Value>, value: unknown, method: string
   const parsed = schema.safeParse(value);
   if (!parsed.success) throw new TypeError(`${method} was given an invalid argument. ${describeIssues(parsed.error)}`);
   return parsed.data;
-}
-
-/** Pauses for `ms`, or for ever. Whoever answers a question finishes its call, and this is then not reached. */
-async function waitUntilDue(
-  execution: Execution,
-  callLog: CallLog,
-  call: Call,
-  kind: 'input' | 'timer',
-  ms?: number,
-): Promise<void> {
-  // Judged by the time of the claim: an answer is refused from then on, so none can arrive unseen.
-  if (call.notBefore !== null && call.notBefore <= callLog.openedAt)
-    return execution.save(call, { status: 'succeeded', result: {} });
-  if (call.attempts === 0) {
-    Object.assign(call, { attempts: 1, notBefore: ms === undefined ? null : Math.ceil(callLog.now() + ms) });
-    execution.asks.set(call.id, { call });
-  }
-  throw new Pause([{ kind, id: call.id, until: call.notBefore ?? undefined }]);
 }
 
 async function usePlatform(execution: Execution, call: Call, act: (id: string) => Promise<unknown>): Promise<void> {

@@ -8,6 +8,7 @@ import type { Embedder } from '../sdk/models/embedder.ts';
 import type { Models } from '../sdk/models/model.ts';
 import type { RunIdentity } from '../sdk/runs.ts';
 import { Budget } from './budget.ts';
+import { EndingOrder } from './calls/waits.ts';
 import { SiblingQueues } from './guards/sibling-queues.ts';
 import {
   isFinished,
@@ -75,6 +76,7 @@ export class Execution {
   readonly asks = new Map<string, Ask>();
   readonly budget: Budget;
   readonly queues = new SiblingQueues();
+  readonly endingOrder = new EndingOrder();
   halted: Halt | undefined;
   /** Present once the step has been claimed. */
   callLog: CallLog | undefined;

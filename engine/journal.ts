@@ -3,9 +3,11 @@ import type { Failure } from '../graph/errors.ts';
 import type { Json } from '../graph/json.ts';
 import type { ApprovalTerms } from '../sdk/approval-policy.ts';
 import { totalUsage, type Usage } from '../sdk/models/usage.ts';
+import type { Money } from '../sdk/money.ts';
 import type { Guards } from '../sdk/policies.ts';
-import type { CallStatus, HandoffRequest, RunSummary, WaitKind } from '../sdk/runs.ts';
+import type { CallStatus, HandoffRequest, RunEnding, RunSummary, WaitKind } from '../sdk/runs.ts';
 import type { Effect } from '../sdk/tool.ts';
+import type { EventTopic } from './events.ts';
 import type { Listing, Submission } from './run-requests.ts';
 
 export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'expired' | 'withdrawn';
@@ -13,7 +15,7 @@ export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'expired' | '
 export type CacheHit = { match: 'exact' | 'semantic'; savedTokens: number };
 
 /** `until` is in milliseconds since the epoch, by the journal's clock. */
-export type Wait = { kind: WaitKind; id?: string; until?: number };
+export type Wait = { kind: WaitKind; id?: string; until?: number; event?: EventTopic };
 
 export interface CallApproval {
   id: string;
@@ -25,7 +27,7 @@ export interface CallApproval {
 }
 
 /** `node` is a finished node of a nested graph, and `attempt` a failed attempt of a node that has a retry policy. */
-export type CallKind = 'tool' | 'model' | 'interrupt' | 'sleep' | 'once' | 'run' | 'node' | 'attempt';
+export type CallKind = 'tool' | 'model' | 'interrupt' | 'sleep' | 'event' | 'once' | 'run' | 'node' | 'attempt';
 
 export interface Call {
   /** Also the idempotency key. It follows from the run and the call's place, so a restored database gives the same. */
@@ -60,6 +62,23 @@ export interface Call {
   /** Set where a cache gave the result, and nothing was sent. */
   cacheHit?: CacheHit | undefined;
   approval: CallApproval | null;
+  /** Of what is or would be sent, where its tool moves money. */
+  money: Money | null;
+  /** An allowance let it through, in place of an approval. */
+  byAllowance: boolean;
+  /** How it is taken back if its run ends in one of these ways. `args` are worked out when it has succeeded. */
+  undo: { on: readonly RunEnding[]; tool: string; args?: Json } | null;
+  /** The id of the effect that it takes back. */
+  undoes: string | null;
+}
+
+/** What a call would take of its tool's allowance. */
+export interface AllowanceClaim extends Money {
+  tool: string;
+  key: string | null;
+  /** The most that this key may use of this currency within `perMs`. */
+  total: number;
+  perMs: number;
 }
 
 /** A question, sleep or request for approval. It is stored as its step parks, so that no answer can come too early. */
@@ -103,6 +122,10 @@ export interface Journal {
   slotHolders(): Promise<string[]>;
   /** Refuses a first send, storing nothing, if the run is ending or the call lacks the approval that it needs. */
   start(call: Call, isFirstSend: boolean): Promise<boolean>;
+  /** Whether the allowance would cover this now. It reserves nothing. */
+  allows(claim: AllowanceClaim): Promise<boolean>;
+  /** A first send that reserves its sum in the same write. A save of the call as failed gives the sum back. */
+  startWithin(claim: AllowanceClaim, call: Call): Promise<'started' | 'refused' | 'not-allowed'>;
   save(call: Call, report?: AttemptReport): Promise<void>;
   /** Stores the new arguments of a call that was never sent. No approval of the old ones counts any more. */
   revise(call: Call): Promise<void>;
@@ -122,6 +145,10 @@ export interface Platform {
   cancelRun(runId: string): Promise<{ stopped: boolean }>;
   postMessage(id: string, message: { threadId: string; content: string }): Promise<void>;
   handOff(id: string, request: HandoffRequest): Promise<{ id: string }>;
+  /** Gives a stored call the oldest event that its run has not had. With none, the step is woken when one comes. */
+  takeEvent(id: string, topic: EventTopic): Promise<{ eventId: string; data: Json } | undefined>;
+  /** Gives the run if it has ended. If not, the step is woken when it has. Refuses a wait that could never end. */
+  watchRun(id: string, runId: string): Promise<RunSummary | undefined>;
 }
 
 type SentFields = 'status' | 'sentArgs' | 'approval' | 'args';

@@ -6,6 +6,7 @@ import type { Task } from '../graph/shape.ts';
 import type { Update } from '../graph/state-schema.ts';
 import { CallError } from '../sdk/errors.ts';
 import { backoffMs } from '../sdk/policies.ts';
+import type { WaitKind } from '../sdk/runs.ts';
 import type { AgentShape } from '../sdk/state-graph.ts';
 import { askAgainIfUnusable } from './calls/unusable-result.ts';
 import { createContext } from './create-context.ts';
@@ -15,6 +16,9 @@ import { mismatch } from './replay/matching.ts';
 import { Pause, type Ending, type Result, type NodePass } from './replay/node-pass.ts';
 import { runPasses } from './replay/run-passes.ts';
 import { DEFAULT_IDLE_MS, superviseRouting } from './supervision.ts';
+
+/** A node that has returned may leave these behind, as the losers of a race. */
+const MAY_BE_DROPPED: WaitKind[] = ['input', 'timer', 'event', 'run'];
 
 interface NodeRun {
   execution: Execution;
@@ -108,9 +112,7 @@ function resultOf(run: NodeRun, { result, waits }: Ending): Result {
   const owesEffect = execution.callLog?.calls.some(
     (call) => isUnsettled(call) && call.scope.startsWith(path) && waits.some((wait) => wait.id === call.id),
   );
-  // A node that returned may drop a question or a sleep, as the loser of a race.
-  const awaitsCall =
-    result && 'value' in result && waits.some((wait) => wait.kind !== 'input' && wait.kind !== 'timer');
+  const awaitsCall = result && 'value' in result && waits.some(({ kind }) => !MAY_BE_DROPPED.includes(kind));
   if (!result || owesEffect || awaitsCall) throw new Pause(waits);
   return result;
 }

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { describeIssues, HoldpointError } from '../graph/errors.ts';
 import type { Agent } from '../sdk/agent.ts';
-import { columnText, sentObject, threadKeyText, userIdText } from './text-fields.ts';
+import { columnText, labelText, sentObject, threadKeyText, userIdText } from './text-fields.ts';
 
 /** Few levels, since each may put some runs before those of other tenants. */
 const MAX_PRIORITY = 10;
@@ -35,6 +35,8 @@ export type Submission = z.infer<typeof submissionSchema>;
 export const listingSchema = z.strictObject({
   agent: columnText(256).optional(),
   threadKey: threadKeyText.optional(),
+  parentId: z.guid().optional(),
+  metadata: z.record(labelText, z.union([labelText, z.number(), z.boolean()])).optional(),
   live: z.boolean().optional(),
   limit: z.int().min(1).max(MAX_LISTED).default(20),
 });

@@ -17,3 +17,5 @@ export const sentObject = z
 
 export const userIdText = columnText(256);
 export const threadKeyText = columnText(4096);
+/** A name or a value of a run's metadata, as it is searched for. */
+export const labelText = columnText(4096);

@@ -2,7 +2,7 @@ import { checkGraph, checkSharedFields } from './checks.ts';
 import { CompiledGraph } from './compiled-graph.ts';
 import { GraphError } from './errors.ts';
 import type { Fields, StateOf, UpdateOf } from './fields.ts';
-import { START, END, type Command, type Destinations } from './routing.ts';
+import { START, END, UNDO, type Command, type Destinations } from './routing.ts';
 import type { Branch, NodeOptions, NodeShape } from './shape.ts';
 import { StateSchema } from './state-schema.ts';
 import { didYouMean } from './suggest.ts';
@@ -36,7 +36,7 @@ export class GraphBuilder<F extends Fields, Context, Policy> {
     body: NodeFunction<F, Context, Input> | Pick<CompiledGraph<Fields, Context, Policy>, 'shape'>,
     options: NodeOptions & Partial<Policy> = {},
   ): this {
-    if (!NODE_NAME.test(name) || name === START || name === END) {
+    if (!NODE_NAME.test(name) || [START, END, UNDO].includes(name)) {
       throw invalid(`"${name}" cannot name a node. Use up to 64 letters, digits, spaces and any of _ . : -`);
     }
     if (this.#nodes.has(name)) throw invalid(`Node "${name}" is added twice.`);

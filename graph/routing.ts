@@ -1,5 +1,7 @@
 export const START = '__start__';
 export const END = '__end__';
+/** Names the step that undoes the effects of a run that has failed or been cancelled. */
+export const UNDO = '__undo__';
 
 /** Runs `node` in the next round with `input` in place of the state. Return several to fan out. */
 export class Send {

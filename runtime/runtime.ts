@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { DEFAULT_EVENT_RETENTION_MS } from '../engine/events.ts';
 import type { Agent } from '../sdk/agent.ts';
 import type { Models } from '../sdk/models/model.ts';
 import { Catalog } from './agents/catalog.ts';
@@ -21,6 +22,7 @@ export interface RuntimeParts {
   models: Models;
   recall?: RecallSetup;
   leaseMs: number;
+  eventRetentionMs?: number | undefined;
   auditSecret?: string | undefined;
   allowsPrivateWebhooks?: boolean;
   log: Logger;
@@ -34,6 +36,7 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   db: Sql;
   writer: Writer;
   recall: RecallSetup;
+  eventRetentionMs: number;
   agents: Catalog;
   queues: StepQueues;
   states: StateCache;
@@ -63,6 +66,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
   return {
     ...parts,
     recall: parts.recall ?? WITHOUT_EMBEDDINGS,
+    eventRetentionMs: parts.eventRetentionMs ?? DEFAULT_EVENT_RETENTION_MS,
     db,
     writer,
     queues,

@@ -10,7 +10,7 @@ import { checkDefinition, invalidDefinition } from './errors.ts';
 import { guardrailsSchema, type Guardrails } from './guardrails/guardrail.ts';
 import { NO_DEFAULT_MODEL, type Models } from './models/model.ts';
 import { callback, count, identifier, policyShape, timeout, type BreakerPolicy, type Concurrency } from './policies.ts';
-import type { RunIdentity } from './runs.ts';
+import type { RunEnding, RunIdentity } from './runs.ts';
 import type { AgentShape, Graph } from './state-graph.ts';
 import type { Tool } from './tool.ts';
 
@@ -51,6 +51,8 @@ export interface AgentDefinition<F extends Fields> {
   fallback?: string | ((state: StateOf<NoInfer<F>>, error: Failure) => string);
   /** Written, after the input, by a run whose thread is with staff. */
   whenHandedOff?: UpdateOf<NoInfer<F>>;
+  /** The endings on which a run's effects are undone, where their tools say how. The default is both. */
+  undoOn?: readonly RunEnding[];
   /** Steps of this agent that may work at once. */
   concurrency?: Concurrency<RunIdentity>;
   guardrails?: Guardrails;
@@ -95,6 +97,7 @@ const definitionSchema = z.strictObject({
     .optional(),
   fallback: z.union([z.string(), callback]).optional(),
   whenHandedOff: z.looseObject({}).optional(),
+  undoOn: z.array(z.enum(['failed', 'cancelled'])).optional(),
   concurrency: policyShape.concurrency,
   guardrails: guardrailsSchema.optional(),
   breaker: policyShape.breaker,
@@ -134,9 +137,10 @@ function toolsOfNodes(graph: AgentShape): Tool[] {
 }
 
 function toolsByName(agent: string, given: Tool[]): Map<string, Tool> {
-  const withBackups = (tool?: Tool): Tool[] => (tool ? [tool, ...withBackups(tool.definition.backup)] : []);
+  const withNamed = (tool?: Tool): Tool[] =>
+    tool ? [tool, ...withNamed(tool.definition.backup), ...withNamed(tool.definition.undo?.tool)] : [];
   const tools = new Map<string, Tool>();
-  for (const tool of given.flatMap((each) => withBackups(each))) {
+  for (const tool of given.flatMap((each) => withNamed(each))) {
     if ((tools.get(tool.name) ?? tool) !== tool) {
       throw invalidDefinition(`Agent "${agent}" has two different tools named "${tool.name}".`);
     }

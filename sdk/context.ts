@@ -43,6 +43,16 @@ export interface InterruptOptions extends Keyed {
   timeoutMs?: number;
 }
 
+export interface WaitOptions {
+  /** After this long, the wait returns `undefined`. */
+  timeoutMs?: number;
+}
+
+export interface EventOptions extends WaitOptions {
+  /** What the event is about, such as an order's id. */
+  key: string | number;
+}
+
 /**
  * A node's way to the world. When a node starts again, after a pause or a crash, each of these calls that had
  * finished returns what it returned before.
@@ -72,6 +82,8 @@ export interface Context extends RunIdentity {
   interrupt(value: unknown, options?: InterruptOptions): Promise<unknown>;
   /** Pauses the run, holding no worker. */
   sleep(ms: number, options?: Keyed): Promise<void>;
+  /** Pauses the run until it has an event of this name and key. Returns its data, which comes from outside, so check it. */
+  waitForEvent(name: string, options: EventOptions): Promise<unknown>;
   /** Records a value that would differ when the node starts again, such as the time. It is not for effects. */
   once<Value>(produce: () => Value | Promise<Value>, options?: Keyed): Promise<Value>;
   /** Sends a `custom` event to whoever is reading the run's events now. */
@@ -79,6 +91,9 @@ export interface Context extends RunIdentity {
 
   /** Starts another run for the same user, exactly once, and does not wait for it. */
   startRun(request: StartRunRequest & Keyed): Promise<{ id: string }>;
+  /** Pauses the run until one of this user's runs has ended, in whatever way. */
+  waitForRun(id: string, options?: { timeoutMs?: undefined }): Promise<RunSummary>;
+  waitForRun(id: string, options: WaitOptions): Promise<RunSummary | undefined>;
   /** One of this user's runs, or null. */
   getRun(id: string): Promise<RunSummary | null>;
   /** This user's runs, newest first. */

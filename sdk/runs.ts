@@ -3,7 +3,22 @@ import type { Failure } from '../graph/errors.ts';
 import type { Json, JsonObject } from '../graph/json.ts';
 
 export type RunStatus = 'queued' | 'running' | 'waiting' | 'succeeded' | 'failed' | 'cancelled';
-export type WaitKind = 'approval' | 'input' | 'effect' | 'timer' | 'version' | 'thread' | 'slot' | 'retry' | 'paused';
+export type RunEnding = 'failed' | 'cancelled';
+
+export const WAIT_KINDS = [
+  'approval',
+  'input',
+  'effect',
+  'timer',
+  'event',
+  'run',
+  'version',
+  'thread',
+  'slot',
+  'retry',
+  'paused',
+] as const;
+export type WaitKind = (typeof WAIT_KINDS)[number];
 
 /**
  * `pending` has never been sent. `started` may have been, and is in flight or due for another attempt.
@@ -24,16 +39,28 @@ export interface StartRunRequest {
   input?: object;
   threadKey?: string;
   threadId?: string;
+  metadata?: Record<string, unknown>;
 }
 
 export interface RunFilter {
   agent?: string;
   threadKey?: string;
+  /** Only the runs that this run started. */
+  parentId?: string;
+  /** Only runs whose metadata has each of these values. */
+  metadata?: Record<string, string | number | boolean>;
   /** Only runs that have not ended. */
   live?: boolean;
   /** The default is 20, and the most 200. */
   limit?: number;
 }
+
+/** How far the undoing of a run's effects has come. With `incomplete`, staff have been handed the `failures`. */
+export type UndoReport = {
+  status: 'running' | 'done' | 'incomplete';
+  /** The effects that still stand, each with the reason. */
+  failures: { callId: string; tool: string; error: Failure }[];
+};
 
 export type RunSummary = {
   id: string;
@@ -45,7 +72,9 @@ export type RunSummary = {
   output: JsonObject;
   error: Failure | null;
   /** Its calls that changed the world, or may have. */
-  effects: { tool: string; args: Json; status: CallStatus; result: Json }[];
+  effects: { tool: string; args: Json; status: CallStatus; result: Json; isUndone?: true }[];
+  /** Null unless its effects are being undone, or were. */
+  undo: UndoReport | null;
 };
 
 export interface HandoffRequest {

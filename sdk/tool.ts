@@ -4,6 +4,7 @@ import { toJson, type Json } from '../graph/json.ts';
 import { approvalPolicySchema, type ApprovalPolicy, type Facts } from './approval-policy.ts';
 import { cacheSchema, type CachePolicy } from './cache.ts';
 import { checkDefinition, invalidDefinition, ToolError } from './errors.ts';
+import { allowanceSchema, moneySchema, type Allowance, type Money } from './money.ts';
 import { callback, identifier, policyShape, type CallPolicy } from './policies.ts';
 import type { RunIdentity } from './runs.ts';
 
@@ -20,7 +21,11 @@ export interface ToolContext extends RunIdentity {
   traceparent?: string | undefined;
 }
 
-export interface ToolDefinition<Input extends z.ZodType, Result> extends CallPolicy<z.output<Input>> {
+export interface ToolDefinition<
+  Input extends z.ZodType,
+  Result,
+  UndoInput extends z.ZodType = z.ZodType,
+> extends CallPolicy<z.output<Input>> {
   name: string;
   /** What a model reads to decide when to call it. */
   description: string;
@@ -28,13 +33,19 @@ export interface ToolDefinition<Input extends z.ZodType, Result> extends CallPol
   output?: z.ZodType<Result>;
   /**
    * Declares that the tool changes the world, and whether it can recognise a repeated `ctx.idempotencyKey`.
-   * The default is `at-most-once` for a tool with `approval`, and `read` for any other.
+   * The default is `at-most-once` for a tool with `approval`, `money` or `undo`, and `read` for any other.
    */
   effect?: Effect | 'read';
   approval?:
     | boolean
     | ApprovalPolicy<z.output<Input>>
     | ((args: z.output<Input>) => boolean | ApprovalPolicy<z.output<Input>>);
+  /** The sum that a call moves. It puts the call in the ledger, and is what an allowance counts. */
+  money?: (args: z.output<Input>) => Money;
+  /** Lets small sums through without the approval that they would need. */
+  allowance?: Allowance<z.output<Input>>;
+  /** The call that takes this one back, should its run fail or be cancelled. */
+  undo?: { tool: Tool<UndoInput>; args: (args: z.output<Input>, result: NoInfer<Result>) => z.input<UndoInput> };
   /** One line for the approver, such as "Refund $12.00 for order 10086". */
   describe?: (args: z.output<Input>) => string;
   /** What else the approver should know, by label. */
@@ -69,6 +80,7 @@ export interface Tool<Input extends z.ZodType = z.ZodType, Result = unknown> {
 const MAX_RESULT_SIZE = 4 * 2 ** 20;
 
 export const zodSchema = z.custom<z.ZodType>((value) => value instanceof z.ZodType, 'expected a zod schema');
+const definedTool = z.looseObject({ definition: z.looseObject({}) }, 'expected a tool made by defineTool');
 const definitionSchema = z.strictObject({
   ...policyShape,
   name: identifier,
@@ -77,21 +89,25 @@ const definitionSchema = z.strictObject({
   output: zodSchema.optional(),
   effect: z.enum(['idempotent', 'at-most-once', 'read']).optional(),
   approval: z.union([z.boolean(), callback, approvalPolicySchema]).optional(),
+  money: callback.optional(),
+  allowance: allowanceSchema.optional(),
+  undo: z.strictObject({ tool: definedTool, args: callback }).optional(),
   describe: callback.optional(),
   facts: callback.optional(),
   lock: callback.optional(),
   check: callback.optional(),
-  backup: z.looseObject({ definition: z.looseObject({}) }).optional(),
+  backup: definedTool.optional(),
   fallback: callback.optional(),
   cache: cacheSchema.optional(),
   forModel: callback.optional(),
   run: callback,
 });
 
-export function defineTool<Input extends z.ZodType, Result>(
-  definition: ToolDefinition<Input, Result>,
+export function defineTool<Input extends z.ZodType, Result, UndoInput extends z.ZodType = z.ZodType>(
+  definition: ToolDefinition<Input, Result, UndoInput>,
 ): Tool<Input, Result> {
-  const { name, description, input, effect: declared = definition.approval ? 'at-most-once' : 'read' } = definition;
+  const { name, description, input, approval, money, undo } = definition;
+  const { effect: declared = approval || money || undo ? 'at-most-once' : 'read' } = definition;
   checkDefinition(definitionSchema, definition, `Tool "${name}"`);
   const effect = declared === 'read' ? undefined : declared;
   if (effect && definition.fallback) {
@@ -100,8 +116,19 @@ export function defineTool<Input extends z.ZodType, Result>(
       `Tool "${name}" has an effect, so a fallback would report something that did not happen.${advice}`,
     );
   }
-  if (definition.approval && definition.backup && !definition.backup.definition.approval) {
+  if (approval && definition.backup && !definition.backup.definition.approval) {
     throw invalidDefinition(`Tool "${name}" needs approval, so its backup must too.`);
+  }
+  for (const option of (['money', 'undo'] as const).filter((each) => definition[each])) {
+    if (!effect) throw invalidDefinition(`Tool "${name}" only reads, so it cannot have "${option}".`);
+    if (definition.backup?.effect && !definition.backup.definition[option])
+      throw invalidDefinition(`Tool "${name}" has "${option}", so its backup must too.`);
+  }
+  if (undo && !undo.tool.effect) {
+    throw invalidDefinition(`Tool "${undo.tool.name}" undoes "${name}", so it must declare its "effect".`);
+  }
+  if (definition.allowance && !(money && approval)) {
+    throw invalidDefinition(`Tool "${name}" has an allowance, so it needs "money", and "approval" for the rest.`);
   }
   const skipped = (['approval', 'check'] as const).find((option) => definition[option]) ?? (effect && 'effect');
   if (definition.cache && skipped) {
@@ -117,6 +144,17 @@ export function parseArguments(tool: Tool, args: unknown): Json {
     return toJson(parsed.data, 'arguments');
   } catch (error) {
     throw new ToolError('INVALID_ARGUMENTS', `The arguments of "${tool.name}" are not valid. ${messageOf(error)}`);
+  }
+}
+
+/** The sum of a call with these arguments, if its tool moves money. */
+export function moneyOf({ name, definition: { money } }: Tool, args: Json): Money | null {
+  try {
+    const parsed = money && moneySchema.safeParse(money(structuredClone(args)));
+    if (parsed?.error) throw new TypeError(describeIssues(parsed.error));
+    return parsed?.data ?? null;
+  } catch (error) {
+    throw new ToolError('INVALID_ARGUMENTS', `The "money" of "${name}" is not valid. ${messageOf(error)}`);
   }
 }
 

@@ -1,8 +1,11 @@
+import type { SentEvent } from '../engine/events.ts';
+import { HoldpointError } from '../graph/errors.ts';
 import { parseInput, userMessageIn, type Agent } from '../sdk/agent.ts';
 import { invalidDefinition } from '../sdk/errors.ts';
 import type { Embedder } from '../sdk/models/embedder.ts';
 import type { Model } from '../sdk/models/model.ts';
 import type { Tool, ToolContext } from '../sdk/tool.ts';
+import { ledgerOf, type TestPayment } from './in-memory/ledger.ts';
 import { InMemoryRunner } from './in-memory/runner.ts';
 import { awaitedCalls, isForUser, TestRun } from './test-run.ts';
 
@@ -25,6 +28,7 @@ export interface TestRequest {
   message?: string;
   userId?: string;
   threadKey?: string;
+  metadata?: Record<string, unknown>;
   /** The person who submits it, whom `requesterMayApprove: false` bars. */
   requestedBy?: string;
 }
@@ -36,6 +40,13 @@ export interface TestKit {
   readonly runs: TestRun[];
   /** Moves the clock on, for sleeps, time-outs and expiries. A timer that another sets on the way fires too. */
   advance(ms: number): Promise<void>;
+  /** As `POST /v1/events`. Returns once every run has ended or waits again. */
+  sendEvent(event: SentEvent, options?: { idempotencyKey?: string }): Promise<void>;
+  /** The calls of tools with `money` that were sent, newest first. */
+  readonly ledger: TestPayment[];
+  /** While the allowance of this tool is suspended, every call asks as usual. */
+  suspendAllowance(tool: string): void;
+  resumeAllowance(tool: string): void;
 }
 
 /** Runs agents in memory, with no server, database or key. */
@@ -53,19 +64,33 @@ export function testKit(agents: Agent | readonly Agent[], options: TestKitOption
     true,
   );
 
+  function withAllowance(tool: string): string {
+    if (given.some((agent) => agent.tools.get(tool)?.definition.allowance)) return tool;
+    throw new HoldpointError('NOT_FOUND', `No agent has a tool "${tool}" with an allowance.`);
+  }
+
   return {
     run: ({ agent = given[0]?.name ?? '', ...request } = {}) => submitTo(runner, { ...request, agent }),
     get runs() {
       return runner.runs.map((run) => new TestRun(runner, run));
     },
     advance: (ms) => runner.passTime(ms),
+    async sendEvent(event, { idempotencyKey } = {}) {
+      runner.events.send(event, idempotencyKey);
+      await runner.settle();
+    },
+    get ledger() {
+      return ledgerOf(runner.runs);
+    },
+    suspendAllowance: (tool) => void runner.allowances.suspended.add(withAllowance(tool)),
+    resumeAllowance: (tool) => void runner.allowances.suspended.delete(withAllowance(tool)),
   };
 }
 
 /** As in the API, a message answers the question that the thread's run has put to its user, if there is one. */
 export async function submitTo(
   runner: InMemoryRunner,
-  { agent, userId, threadKey, requestedBy, ...submitted }: TestRequest & { agent: string },
+  { agent, userId, threadKey, requestedBy, metadata, ...submitted }: TestRequest & { agent: string },
 ): Promise<TestRun> {
   const thread = runner.threadAt({ agent, userId: userId ?? null, threadKey });
   const input = parseInput(thread.agent, submitted);
@@ -73,7 +98,7 @@ export async function submitTo(
   const active = thread.runs.find((run) => !run.hasEnded);
   const question = active && awaitedCalls(active, 'input').find(isForUser);
   if (active && question && said !== undefined) return new TestRun(runner, active).resume(said, question);
-  const run = runner.add(thread, input, { parent: null, depth: 0, isPost: false, requestedBy });
+  const run = runner.add(thread, input, { parent: null, depth: 0, isPost: false, requestedBy, metadata });
   await runner.settle();
   return new TestRun(runner, run);
 }

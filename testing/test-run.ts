@@ -93,6 +93,11 @@ export class TestRun {
     return this.#run.summary().effects;
   }
 
+  /** Null unless its effects are being undone, or were. */
+  get undo(): RunSummary['undo'] {
+    return this.#run.undo;
+  }
+
   /** How many of its calls a cache answered, and the tokens that those would have used. */
   get cache(): { hits: number; savedTokens: number } {
     const hits = this.#run.calls.flatMap((call) => call.cacheHit ?? []);
@@ -155,7 +160,7 @@ export class TestRun {
     if (screen.hits.length > 0) this.#run.reportHit();
     const hit = gravest(screen.hits);
     if (hit) throw new HoldpointError('GUARDRAIL_BLOCKED', failureOfHit(hit, 'input').message);
-    Object.assign(call, { status: 'succeeded', result: { answer } });
+    Object.assign(call, { status: 'succeeded', result: { answer }, finishedAt: this.#run.now() });
     return this.#goOn(call.id);
   }
 
@@ -166,7 +171,7 @@ export class TestRun {
     if (signing) this.#demandEligible(person, signing, true);
     const tool = this.#run.thread.agent.tools.get(call.name);
     const resolution = resolutionOf(call, happened, happened && tool ? parseResult(tool, result) : null);
-    await this.#journalOf(call)?.save({ ...call, ...resolution, isResolved: true });
+    await this.#journalOf(call)?.save({ ...call, ...resolution, isResolved: true, finishedAt: this.#run.now() });
     return this.#goOn(call.id);
   }
 

@@ -1,4 +1,5 @@
 import { v7 as uuid } from 'uuid';
+import { UNDO } from '../graph/routing.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { nodeLabel } from '../runtime/steps/recover-steps.ts';
 import { announceWorker, retireWorker } from '../runtime/workers/heartbeats.ts';
@@ -12,7 +13,7 @@ export class Heartbeat {
 
   constructor(private readonly runtime: Runtime) {
     this.ownNodes = runtime.agents.all.flatMap(({ name, version, graph }) =>
-      [...graph.nodes.keys()].map((node) => nodeLabel(name, version, node)),
+      [...graph.nodes.keys(), UNDO].map((node) => nodeLabel(name, version, node)),
     );
   }
 

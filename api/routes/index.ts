@@ -1,16 +1,19 @@
 import type { Route } from '../route.ts';
 import { agentRoutes } from './agents.ts';
+import { allowanceRoutes } from './allowances.ts';
 import { approvalRoutes } from './approvals.ts';
 import { auditRoutes } from './audit.ts';
 import { breakerRoutes } from './breakers.ts';
 import { callRoutes } from './calls.ts';
-import { eventsRoute } from './events.ts';
+import { eventRoute } from './events.ts';
 import { handoffRoutes } from './handoffs.ts';
 import { keyRoutes } from './keys.ts';
+import { ledgerRoutes } from './ledger.ts';
 import { meRoute, type Installation } from './me.ts';
 import { memoryRoutes } from './memories.ts';
 import { metricsRoute } from './metrics.ts';
 import { overviewRoutes } from './overview.ts';
+import { runStreamRoute } from './run-stream.ts';
 import { runRoutes } from './runs.ts';
 import { scheduleRoutes } from './schedules.ts';
 import { threadRoutes } from './threads.ts';
@@ -19,11 +22,14 @@ import { webhookRoutes } from './webhooks.ts';
 export function allRoutes(installation: Installation): Route[] {
   return [
     ...runRoutes,
-    eventsRoute,
+    runStreamRoute,
+    eventRoute,
     ...threadRoutes,
     ...memoryRoutes,
     ...approvalRoutes,
     ...callRoutes,
+    ...ledgerRoutes,
+    ...allowanceRoutes,
     ...handoffRoutes,
     ...auditRoutes,
     ...overviewRoutes,

@@ -13,7 +13,7 @@ import {
   listedRunSchema,
   listRuns,
   readRun,
-  runFilterSchema,
+  runQuerySchema,
   runSchema,
   type RunView,
 } from '../../runtime/runs/view.ts';
@@ -70,7 +70,7 @@ export const runRoutes = [
     name: 'listRuns',
     summary: 'List runs, newest first.',
     needs: 'read',
-    query: runFilterSchema,
+    query: runQuerySchema,
     result: pageOf(listedRunSchema),
     forUser: (page) => ({ ...page, data: page.data.map(listedRunForUser) }),
     handle: ({ runtime, caller, query }) => listRuns(runtime, caller, query),

@@ -8,6 +8,7 @@ const whole = (min: number, max: number): z.ZodCoercedNumber => {
 };
 const url = (protocol: RegExp, example: string): z.ZodURL =>
   z.url({ protocol, error: `must be a URL such as ${example}` });
+const days = (error: string): z.ZodCoercedNumber => z.coerce.number({ error }).positive(error).max(36_500, error);
 const DAYS = 'must be a number of days above 0 and up to 36500. Leave it out to keep threads for ever';
 const webUrl = url(/^https?$/, 'https://example.com/v1');
 /** Paths are added to its end, and an error may quote it. */
@@ -57,7 +58,8 @@ export const settingsSchema = z
     HOLDPOINT_CONCURRENCY: whole(1, 100_000).default(50),
     HOLDPOINT_LEASE_MS: whole(100, 3_600_000).default(30_000),
     HOLDPOINT_POOL_SIZE: whole(1, 1000).default(10),
-    HOLDPOINT_RETENTION_DAYS: z.coerce.number({ error: DAYS }).positive(DAYS).max(36_500, DAYS).optional(),
+    HOLDPOINT_RETENTION_DAYS: days(DAYS).optional(),
+    HOLDPOINT_EVENT_DAYS: days('must be a number of days above 0 and up to 36500').optional(),
     HOLDPOINT_REVISION: z.string().max(200, 'must have at most 200 characters').optional(),
     HOLDPOINT_LOG_LEVEL: z
       .enum(['debug', 'info', 'warn', 'error', 'silent'], 'must be debug, info, warn, error or silent')

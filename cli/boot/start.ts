@@ -71,6 +71,7 @@ export async function start(
         models,
         recall,
         leaseMs: settings.HOLDPOINT_LEASE_MS,
+        eventRetentionMs: settings.HOLDPOINT_EVENT_DAYS && settings.HOLDPOINT_EVENT_DAYS * DAY_MS,
         capturesContent: settings.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT,
         auditSecret: settings.HOLDPOINT_AUDIT_SECRET,
         allowsPrivateWebhooks: settings.HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS,

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { HoldpointError, messageOf } from '../../graph/errors.ts';
 import { toJson, type Json } from '../../graph/json.ts';
 import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
-import { parseArguments, type Tool } from '../../sdk/tool.ts';
+import { moneyOf, parseArguments, type Tool } from '../../sdk/tool.ts';
 import { digestOf } from '../digest.ts';
 import { approvalTerms, policyFor } from './approval-terms.ts';
 
@@ -57,7 +57,9 @@ export function judgeEdit(
 
 function parsed(tool: Tool, args: unknown): Json {
   try {
-    return parseArguments(tool, args);
+    const valid = parseArguments(tool, args);
+    moneyOf(tool, valid);
+    return valid;
   } catch (error) {
     throw new EditRefused('INVALID_ARGUMENTS', `args: ${messageOf(error)}`);
   }

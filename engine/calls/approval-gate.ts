@@ -6,42 +6,64 @@ import type { CallOptions } from '../../sdk/context.ts';
 import { checkDefinition, ToolError } from '../../sdk/errors.ts';
 import type { Tool } from '../../sdk/tool.ts';
 import type { Execution } from '../execution.ts';
-import type { Call, CallApproval } from '../journal.ts';
+import type { AllowanceClaim, Call, CallApproval } from '../journal.ts';
 import { Pause } from '../replay/node-pass.ts';
+import { claimOf } from './allowance.ts';
 import { approvalTerms } from './approval-terms.ts';
 import { failUnsent } from './send-call.ts';
 
 type Known = Pick<CallOptions<unknown>, 'facts' | 'minApprovers'>;
 
+/** A call within an allowance may be sent if its sum can still be reserved then. If it cannot, it must `askInstead`. */
+export interface Allowed {
+  claim: AllowanceClaim;
+  askInstead(): Promise<never>;
+}
+
+interface Gate {
+  terms: ApprovalTerms;
+  claim: AllowanceClaim | undefined;
+}
+
 /** Returns when the call may be sent, or has failed for want of an approval. */
-export async function passGate(execution: Execution, tool: Tool, call: Call, known: Known): Promise<void> {
+export async function passGate(
+  execution: Execution,
+  tool: Tool,
+  call: Call,
+  known: Known,
+): Promise<Allowed | undefined> {
   if (!call.approval) {
-    const decide = (): ApprovalTerms | undefined => termsOf(execution, tool, call, known);
+    const decide = (): Gate | undefined => gateOf(execution, tool, call, known);
     // A policy, and what it shows its approver, are an author's code.
-    const terms = tool.definition.approval
+    const gate = tool.definition.approval
       ? await execution.host.supervision.enter(execution.authorAt(call.scope, tool.name), decide)
       : decide();
-    if (!terms) return;
-    await execution.checkBudget();
-    call.approval = { id: uuid(), status: 'pending', args: call.args, expiresAt: null, comment: null };
-    execution.asks.set(call.id, { call, terms });
+    if (!gate) return undefined;
+    const { terms, claim } = gate;
+    const askInstead = (): Promise<never> => askForApproval(execution, call, terms);
+    return claim && (await execution.record((journal) => journal.allows(claim))) ? { claim, askInstead } : askInstead();
   }
   const { id, status, expiresAt } = call.approval;
   if (status === 'pending') throw new Pause([{ kind: 'approval', id, until: expiresAt ?? undefined }]);
   if (status !== 'approved') await failUnsent(execution, call, refusal(tool, call.approval));
+  return undefined;
 }
 
-function termsOf(
-  execution: Execution,
-  tool: Tool,
-  call: Call,
-  { facts, minApprovers }: Known,
-): ApprovalTerms | undefined {
+async function askForApproval(execution: Execution, call: Call, terms: ApprovalTerms): Promise<never> {
+  await execution.checkBudget();
+  call.approval = { id: uuid(), status: 'pending', args: call.args, expiresAt: null, comment: null };
+  execution.asks.set(call.id, { call, terms });
+  throw new Pause([{ kind: 'approval', id: call.approval.id }]);
+}
+
+function gateOf(execution: Execution, tool: Tool, call: Call, { facts, minApprovers }: Known): Gate | undefined {
   try {
     checkDefinition(z.int().nonnegative().optional(), minApprovers, 'Its "minApprovers"');
     const regardless = Boolean(minApprovers) || (execution.host.isFork && call.effect !== null);
     const terms = approvalTerms(tool, call.args, regardless, facts);
-    return terms && { ...terms, required: Math.max(terms.required, minApprovers ?? 0) };
+    if (!terms) return undefined;
+    const claim = regardless ? undefined : claimOf(tool, call, execution.host.identity);
+    return { terms: { ...terms, required: Math.max(terms.required, minApprovers ?? 0) }, claim };
   } catch (error) {
     if (error instanceof ToolError) throw error;
     // A `catch` or an error route would take a broken policy for a tool that is down, and nobody would hear of it.

@@ -7,10 +7,10 @@ import { isFinished, sentArguments, type Call } from '../journal.ts';
 import type { Request } from '../replay/call-log.ts';
 import { MAX_REVISIONS, mismatch } from '../replay/matching.ts';
 import { Pause, type NodePass } from '../replay/node-pass.ts';
-import { passGate } from './approval-gate.ts';
+import { passGate, type Allowed } from './approval-gate.ts';
 import { attemptCached } from './cached-call.ts';
 import { attemptCall, errorOf, isInDoubt } from './send-call.ts';
-import { effectNow, toolOperation } from './tool-operation.ts';
+import { describeEffect, effectNow, toolOperation } from './tool-operation.ts';
 
 /** Calls a tool and, if it is down, its backup and then its fixed answer. */
 export async function callTool(
@@ -53,7 +53,16 @@ async function callOnce(
   const { name, effect } = tool;
   const { key, onEdit } = options;
   const args = parseArguments(tool, requested);
-  const request: Request = { scope: pass.path, kind: 'tool', name, key, args, digest: digestOf(requested), effect };
+  const request: Request = {
+    scope: pass.path,
+    kind: 'tool',
+    name,
+    key,
+    args,
+    digest: digestOf(requested),
+    effect,
+    undoes: pass.undoes,
+  };
   // Before it takes a record, which may be one that a slower branch is about to ask for.
   if (effect && !(await execution.open()).recordOf(request)) await execution.catchUp(pass, { name, key: key ?? null });
 
@@ -99,15 +108,18 @@ async function finishCall(
   const { call, callLog } = await execution.take(pass, request);
   if (call.digest !== request.digest) await changeArguments(execution, call, request);
   if (!isFinished(call)) call.effect = effectNow(call, tool);
+  let allowed: Allowed | undefined;
   if (call.status === 'pending') {
+    await describeEffect(execution, tool, call);
     if (call.effect) await execution.catchUp(pass, call);
     if (call.effect || tool.definition.approval) execution.holdIfGuessing(pass);
     // Stored before anything can end the run, so that an ending run knows of it and asks what became of it.
     if (isInDoubt(execution, call) && callLog.isNew(call)) await execution.save(call, {});
-    await passGate(execution, tool, call, options);
+    allowed = await passGate(execution, tool, call, options);
   }
   if (!isFinished(call)) {
-    const attempt = { execution, callLog, call, operation: toolOperation(tool, call, execution), signal: pass.signal };
+    const operation = toolOperation(tool, call, execution);
+    const attempt = { execution, callLog, call, operation, allowed, signal: pass.signal };
     const { cache } = tool.definition;
     await (cache ? attemptCached(attempt, { policy: cache, asked: call.args }) : attemptCall(attempt));
   }

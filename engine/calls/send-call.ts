@@ -15,6 +15,7 @@ import { mayHaveAnotherKey } from '../replay/after-restore.ts';
 import type { CallLog } from '../replay/call-log.ts';
 import { Pause } from '../replay/node-pass.ts';
 import { isBlocked } from '../supervision.ts';
+import type { Allowed } from './approval-gate.ts';
 
 /** One retry: enough for a blip, and no storm when a dependency is down. */
 export const DEFAULT_ATTEMPTS = 2;
@@ -31,6 +32,7 @@ export interface Operation {
   hasBackupEffect?: boolean;
   check?: ((signal: AbortSignal) => unknown) | undefined;
   send(signal: AbortSignal): Promise<{ result: Json; usage?: Usage | null }>;
+  undoArguments?(): Promise<Json>;
   /** Names a fault that the tool or model did not name itself. */
   classify(thrown: unknown): CallError;
 }
@@ -43,6 +45,7 @@ export interface Attempt {
   callLog: CallLog;
   call: Call;
   operation: Operation;
+  allowed?: Allowed | undefined;
   /** Stops reads and checks. It never reaches an effect. */
   signal: AbortSignal;
 }
@@ -94,6 +97,8 @@ async function attemptNow(attempt: Attempt): Promise<void> {
     if (thrown instanceof Pause) throw thrown;
     return recordFault(attempt, thrown instanceof CallError ? thrown : operation.classify(thrown));
   }
+  // If they cannot be worked out, the effect has still happened. The undo tries again, and tells staff why it cannot.
+  if (call.undo) call.undo = { ...call.undo, args: await operation.undoArguments?.().catch(() => undefined) };
   await execution.save(call, {}, { guards: operation.guards, healthy: true });
 }
 
@@ -135,9 +140,9 @@ export async function failUnsent(execution: Execution, call: Call, error: NonNul
   await execution.save(call, { status: 'failed', notBefore: null, error });
 }
 
-/** An effect that a person approved, or that may have been sent. No budget or breaker may drop it. */
+/** An undo, or an effect that a person approved or that may have been sent. No budget or breaker may drop it. */
 function isOwed(call: Call): boolean {
-  return isUnsettled(call) || (call.effect !== null && call.approval?.status === 'approved');
+  return isUnsettled(call) || call.undoes !== null || (call.effect !== null && call.approval?.status === 'approved');
 }
 
 function backingOff(call: Call, until: number): Pause {
@@ -172,12 +177,26 @@ async function checkAndSend(attempt: Attempt): ReturnType<Operation['send']> {
     status: 'started',
     firstAttemptAt: isFirstSend ? callLog.now() : call.firstAttemptAt,
     sentArgs: call.effect || call.approval ? sentArguments(call) : null,
+    byAllowance: call.byAllowance || attempt.allowed !== undefined,
   } as const;
-  if (!(await execution.record((journal) => journal.start({ ...call, ...started }, isFirstSend)))) {
+  if (!(await storeStart(attempt, { ...call, ...started }, isFirstSend))) {
     throw execution.fail('CANCELLED', 'The run is ending, or the approval of this call has been withdrawn.');
   }
   Object.assign(call, started);
   return supervised(attempt, (deadline) => operation.send(deadline), call.effect ? undefined : signal);
+}
+
+async function storeStart(
+  { execution, call, allowed }: Attempt,
+  started: Call,
+  isFirstSend: boolean,
+): Promise<boolean> {
+  if (!allowed) return execution.record((journal) => journal.start(started, isFirstSend));
+  const verdict = await execution.record((journal) => journal.startWithin(allowed.claim, started));
+  if (verdict !== 'not-allowed') return verdict === 'started';
+  // Others have used the allowance up since the gate looked. Nothing was sent, so this was no attempt.
+  Object.assign(call, { attempts: call.attempts - 1, firstAttemptAt: null });
+  return allowed.askInstead();
 }
 
 /** A tool is an author's code, as are the listeners that its deadline calls. */

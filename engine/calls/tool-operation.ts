@@ -3,15 +3,24 @@ import type { Json } from '../../graph/json.ts';
 import { ToolError } from '../../sdk/errors.ts';
 import { INTERNALS, type Internals } from '../../sdk/memory/access.ts';
 import { guardsOf } from '../../sdk/policies.ts';
-import { parseResult, type Tool, type ToolContext } from '../../sdk/tool.ts';
+import { moneyOf, parseResult, type Tool, type ToolContext } from '../../sdk/tool.ts';
 import type { Execution } from '../execution.ts';
 import { sentArguments, type Call } from '../journal.ts';
 import { traceCheck, traceparentOf, traceTool } from '../spans.ts';
 import { unsupervised } from '../supervision.ts';
 import { embed } from './embed.ts';
 import { isInDoubt, UnusableResult, type Operation } from './send-call.ts';
+import { undoArguments, undoPlanOf } from './undo-plan.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
+
+/** Notes on a call that has yet to be sent what the ledger and an undo will need of it. */
+export async function describeEffect(execution: Execution, tool: Tool, call: Call): Promise<void> {
+  const { agent, supervision } = execution.host;
+  const author = execution.authorAt(call.scope, tool.name);
+  call.money = tool.definition.money ? await supervision.enter(author, () => moneyOf(tool, sentArguments(call))) : null;
+  Object.assign(call, { byAllowance: false, undo: undoPlanOf(agent, tool, call) });
+}
 
 export function toolOperation(tool: Tool, call: Call, execution: Execution): Operation {
   const { host } = execution;
@@ -52,6 +61,8 @@ export function toolOperation(tool: Tool, call: Call, execution: Execution): Ope
     send: async (signal) => ({
       result: await traceTool({ call, signal, tracing }, sentArguments(call), () => runTool(signal)),
     }),
+    undoArguments: () =>
+      host.supervision.enter(execution.authorAt(call.scope, tool.name), () => undoArguments(tool, call)),
     classify: (thrown) => new ToolError('TOOL_FAILED', `${label} failed: ${messageOf(thrown)}`, { transient: true }),
   };
 }

@@ -21,6 +21,7 @@ export interface Request {
   digest: string;
   args: Json;
   effect?: Effect | undefined;
+  undoes?: string | undefined;
 }
 
 type Place = Pick<Call, 'scope' | 'kind' | 'name' | 'key'>;
@@ -64,7 +65,9 @@ export class CallLog {
     this.#unreached = new Set(this.calls);
     this.#ids = new Set(this.calls.map(({ id }) => id));
     this.#firstNewPosition = this.#nextPosition = (this.calls.at(-1)?.position ?? -1) + 1;
-    this.#clockOffset = openedAt - performance.now();
+    // Whatever finishes from now on must count as later than what is recorded, also within one millisecond.
+    const isTooSoon = recorded.some(({ finishedAt }) => finishedAt !== null && finishedAt >= openedAt);
+    this.#clockOffset = openedAt + Number(isTooSoon) - performance.now();
   }
 
   /** By the journal's clock, so that a worker's own may be wrong. */
@@ -96,7 +99,7 @@ export class CallLog {
     return call;
   }
 
-  add({ key, effect, ...request }: Request): Call {
+  add({ key, effect, undoes, ...request }: Request): Call {
     const place = { ...request, key: key ?? null };
     const call: Call = {
       ...place,
@@ -116,6 +119,10 @@ export class CallLog {
       error: null,
       usage: null,
       approval: null,
+      money: null,
+      byAllowance: false,
+      undo: null,
+      undoes: undoes ?? null,
     };
     this.calls.push(call);
     return call;

@@ -31,6 +31,8 @@ export interface PassOptions {
   patienceMs: number;
   /** With it, `hasLiveBranch` can be asked. */
   watch?: PromiseWatch | undefined;
+  /** The id of the effect that the calls of this pass take back. */
+  undoes?: string;
 }
 
 interface Blocked {
@@ -77,6 +79,10 @@ export class NodePass {
 
   get signal(): AbortSignal {
     return this.#controller.signal;
+  }
+
+  get undoes(): string | undefined {
+    return this.options.undoes;
   }
 
   /** Whether the node has made only one call at a time so far. */

@@ -1,6 +1,7 @@
-/** Decides what one execution of a step does: open its run, run its node, or see an ending run's effects through. */
+/** Decides what one execution of a step does: open its run, run its node, or see an ending run's effects through or undo them. */
 import { authorsFault, failureOf, HoldpointError } from '../../graph/errors.ts';
 import type { Outcome } from '../../graph/planner.ts';
+import { UNDO } from '../../graph/routing.ts';
 import { gravest } from '../../sdk/guardrails/guardrail.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
 import { guardsOf } from '../../sdk/policies.ts';
@@ -9,6 +10,7 @@ import { close, fail, pause, succeed, type StepEnding } from './end-step.ts';
 import { executeStep } from './execute-step.ts';
 import type { HeldStep } from './held-step.ts';
 import { openRun } from './open-run.ts';
+import { undoRun } from './undo-run.ts';
 
 /** The first two crashes may be the fault of another step in the same worker. For the rest, the step ran alone. */
 export const MAX_CRASHES = 5;
@@ -17,6 +19,7 @@ export const MAX_CRASHES = 5;
 export async function advanceStep(held: HeldStep): Promise<StepEnding> {
   const { step } = held;
   const givesUp = step.crashes >= MAX_CRASHES;
+  if (step.node === UNDO) return undoRun(held, givesUp);
   if (step.ending) return settle(held, givesUp);
   if (givesUp) {
     const message = `Node "${step.node}" took its worker down ${step.crashes} times, and is not tried again.`;
@@ -56,6 +59,8 @@ async function settle(held: HeldStep, givesUp: boolean): Promise<StepEnding> {
   });
   if (waits.length > 0) return pause(held, waits);
   if (givesUp || step.hasFailed || step.roundSize > 1 || !agent.graph.nodes.has(step.node)) return close(held);
+  // The state must not say that something was done which is about to be undone.
+  if ((await held.effectsToUndo()).length > 0) return close(held);
 
   // Replayed, the node can write down what its effect did. It can send nothing new.
   const result = await executeStep(held.host, step);

@@ -1,12 +1,12 @@
 /**
  * A run that fails or is cancelled ends in two moves. First it is marked as ending: nothing new may be sent, and every step
  * closes that owes nothing. A step with an effect under way stays open until it has written down how that ended, and the
- * last step to close gives the run its status.
+ * last step to close gives the run its status. If the run has effects to undo, one more step does that first.
  */
 import type { Failure } from '../../graph/errors.ts';
 import { isLimit } from '../../sdk/agent.ts';
 import { askAfterRestore, askPerson, attemptCall, isInDoubt } from '../calls/send-call.ts';
-import { effectNow, toolOperation } from '../calls/tool-operation.ts';
+import { describeEffect, effectNow, toolOperation } from '../calls/tool-operation.ts';
 import { Execution, type Host } from '../execution.ts';
 import { isUnsettled, type Call, type Wait } from '../journal.ts';
 import { Pause } from '../replay/node-pass.ts';
@@ -41,6 +41,7 @@ export interface CancelTarget {
   isOpen: boolean;
   ending: 'failed' | 'cancelled' | null;
   mayHaveSent: boolean;
+  isUndoing: boolean;
 }
 
 /**
@@ -48,11 +49,11 @@ export interface CancelTarget {
  * loses the approvals that it had kept. `isStopped` says that the run is cancelled with nothing sent.
  */
 export function planCancel(
-  { isOpen, ending, mayHaveSent }: CancelTarget,
+  { isOpen, ending, mayHaveSent, isUndoing }: CancelTarget,
   unlessSent: boolean,
 ): { action: 'cancel' | 'withdraw' | 'nothing'; isStopped: boolean } {
   if (isOpen && !ending && !(unlessSent && mayHaveSent)) return { action: 'cancel', isStopped: !mayHaveSent };
-  const action = isOpen && ending === 'failed' ? 'withdraw' : 'nothing';
+  const action = isOpen && ending === 'failed' && !isUndoing ? 'withdraw' : 'nothing';
   return { action, isStopped: ending === 'cancelled' && !mayHaveSent };
 }
 
@@ -76,6 +77,7 @@ export async function settleEffects(host: Host, how: Settling): Promise<Wait[]> 
     const mustFinish = isUnsettled(call) || (how.keepsApproved && isApproved(call));
     if (mustFinish && callLog && tool && !how.givesUp) {
       call.effect = effectNow(call, tool) ?? call.effect;
+      if (call.status === 'pending') await describeEffect(execution, tool, call);
       const operation = toolOperation(tool, call, execution);
       await attemptCall({ execution, callLog, call, operation, signal: host.signal });
     } else if (isUnsettled(call)) await askPerson(execution, call);

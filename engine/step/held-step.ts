@@ -8,7 +8,7 @@ import type { Agent } from '../../sdk/agent.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
 import type { Side } from '../../sdk/guardrails/screen.ts';
 import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
-import type { HandoffRequest } from '../../sdk/runs.ts';
+import type { HandoffRequest, UndoReport } from '../../sdk/runs.ts';
 import type { Host } from '../execution.ts';
 import type { Ask, Call, Wait } from '../journal.ts';
 
@@ -71,6 +71,8 @@ export interface HeldStep {
 
   /** The thread's recorded tool calls that have one of these keys. */
   findCalls(keys: string[]): Promise<Call[]>;
+  /** Of an ending run, last first. */
+  effectsToUndo(): Promise<Call[]>;
   /** Takes a slot of the agent's semaphore, or a place in the line for one. */
   takeSlot(guards: Guards): Promise<boolean>;
   /** Returns true, with the thread handed to staff, if the agent's breaker turns the run away. */
@@ -84,4 +86,6 @@ export interface HeldStep {
   fail(failure: Failure, reply: string | undefined, screening: Screening | undefined): Promise<void>;
   /** Closes a step of an ending run, whose effects have settled. */
   closeSettled(): Promise<void>;
+  /** Closes the step that undid the run's effects, and so ends the run. */
+  closeUndo(report: UndoReport, handoff: HandoffRequest | undefined): Promise<void>;
 }

@@ -76,7 +76,7 @@ const call = named('tool', fields({ tool: name, args: pattern.optional() }));
 const ofRun = {
   path: listPattern(name),
   status,
-  waitingFor: z.array(z.enum(['approval', 'input', 'effect', 'timer'])),
+  waitingFor: z.array(z.enum(['approval', 'input', 'effect', 'timer', 'event', 'run'])),
   output: fieldsPattern,
   error: name.nullable(),
 };

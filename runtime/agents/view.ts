@@ -24,6 +24,9 @@ const toolSchema = z.object({
   output: values.nullable(),
   effect: z.enum(['idempotent', 'at-most-once']).nullable(),
   isGated: z.boolean().describe('Some or all of its calls need an approval.'),
+  movesMoney: z.boolean(),
+  hasAllowance: z.boolean(),
+  undo: z.string().nullable().describe('The tool that takes its calls back.'),
   backup: z.string().nullable(),
   hasFallback: z.boolean(),
 });
@@ -92,6 +95,9 @@ function toolView({ name, description, input, effect, definition }: Tool): z.inf
     output: definition.output ? jsonSchemaOf(definition.output) : null,
     effect: effect ?? null,
     isGated: Boolean(definition.approval),
+    movesMoney: definition.money !== undefined,
+    hasAllowance: definition.allowance !== undefined,
+    undo: definition.undo?.tool.name ?? null,
     backup: definition.backup?.name ?? null,
     hasFallback: definition.fallback !== undefined,
   };

@@ -3,11 +3,13 @@ import { allowsAnyEdit } from '../../engine/calls/approval-edit.ts';
 import { isSamePerson } from '../../engine/calls/person-names.ts';
 import { columnText } from '../../engine/text-fields.ts';
 import type { Json } from '../../graph/json.ts';
+import type { Money } from '../../sdk/money.ts';
+import { moneyOf, type Tool } from '../../sdk/tool.ts';
 import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import { allOf } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { paging, toPage, type Page } from '../requests/paging.ts';
-import { time, viewOf } from '../requests/shared-schemas.ts';
+import { money, time, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { WITHDRAWAL_REASONS } from './request-approval.ts';
 import { countedSignatures, objectionTo, type Person } from './save-decision.ts';
@@ -28,6 +30,8 @@ export const approvalSchema = z.object({
   summary: z.string().nullable(),
   facts: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()])),
   args: z.unknown(),
+  money: money.nullable().describe('The sum of these arguments, where the tool declares `money`.'),
+  undoes: z.string().nullable().describe('The id of the effect that the call would take back.'),
   requestedArgs: z.unknown().describe('Before any edit.'),
   revision: z.int(),
   status: approvalStatus,
@@ -68,7 +72,7 @@ export type ApprovalView = z.infer<typeof approvalSchema>;
 
 const DETAILS = {
   decisions: { orderBy: { at: 'asc' } },
-  call: { select: { args: true } },
+  call: { select: { args: true, undoes: true } },
   run: {
     select: {
       agent: true,
@@ -148,6 +152,8 @@ function view(
     ...row,
     isRestored: run.restoredFrom !== null,
     facts: (row.facts ?? {}) as ApprovalView['facts'],
+    money: declared ? sumOf(declared, row.args as Json) : null,
+    undoes: row.call.undoes,
     summary: row.summary as string | null,
     requestedArgs: row.supersededArgs ?? row.call.args,
     withdrawnBecause: row.withdrawnBecause as ApprovalView['withdrawnBecause'],
@@ -164,4 +170,13 @@ function view(
       at: decision.at.toISOString(),
     })),
   });
+}
+
+function sumOf(tool: Tool, args: Json): Money | null {
+  try {
+    return moneyOf(tool, args);
+  } catch {
+    // A `money` that a deploy has broken must not take the whole inbox down with it.
+    return null;
+  }
 }

@@ -5,7 +5,7 @@ import { refuseForeign, type Access } from '../access/ownership.ts';
 import { allOf, instant, TRANSACTION } from '../db/database.ts';
 import { Prisma, type AuditRecord, type PrismaClient } from '../db/generated/client.ts';
 import { cursorLike, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
-import { time, values } from '../requests/shared-schemas.ts';
+import { moment, time, values } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 
 export const auditRecordSchema = z.object({
@@ -19,8 +19,6 @@ export const auditRecordSchema = z.object({
   isPost: z.boolean().describe('Its `runId` is that of a posted message or a state update, which is not a run.'),
   isErased: z.boolean().describe('Its run was erased, and its detail with it.'),
 });
-
-const moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'must be a time such as 2027-01-31T12:00:00Z');
 
 export const auditSearchSchema = z.strictObject({
   runId: z.guid().optional(),
@@ -52,20 +50,6 @@ export async function listAudit(
     ({ id }) => String(id),
     (row) => ({ ...row, id: String(row.id), at: row.at.toISOString(), detail: row.detail ?? {} }),
   );
-}
-
-/** Every record that the search finds, read only as fast as they are taken. */
-export async function* auditPages(
-  runtime: Runtime,
-  access: Access,
-  search: z.infer<typeof auditSearchSchema>,
-): AsyncGenerator<AuditView[]> {
-  let cursor: string | undefined;
-  do {
-    const page = await listAudit(runtime, access, { ...search, cursor, limit: MAX_PAGE });
-    yield page.data;
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
 }
 
 interface AuditRow extends Pick<AuditRecord, 'id' | 'at' | 'actor' | 'action' | 'runId' | 'stepId'> {

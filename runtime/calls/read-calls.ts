@@ -14,9 +14,13 @@ export const WITH_APPROVAL = {
   },
 } as const satisfies Prisma.CallInclude;
 
-/** Of a row `c` of calls. The audit trail holds it for each effect, so its form can never change. */
+/** Of a row `c` of calls. The audit trail holds it for each effect, so its form can never change for a stored row. */
 export const CALL_DIGEST = Prisma.sql`encode(sha256(convert_to(
-  json_build_array(c.name, c.args, c.sent_args, c.result, c.status = 'succeeded')::text, 'UTF8')), 'hex')`;
+  json_build_array(c.name, c.args, c.sent_args, c.result, c.status = 'succeeded')::text
+  || coalesce(c.amount || ' ' || c.currency, ''), 'UTF8')), 'hex')`;
+
+/** Whether a row `c` of calls is an effect that has been taken back. */
+export const IS_UNDONE = Prisma.sql`(c.undo IS NOT NULL AND EXISTS (SELECT FROM calls WHERE undoes = c.id AND status = 'succeeded'))`;
 
 export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVAL }>): Call {
   const { id, position, scope, name, digest, status, attempts, inputTokens, outputTokens, costUsd } = row;
@@ -42,6 +46,10 @@ export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVA
     cacheHit: row.cacheMatch
       ? { match: row.cacheMatch as CacheHit['match'], savedTokens: row.savedTokens ?? 0 }
       : undefined,
+    money: row.currency === null ? null : { amount: Number(row.amount), currency: row.currency },
+    byAllowance: row.byAllowance,
+    undo: row.undo as Call['undo'],
+    undoes: row.undoes,
     createdAt: row.createdAt.getTime(),
     firstAttemptAt: row.firstAttemptAt?.getTime() ?? null,
     notBefore: row.notBefore?.getTime() ?? null,

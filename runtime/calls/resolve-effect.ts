@@ -4,6 +4,7 @@ import { messageOf, type Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { parseResult } from '../../sdk/tool.ts';
 import { checkedId, found, type Caller } from '../access/ownership.ts';
+import { giveBackAllowance } from '../allowances/allowance-rows.ts';
 import { objectionTo, type Person } from '../approvals/save-decision.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { json, type Write } from '../db/database.ts';
@@ -83,5 +84,6 @@ async function saveResolution(
   });
   await wakeSteps(write, [stepId]);
   await releaseSlots(write, { stepIds: [stepId], holderId: id });
+  if (!happened) await giveBackAllowance(write, id);
   return true;
 }

@@ -27,7 +27,8 @@ const COLUMNS = `n int, run_id uuid, step_id uuid, token uuid, is_first_send boo
   id uuid, position int, scope text, key text, kind text, name text, digest text, args text, sent_args text,
   revisions int, is_resolved boolean, effect text, status call_status,
   attempts int, result text, error text, input_tokens int, output_tokens int, cost_usd float8, cache_match text,
-  saved_tokens int, created_ms float8, first_attempt_ms float8, not_before_ms float8, finished_ms float8, actor text,
+  saved_tokens int, created_ms float8, first_attempt_ms float8, not_before_ms float8, finished_ms float8,
+  amount bigint, currency text, by_allowance boolean, undo text, undoes uuid, actor text,
   action text, detail text`;
 
 function rowOf({ owner, call, isFirstSend = false, isKeptApproval = false, isRevision }: CallSave, n: number): object {
@@ -63,6 +64,10 @@ function rowOf({ owner, call, isFirstSend = false, isKeptApproval = false, isRev
     cost_usd: call.usage?.costUsd,
     cache_match: call.cacheHit?.match,
     saved_tokens: call.cacheHit?.savedTokens,
+    ...call.money,
+    by_allowance: call.byAllowance,
+    undo: jsonText(call.undo),
+    undoes: call.undoes,
     created_ms: call.createdAt,
     first_attempt_ms: call.firstAttemptAt,
     not_before_ms: call.notBefore,
@@ -73,14 +78,30 @@ function rowOf({ owner, call, isFirstSend = false, isKeptApproval = false, isRev
       attempt: call.attempts,
       code: call.error?.code,
       approvalId: call.approval?.id,
+      undoes: call.undoes ?? undefined,
+      ...call.money,
+      ...(call.kind === 'event' && { ...(call.args as object), eventId: foundBy(call).eventId }),
+      ...(call.kind === 'run' && call.name === 'waitForRun' && { awaitedRunId: call.args }),
     }),
   };
+}
+
+/** What a wait for an event or a run has found. It is empty after a time-out. */
+function foundBy({ result }: Call): { eventId?: string } {
+  return (result ?? {}) as { eventId?: string };
+}
+
+function waitAction(call: Call): string {
+  if (call.status !== 'succeeded') return call.status === 'failed' ? 'wait.refused' : 'wait.started';
+  return Object.keys(foundBy(call)).length > 0 ? 'wait.ended' : 'wait.timed_out';
 }
 
 function auditOf(call: Call, node: string): { actor: Actor; action: string | null } {
   const { kind, name, status } = call;
   if (kind === 'interrupt')
     return { actor: `node:${node}`, action: isFinished(call) ? 'interrupt.timed_out' : 'interrupt.asked' };
+  if (kind === 'event' || (kind === 'run' && name === 'waitForRun'))
+    return { actor: `node:${node}`, action: waitAction(call) };
   if (kind !== 'tool' && kind !== 'model') return { actor: `node:${node}`, action: null };
   if (call.notBefore !== null) return { actor: `${kind}:${name}`, action: call.error && `${kind}.retrying` };
   // The start of a read is not a change to anything.
@@ -122,10 +143,13 @@ export async function saveCalls({ sql }: Write, saves: CallSave[], locking: Lock
     ), saved AS (
       INSERT INTO calls AS c (id, run_id, step_id, position, scope, key, kind, name, digest, args, effect, status, attempts, result, error,
                          input_tokens, output_tokens, cost_usd, created_at, first_attempt_at, not_before, finished_at,
-                         tenant, agent, node, cache_match, saved_tokens, sent_args, revisions, is_resolved)
+                         tenant, agent, node, cache_match, saved_tokens, sent_args, revisions, is_resolved,
+                         amount, currency, by_allowance, undo, undoes, sent_at)
       SELECT id, run_id, step_id, position, scope, key, kind, name, digest, args::json, effect, status, attempts, result::json, error::json,
              input_tokens, output_tokens, cost_usd, created_at, first_attempt_at, not_before, finished_at,
-             tenant, agent, node, cache_match, saved_tokens, sent_args::json, revisions, is_resolved
+             tenant, agent, node, cache_match, saved_tokens, sent_args::json, revisions, is_resolved,
+             amount, currency, by_allowance, undo::json, undoes,
+             CASE WHEN currency IS NOT NULL AND status IN ('started', 'unknown') THEN now() END
       FROM held WHERE is_allowed
       ON CONFLICT (id) DO UPDATE SET
         status = excluded.status, attempts = excluded.attempts, result = excluded.result, error = excluded.error,
@@ -133,6 +157,10 @@ export async function saveCalls({ sql }: Write, saves: CallSave[], locking: Lock
         effect = excluded.effect, sent_args = excluded.sent_args, revisions = excluded.revisions, is_resolved = excluded.is_resolved,
         input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens, cost_usd = excluded.cost_usd,
         cache_match = excluded.cache_match, saved_tokens = excluded.saved_tokens,
+        amount = excluded.amount, currency = excluded.currency, by_allowance = excluded.by_allowance, undo = excluded.undo,
+        sent_at = CASE WHEN excluded.currency IS NULL THEN NULL
+                       WHEN c.status = 'pending' AND excluded.sent_at IS NOT NULL THEN excluded.sent_at
+                       WHEN c.digest = excluded.digest THEN c.sent_at END,
         first_attempt_at = excluded.first_attempt_at, not_before = excluded.not_before, finished_at = excluded.finished_at
       -- An answer from a person is never written over by an execution that began before it.
       WHERE c.finished_at IS NULL OR c.digest <> excluded.digest OR (excluded.is_resolved AND excluded.status = 'unknown')

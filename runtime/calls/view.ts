@@ -2,14 +2,14 @@ import { z } from 'zod';
 import { sentArguments, type Call } from '../../engine/journal.ts';
 import { unpackRequest } from '../../engine/models/stored-request.ts';
 import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
-import { cursorLike, paging, toPage, type Page } from '../requests/paging.ts';
-import { callStatus, failure, time, timeOf, usage, viewOf } from '../requests/shared-schemas.ts';
+import { paging, timeCursor, timeCursorOf, toPage, type Page } from '../requests/paging.ts';
+import { callStatus, failure, money, time, timeOf, usage, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { callOf, WITH_APPROVAL } from './read-calls.ts';
 
 export const callSchema = z.object({
   id: z.string().describe('Also the idempotency key.'),
-  kind: z.enum(['tool', 'model', 'interrupt', 'sleep', 'once', 'run', 'node', 'attempt']),
+  kind: z.enum(['tool', 'model', 'interrupt', 'sleep', 'event', 'once', 'run', 'node', 'attempt']),
   name: z.string(),
   effect: z.enum(['idempotent', 'at-most-once']).nullable(),
   status: callStatus,
@@ -21,6 +21,9 @@ export const callSchema = z.object({
   usage: usage.nullable(),
   cacheHit: z.object({ match: z.enum(['exact', 'semantic']), savedTokens: z.int() }).nullable(),
   approvalId: z.string().nullable(),
+  money: money.nullable(),
+  byAllowance: z.boolean().describe('An allowance let it through, in place of an approval.'),
+  undoes: z.string().nullable().describe('The id of the effect that it takes back.'),
   createdAt: time,
   startedAt: time.nullable(),
   finishedAt: time.nullable(),
@@ -29,8 +32,7 @@ export const callSchema = z.object({
 export const placedCallSchema = callSchema.extend({ runId: z.string(), stepId: z.string() });
 export const effectFilterSchema = z.strictObject({
   limit: paging.limit,
-  // A call's id says nothing of when it was made.
-  cursor: cursorLike(/^\d{1,14}_[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/),
+  cursor: timeCursor,
   status: callStatus.optional(),
 });
 
@@ -83,7 +85,7 @@ export async function listEffects(
   return toPage(
     rows,
     filter.limit,
-    (row) => `${row.createdAt.getTime()}_${row.id}`,
+    (row) => timeCursorOf(row.createdAt, row.id),
     (row) => ({ ...callView(callOf(row)), runId: row.runId, stepId: row.stepId }),
   );
 }

@@ -4,6 +4,7 @@ import { channel } from 'node:diagnostics_channel';
 export const WRITES = [
   'run.submit',
   'run.cancel',
+  'run.watch',
   'run.retry',
   'run.fork',
   'turn.begin',
@@ -26,6 +27,8 @@ export const WRITES = [
   'approval.decide',
   'approval.expire',
   'interrupt.answer',
+  'event.send',
+  'event.take',
   'handoff.open',
   'upkeep',
 ] as const;

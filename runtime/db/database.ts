@@ -1,11 +1,11 @@
 /**
- * Locks are taken in one order: a run, its steps, their slots by name, guards, and last the run's thread.
+ * Locks are taken in one order: what is waited for, a run, its steps, their slots by name, guards and allowances, and last the run's thread.
  * Whoever changes a run, or a step's status, locks the run first.
  */
 
 import type { LiveEvent } from '../../engine/journal.ts';
 import type { Json } from '../../graph/json.ts';
-import { Prisma } from './generated/client.ts';
+import { Prisma, type ChildCancel } from './generated/client.ts';
 
 export type Sql = Prisma.TransactionClient;
 
@@ -34,6 +34,9 @@ export class Followups {
   readonly timers: { stepId: string; inMs: number }[] = [];
   /** Threads with a run that waits for its turn. */
   readonly threads: string[] = [];
+  /** Runs that have ended, and that others wait for. */
+  readonly awaited: string[] = [];
+  readonly childCancels: ChildCancel[] = [];
   /** Backlogs that hold runs back, and may have room for them. */
   readonly backlogs = new Set<string>();
   readonly signals: { runId: string; signal: RunSignal }[] = [];

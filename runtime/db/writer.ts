@@ -3,6 +3,8 @@ import { messageOf } from '../../graph/errors.ts';
 import { advanceBacklog } from '../queue/backlog.ts';
 import type { Bus } from '../queue/bus.ts';
 import type { StepQueues } from '../queue/step-queues.ts';
+import { wakeWatchers } from '../runs/awaited-runs.ts';
+import { cancelChild } from '../runs/end-run.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import { beginNextTurn } from '../threads/turns.ts';
@@ -10,7 +12,7 @@ import { batched } from './batch.ts';
 import { reachCrashPoint, type WriteName } from './crash-points.ts';
 import { Followups, TRANSACTION, type RunSignal, type Write } from './database.ts';
 import { idleDeadlineMs, lockDeadlineMs } from './deadlines.ts';
-import type { PrismaClient } from './generated/client.ts';
+import type { ChildCancel, PrismaClient } from './generated/client.ts';
 import { TableStatistics } from './table-statistics.ts';
 
 /** Waits this short are timed here, to the millisecond. The sweeper sees to the rest, and to these if this process dies. */
@@ -38,6 +40,12 @@ export class Writer {
     for (const backlog of new Set(backlogs))
       await this.statement('step.wake', (write) => advanceBacklog(write, backlog));
     return backlogs;
+  });
+
+  /** Runs that end together wake their watchers in one transaction. */
+  readonly wakeWatchers = batched(async (runIds: string[]) => {
+    await this.transaction('step.wake', (write) => wakeWatchers(write, runIds));
+    return runIds;
   });
 
   constructor(private readonly parts: Parts) {
@@ -71,6 +79,12 @@ export class Writer {
     return value;
   }
 
+  /** The latest goes first, so that no run gets its turn on a thread only to be cancelled. */
+  async cancelChildren(marks: ChildCancel[]): Promise<void> {
+    for (const mark of marks.toSorted((a, b) => b.runId.localeCompare(a.runId)))
+      await this.transaction('run.cancel', (write) => cancelChild(write, mark));
+  }
+
   close(): void {
     for (const timer of this.#timers) clearTimeout(timer);
   }
@@ -85,7 +99,9 @@ export class Writer {
     for (const { stepId, inMs } of after.timers) if (inMs < MAX_LOCAL_TIMER_MS) this.#wakeLater(stepId, inMs);
     // Not awaited, since the next group of commits would wait for it.
     for (const backlog of after.backlogs) void this.#attempt(this.advanceBacklog(backlog));
+    for (const runId of after.awaited) void this.#attempt(this.wakeWatchers(runId));
     await Promise.all([
+      after.childCancels.length > 0 && this.#attempt(this.cancelChildren(after.childCancels)),
       after.jobs.length > 0 && this.#attempt(this.#dispatch(name, after)),
       after.granted.length > 0 && this.#wake(after.granted),
       ...after.threads.map((id) => this.#attempt(this.transaction('turn.begin', (write) => beginNextTurn(write, id)))),

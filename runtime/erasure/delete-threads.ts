@@ -3,7 +3,9 @@ import { CONTENT_DIGEST, LASTING_ACTOR } from '../audit/chain-rows.ts';
 import type { Actor } from '../audit/record.ts';
 import { json, type Sql, type Write } from '../db/database.ts';
 import type { Prisma } from '../db/generated/client.ts';
+import { eraseEventsOf } from '../events/event-rows.ts';
 import { conflict } from '../requests/refusal.ts';
+import { wakeWatchers } from '../runs/awaited-runs.ts';
 import { cancelRun } from '../runs/end-run.ts';
 
 /** Well under the second for which PostgreSQL waits before it looks for a deadlock, and ends a transaction of its choice. */
@@ -86,14 +88,20 @@ export function gaveWay({ message }: Error): boolean {
 /** The record of an effect that is under way is all that keeps it from being lost or sent twice. */
 async function stopRun(write: Write, id: string, actor: Actor): Promise<void> {
   await cancelRun(write, id, actor);
-  if ((await write.sql.run.count({ where: { id, finishedAt: null } })) === 0) return;
+  const live = await write.sql.run.findFirst({ where: { id, finishedAt: null }, select: { undo: true } });
+  if (!live) return;
+  if (live.undo)
+    throw conflict(
+      'EFFECT_UNSETTLED',
+      `Run ${id} has effects to undo, so nothing was erased. Cancel it, and wait for it to end.`,
+    );
   throw conflict(
     'EFFECT_UNSETTLED',
     `Run ${id} has an effect whose outcome is not yet known, so nothing was erased. Wait for it, or resolve it.`,
   );
 }
 
-/** `ctx.getRun` and `ctx.listRuns` record what they read, so the user's other runs hold copies. */
+/** `ctx.getRun`, `ctx.listRuns` and `ctx.waitForRun` record what they read, so the user's other runs hold copies. */
 export async function forgetReadsOf({ sql }: Write, runIds: string[], tenant: string): Promise<void> {
   const users = await sql.$queryRaw<
     { userId: string | null }[]
@@ -102,7 +110,7 @@ export async function forgetReadsOf({ sql }: Write, runIds: string[], tenant: st
   for (const { userId } of users) {
     const where = {
       kind: 'run',
-      name: { in: ['getRun', 'listRuns'] },
+      name: { in: ['getRun', 'listRuns', 'waitForRun'] },
       status: 'succeeded',
       run: { tenant, userId },
     } satisfies Prisma.CallWhereInput;
@@ -122,6 +130,9 @@ export async function deleteThreads(
   actor: Actor,
 ): Promise<void> {
   const { sql } = write;
+  await wakeWatchers(write, runIds);
+  await eraseEventsOf(write, runIds);
+  await sql.$executeRaw`UPDATE allowance_uses SET key = NULL WHERE run_id = ANY(${runIds}::uuid[])`;
   // A key that was freed would let a late repeat of its request run again.
   await sql.$executeRaw`UPDATE submissions SET run_id = NULL, body_digest = NULL WHERE run_id = ANY(${runIds}::uuid[])`;
   await sql.$executeRaw`

@@ -24,6 +24,25 @@ export function pageLimit(defaultLimit: number): z.ZodDefault<z.ZodCoercedNumber
 /** For a list that is ordered by id, newest first. A cursor is only a place in that order, and grants nothing. */
 export const paging = { limit: pageLimit(50), cursor: z.guid(BAD_CURSOR).optional() };
 
+/** For a list of calls that is ordered by time. A call's id says nothing of when it was made. */
+export const timeCursor = cursorLike(/^\d{1,14}_[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/);
+
+export function timeCursorOf(at: Date, id: string): string {
+  return `${at.getTime()}_${id}`;
+}
+
+/** Every page of a list, read only as fast as they are taken. */
+export async function* allPages<Item>(
+  list: (place: { cursor: string | undefined; limit: number }) => Promise<Page<Item>>,
+): AsyncGenerator<Item[]> {
+  let cursor: string | undefined;
+  do {
+    const page = await list({ cursor, limit: MAX_PAGE });
+    yield page.data;
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+}
+
 /** `rows` were read with a limit one higher, which tells whether there are more. */
 export function toPage<Row, Item>(
   rows: Row[],

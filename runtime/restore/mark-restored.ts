@@ -40,6 +40,7 @@ export async function markRestored(write: Write, actor: Actor): Promise<Restored
     WHERE is_resolved AND status <> 'succeeded' AND run_id IN (SELECT id FROM runs WHERE restored_from IS NOT NULL)`;
   const schedules = await sql.$executeRaw`
     UPDATE schedules SET restored_from = least(restored_from, ${backupAt}) WHERE due_at <= now()`;
+  await sql.$executeRaw`INSERT INTO restores (at) VALUES (clock_timestamp()) ON CONFLICT DO NOTHING`;
   await endAllLeases(write);
   await sql.$executeRaw`DELETE FROM workers`;
 

@@ -1,17 +1,20 @@
 /** Stores a run's failure or cancel. `engine/step/end-run.ts` has the rules by which a run ends. */
 import { keepsApproved, owesEffect, planCancel } from '../../engine/step/end-run.ts';
 import type { Failure } from '../../graph/errors.ts';
+import type { HandoffRequest, UndoReport } from '../../sdk/runs.ts';
 import { withdrawApprovals } from '../approvals/request-approval.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { callOf, WITH_APPROVAL } from '../calls/read-calls.ts';
 import { fromNow, json, openStepsOf, type Write } from '../db/database.ts';
-import { Prisma } from '../db/generated/client.ts';
+import { Prisma, type ChildCancel } from '../db/generated/client.ts';
 import { releaseSlots } from '../guards/slots.ts';
 import { lockStep } from '../steps/claims.ts';
 import type { StepWork } from '../steps/commit-steps.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 import { endTurn } from '../threads/turns.ts';
+import { markAwaitedChildren } from './awaited-runs.ts';
 import { hasOpenSteps, lockRun, refreshStatus, type LockedRun } from './lock-run.ts';
+import { openUndoStep, saveUndoReport } from './undo-step.ts';
 
 /** With `unlessSent`, a run that may have sent an effect is left to finish. Returns whether the run is cancelled with none sent. */
 export async function cancelRun(
@@ -28,16 +31,24 @@ export async function cancelRun(
   });
   // A run that came from a backup may have sent what the backup does not show.
   const mayHaveSent = recorded > 0 || run.isRestored;
-  const { action, isStopped } = planCancel({ isOpen: open.length > 0, ending: run.ending, mayHaveSent }, unlessSent);
+  const target = { isOpen: open.length > 0, ending: run.ending, mayHaveSent, isUndoing: run.isUndone };
+  const { action, isStopped } = planCancel(target, unlessSent);
   if (action === 'withdraw') {
     await withdrawApprovals(write, run, { stepIds: open, actor, because: 'run_ended' });
     await wakeSteps(write, open);
   } else if (action === 'cancel') {
     await write.sql.run.updateMany({ where: { id: runId }, data: { ending: 'cancelled' } });
     await audit(write, { tenant: run.tenant, runId, actor, action: 'run.cancel_requested' });
-    await stopSteps(write, run, open, { actor, keepsApproved: false });
+    await markAwaitedChildren(write, runId, actor);
+    await stopSteps(write, { ...run, ending: 'cancelled' }, open, { actor, keepsApproved: false });
   }
   return isStopped;
+}
+
+/** Cancels a run whose parent was cancelled while it waited for it. */
+export async function cancelChild(write: Write, { runId, actor }: ChildCancel): Promise<void> {
+  const { count } = await write.sql.childCancel.deleteMany({ where: { runId } });
+  if (count > 0 && (await write.sql.run.count({ where: { id: runId } }))) await cancelRun(write, runId, actor as Actor);
 }
 
 export async function failStep(
@@ -75,7 +86,7 @@ export async function failStep(
     action: 'step.failed',
     detail: { code: failure.code },
   });
-  await stopSteps(write, run, await lockOpenSteps(write, run), {
+  await stopSteps(write, { ...run, ending: 'failed' }, await lockOpenSteps(write, run), {
     actor: 'system',
     keepsApproved: keepsApproved(failure),
   });
@@ -87,6 +98,20 @@ export async function closeSettledStep(write: Write, { step, token }: StepWork):
   await lockStep(write, { stepId: step.id, runId: run.id, token });
   await withdrawApprovals(write, run, { stepIds: [step.id], actor: 'system', because: 'run_ended' });
   await closeSteps(write, run, [step.id]);
+}
+
+export async function closeUndoStep(
+  write: Write,
+  { step, token }: StepWork,
+  report: UndoReport,
+  handoff: HandoffRequest | undefined,
+): Promise<void> {
+  const run = await lockRun(write, step.runId);
+  await lockStep(write, { stepId: step.id, runId: run.id, token });
+  await withdrawApprovals(write, run, { stepIds: [step.id], actor: 'system', because: 'run_ended' });
+  await releaseSlots(write, { stepIds: [step.id] });
+  await saveUndoReport(write, run, step.id, report, handoff);
+  await finishRun(write, run);
 }
 
 async function lockOpenSteps({ sql }: Write, run: LockedRun): Promise<string[]> {
@@ -127,11 +152,17 @@ async function closeSteps(write: Write, run: LockedRun, stepIds: string[]): Prom
       is_claimed = false, due_at = NULL, waits = NULL, finished_at = now()
     WHERE id = ANY(${stepIds}::uuid[])`;
   await releaseSlots(write, { stepIds });
-  if (await hasOpenSteps(write, run.id)) return refreshStatus(write, run.id);
+  const goesOn = (await hasOpenSteps(write, run.id)) || (await openUndoStep(write, run));
+  await (goesOn ? refreshStatus(write, run.id) : finishRun(write, run));
+}
 
-  const [{ agent, status, isPost }] = await sql.$queryRaw<[{ agent: string; status: string; isPost: boolean }]>`
+async function finishRun(write: Write, run: LockedRun): Promise<void> {
+  const [{ agent, status, isPost, isAwaited }] = await write.sql.$queryRaw<
+    [{ agent: string; status: string; isPost: boolean; isAwaited: boolean }]
+  >`
     UPDATE runs SET status = ending, finished_at = now() WHERE id = ${run.id}::uuid
-    RETURNING agent, status::text, is_post AS "isPost"`;
+    RETURNING agent, status::text, is_post AS "isPost", is_awaited AS "isAwaited"`;
+  if (isAwaited) write.after.awaited.push(run.id);
   if (!isPost) write.after.ended.push({ agent, status });
   await audit(write, { tenant: run.tenant, runId: run.id, actor: 'system', action: `run.${status}` });
   await endTurn(write, run);

@@ -2,6 +2,7 @@ import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { sentObject } from '../../engine/text-fields.ts';
 import type { State } from '../../graph/changes.ts';
+import { UNDO } from '../../graph/routing.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import { checkedId, findRun, found, type Caller } from '../access/ownership.ts';
@@ -25,7 +26,7 @@ export async function forkRun(
 ): Promise<string> {
   const { db, agents, states, writer } = runtime;
   const run = await findRun(db, caller, runId);
-  const where = { id: checkedId(body.stepId, 'step'), runId: run.id, round: { gt: 0 } };
+  const where = { id: checkedId(body.stepId, 'step'), runId: run.id, round: { gt: 0 }, node: { not: UNDO } };
   const step = found(await db.step.findFirst({ where, select: { id: true, round: true, checkpoint: true } }), 'step');
   const agent = agents.find(run.agent, run.version);
   if (!agent)

@@ -41,8 +41,11 @@ function runOf(first: Submission | null, bodyDigest: string): string | undefined
   if (first?.bodyDigest === null) {
     throw conflict('RUN_ERASED', 'This Idempotency-Key was used for a run that has since been erased.');
   }
-  if (first && first.bodyDigest !== bodyDigest) {
-    throw conflict('IDEMPOTENCY_KEY_REUSED', 'This Idempotency-Key was first sent with another body. Use a new key.');
-  }
+  if (first) checkRepeat(first.bodyDigest, bodyDigest);
   return first?.runId ?? undefined;
+}
+
+export function checkRepeat(firstBodyDigest: string, bodyDigest: string): void {
+  if (firstBodyDigest === bodyDigest) return;
+  throw conflict('IDEMPOTENCY_KEY_REUSED', 'This Idempotency-Key was first sent with another body. Use a new key.');
 }

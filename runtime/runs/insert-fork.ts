@@ -34,6 +34,8 @@ export async function insertFork(write: Write, { id, of, state, update, actor, t
       SELECT ${id}::uuid, ${threadId}::uuid, 1, tenant, agent, version, user_id, ${actor}, true, ${requiredJson(update)}, metadata,
              ${traceparent}, 'running', 1
       FROM source
+    ), labelled AS (
+      INSERT INTO run_labels (label, run_id) SELECT label, ${id}::uuid FROM run_labels WHERE run_id = ${of.runId}::uuid
     )
     INSERT INTO steps (id, run_id, round, position, round_size, node, task, checkpoint, joins, status)
     SELECT gen_random_uuid(), ${id}::uuid, 1, position, round_size, node, task, 1, joins, 'delayed'

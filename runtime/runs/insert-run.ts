@@ -9,6 +9,7 @@ import { Prisma } from '../db/generated/client.ts';
 import { aheadIn, BACKLOG_WINDOW, placeInQueue, WAITS_IN_BACKLOG } from '../queue/backlog.ts';
 import { notFound } from '../requests/refusal.ts';
 import type { KeyUse } from './idempotency.ts';
+import { insertLabels } from './labels.ts';
 import { keepFromErasure } from './lock-run.ts';
 
 export interface NewRun {
@@ -155,6 +156,8 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | 
       FROM placed, LATERAL (SELECT CASE
         WHEN NOT is_active THEN json_build_array(json_build_object('kind', 'thread', 'id', on_thread))
         WHEN ahead >= ${BACKLOG_WINDOW}::int THEN ${WAITS_IN_BACKLOG} END AS waits) AS held
+    ), labelled AS (
+      ${insertLabels(Prisma.sql`placed`)}
     ), recorded AS (
       INSERT INTO audit_records (tenant, run_id, actor, action, detail)
       SELECT tenant, id, requested_by, action, detail::json FROM placed

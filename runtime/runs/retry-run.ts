@@ -8,6 +8,11 @@ import { lockRun } from './lock-run.ts';
 export async function retryRun(write: Write, runId: string, actor: Actor): Promise<void> {
   const { sql } = write;
   const run = await lockRun(write, runId);
+  if (run.isUndone)
+    throw conflict(
+      'RUN_UNDONE',
+      'The run has gone on to undo its effects, so it cannot build on them. Submit a new run.',
+    );
   if (run.status !== 'failed')
     throw conflict('NOT_RETRYABLE', `Only a failed run can be retried, and this one is ${run.status}.`);
   const taken = await sql.$executeRaw`

@@ -2,11 +2,12 @@ import type { Wait } from '../../engine/journal.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json, JsonObject } from '../../graph/json.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
-import type { RunStatus, RunSummary } from '../../sdk/runs.ts';
+import type { RunStatus, RunSummary, UndoReport } from '../../sdk/runs.ts';
 import type { Access } from '../access/ownership.ts';
-import { USAGE } from '../calls/read-calls.ts';
-import { allOf, instant, listOf, OPEN_STEP, openStepsOf, type Sql } from '../db/database.ts';
+import { IS_UNDONE, USAGE } from '../calls/read-calls.ts';
+import { allOf, instant, listOf, OPEN_STEP, openStepsOf, rowsOf, type Sql } from '../db/database.ts';
 import { Prisma, type Run } from '../db/generated/client.ts';
+import { labelOf } from './labels.ts';
 
 export interface RunFilter {
   status?: RunStatus | undefined;
@@ -14,7 +15,8 @@ export interface RunFilter {
   userId?: string | undefined;
   threadId?: string | undefined;
   threadKey?: string | undefined;
-  parentRunId?: string | undefined;
+  parentId?: string | undefined;
+  metadata?: Record<string, string | number | boolean> | undefined;
   from?: string | undefined;
   to?: string | undefined;
   waitingFor?: Wait['kind'] | undefined;
@@ -38,7 +40,8 @@ export interface StoredRun extends Pick<
   /** By step. */
   waits: Wait[][] | null;
   interrupts: { id: string; args: { value: Json; to: 'staff' | 'user' } }[] | null;
-  effects: (RunSummary['effects'][number] & { id: string })[] | null;
+  effects: (Omit<RunSummary['effects'][number], 'isUndone'> & { id: string; isUndone: boolean })[] | null;
+  undo: UndoReport | null;
   usage: Usage;
   cache: { hits: number; savedTokens: number };
 }
@@ -60,7 +63,7 @@ export function selectRunsById(sql: Sql, ids: string[]): Promise<StoredRun[]> {
 function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolean }): Promise<StoredRun[]> {
   return sql.$queryRaw`
     SELECT id, tenant, priority, agent, version, thread_id AS "threadId", user_id AS "userId", parent_run_id AS "parentRunId", status::text,
-      ending::text, restored_from IS NOT NULL AS "isRestored", checkpoint, ${withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error,
+      ending::text, restored_from IS NOT NULL AS "isRestored", checkpoint, ${withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error, undo,
       handoff_id AS "handoffId", traceparent, created_at AS "createdAt", finished_at AS "finishedAt",
       (SELECT json_agg(waits ORDER BY position) FROM steps
        WHERE r.finished_at IS NULL AND ${openStepsOf(Prisma.sql`r.id`)} AND waits IS NOT NULL) AS waits,
@@ -68,7 +71,7 @@ function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolea
        FROM calls c JOIN steps s ON s.id = c.step_id
        WHERE r.finished_at IS NULL AND r.ending IS NULL AND c.run_id = r.id AND c.kind = 'interrupt' AND c.status = 'pending'
          AND c.attempts > 0 AND s.status IN ${OPEN_STEP}) AS interrupts,
-      (SELECT json_agg(json_build_object('id', c.id, 'tool', c.name, 'status', c.status, 'result', c.result, 'args',
+      (SELECT json_agg(json_build_object('id', c.id, 'tool', c.name, 'status', c.status, 'result', c.result, 'isUndone', ${IS_UNDONE}, 'args',
                 coalesce(c.sent_args, (SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args))
               ORDER BY c.created_at, c.position)
        FROM calls c WHERE run_id = r.id AND effect IS NOT NULL AND status IN ('started', 'unknown', 'succeeded')) AS effects,
@@ -79,7 +82,20 @@ function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolea
 }
 
 function conditions({ tenant, userId: owner }: Access, filter: RunFilter): Prisma.Sql {
-  const { status, agent, userId, threadId, threadKey, parentRunId, live, cursor, from, to, waitingFor } = filter;
+  const {
+    status,
+    agent,
+    userId,
+    threadId,
+    threadKey,
+    parentId,
+    metadata = {},
+    live,
+    cursor,
+    from,
+    to,
+    waitingFor,
+  } = filter;
   const { sql } = Prisma;
   return allOf([
     sql`tenant = ${tenant} AND NOT is_post`,
@@ -88,8 +104,11 @@ function conditions({ tenant, userId: owner }: Access, filter: RunFilter): Prism
     agent && sql`agent = ${agent}`,
     userId && sql`user_id = ${userId}`,
     threadId && sql`thread_id = ${threadId}::uuid`,
-    threadKey && sql`EXISTS (SELECT FROM threads WHERE id = r.thread_id AND key = ${threadKey})`,
-    parentRunId && sql`parent_run_id = ${parentRunId}::uuid`,
+    threadKey && sql`thread_id IN (SELECT id FROM threads WHERE key = ${threadKey})`,
+    // The index is on the parent's thread.
+    parentId &&
+      sql`parent_run_id = ${parentId}::uuid AND parent_thread_id = (SELECT thread_id FROM runs WHERE id = ${parentId}::uuid)`,
+    Object.keys(metadata).length > 0 && hasLabels(tenant, metadata),
     live && sql`finished_at IS NULL`,
     cursor && sql`id < ${cursor}::uuid`,
     from && sql`created_at >= ${instant(Date.parse(from))}`,
@@ -99,4 +118,13 @@ function conditions({ tenant, userId: owner }: Access, filter: RunFilter): Prism
       SELECT FROM steps, json_array_elements(waits) AS wait
       WHERE run_id = r.id AND waits IS NOT NULL AND wait->>'kind' = ${waitingFor})`,
   ]);
+}
+
+/** The first label finds the runs in the order of their ids, and the rest are checked on each. */
+function hasLabels(tenant: string, metadata: NonNullable<RunFilter['metadata']>): Prisma.Sql {
+  const fields = Object.entries(metadata).map(([key, value]) => ({ key, value: String(value) }));
+  const labels = Prisma.sql`
+    SELECT ${labelOf(Prisma.sql`${tenant}::text`, Prisma.sql`key`, Prisma.sql`value`)} AS wanted FROM ${rowsOf(fields, 'key text, value text')}`;
+  return Prisma.sql`id IN (SELECT run_id FROM run_labels WHERE label = (${labels} LIMIT 1))
+    AND ARRAY(${labels}) <@ ARRAY(SELECT label FROM run_labels WHERE run_id = r.id)`;
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { columnText, userIdText } from '../../engine/text-fields.ts';
+import { columnText, labelText, threadKeyText, userIdText } from '../../engine/text-fields.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { outputOf } from '../../sdk/agent.ts';
 import { checkedId, found, isWithin, refuseForeign, type Access } from '../access/ownership.ts';
@@ -37,8 +37,26 @@ export const listedRunSchema = z.object({
   waitingFor: z.array(wait),
   interrupts: z.array(z.object({ id: z.string(), value: z.unknown(), to: z.enum(['staff', 'user']) })),
   effects: z
-    .array(z.object({ id: z.string(), tool: z.string(), args: z.unknown(), status: callStatus, result: z.unknown() }))
+    .array(
+      z.object({
+        id: z.string(),
+        tool: z.string(),
+        args: z.unknown(),
+        status: callStatus,
+        result: z.unknown(),
+        isUndone: z.literal(true).optional(),
+      }),
+    )
     .describe('Its calls that changed the world, or may have.'),
+  undo: z
+    .object({
+      status: z.enum(['running', 'done', 'incomplete']),
+      failures: z
+        .array(z.object({ callId: z.string(), tool: z.string(), error: failure }))
+        .describe('The effects that still stand. Staff have been handed them.'),
+    })
+    .nullable()
+    .describe('Null unless its effects are being undone, or were.'),
   isRestored: z
     .boolean()
     .describe('It came from a backup, and may have had effects since that `effects` does not show.'),
@@ -57,16 +75,29 @@ export const listedRunSchema = z.object({
 
 export const runSchema = listedRunSchema.extend({ input: values, output: values });
 
-export const runFilterSchema = z.strictObject({
+const LABEL = 'metadata.';
+
+export const runFilterSchema = z.object({
   ...paging,
   status: runStatus.optional(),
   agent: columnText(256).optional(),
   userId: userIdText.optional(),
   threadId: z.guid().optional(),
-  parentRunId: z.guid().optional(),
+  threadKey: threadKeyText.optional(),
+  parentId: z.guid().optional().describe('The run that started them.'),
+  parentRunId: z.guid().optional().describe('The same as `parentId`.'),
+  'metadata.NAME': labelText.optional().describe('Their metadata has this value under NAME. Give as many as you need.'),
   from: givenTime.optional().describe('Submitted at or after this time.'),
   to: givenTime.optional().describe('Submitted before this time.'),
   waitingFor: wait.shape.kind.optional(),
+});
+
+/** The filter, with any number of `metadata.NAME`. */
+export const runQuerySchema = runFilterSchema.catchall(labelText).check(({ value, issues }) => {
+  const isKnown = (name: string): boolean =>
+    Object.hasOwn(runFilterSchema.shape, name) || (name.startsWith(LABEL) && labelText.safeParse(name).success);
+  const keys = Object.keys(value).filter((name) => !isKnown(name));
+  if (keys.length > 0) issues.push({ code: 'unrecognized_keys', keys, input: value });
 });
 
 export type ListedRun = z.infer<typeof listedRunSchema>;
@@ -91,8 +122,11 @@ export async function listRuns(
   access: Access,
   filter: z.infer<typeof runFilterSchema>,
 ): Promise<Page<ListedRun>> {
-  await refuseForeign(db, access, { runs: [filter.cursor, filter.parentRunId], threads: [filter.threadId] });
-  const rows = await selectRuns(db, access, { ...filter, limit: filter.limit + 1 });
+  const { parentId = filter.parentRunId } = filter;
+  await refuseForeign(db, access, { runs: [filter.cursor, parentId], threads: [filter.threadId] });
+  const labels = Object.entries(filter).filter(([name]) => name.startsWith(LABEL));
+  const metadata = Object.fromEntries(labels.map(([name, value]) => [name.slice(LABEL.length), String(value)]));
+  const rows = await selectRuns(db, access, { ...filter, parentId, metadata, limit: filter.limit + 1 });
   return toPage(rows, filter.limit, ({ id }) => id, listed);
 }
 
@@ -109,7 +143,7 @@ function listed(run: StoredRun): ListedRun {
     ending: run.finishedAt ? null : run.ending,
     waitingFor: (run.waits ?? []).flat().map(waitView),
     interrupts: (run.interrupts ?? []).map((call) => ({ id: call.id, ...call.args })),
-    effects: run.effects ?? [],
+    effects: (run.effects ?? []).map(({ isUndone, ...effect }) => ({ ...effect, ...(isUndone && { isUndone }) })),
     traceId: traceIdOf(run.traceparent),
   });
 }

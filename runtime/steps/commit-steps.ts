@@ -77,12 +77,12 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
   );
 
   const rows = await write.sql.$queryRaw<
-    { n: number; isBetween: boolean | null; heldBacklog: string | null; isPaused: boolean }[]
+    { n: number; isBetween: boolean | null; heldBacklog: string | null; isPaused: boolean; isAwaited: boolean }[]
   >`
     WITH b AS (
       SELECT * FROM ${rowsOf(batch, BATCH_COLUMNS)}
     ), r AS (
-      SELECT id, thread_id, tenant, version, ending, finished_steps, ${IS_PAUSED} AS is_paused FROM runs r
+      SELECT id, thread_id, tenant, version, ending, finished_steps, is_awaited, ${IS_PAUSED} AS is_paused FROM runs r
       WHERE id = ANY(ARRAY(SELECT run_id FROM b)) FOR NO KEY UPDATE SKIP LOCKED
     ), done AS (
       UPDATE steps s SET status = 'succeeded', is_claimed = false, due_at = NULL, outcome = b.outcome::json, worked_ms = b.worked_ms,
@@ -90,7 +90,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
         started_at = coalesce(s.started_at, now() - b.elapsed_ms * interval '1 millisecond')
       FROM b JOIN r ON r.id = b.run_id AND (r.ending IS NULL OR r.ending = b.status)
       WHERE s.id = ANY(ARRAY(SELECT step_id FROM b)) AND s.id = b.step_id AND ${isHeldBy(Prisma.sql`b.token`)}
-      RETURNING b.*, s.node, s.round, s.ordinal, s.line, r.thread_id, r.tenant, r.version, r.is_paused
+      RETURNING b.*, s.node, s.round, s.ordinal, s.line, r.thread_id, r.tenant, r.version, r.is_paused, r.is_awaited
     ), checkpointed AS (
       INSERT INTO checkpoints (thread_id, seq, version, changes, snapshot)
       SELECT thread_id, seq, version, changes::json, snapshot::json FROM done
@@ -112,7 +112,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
       SELECT tenant, run_id, step_id, 'node:' || node, 'step.succeeded' FROM done WHERE round > 0
       UNION ALL SELECT tenant, run_id, NULL, 'system', 'run.' || status FROM done WHERE status <> 'running'
     )
-    SELECT n, is_between AS "isBetween", is_paused AS "isPaused",
+    SELECT n, is_between AS "isBetween", is_paused AS "isPaused", is_awaited AS "isAwaited",
       CASE WHEN line IS NOT NULL AND ${firstHeld(Prisma.sql`done.line`)} IS NOT NULL THEN line END AS "heldBacklog"
     FROM done LEFT JOIN freed ON freed.id = thread_id`;
 
@@ -125,6 +125,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     const opened = (goesOn && next[n]) || [];
     for (const { id, node } of opened) write.after.jobs.push({ stepId: id, runId, dispatch: 1, agent, version, node });
     if (!goesOn && !isPost) write.after.ended.push({ agent, status: statusAfter(commit) });
+    if (!goesOn && row.isAwaited) write.after.awaited.push(runId);
     if (row.isBetween) write.after.threads.push(threadId);
     if (row.heldBacklog) write.after.backlogs.add(row.heldBacklog);
     write.after.announce(runId, goesOn ? 'step' : 'status');

@@ -15,6 +15,8 @@ export async function mayNeedSweeping(sql: Sql): Promise<boolean> {
       OR (SELECT min(line) FROM steps WHERE status IN ('ready', 'delayed')) IS NOT NULL
       OR (SELECT true FROM steps WHERE status = 'stranded' ORDER BY id LIMIT 1)
       OR (SELECT true FROM slots WHERE state = 'granted' ORDER BY step_id LIMIT 1)
+      OR (SELECT true FROM runs WHERE is_awaited AND finished_at IS NOT NULL ORDER BY id LIMIT 1)
+      OR (SELECT true FROM child_cancels ORDER BY run_id LIMIT 1)
       OR (SELECT true FROM threads WHERE is_between ORDER BY id LIMIT 1) AS "isDue"`;
   return isDue === true;
 }

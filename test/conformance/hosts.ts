@@ -10,10 +10,17 @@ import { startStack, type Stack } from '../support/stack.ts';
 import { isOnServers } from '../support/storage.ts';
 import { until } from '../support/until.ts';
 
-type Request = { input?: object; message?: string; userId?: string; threadKey?: string; requestedBy?: string };
+type Request = {
+  input?: object;
+  message?: string;
+  userId?: string;
+  threadKey?: string;
+  requestedBy?: string;
+  metadata?: Record<string, unknown>;
+};
 type Person = { by?: string; role?: 'approver' | 'admin' };
 
-export type View = Pick<RunSummary, 'status' | 'waitingFor' | 'output' | 'error' | 'effects'> & {
+export type View = Pick<RunSummary, 'status' | 'waitingFor' | 'output' | 'error' | 'effects' | 'undo'> & {
   reply: string | null;
   interrupts: unknown[];
 };
@@ -23,6 +30,8 @@ interface Controls {
   view(): Promise<View>;
   /** The arguments of the approvals that are pending. */
   approvals(): Promise<unknown[]>;
+  /** The summary of the thread's open handoff. */
+  handoff(): Promise<string | undefined>;
   /** The contents of the thread's messages. */
   said(): Promise<unknown[]>;
   approve(decision?: Person & { args?: unknown }): Promise<unknown>;
@@ -39,7 +48,15 @@ export type Run = Controls & {
   ended(): Promise<View>;
 };
 
-interface Driver {
+/** What is done to a whole host, and not to one run. */
+interface Desk {
+  send(event: { name: string; key: string | number; data?: unknown }, idempotencyKey?: string): Promise<unknown>;
+  /** Oldest first. */
+  ledger(tool: string): Promise<TestKit['ledger']>;
+  allowance(tool: string, action: 'suspend' | 'resume'): Promise<unknown>;
+}
+
+interface Driver extends Desk {
   submit(agent: string, request: Request): Promise<string>;
   controls(id: string): Controls;
   /** On a whole Holdpoint, time passes by itself while a test waits. */
@@ -59,7 +76,7 @@ function inMemory(agents: Agent[], model: ModelServer): Driver {
       const run = kit.runs.find((each) => each.id === id) as TestRun;
       return {
         async view() {
-          const { status, waitingFor, output, error, effects, reply } = run;
+          const { status, waitingFor, output, error, effects, reply, undo } = run;
           return {
             status,
             waitingFor,
@@ -67,10 +84,12 @@ function inMemory(agents: Agent[], model: ModelServer): Driver {
             error,
             effects,
             reply,
+            undo,
             interrupts: run.interrupts.map(({ value }) => value),
           };
         },
         approvals: async () => run.approvals.map(({ args }) => args),
+        handoff: async () => run.thread.handoff?.summary,
         said: async () => contentsOf(run.thread.state),
         approve: (decision) => run.approve({ by: 'admin', ...decision }),
         reject: (comment, person) => run.reject({ comment, ...person }),
@@ -79,6 +98,9 @@ function inMemory(agents: Agent[], model: ModelServer): Driver {
         cancel: () => run.cancel(),
       };
     },
+    send: (event, idempotencyKey) => kit.sendEvent(event, { idempotencyKey }),
+    ledger: async (tool) => kit.ledger.filter((payment) => payment.tool === tool).toReversed(),
+    allowance: async (tool, action) => kit[`${action}Allowance`](tool),
     letPass: (ms) => kit.advance(ms),
     stop: async () => {},
   };
@@ -86,8 +108,8 @@ function inMemory(agents: Agent[], model: ModelServer): Driver {
 
 async function whole(agents: Agent[], model: ModelServer): Promise<Driver> {
   const stack = await startStack({ config: { agents }, env: model.env });
-  async function post(path: string, body: object, client: Pick<Stack, 'send'> = stack) {
-    const answer = await client.send('POST', path, body);
+  async function post(path: string, body: object, client: Pick<Stack, 'send'> = stack, headers = {}) {
+    const answer = await client.send('POST', path, body, headers);
     if (answer.status >= 300) throw Object.assign(new Error(answer.body.detail), { code: answer.body.code });
     return answer.body;
   }
@@ -104,9 +126,9 @@ async function whole(agents: Agent[], model: ModelServer): Promise<Driver> {
       (await post('/v1/runs', { agent, ...request }, await clientFor({ by: requestedBy, role: 'admin' }))).id,
     controls: (id) => ({
       async view() {
-        const { status, output, error, reply, ...run } = await stack.read(id);
+        const { status, output, error, reply, undo, ...run } = await stack.read(id);
         return {
-          ...({ status, output, error, reply } as View),
+          ...({ status, output, error, reply, undo } as View),
           waitingFor: run.waitingFor.map(({ kind }) => kind),
           effects: run.effects.map(({ id: _id, ...effect }) => effect) as View['effects'],
           interrupts: run.interrupts.map(({ value }) => value),
@@ -114,6 +136,10 @@ async function whole(agents: Agent[], model: ModelServer): Promise<Driver> {
       },
       approvals: async () =>
         (await stack.approvals(id)).filter(({ status }) => status === 'pending').map(({ args }) => args),
+      async handoff() {
+        const { handoffId } = await stack.read(id);
+        return handoffId ? (await stack.get<{ summary: string }>(`/v1/handoffs/${handoffId}`)).summary : undefined;
+      },
       said: async () => contentsOf((await stack.thread((await stack.read(id)).threadId)).state),
       approve: ({ args, ...person } = {}) => decide(id, { decision: 'approve', args }, person),
       reject: (comment, person) => decide(id, { decision: 'reject', comment }, person),
@@ -122,6 +148,9 @@ async function whole(agents: Agent[], model: ModelServer): Promise<Driver> {
         post(`/v1/effects/${await awaited(id, 'effect')}/resolution`, resolution, await clientFor({ by, role })),
       cancel: () => post(`/v1/runs/${id}/cancel`, {}),
     }),
+    send: (event, key) => post('/v1/events', event, stack, key ? { 'idempotency-key': key } : {}),
+    ledger: async (tool) => (await stack.list<TestKit['ledger'][number]>(`/v1/ledger?tool=${tool}`)).toReversed(),
+    allowance: (tool, action) => post(`/v1/allowances/${tool}/${action}`, {}),
     letPass: async () => {},
     stop: () => stack.stop(),
   };
@@ -134,7 +163,7 @@ type Options = Omit<Parameters<typeof defineAgent>[0], 'name' | 'graph' | 'input
   fallback?: string;
 };
 
-export interface Host {
+export interface Host extends Desk {
   /** Adds an agent, and returns a way to submit to it. */
   add(agent: Agent): Submit;
   /** Adds an agent of one node, which turns the input's `given` into the output's `result`. */
@@ -196,6 +225,9 @@ export function conformance(declare: (host: Host) => void) {
         const submit = add(defineAgent({ ...(options as object), name: `agent${agents.length}`, graph }));
         return (given = null, request = {}) => submit({ input: { given }, ...request });
       },
+      send: (event, key) => driver.send(event, key),
+      ledger: (tool) => driver.ledger(tool),
+      allowance: (tool, action) => driver.allowance(tool, action),
       letPass: (ms) => driver.letPass(ms),
       get model() {
         return model;

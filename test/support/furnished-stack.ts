@@ -14,6 +14,8 @@ const pay = defineTool({
   input: z.object({}),
   effect: 'idempotent',
   approval: { expiresMs: 3_600_000 },
+  money: () => ({ amount: 500, currency: 'USD' }),
+  allowance: { each: { USD: 1 }, total: { USD: 1 }, perMs: 1000 },
   breaker: { failures: 5, cooldownMs: 100 },
   run: () => 'paid',
 });

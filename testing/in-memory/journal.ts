@@ -3,6 +3,7 @@ import {
   isFinished,
   isUnsettled,
   type Admission,
+  type AllowanceClaim,
   type Ask,
   type AttemptReport,
   type Call,
@@ -11,6 +12,7 @@ import type { Journal, Wait } from '../../engine/journal.ts';
 import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
 import type { Guards } from '../../sdk/policies.ts';
+import type { InMemoryAllowances } from './allowances.ts';
 import type { InMemoryGuards } from './guards.ts';
 
 /** The one tenant of the test kit. */
@@ -21,6 +23,7 @@ export type Signing = ApprovalTerms & { signers: string[] };
 interface JournalDependencies {
   stepId: string;
   guards: InMemoryGuards;
+  allowances: InMemoryAllowances;
   now: () => number;
   usage: () => Usage;
 }
@@ -62,8 +65,22 @@ export class InMemoryJournal implements Journal {
     return true;
   }
 
+  async allows(claim: AllowanceClaim): Promise<boolean> {
+    return this.dependencies.allowances.allows(claim);
+  }
+
+  async startWithin(claim: AllowanceClaim, call: Call): ReturnType<Journal['startWithin']> {
+    const { allowances } = this.dependencies;
+    if (!allowances.allows(claim)) return 'not-allowed';
+    if (this.isSettling) return 'refused';
+    allowances.use(call.id, claim);
+    await this.save(call);
+    return 'started';
+  }
+
   async save(call: Call, report?: AttemptReport): Promise<void> {
-    const { guards } = this.dependencies;
+    const { guards, allowances } = this.dependencies;
+    if (call.byAllowance && call.status === 'failed') allowances.giveBack(call.id);
     this.calls.set(call.id, copy(call));
     if (isFinished(call)) this.releaseSlots({ holderId: call.id });
     else if (report) this.releaseSlots({ holderId: call.id, waits: [{ kind: 'retry', id: call.id }] });

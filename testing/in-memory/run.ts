@@ -1,18 +1,27 @@
 import { v7 as uuid } from 'uuid';
+import { effectsToUndo } from '../../engine/calls/undo-plan.ts';
 import { sentArguments, type Call, type Wait } from '../../engine/journal.ts';
 import { keepsApproved, mayHaveActed, owesEffect, planCancel } from '../../engine/step/end-run.ts';
 import type { RoundResult, Finish, StepFacts } from '../../engine/step/held-step.ts';
 import { applyChanges, type State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
-import { START } from '../../graph/routing.ts';
+import { START, UNDO } from '../../graph/routing.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { outputOf } from '../../sdk/agent.ts';
 import type { Context } from '../../sdk/context.ts';
 import { Screen } from '../../sdk/guardrails/screen.ts';
-import type { RunStatus, RunSummary } from '../../sdk/runs.ts';
+import type { RunStatus, RunSummary, UndoReport } from '../../sdk/runs.ts';
 import { InMemoryStep, type InMemoryThread, type StepOwner, type RunnerServices } from './step.ts';
 
 export type ThreadOfRuns = InMemoryThread & { runs: InMemoryRun[] };
+
+export interface Origin {
+  parent: Context['parent'];
+  depth: number;
+  isPost: boolean;
+  requestedBy: string | undefined;
+  metadata?: Record<string, unknown> | undefined;
+}
 
 /** A run's steps and status, in memory. */
 export class InMemoryRun implements StepOwner {
@@ -23,6 +32,9 @@ export class InMemoryRun implements StepOwner {
   reply: string | null = null;
   error: Failure | null = null;
   ending: StepFacts['ending'] = null;
+  undo: UndoReport | null = null;
+  /** Told when it is cancelled, while its waits still stand. */
+  onCancel: (() => void) | undefined;
   /** How far its clock is ahead of the others', by the backoffs that it has skipped. */
   skippedMs = 0;
   /** The steps of its latest round. */
@@ -33,7 +45,7 @@ export class InMemoryRun implements StepOwner {
     readonly services: RunnerServices,
     readonly thread: ThreadOfRuns,
     given: Update,
-    readonly origin: { parent: Context['parent']; depth: number; isPost: boolean; requestedBy: string | undefined },
+    readonly origin: Origin,
   ) {
     const screen = new Screen(thread.agent, origin.isPost ? 'output' : 'input');
     this.input = screen.update(given);
@@ -67,13 +79,36 @@ export class InMemoryRun implements StepOwner {
   }
 
   summary(): RunSummary {
-    const { id, thread, input, error, status } = this;
-    const effects = this.calls
-      .filter(mayHaveActed)
-      .map((call) => ({ tool: call.name, args: sentArguments(call), status: call.status, result: call.result }));
+    const { id, thread, input, error, status, undo } = this;
+    const effects = this.calls.filter(mayHaveActed).map((call) => ({
+      tool: call.name,
+      args: sentArguments(call),
+      status: call.status,
+      result: call.result,
+      ...(this.isUndone(call) && { isUndone: true as const }),
+    }));
     const output = outputOf(thread.agent, this.#state ?? {});
     const waitingFor = this.waits.map((wait) => wait.kind);
-    return { id, agent: thread.agent.name, threadId: thread.id, status, waitingFor, input, output, error, effects };
+    return {
+      id,
+      agent: thread.agent.name,
+      threadId: thread.id,
+      status,
+      waitingFor,
+      input,
+      output,
+      error,
+      effects,
+      undo,
+    };
+  }
+
+  isUndone({ id, undo }: Call): boolean {
+    return undo !== null && this.calls.some(({ undoes, status }) => undoes === id && status === 'succeeded');
+  }
+
+  effectsToUndo(): Call[] {
+    return this.ending ? effectsToUndo(this.calls, this.ending) : [];
   }
 
   now(): number {
@@ -97,9 +132,13 @@ export class InMemoryRun implements StepOwner {
 
   /** Returns whether the run is cancelled with no effect sent. */
   cancel({ unlessSent }: { unlessSent: boolean }): boolean {
-    const target = { isOpen: !this.hasEnded, ending: this.ending, mayHaveSent: this.calls.some(mayHaveActed) };
+    const { hasEnded, ending, calls, undo } = this;
+    const target = { isOpen: !hasEnded, ending, mayHaveSent: calls.some(mayHaveActed), isUndoing: undo !== null };
     const { action, isStopped } = planCancel(target, unlessSent);
-    if (action === 'cancel') this.ending = 'cancelled';
+    if (action === 'cancel') {
+      this.ending = 'cancelled';
+      this.onCancel?.();
+    }
     if (action !== 'nothing') this.#stopSteps(false);
     return isStopped;
   }
@@ -122,6 +161,17 @@ export class InMemoryRun implements StepOwner {
     this.#stopSteps(keepsApproved(failure));
   }
 
+  /** Closes a step of the run as it ends. After the last, one more undoes its effects. */
+  closeStep(step: InMemoryStep, undo?: UndoReport): void {
+    step.close();
+    this.undo = undo ?? this.undo;
+    if (!this.hasEnded || this.undo || this.effectsToUndo().length === 0) return;
+    this.undo = { status: 'running', failures: [] };
+    const place = { round: step.placement.round + 1, roundSize: 1, task: null, joins: null, opening: null };
+    this.#round = [new InMemoryStep(this, { ...place, node: UNDO, isPost: false }, 0)];
+    this.steps.push(...this.#round);
+  }
+
   #stopSteps(keeps: boolean): void {
     for (const step of this.openSteps) {
       const { journal, waits, hasFailed } = step;
@@ -130,7 +180,7 @@ export class InMemoryRun implements StepOwner {
       step.waits = [];
       step.stop();
       const how = { isReady: waits.length === 0 && !hasFailed, isRestored: false };
-      if (!owesEffect([...journal.calls.values()], how)) step.close();
+      if (!owesEffect([...journal.calls.values()], how)) this.closeStep(step);
     }
   }
 

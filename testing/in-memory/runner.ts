@@ -1,14 +1,18 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pTimeout from 'p-timeout';
 import { v7 as uuid } from 'uuid';
-import type { Platform, Wait } from '../../engine/journal.ts';
-import type { Submission } from '../../engine/run-requests.ts';
+import { ENDLESS_WAIT } from '../../engine/calls/waits.ts';
+import type { Call, Platform, Wait } from '../../engine/journal.ts';
+import type { Listing, Submission } from '../../engine/run-requests.ts';
 import { GraphError, HoldpointError } from '../../graph/errors.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { parseInput, postedMessage, type Agent } from '../../sdk/agent.ts';
 import type { Embedder } from '../../sdk/models/embedder.ts';
 import type { Models } from '../../sdk/models/model.ts';
+import { InMemoryAllowances } from './allowances.ts';
+import { awaitedChildren, endsOnlyAfter } from './awaited-runs.ts';
 import { InMemoryCache } from './cache.ts';
+import { InMemoryEvents } from './events.ts';
 import { InMemoryGuards } from './guards.ts';
 import { InMemoryRun, type ThreadOfRuns } from './run.ts';
 import type { InMemoryStep, RunnerServices } from './step.ts';
@@ -37,6 +41,20 @@ function asRequest(parse: () => Update): Update {
   }
 }
 
+function isListed({ thread, origin, hasEnded }: InMemoryRun, filter: Listing): boolean {
+  const { agent = thread.agent.name, threadKey = thread.key, parentId = origin.parent?.runId, metadata = {} } = filter;
+  const hasLabels = Object.entries(metadata).every(([name, value]) => {
+    const own = origin.metadata?.[name];
+    return own !== undefined && own !== null && (typeof own === 'string' ? own : JSON.stringify(own)) === String(value);
+  });
+  const isFound = agent === thread.agent.name && threadKey === thread.key && parentId === origin.parent?.runId;
+  return isFound && hasLabels && !(filter.live && hasEnded);
+}
+
+function callIn({ openSteps }: InMemoryRun, id: string | undefined): Call | undefined {
+  return openSteps.map(({ journal }) => journal.calls.get(id ?? '')).find(Boolean);
+}
+
 function endsSoon(work: Promise<unknown>): Promise<boolean> {
   return pTimeout(
     work.then(() => true),
@@ -62,6 +80,8 @@ export class InMemoryRunner {
   readonly runs: InMemoryRun[] = [];
   /** By id, each call's place among those of all runs. */
   readonly callOrder = new Map<string, number>();
+  readonly events = new InMemoryEvents(() => this.now());
+  readonly allowances = new InMemoryAllowances(() => this.now());
   protected readonly services: RunnerServices;
   readonly #working = new Map<InMemoryStep, Promise<void>>();
   /** Shared, since a test may have several actions under way. */
@@ -76,14 +96,22 @@ export class InMemoryRunner {
     /** Evals leave it off, since a case's answers go to its steps in one order, however long each takes. */
     private readonly isSideBySide: boolean = false,
   ) {
-    const { now } = this;
+    const { now, allowances } = this;
     const memories = new Map<string, InMemoryUserMemory>();
     function memoryOf(userId: string): InMemoryUserMemory {
       const memory = memories.get(userId) ?? new InMemoryUserMemory(now);
       memories.set(userId, memory);
       return memory;
     }
-    this.services = { now, models, embedder, memoryOf, cache: new InMemoryCache(now), guards: new InMemoryGuards(now) };
+    this.services = {
+      now,
+      models,
+      embedder,
+      memoryOf,
+      allowances,
+      cache: new InMemoryCache(now),
+      guards: new InMemoryGuards(now),
+    };
   }
 
   readonly now = (): number => Date.now() + this.#movedMs;
@@ -102,6 +130,9 @@ export class InMemoryRunner {
 
   add(thread: ThreadOfRuns, input: Update, origin: InMemoryRun['origin']): InMemoryRun {
     const run = new InMemoryRun(this.services, thread, input, origin);
+    run.onCancel = (): void => {
+      for (const child of awaitedChildren(run, this.runs)) child.cancel({ unlessSent: false });
+    };
     thread.runs.push(run);
     if (!origin.isPost) this.runs.push(run);
     return run;
@@ -180,8 +211,14 @@ export class InMemoryRunner {
           if (approval?.status === 'pending' && (approval.expiresAt ?? Infinity) <= now) approval.status = 'expired';
         if (this.services.guards.hasGrant(step.id)) step.waits = [];
       }
-      run.wake(({ until = Infinity }) => until <= now);
+      run.wake((wait) => (wait.until ?? Infinity) <= now || this.#hasCome(run, wait));
     }
+  }
+
+  #hasCome(run: InMemoryRun, { kind, id }: Wait): boolean {
+    if (kind === 'run') return this.runs.some((each) => each.id === id && each.hasEnded);
+    const call = kind === 'event' ? callIn(run, id) : undefined;
+    return call !== undefined && this.events.next(run.id, call) !== undefined;
   }
 
   #agentNamed(name: string): Agent {
@@ -201,7 +238,7 @@ export class InMemoryRunner {
     const earlier = thread.runs.filter((run) => !run.hasEnded && !run.origin.isPost);
     if (onBusy === 'reject' && earlier.length > 0)
       throw new HoldpointError('THREAD_BUSY', 'The thread has a run that has not ended.');
-    const child = this.add(thread, input, origin);
+    const child = this.add(thread, input, { ...origin, metadata: request.metadata });
     if (onBusy === 'replace') for (const run of earlier) run.cancel({ unlessSent: false });
     return child;
   }
@@ -212,29 +249,37 @@ export class InMemoryRunner {
     return thread;
   }
 
-  #platformFor({ id: runId, thread: own, origin }: InMemoryRun): Platform {
+  #platformFor(asker: InMemoryRun): Platform {
+    const { id: runId, thread: own, origin } = asker;
     const { userId } = own;
     const below = { ...origin, parent: { runId, threadId: own.id }, depth: origin.depth + 1 };
     const ownRuns = (): InMemoryRun[] => this.runs.filter((run) => run.thread.userId === userId).toReversed();
+    function ownRun(id: string): InMemoryRun {
+      const run = ownRuns().find((each) => each.id === id);
+      if (!run) throw new HoldpointError('NOT_FOUND', 'There is no such run.');
+      return run;
+    }
     return {
       startRun: async (_id, request) => ({ id: this.#startChild(request, userId, below).id }),
       getRun: async (id) =>
         ownRuns()
           .find((run) => run.id === id)
           ?.summary() ?? null,
-      listRuns: async ({ agent, threadKey, live, limit }) =>
+      listRuns: async (filter) =>
         ownRuns()
-          .filter(
-            ({ thread }) =>
-              (agent ?? thread.agent.name) === thread.agent.name && (threadKey ?? thread.key) === thread.key,
-          )
-          .filter((run) => !live || !run.hasEnded)
-          .slice(0, limit)
+          .filter((run) => isListed(run, filter))
+          .slice(0, filter.limit)
           .map((run) => run.summary()),
-      cancelRun: async (id) => {
-        const run = ownRuns().find((each) => each.id === id);
-        if (!run) throw new HoldpointError('NOT_FOUND', 'There is no such run.');
-        return { stopped: run.cancel({ unlessSent: true }) };
+      cancelRun: async (id) => ({ stopped: ownRun(id).cancel({ unlessSent: true }) }),
+      takeEvent: async (id) => {
+        const call = callIn(asker, id);
+        return call && this.events.take(runId, call);
+      },
+      watchRun: async (_id, awaitedId) => {
+        const run = ownRun(awaitedId);
+        if (run.hasEnded) return structuredClone(run.summary());
+        if (endsOnlyAfter(run, asker, this.runs)) throw new HoldpointError('ENDLESS_WAIT', ENDLESS_WAIT);
+        return undefined;
       },
       postMessage: async (_id, { threadId, content }) => {
         const thread = this.#ownThread(threadId, userId);

@@ -11,13 +11,15 @@ import type { Outcome } from '../../graph/planner.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import { totalUsage } from '../../sdk/models/usage.ts';
 import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
-import type { HandoffRequest } from '../../sdk/runs.ts';
+import type { HandoffRequest, UndoReport } from '../../sdk/runs.ts';
+import type { InMemoryAllowances } from './allowances.ts';
 import type { InMemoryGuards } from './guards.ts';
 import { InMemoryJournal, TENANT } from './journal.ts';
 
 /** What the steps of all runs share. */
 export interface RunnerServices extends Pick<Host, 'models' | 'cache' | 'memoryOf' | 'embedder'> {
   guards: InMemoryGuards;
+  allowances: InMemoryAllowances;
   now: () => number;
 }
 
@@ -42,6 +44,8 @@ export interface StepOwner {
   now(): number;
   threadCalls(): Call[];
   reportHit(): void;
+  effectsToUndo(): Call[];
+  closeStep(step: InMemoryStep, undo?: UndoReport): void;
   finishStep(step: InMemoryStep, finish: Finish): RoundResult | undefined;
   failStep(step: InMemoryStep, failure: Failure, reply: string | undefined): void;
 }
@@ -66,7 +70,7 @@ export class InMemoryStep implements HeldStep {
     public workedMs: number,
   ) {
     const usage = (): ReturnType<typeof totalUsage> => totalUsage(run.calls.flatMap((call) => call.usage ?? []));
-    this.journal = new InMemoryJournal({ guards: run.services.guards, now: () => run.now(), stepId: this.id, usage });
+    this.journal = new InMemoryJournal({ ...run.services, now: () => run.now(), stepId: this.id, usage });
   }
 
   get agent(): Agent {
@@ -139,6 +143,10 @@ export class InMemoryStep implements HeldStep {
     return this.run.threadCalls().filter(({ kind, key }) => kind === 'tool' && keys.includes(key ?? ''));
   }
 
+  async effectsToUndo(): Promise<Call[]> {
+    return this.run.effectsToUndo();
+  }
+
   takeSlot(guards: Guards): Promise<boolean> {
     return this.#admit(guards, this.id);
   }
@@ -170,7 +178,13 @@ export class InMemoryStep implements HeldStep {
   }
 
   async closeSettled(): Promise<void> {
-    this.close();
+    this.run.closeStep(this);
+  }
+
+  async closeUndo(report: UndoReport, handoff: HandoffRequest | undefined): Promise<void> {
+    const { thread } = this.run;
+    if (handoff) thread.handoff = { ...handoff, id: thread.handoff?.id ?? uuid() };
+    this.run.closeStep(this, report);
   }
 
   async #admit(guards: Guards, id: string): Promise<boolean> {

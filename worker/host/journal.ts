@@ -2,11 +2,13 @@ import { admit, applicantOf } from '../../engine/guards/admit.ts';
 import {
   isFinished,
   type Admission,
+  type AllowanceClaim,
   type AttemptReport,
   type Call,
   type Journal,
   type LiveEvent,
 } from '../../engine/journal.ts';
+import { giveBackAllowance, isAllowed, startWithinAllowance } from '../../runtime/allowances/allowance-rows.ts';
 import { callsOfStep, usageOfRun } from '../../runtime/calls/read-calls.ts';
 import { reviseCall } from '../../runtime/calls/revise-call.ts';
 import { saveCall, type CallOwner, type CallSave } from '../../runtime/calls/save-calls.ts';
@@ -75,19 +77,30 @@ export class PostgresJournal implements Journal {
     });
   }
 
+  allows(claim: AllowanceClaim): Promise<boolean> {
+    return this.claim.write(() => isAllowed(this.worker.db, this.claim.step.tenant, claim));
+  }
+
+  startWithin(claim: AllowanceClaim, call: Call): ReturnType<Journal['startWithin']> {
+    this.#sentAt.set(call.id, performance.now());
+    return this.#transaction('effect.start', (write) => startWithinAllowance(write, this.#owner, claim, call));
+  }
+
   async save(call: Call, report?: AttemptReport): Promise<void> {
     if (report) this.#count(call);
     const name = call.effect && report ? 'effect.finish' : 'call.save';
     const freesSlots = this.#slotHolders.has(call.id) && (report !== undefined || isFinished(call));
     const breaker = report?.guards.breaker;
+    const givesBack = call.byAllowance && call.status === 'failed';
     const save = { owner: this.#owner, call };
     const work: Work<void> = async (write) => {
       await saveCall(write, save);
       const unfinished = isFinished(call) ? [] : [call.id];
       if (freesSlots) await releaseSlots(write, { stepIds: [this.claim.stepId], holderId: call.id, unfinished });
       if (breaker) await reportHealth(write, report.guards.name, breaker, call.id, report.healthy);
+      if (givesBack) await giveBackAllowance(write, call.id);
     };
-    await (freesSlots || breaker ? this.#transaction(name, work) : this.#store(name, save));
+    await (freesSlots || breaker || givesBack ? this.#transaction(name, work) : this.#store(name, save));
   }
 
   revise(call: Call): Promise<void> {

@@ -2,15 +2,18 @@ import type { Platform } from '../../engine/journal.ts';
 import { traceparentOf } from '../../engine/spans.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { findRun, findThread, type Caller } from '../../runtime/access/ownership.ts';
+import { batchedBy } from '../../runtime/db/batch.ts';
 import type { Write } from '../../runtime/db/database.ts';
+import { takeEvent } from '../../runtime/events/event-rows.ts';
 import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
+import { addWatch, watchingCalls } from '../../runtime/runs/awaited-runs.ts';
 import { cancelRun } from '../../runtime/runs/end-run.ts';
-import { lockRun } from '../../runtime/runs/lock-run.ts';
+import { hasEnded, lockRun } from '../../runtime/runs/lock-run.ts';
 import { submitRun, type Origin } from '../../runtime/runs/submit-run.ts';
 import { readRun, readRuns, type RunView } from '../../runtime/runs/view.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
-import { lockStep, StepLost } from '../../runtime/steps/claims.ts';
+import { lockStep, StepLost, type Fence } from '../../runtime/steps/claims.ts';
 import { postMessage } from '../../runtime/threads/post-message.ts';
 import type { RunSummary } from '../../sdk/runs.ts';
 import type { Claim } from '../step/claim.ts';
@@ -29,6 +32,9 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
     restoredFrom,
     fence,
   });
+
+  const owner = (): Fence & Caller => ({ ...caller, stepId: step.id, runId, token: claim.token });
+  const watchOf = batchedBy('callId', (callIds) => watchingCalls(db, callIds));
 
   /** A run that has been cancelled starts, says and cancels nothing more. */
   async function fence(write: Write): Promise<void> {
@@ -74,6 +80,17 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
         await fence(write);
         return openHandoff(write, id, runId, request, `node:${step.node}`);
       }),
+    takeEvent: (id, topic) => writer.transaction('event.take', (write) => takeEvent(write, owner(), id, topic)),
+    async watchRun(id, awaitedId) {
+      // A node that waits for many runs asks for each whenever one has ended, so those that it watches cost one read for all.
+      if (await watchOf(id)) return undefined;
+      let run = await readRun(runtime, caller, awaitedId);
+      while (!hasEnded(run.status)) {
+        if (await writer.transaction('run.watch', (write) => addWatch(write, owner(), id, run.id))) return undefined;
+        run = await readRun(runtime, caller, awaitedId);
+      }
+      return summaryOf(run);
+    },
   };
   // Each is safe to repeat, so an outage is waited out and the step keeps what it has in hand.
   return {
@@ -83,6 +100,8 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
     cancelRun: (id) => claim.write(() => platform.cancelRun(id)),
     postMessage: (id, message) => claim.write(() => platform.postMessage(id, message)),
     handOff: (id, request) => claim.write(() => platform.handOff(id, request)),
+    takeEvent: (id, topic) => claim.write(() => platform.takeEvent(id, topic)),
+    watchRun: (id, awaitedId) => claim.write(() => platform.watchRun(id, awaitedId)),
   };
 }
 
@@ -91,13 +110,14 @@ function nullIfMissing(error: unknown): null {
   throw error;
 }
 
-function summaryOf({ id, agent, threadId, status, error, ...run }: RunView): RunSummary {
+function summaryOf({ id, agent, threadId, status, error, undo, ...run }: RunView): RunSummary {
   return {
     id,
     agent,
     threadId,
     status,
     error,
+    undo,
     waitingFor: run.waitingFor.map(({ kind }) => kind),
     input: run.input as JsonObject,
     output: run.output as JsonObject,

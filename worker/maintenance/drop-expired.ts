@@ -1,4 +1,6 @@
+import { dropExpiredUses } from '../../runtime/allowances/allowance-rows.ts';
 import { dropExpiredCache } from '../../runtime/calls/cache.ts';
+import { dropExpiredEvents } from '../../runtime/events/event-rows.ts';
 import { dropExpiredMemories } from '../../runtime/memory/memory-rows.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { sweepPause, type Chore } from './chore.ts';
@@ -13,9 +15,10 @@ export function expiryChore(runtime: Runtime): Chore {
     name: 'delete what has expired',
     everyMs: SWEEPS_BETWEEN * sweepPause(runtime),
     async run() {
-      const cached = await writer.statement('upkeep', (write) => dropExpiredCache(write, BATCH));
-      const remembered = await writer.statement('upkeep', (write) => dropExpiredMemories(write, BATCH));
-      return cached === BATCH || remembered === BATCH;
+      const counts: number[] = [];
+      for (const drop of [dropExpiredCache, dropExpiredMemories, dropExpiredEvents, dropExpiredUses])
+        counts.push(await writer.statement('upkeep', (write) => drop(write, BATCH)));
+      return counts.includes(BATCH);
     },
   };
 }

@@ -7,6 +7,7 @@ import { advanceBacklogs } from './advance-backlogs.ts';
 import { beginTurns } from './begin-turns.ts';
 import { sweepPause, type Chore } from './chore.ts';
 import { expireApprovals } from './expire-approvals.ts';
+import { followAwaitedRuns } from './follow-awaited-runs.ts';
 import { recoverSteps } from './recover-steps.ts';
 import { rescueStrandedSteps } from './rescue-stranded-steps.ts';
 import { wakeDueSteps } from './wake-due-steps.ts';
@@ -27,6 +28,7 @@ export function sweeperChores(runtime: Runtime, heartbeat: Heartbeat): Chore[] {
     sweep('wake steps', wakeDueSteps),
     sweep('age approvals', expireApprovals),
     sweep('begin turns', beginTurns),
+    sweep('follow awaited runs', followAwaitedRuns),
     sweep('advance backlogs', advanceBacklogs),
     sweep('recover steps', recoverSteps),
     sweep('rescue steps', rescueStrandedSteps),

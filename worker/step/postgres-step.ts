@@ -13,8 +13,9 @@ import type { WriteName } from '../../runtime/db/crash-points.ts';
 import type { Work } from '../../runtime/db/writer.ts';
 import { guardStore, reportHealth } from '../../runtime/guards/admit.ts';
 import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
-import { closeSettledStep, failStep } from '../../runtime/runs/end-run.ts';
+import { closeSettledStep, closeUndoStep, failStep } from '../../runtime/runs/end-run.ts';
 import { lockRun } from '../../runtime/runs/lock-run.ts';
+import { readEffectsToUndo } from '../../runtime/runs/undo-step.ts';
 import { lockStep } from '../../runtime/steps/claims.ts';
 import type { StepWork } from '../../runtime/steps/commit-steps.ts';
 import { finishStep } from '../../runtime/steps/finish-step.ts';
@@ -23,7 +24,7 @@ import { parkStep } from '../../runtime/steps/park-step.ts';
 import { nextCheckpoint, type Checkpoint } from '../../runtime/threads/state-cache.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
-import type { HandoffRequest } from '../../sdk/runs.ts';
+import type { HandoffRequest, UndoReport } from '../../sdk/runs.ts';
 import type { WorkerDependencies } from '../dependencies.ts';
 import { PostgresCache } from '../host/cache.ts';
 import { PostgresJournal } from '../host/journal.ts';
@@ -81,6 +82,11 @@ export class PostgresStep implements HeldStep {
     return this.claim.write(() => toolCallsByKey(this.worker.db, this.step.threadId, keys));
   }
 
+  async effectsToUndo(): Promise<Call[]> {
+    const { runId, ending } = this.step;
+    return ending ? this.claim.write(() => readEffectsToUndo(this.worker.db, runId, ending)) : [];
+  }
+
   async takeSlot(guards: Guards): Promise<boolean> {
     const { id, tenant } = this.step;
     await this.claim.take();
@@ -133,6 +139,10 @@ export class PostgresStep implements HeldStep {
 
   closeSettled(): Promise<void> {
     return this.#transaction('step.close', (write) => closeSettledStep(write, this.#work));
+  }
+
+  closeUndo(report: UndoReport, handoff: HandoffRequest | undefined): Promise<void> {
+    return this.#transaction('step.close', (write) => closeUndoStep(write, this.#work, report, handoff));
   }
 
   async #sinceBackup(backupAt: Date): Promise<SinceBackup> {

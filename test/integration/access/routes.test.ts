@@ -44,6 +44,13 @@ const TABLE: Row[] = [
   ['GET /v1/approvals', STAFF, 'own'],
   ['GET /v1/approvals/{id}', STAFF, 404, ['approval']],
   ['GET /v1/effects', STAFF, 'own'],
+  ['GET /v1/ledger', STAFF, 'own'],
+  ['GET /v1/ledger/days', STAFF, 'own'],
+  ['GET /v1/ledger/export.csv', STAFF, 'own'],
+  ['GET /v1/allowances', STAFF, 'own'],
+  ['POST /v1/allowances/{tool}/suspend', DECIDERS, 'own'],
+  ['POST /v1/allowances/{tool}/resume', ADMIN, 'own'],
+  ['POST /v1/events', ['client', 'admin'], 'own', [], () => ({ name: 'parcel', key: '1' })],
   ['GET /v1/handoffs', STAFF, 'own'],
   ['GET /v1/handoffs/{id}', STAFF, 404, ['handoff']],
   ['GET /v1/overview', STAFF, 'own'],
@@ -124,6 +131,9 @@ test("another tenant's id in a filter or a cursor is not found", async () => {
     `approvals?runId=${run}`,
     `approvals?cursor=${approval}`,
     `effects?cursor=${Date.now()}_${call}`,
+    `ledger?cursor=${Date.now()}_${call}`,
+    `ledger/days?runId=${run}`,
+    `runs?parentId=${run}`,
     `handoffs?cursor=${handoff}`,
     `schedules?cursor=${things.schedule}`,
     `memories?cursor=${things.memory}`,
@@ -143,7 +153,8 @@ test.each([...UNDECLARED, ...TABLE].map((row) => [row[0], row] as const))(
     const [method, template] = route.split(' ') as [string, string];
     const values = ids.map((id) => things[id]);
     const ownName = template.startsWith('/v1/agents') ? 'quick' : 'tool:pay';
-    const path = template.replace(/\{\w+\}/g, (name) => values.shift() ?? (name === '{name}' ? ownName : 'owner'));
+    const names: Record<string, string> = { '{name}': ownName, '{tool}': 'pay' };
+    const path = template.replace(/\{\w+\}/g, (name) => values.shift() ?? names[name] ?? 'owner');
     const ask = (who: string) => people[who]!.send(method, path, body?.(things));
     const changesByPeople = () =>
       stack.runtime.db.auditRecord.count({

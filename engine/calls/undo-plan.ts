@@ -1,0 +1,28 @@
+/** What an effect records so that it can be undone, whatever code is deployed by then. */
+import { toJson, type Json } from '../../graph/json.ts';
+import type { Agent } from '../../sdk/agent.ts';
+import type { RunEnding } from '../../sdk/runs.ts';
+import type { Tool } from '../../sdk/tool.ts';
+import { sentArguments, type Call } from '../journal.ts';
+
+/** An undo is never undone in its turn. */
+export function undoPlanOf({ definition }: Agent, { definition: { undo } }: Tool, call: Call): Call['undo'] {
+  const { undoOn: on = ['failed', 'cancelled'] } = definition;
+  return undo && !call.undoes ? { on, tool: undo.tool.name } : null;
+}
+
+/** Runs an author's code, and throws what that does. */
+export function undoArguments(tool: Tool | undefined, call: Call): Json {
+  const undo = tool?.definition.undo;
+  if (!undo || undo.tool.name !== call.undo?.tool) throw new Error(`"${call.name}" no longer has this undo.`);
+  return toJson(
+    undo.args(...structuredClone([sentArguments(call), call.result] as const)),
+    'The arguments of the undo',
+  );
+}
+
+/** The effects that a run which ends in this way must undo, last first. `calls` are in the order of their steps. */
+export function effectsToUndo(calls: Call[], ending: RunEnding): Call[] {
+  const due = calls.filter(({ status, undo }) => status === 'succeeded' && undo?.on.includes(ending));
+  return due.toSorted((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0)).toReversed();
+}

@@ -1,0 +1,86 @@
+/** The calls that pause a run until something outside it happens. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { HoldpointError } from '../../graph/errors.ts';
+import type { Json } from '../../graph/json.ts';
+import type { Execution } from '../execution.ts';
+import { isFinished, type Call, type Wait } from '../journal.ts';
+import type { CallLog } from '../replay/call-log.ts';
+import { Pause } from '../replay/node-pass.ts';
+
+/** Each run that ends makes the node start again, and read the records of all the others. */
+const MAX_AWAITED_RUNS = 1000;
+
+export const ENDLESS_WAIT =
+  'This wait could never end: that run cannot end before this one has. It is this run, is queued behind it on its thread, or waits for it.';
+
+interface Waiting {
+  execution: Execution;
+  callLog: CallLog;
+  call: Call;
+  /** Without it, the wait has no end of its own. */
+  ms: number | undefined;
+}
+
+/** Judged by the time of the claim: an answer is refused from then on, so none can arrive unseen. */
+function isDue({ call, callLog }: Waiting): boolean {
+  return call.notBefore !== null && call.notBefore <= callLog.openedAt;
+}
+
+function begun({ callLog, ms }: Waiting): Pick<Call, 'attempts' | 'notBefore'> {
+  return { attempts: 1, notBefore: ms === undefined ? null : Math.ceil(callLog.now() + ms) };
+}
+
+/** Pauses until its time is up. Whoever answers a question finishes its call, and this is then not reached. */
+export async function waitUntilDue(waiting: Waiting, kind: 'input' | 'timer'): Promise<void> {
+  const { execution, call } = waiting;
+  if (isDue(waiting)) return execution.save(call, { status: 'succeeded', result: {} });
+  if (call.attempts === 0) execution.asks.set(call.id, { call: Object.assign(call, begun(waiting)) });
+  throw new Pause([{ kind, id: call.id, until: call.notBefore ?? undefined }]);
+}
+
+/** Pauses until `look` finds the call's result, or its time is up. `look` also sees to it that the step is woken. */
+export async function waitUntilFound(
+  waiting: Waiting,
+  wait: Wait,
+  look: () => Promise<Json | undefined>,
+): Promise<void> {
+  const { execution, call } = waiting;
+  if (execution.host.isEnding) throw new Pause();
+  if (call.attempts === 0) await execution.save(call, begun(waiting));
+  let result: Json | undefined;
+  try {
+    result = await execution.budget.excluding(look);
+  } catch (error) {
+    if (!(error instanceof HoldpointError)) throw execution.halt({ abandoned: error });
+    return execution.save(call, { status: 'failed', error: { code: error.code, message: error.message } });
+  }
+  if (result === undefined && !isDue(waiting)) throw new Pause([{ ...wait, until: call.notBefore ?? undefined }]);
+  await execution.save(call, { status: 'succeeded', result: result ?? {} });
+}
+
+export function checkAwaitedRuns(execution: Execution, { calls }: CallLog): void {
+  const awaited = calls.filter((call) => call.kind === 'run' && call.name === 'waitForRun' && !isFinished(call));
+  if (awaited.length <= MAX_AWAITED_RUNS) return;
+  throw execution.fail('CALL_LIMIT', `A step may wait for ${MAX_AWAITED_RUNS} runs at once. Wait for them in groups.`);
+}
+
+/** Hands a node its finished waits in the order in which they ended, so that a race has the same winner on every replay. */
+export class EndingOrder {
+  readonly #gathered: { call: Call; release: () => void }[] = [];
+
+  turnOf(call: Call): Promise<void> {
+    return new Promise((release) => {
+      if (this.#gathered.push({ call, release }) === 1) void this.#releaseInOrder();
+    });
+  }
+
+  async #releaseInOrder(): Promise<void> {
+    await nextTurn();
+    const ended = this.#gathered.splice(0);
+    ended.sort((a, b) => (a.call.finishedAt ?? 0) - (b.call.finishedAt ?? 0) || a.call.position - b.call.position);
+    for (const { release } of ended) {
+      release();
+      await nextTurn();
+    }
+  }
+}

@@ -1,0 +1,113 @@
+/** The ledger is the calls that have sent a sum, or may have. It is read from them, so the two cannot disagree. */
+import { z } from 'zod';
+import { columnText } from '../../engine/text-fields.ts';
+import { refuseForeign, type Access } from '../access/ownership.ts';
+import { IS_UNDONE } from '../calls/read-calls.ts';
+import { allOf, instant, type Sql } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
+import { paging, timeCursor, timeCursorOf, toPage, type Page } from '../requests/paging.ts';
+import { moment, money, time, viewOf } from '../requests/shared-schemas.ts';
+
+const paymentStatus = z.enum(['paid', 'refused', 'unknown', 'undone']);
+
+export const paymentSchema = z.object({
+  at: time.describe('When it was first sent.'),
+  tool: z.string(),
+  ...money.shape,
+  status: paymentStatus.describe('A payment that is on its way is `unknown` too.'),
+  idempotencyKey: z.string().describe('Also the id of the call.'),
+  approvedBy: z.array(z.string()).describe('Who signed what was sent.'),
+  byAllowance: z.boolean(),
+  undoes: z.string().nullable().describe('The key of the effect that it took back.'),
+  agent: z.string(),
+  runId: z.string(),
+});
+
+export const ledgerSearchSchema = z.strictObject({
+  from: moment.optional(),
+  to: moment.optional().describe('Up to this time, and not including it.'),
+  tool: columnText(256).optional(),
+  currency: columnText(32).toUpperCase().optional(),
+  status: paymentStatus.optional(),
+  runId: z.guid().optional(),
+});
+
+export const ledgerFilterSchema = ledgerSearchSchema.extend({ limit: paging.limit, cursor: timeCursor });
+
+export const dayFilterSchema = ledgerSearchSchema.extend({
+  timeZone: z.string().refine(isTimeZone, 'must be a time zone such as Europe/Paris').default('UTC'),
+});
+
+export const dayTotalSchema = z.object({
+  day: z.iso.date(),
+  currency: z.string(),
+  tool: z.string(),
+  status: paymentStatus,
+  count: z.int(),
+  amount: z.number().describe('In the smallest unit.'),
+});
+
+export type Payment = z.infer<typeof paymentSchema>;
+export type DayTotal = z.infer<typeof dayTotalSchema>;
+type Search = z.infer<typeof ledgerSearchSchema>;
+
+/** A call that is `pending` here was refused, and its run has been retried since. */
+const STATUS = Prisma.sql`CASE WHEN c.status IN ('started', 'unknown') THEN 'unknown' WHEN c.status <> 'succeeded' THEN 'refused'
+  WHEN ${IS_UNDONE} THEN 'undone' ELSE 'paid' END`;
+
+function isTimeZone(name: string): boolean {
+  try {
+    return /^[a-z]/i.test(new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone);
+  } catch {
+    return false;
+  }
+}
+
+function conditions(tenant: string, { from, to, tool, currency, status, runId }: Search): Prisma.Sql {
+  const { sql } = Prisma;
+  return allOf([
+    sql`c.tenant = ${tenant} AND c.sent_at IS NOT NULL`,
+    from && sql`c.sent_at >= ${instant(Date.parse(from))}`,
+    to && sql`c.sent_at < ${instant(Date.parse(to))}`,
+    tool && sql`c.name = ${tool}`,
+    currency && sql`c.currency = ${currency}`,
+    status && sql`${STATUS} = ${status}`,
+    runId && sql`c.run_id = ${runId}::uuid`,
+  ]);
+}
+
+/** The newest is first. */
+export async function listPayments(
+  sql: Sql,
+  { tenant }: Access,
+  { cursor, limit, ...search }: z.infer<typeof ledgerFilterSchema>,
+): Promise<Page<Payment>> {
+  const [ms, id] = cursor?.split('_') ?? [];
+  await refuseForeign(sql, { tenant }, { calls: [id], runs: [search.runId] });
+  const after = id ? Prisma.sql`AND (c.sent_at, c.id) < (${instant(Number(ms))}, ${id}::uuid)` : Prisma.empty;
+  const rows = await sql.$queryRaw<(Omit<Payment, 'at'> & { at: Date })[]>`
+    SELECT sent_at AS at /* never null: at */, name AS tool, amount::float8, currency /* never null: currency */, ${STATUS} AS status,
+      id AS "idempotencyKey", by_allowance AS "byAllowance", undoes, agent, run_id AS "runId",
+      ARRAY(SELECT d.by FROM approvals a JOIN decisions d ON d.approval_id = a.id AND d.revision = a.revision
+            WHERE a.call_id = c.id AND a.status = 'approved' AND a.superseded_args IS NULL ORDER BY d.at) AS "approvedBy"
+    FROM calls c WHERE ${conditions(tenant, search)} ${after} ORDER BY sent_at DESC, id DESC LIMIT ${limit + 1}::int`;
+  return toPage(
+    rows,
+    limit,
+    (row) => timeCursorOf(row.at, row.idempotencyKey),
+    (row) => viewOf(paymentSchema, row),
+  );
+}
+
+/** The latest day is first. Tools are kept apart, since one may pay out what another takes in. */
+export async function totalsByDay(
+  sql: Sql,
+  { tenant }: Access,
+  { timeZone, ...search }: z.infer<typeof dayFilterSchema>,
+): Promise<DayTotal[]> {
+  await refuseForeign(sql, { tenant }, { runs: [search.runId] });
+  return sql.$queryRaw<DayTotal[]>`
+    SELECT to_char(sent_at AT TIME ZONE ${timeZone}, 'YYYY-MM-DD') AS day, currency /* never null: currency */, name AS tool,
+      ${STATUS} AS status, count(*)::int AS count, sum(amount)::float8 AS amount
+    FROM calls c WHERE ${conditions(tenant, search)} GROUP BY 1, 2, 3, 4 ORDER BY 1 DESC, 2, 3, 4`;
+}
