@@ -1,6 +1,8 @@
 export { afterSales } from './after-sales/index.ts';
 export type { AfterSalesOptions } from './after-sales/options.ts';
 export { httpShop } from './after-sales/shop/http-shop.ts';
+export { medusa, type MedusaOptions } from './after-sales/shop/medusa/index.ts';
+export { shopify, type ShopifyOptions } from './after-sales/shop/shopify/index.ts';
 export type { Order, Refund, RefundRequest, Shop, TicketRequest } from './after-sales/shop/shop.ts';
 export { stripeRefunds, type StripeRefundsOptions } from './after-sales/shop/stripe-refunds.ts';
 export { salesFollowUp } from './sales-follow-up/index.ts';

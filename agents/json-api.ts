@@ -9,6 +9,11 @@ export interface JsonApi {
   /** As `get`, but a 404 is null. */
   find<T>(path: string, schema: z.ZodType<T>, call: Read): Promise<T | null>;
   post<T>(path: string, body: object, schema: z.ZodType<T>, call: Write): Promise<T>;
+  /** For a service whose statuses have other meanings. It throws only if no answer comes. */
+  send(path: string, call: Read, init?: Outgoing): Promise<Answer>;
+  /** Takes an answer that is no success, or does not fit the schema, for an outage. */
+  parse<T>(answer: Answer, schema: z.ZodType<T>): T;
+  describe(answer: Answer): string;
 }
 
 interface JsonApiOptions {
@@ -22,9 +27,9 @@ interface JsonApiOptions {
   token?: string | undefined;
 }
 
-type Outgoing = Omit<RequestInit, 'headers'> & { headers?: Record<string, string> };
+export type Outgoing = Omit<RequestInit, 'headers'> & { headers?: Record<string, string> };
 
-interface Answer {
+export interface Answer {
   status: number;
   text: string;
   retryAfter: string | null;
@@ -78,6 +83,9 @@ export function jsonApi({ name, code, url, token }: JsonApiOptions): JsonApi {
   }
 
   return {
+    send,
+    parse,
+    describe,
     get: async (path, schema, call) => parse(await send(path, call), schema),
     async find(path, schema, call) {
       const answer = await send(path, call);
@@ -86,8 +94,7 @@ export function jsonApi({ name, code, url, token }: JsonApiOptions): JsonApi {
     async post(path, body, schema, call) {
       const headers = { 'content-type': 'application/json', 'idempotency-key': call.idempotencyKey };
       const answer = await send(path, call, { method: 'POST', headers, body: JSON.stringify(body) });
-      if (answer.status === UNPROCESSABLE && call.attempt > 1)
-        throw new ToolError(`${code}_UNAVAILABLE`, describe(answer), { transient: true, retryAfterMs: Infinity });
+      if (answer.status === UNPROCESSABLE && call.attempt > 1) throw needsPerson(code, describe(answer));
       if (isRefusal(answer.status, call.attempt)) throw new ToolError(`${code}_REFUSED`, describe(answer));
       return parse(answer, schema);
     },
@@ -107,12 +114,17 @@ export function unavailable(code: string, message: string, retryAfter?: string |
   return new ToolError(`${code}_UNAVAILABLE`, message, { transient: true, retryAfterMs: delayOf(retryAfter ?? '') });
 }
 
+/** As `unavailable`, where another attempt would not tell either. */
+export function needsPerson(code: string, message: string): ToolError {
+  return new ToolError(`${code}_UNAVAILABLE`, message, { transient: true, retryAfterMs: Infinity });
+}
+
 function delayOf(retryAfter: string): number | undefined {
   const delay = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
   return delay > 0 ? delay : undefined;
 }
 
-function isRefusal(status: number, attempt: number): boolean {
+export function isRefusal(status: number, attempt: number): boolean {
   if (status < 400 || status >= 500 || TRY_AGAIN.includes(status)) return false;
   return attempt === 1 || !BEFORE_THE_KEY.includes(status);
 }

@@ -10,12 +10,12 @@ const ON_SERVERS = {
   globalTeardown: '<rootDir>/test/support/stop-servers.ts',
 };
 
-const OWN_SUITES = folders('browser', 'faults', 'package', 'recordings', 'servers');
+const OWN_SUITES = folders('browser', 'faults', 'medusa', 'package', 'recordings', 'servers', 'shopify');
 /** Their imports do not show it, but these start programs that need a database or the generated client. */
 const NOT_UNIT = [...folders('scripts'), '<rootDir>/test/sdk/docs.test.ts'];
 
 const [suite, ...args] = process.argv.slice(2);
-if (suite !== 'unit') await import('./ensure-built.js');
+if (suite !== 'unit' && suite !== 'shopify') await import('./ensure-built.js');
 
 const SUITES = {
   // Some of these wait for a child process or a timer, so an extra worker has something to do.
@@ -28,6 +28,8 @@ const SUITES = {
   servers: { ...ON_SERVERS, testMatch: ['**/test/{conformance,integration,servers}/**/*.test.ts'] },
   browser: { roots: folders('browser') },
   faults: { roots: folders('faults'), maxWorkers: 2 },
+  medusa: { ...ON_SERVERS, globalSetup: '<rootDir>/test/medusa/install.ts', roots: folders('medusa') },
+  shopify: { roots: folders('shopify') },
   package: { roots: folders('package') },
   recordings: { ...ON_SERVERS, roots: folders('recordings') },
 };

@@ -17,6 +17,7 @@ import { Language } from './reader/reading.ts';
 import { refundHistory, requestedOf, statusOfPayment, withKnownRefunds } from './refund-history.ts';
 import type { RefundStatus } from './refund-status.ts';
 import { Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
+import { MISCONFIGURED } from './shop/faults.ts';
 import { type Order, OrderId, RefundRequest } from './shop/shop.ts';
 import { Payment, paymentOf, type ShopTools } from './tools.ts';
 
@@ -50,6 +51,9 @@ const CLEARED_FIELDS: Update = {
   payment: null,
   obstacle: null,
 };
+
+/** Refusals that say nothing about the refund itself. */
+const FOR_STAFF = ['APPROVAL_EXPIRED', MISCONFIGURED];
 
 const refused = (obstacle: Obstacle): Update => ({ outcome: 'refused', obstacle });
 
@@ -100,7 +104,7 @@ export function refundAgent(tools: ShopTools, { returnDays, repliesIn }: Setting
       if (payment.status === 'failed') return refused('SHOP_REFUSED');
       return { outcome: payment.status === 'pending' ? 'refund_pending' : 'refunded', payment };
     } catch (error) {
-      if (!(error instanceof ToolError) || error.transient || error.code === 'APPROVAL_EXPIRED') throw error;
+      if (!(error instanceof ToolError) || error.transient || FOR_STAFF.includes(error.code)) throw error;
       if (error.code === 'APPROVAL_REJECTED') return { outcome: 'rejected' };
       return refused(Obstacle.safeParse(error.code).data ?? 'SHOP_REFUSED');
     }
@@ -118,7 +122,7 @@ export function refundAgent(tools: ShopTools, { returnDays, repliesIn }: Setting
   }
 
   async function fileTicket({ orderId, report }: State, ctx: Context): Promise<void> {
-    await ctx.call(openTicket, { kind: 'handoff', orderId, summary: report });
+    if (openTicket) await ctx.call(openTicket, { kind: 'handoff', orderId, summary: report });
   }
 
   const graph = new StateGraph(fields)
@@ -145,7 +149,7 @@ export function refundAgent(tools: ShopTools, { returnDays, repliesIn }: Setting
     name: 'refund',
     description: 'Checks one refund against the rules, waits for its approval, and pays it once.',
     graph,
-    tools: [getOrder, issueRefund, openTicket],
+    tools: [getOrder, issueRefund, openTicket].filter((tool) => tool !== undefined),
     requiresUser: true,
     input: ['orderId', 'amount', 'reason', 'language'],
     output: ['orderId', 'outcome', 'payment', 'obstacle'],

@@ -7,6 +7,7 @@ const DAY_MS = 86_400_000;
 /** Why an order cannot be refunded or exchanged. */
 export const Obstacle = z.enum([
   'NOT_FOUND',
+  'NOT_PAID',
   'FULLY_REFUNDED',
   'CANCELLED',
   'IN_TRANSIT',
@@ -22,6 +23,7 @@ export type Obstacle = z.infer<typeof Obstacle>;
 export const refundableAmount = (order: Order): number => Math.max(0, order.total - order.refunded);
 
 export function obstacleToRefund(order: Order, returnDays: number): Obstacle | null {
+  if (order.total === 0) return 'NOT_PAID';
   if (refundableAmount(order) === 0) return 'FULLY_REFUNDED';
   switch (order.status) {
     case 'pending':

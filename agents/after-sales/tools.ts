@@ -58,7 +58,8 @@ export interface ShopTools {
   issueRefund: Tool<typeof RefundRequest, z.infer<typeof RecordedPayment>>;
   /** How many people the policy asks for. */
   approversFor: (refund: RefundRequest) => number | undefined;
-  openTicket: Tool<typeof NewTicket, { id: string }>;
+  /** Undefined for a shop that has no tickets. */
+  openTicket: Tool<typeof NewTicket, { id: string }> | undefined;
 }
 
 /** No tool takes a customer as an argument. Each acts for the run's own user, and sees only that user's orders. */
@@ -130,14 +131,17 @@ export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards
     },
   });
 
-  const openTicket = defineTool({
-    ...writing,
-    name: 'open_ticket',
-    description: "Open a ticket for the shop's staff.",
-    input: NewTicket,
-    output: RecordedTicket,
-    run: (ticket, ctx) => shop.openTicket({ ...ticket, customerId: customerOf(ctx) }, ctx),
-  });
+  const fileTicket = shop.openTicket?.bind(shop);
+  const openTicket =
+    fileTicket &&
+    defineTool({
+      ...writing,
+      name: 'open_ticket',
+      description: "Open a ticket for the shop's staff.",
+      input: NewTicket,
+      output: RecordedTicket,
+      run: (ticket, ctx) => fileTicket({ ...ticket, customerId: customerOf(ctx) }, ctx),
+    });
 
   return { getOrder, listOrders, issueRefund, openTicket, approversFor: (refund) => policyFor(refund).approvers };
 }

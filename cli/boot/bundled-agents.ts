@@ -1,18 +1,11 @@
 import express, { type Router } from 'express';
-import {
-  afterSales,
-  httpShop,
-  salesFollowUp,
-  stockQuotes,
-  stripeRefunds,
-  weather,
-  type Shop,
-} from '../../agents/index.ts';
+import { afterSales, salesFollowUp, stockQuotes, weather } from '../../agents/index.ts';
 import { newSecret } from '../../runtime/access/key-rows.ts';
 import { VERSION } from '../../runtime/package.ts';
 import { demoCrm } from '../demo/crm.ts';
 import { demoShop } from '../demo/shop/index.ts';
 import type { DemoStore } from '../demo/store.ts';
+import { afterSalesOptions } from './after-sales-options.ts';
 import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import type { Settings } from './settings.ts';
@@ -36,7 +29,7 @@ interface Demos {
 
 export function bundledConfig(settings: Partial<Settings>, demos: Demos): LoadedConfig {
   const agents = [
-    ...afterSales({ shop: demos.shop ? httpShop({ url: demos.shop }) : realShop(settings) }),
+    ...afterSales(afterSalesOptions(settings, demos.shop)),
     ...salesFollowUp({
       ...(demos.crm ? { crmUrl: demos.crm } : { crmUrl: settings.CRM_URL, crmToken: settings.CRM_TOKEN }),
       newsUrl: settings.NEWS_URL,
@@ -52,11 +45,6 @@ export function bundledConfig(settings: Partial<Settings>, demos: Demos): Loaded
     }),
   ];
   return { config: { agents }, revision: VERSION };
-}
-
-function realShop({ SHOP_URL: url = '', SHOP_TOKEN: token, STRIPE_SECRET_KEY: secretKey }: Partial<Settings>): Shop {
-  const shop = httpShop({ url, token });
-  return secretKey ? stripeRefunds({ shop, secretKey }) : shop;
 }
 
 export const startDemoShop = (store: DemoStore): Promise<DemoServer> => startDemo(demoShop(store));

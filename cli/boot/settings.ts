@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { didYouMean } from '../../graph/suggest.ts';
+import { shopSettings } from './shop-settings.ts';
 
 const whole = (min: number, max: number): z.ZodCoercedNumber => {
   const error = `must be a whole number from ${min} to ${max}`;
@@ -81,12 +82,7 @@ export const settingsSchema = z
     OPENAI_BASE_URL: webUrl.optional(),
     OPENAI_MODEL: z.string().optional(),
     OPENAI_EMBEDDING_MODEL: z.string().optional(),
-    SHOP_URL: z
-      .string()
-      .refine((value) => value === 'demo' || webUrl.safeParse(value).success, 'must be an http(s) URL, or "demo"')
-      .optional(),
-    SHOP_TOKEN: z.string().optional(),
-    STRIPE_SECRET_KEY: z.string().optional(),
+    ...shopSettings.shape,
     CRM_URL: z
       .string()
       .refine(

@@ -40,7 +40,7 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     .addNode('request_repair', requestRepair(tools, settings), usesShop)
     .addNode('reply', reply(settings))
     .addNode('apologise', apologise(settings))
-    .addNode('hand_off', handOff(settings))
+    .addNode('hand_off', handOff(tools, settings))
     .addNode('file_ticket', fileHandoffTicket(tools))
     .addConditionalEdges(START, (state) => (state.handoffTicket ? 'file_ticket' : 'understand'), [
       'understand',
@@ -58,7 +58,7 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     name: 'after-sales',
     description: 'Answers customers about their orders, and requests refunds, exchanges and repairs for them.',
     graph: graph.compile(),
-    tools: [tools.getOrder, tools.listOrders, tools.openTicket],
+    tools: [tools.getOrder, tools.listOrders, tools.openTicket].filter((tool) => tool !== undefined),
     requiresUser: true,
     endUsers: true,
     input: ['messages', 'handoffTicket'],

@@ -2,6 +2,7 @@
 import { textOf } from 'holdpoint';
 import type { Settings } from '../options.ts';
 import type { Replies } from '../replies/index.ts';
+import { MISCONFIGURED } from '../shop/faults.ts';
 import { shorten } from '../shorten.ts';
 import type { ShopTools } from '../tools.ts';
 import { type Node, type State, type Update } from './state.ts';
@@ -22,11 +23,12 @@ export const reply =
     };
   };
 
-/** One failure may be a passing fault. Another in a row goes to staff. */
+/** One failure may be a passing fault. Another in a row goes to staff, as does one that only they can mend. */
 export const apologise =
   ({ repliesIn }: Settings): Node =>
   (state, { error }) => {
     const say = repliesIn(state.language);
+    if (error?.code === MISCONFIGURED) return { trouble: { reason: MISCONFIGURED, detail: error.message } };
     const failuresInARow = state.failuresInARow + 1;
     if (failuresInARow >= MAX_FAILURES_IN_A_ROW) {
       return {
@@ -44,7 +46,7 @@ export const apologise =
   };
 
 export const handOff =
-  ({ repliesIn }: Settings): Node =>
+  ({ openTicket }: ShopTools, { repliesIn }: Settings): Node =>
   async (state, ctx) => {
     const say = repliesIn(state.language);
     const { reason, detail } = state.trouble ?? {
@@ -59,7 +61,7 @@ export const handOff =
     await ctx.handOff({ reason, summary });
     // A ticket is retried for as long as the shop is down. In a run of its own, it keeps nobody waiting.
     const handoffTicket = state.orderId ? { summary, orderId: state.orderId } : { summary };
-    await ctx.startRun({ agent: ctx.agent, input: { handoffTicket } });
+    if (openTicket) await ctx.startRun({ agent: ctx.agent, input: { handoffTicket } });
 
     const fresh = { question: null, questionsInARow: 0, failuresInARow: 0 };
     return { ...send(say, [...state.sentences, say.sentence('handedOff')]), ...fresh, outcome: 'handed_off' };
@@ -68,7 +70,7 @@ export const handOff =
 export const fileHandoffTicket =
   ({ openTicket }: ShopTools): Node =>
   async ({ handoffTicket }, ctx) => {
-    if (handoffTicket) await ctx.call(openTicket, { kind: 'handoff', ...handoffTicket });
+    if (handoffTicket && openTicket) await ctx.call(openTicket, { kind: 'handoff', ...handoffTicket });
     return { handoffTicket: null, outcome: 'ticket_opened' };
   };
 

@@ -56,6 +56,10 @@ async function openTicketOnce(
   ctx: Context,
 ): Promise<Update> {
   const orderId = orderOf(state).id;
+  if (!openTicket) {
+    const detail = `The customer asks for the ${kind} of order ${nameOf(orderOf(state))}.`;
+    return { ...done(state), trouble: { reason: `${kind.toUpperCase()}_REQUESTED`, detail } };
+  }
   const key = `${kind} ${orderId}`;
   const id = state.tickets[key] ?? (await ctx.call(openTicket, { kind, orderId, summary: state.request.words })).id;
   return {

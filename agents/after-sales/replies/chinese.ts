@@ -54,6 +54,7 @@ export const chinese: Sentences = {
   unfinished: '抱歉，您的请求没能处理完。您可以向我询问进度，或者转人工客服。',
 
   NOT_FOUND: '您的账户下没有这个订单',
+  NOT_PAID: '该订单尚未扣款',
   FULLY_REFUNDED: '该订单已全额退款',
   CANCELLED: '该订单已取消',
   IN_TRANSIT: '商品正在运送途中，请签收后再申请',

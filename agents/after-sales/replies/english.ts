@@ -61,6 +61,7 @@ export const english = {
 
   // What stands for {{reason}}, by obstacle.
   NOT_FOUND: 'it is not on your account',
+  NOT_PAID: 'no payment has been taken for it',
   FULLY_REFUNDED: 'it has already been refunded in full',
   CANCELLED: 'it was cancelled',
   IN_TRANSIT: 'it is on its way to you. Please ask again once it has arrived',

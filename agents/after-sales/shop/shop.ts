@@ -14,6 +14,7 @@ export const Order = z.object({
   customerId: z.string(),
   status: z.enum(['pending', 'shipped', 'delivered', 'cancelled']),
   currency: Currency,
+  /** What the customer has paid. */
   total: z.int().nonnegative(),
   /** Must count refunds that are still pending, or a second one could be paid beside them. */
   refunded: z.int().nonnegative(),
@@ -38,7 +39,12 @@ export const RefundRequest = z.object({
 });
 export type RefundRequest = z.infer<typeof RefundRequest>;
 
-export const Refund = z.object({ id: z.string(), status: z.enum(['succeeded', 'pending', 'failed']) });
+export const Refund = z.object({
+  id: z.string(),
+  status: z.enum(['succeeded', 'pending', 'failed']),
+  /** Of a failed refund that was split over several payments, the part that went through. */
+  partPaid: z.int().positive().optional(),
+});
 export type Refund = z.infer<typeof Refund>;
 
 export const TicketRequest = z.object({
@@ -52,6 +58,8 @@ export type TicketRequest = z.infer<typeof TicketRequest>;
 export interface ShopRead {
   signal: AbortSignal;
   traceparent?: string | undefined;
+  /** The customer for whom the call is made. */
+  userId?: string | null;
 }
 
 export interface ShopWrite extends ShopRead {
@@ -69,5 +77,10 @@ export interface Shop {
   getOrder(orderId: string, call: ShopRead): Promise<Order | null>;
   listOrders(customerId: string, call: ShopRead): Promise<Order[]>;
   refund(request: RefundRequest, call: ShopWrite): Promise<Refund>;
-  openTicket(request: TicketRequest, call: ShopWrite): Promise<{ id: string }>;
+  /** Null if the shop cannot say. Without this, a pending refund is not followed. */
+  getRefund?(refundId: string, call: ShopRead): Promise<Refund | null>;
+  /** For how long a refund that has succeeded may still fail. */
+  refundsMayFailForMs?: number;
+  /** Without this, whatever needs a ticket is handed off to staff. */
+  openTicket?(request: TicketRequest, call: ShopWrite): Promise<{ id: string }>;
 }

@@ -2,16 +2,17 @@
 // the refund went through. So each refund also carries its key as metadata, and every send looks for that first.
 import { ToolError } from 'holdpoint';
 import type Stripe from 'stripe';
-import { unavailable } from '../../json-api.ts';
-import type { Order, Refund, Shop } from './shop.ts';
+import { needsPerson, unavailable } from '../../json-api.ts';
+import { doubtingResends, misconfigured } from './faults.ts';
+import type { Order, Refund, RefundRequest, Shop, ShopWrite } from './shop.ts';
 import { fromStripeAmount, toStripeAmount } from './stripe-units.ts';
 
 export interface StripeRefundsOptions {
   /** Still serves the orders and the tickets. Its orders need a `paymentId`. */
   shop: Shop;
   secretKey: string;
-  /** Set this if the shop's `refunded` already includes Stripe's refunds. Otherwise the two are added up. */
-  shopCountsStripeRefunds?: boolean;
+  /** Whether the shop's `refunded` already includes Stripe's refunds. The figures cannot tell, so there is no default. */
+  shopCountsStripeRefunds: boolean;
   /** Passed to the Stripe SDK, to reach a proxy or a mock. */
   connection?: Pick<Stripe.StripeConfig, 'host' | 'port' | 'protocol'>;
 }
@@ -19,9 +20,18 @@ export interface StripeRefundsOptions {
 const KEY_FIELD = 'holdpoint_key';
 /** The SDK takes no abort signal, and would wait 80 s. */
 const REQUEST_TIMEOUT_MS = 10_000;
+/** A bank can take 30 days to send a refund back: see https://docs.stripe.com/refunds#failed-refunds. */
+const MAY_FAIL_FOR_MS = 30 * 86_400_000;
+/** To a read: a wrong key, or a payment of another account or mode. */
+const PERMANENT = [400, 401, 403, 404];
 
 /** The same shop, with its refunds paid through Stripe. */
 export function stripeRefunds({ shop, secretKey, shopCountsStripeRefunds, connection }: StripeRefundsOptions): Shop {
+  if (typeof shopCountsStripeRefunds !== 'boolean') {
+    throw new TypeError(
+      'stripeRefunds needs shopCountsStripeRefunds: true if the "refunded" of an order includes refunds made at Stripe, and false if it does not.',
+    );
+  }
   let client: Promise<Stripe> | undefined;
   // The SDK is large, so only a process that calls Stripe loads it.
   const connect = (): Promise<Stripe> =>
@@ -44,6 +54,28 @@ export function stripeRefunds({ shop, secretKey, shopCountsStripeRefunds, connec
     return { ...order, refunded: Math.min(refunded, order.total) };
   }
 
+  /** The refund that an earlier attempt made, or else what to send. */
+  async function prepare(
+    { orderId, amount, currency }: RefundRequest,
+    call: ShopWrite,
+  ): Promise<Refund | Stripe.RefundCreateParams> {
+    const paymentId = (await shop.getOrder(orderId, call))?.paymentId;
+    if (!paymentId) throw new ToolError('NO_PAYMENT', `Order ${orderId} has no paymentId, so Stripe cannot refund it.`);
+    const stripe = await connect();
+    const earlier = (await listRefunds(stripe, paymentId)).find(
+      ({ metadata }) => metadata?.[KEY_FIELD] === call.idempotencyKey,
+    );
+    if (earlier) return refundOf(earlier);
+
+    await checkCurrency(stripe, paymentId, currency);
+    return {
+      ...paymentOf(paymentId),
+      amount: toStripeAmount({ amount, currency }),
+      reason: 'requested_by_customer',
+      metadata: { [KEY_FIELD]: call.idempotencyKey, order_id: orderId },
+    };
+  }
+
   return {
     async getOrder(orderId, call) {
       const order = await shop.getOrder(orderId, call);
@@ -53,36 +85,24 @@ export function stripeRefunds({ shop, secretKey, shopCountsStripeRefunds, connec
     // The list only offers orders to choose from. What is paid is always worked out from `getOrder`.
     listOrders: (customerId, call) => shop.listOrders(customerId, call),
 
-    async refund({ orderId, amount, currency }, call) {
-      const paymentId = (await shop.getOrder(orderId, call))?.paymentId;
-      if (!paymentId) {
-        const problem = `Order ${orderId} has no paymentId, so Stripe cannot refund it.`;
-        throw call.attempt === 1 ? new ToolError('NO_PAYMENT', problem) : unavailable('SHOP', problem);
-      }
-      const stripe = await connect();
-      const earlier = (await listRefunds(stripe, paymentId)).find(
-        ({ metadata }) => metadata?.[KEY_FIELD] === call.idempotencyKey,
-      );
-      if (earlier) return { id: earlier.id, status: statusOf(earlier) };
-
-      await checkCurrency(stripe, paymentId, currency);
-      const stripeAmount = toStripeAmount({ amount, currency });
+    async refund(request, call) {
+      const prepared = await doubtingResends(call, () => prepare(request, call));
+      if ('status' in prepared) return prepared;
       call.signal.throwIfAborted();
-      const metadata = { [KEY_FIELD]: call.idempotencyKey, order_id: orderId };
-      const refund = await stripe.refunds
-        .create(
-          { ...paymentOf(paymentId), amount: stripeAmount, reason: 'requested_by_customer', metadata },
-          { idempotencyKey: call.idempotencyKey },
-        )
+      const refund = await (
+        await connect()
+      ).refunds
+        .create(prepared, { idempotencyKey: call.idempotencyKey })
         .catch((error: StripeError) => {
-          throw isRefusal(error, call.attempt)
-            ? new ToolError('SHOP_REFUSED', `Stripe refused: ${error.message}`)
-            : unknown(error);
+          throw faultOfCreate(error, call.attempt);
         });
-      return { id: refund.id, status: statusOf(refund) };
+      return refundOf(refund);
     },
 
-    openTicket: (request, call) => shop.openTicket(request, call),
+    getRefund: async (refundId) => refundOf(await (await connect()).refunds.retrieve(refundId).catch(failRead)),
+    refundsMayFailForMs: MAY_FAIL_FOR_MS,
+
+    ...(shop.openTicket && { openTicket: shop.openTicket.bind(shop) }),
   };
 }
 
@@ -98,7 +118,7 @@ async function listRefunds(stripe: Stripe, paymentId: string): Promise<Stripe.Re
   try {
     for await (const refund of stripe.refunds.list({ ...paymentOf(paymentId), limit: 100 })) refunds.push(refund);
   } catch (error) {
-    throw unknown(error as StripeError);
+    failRead(error as StripeError);
   }
   return refunds;
 }
@@ -106,9 +126,7 @@ async function listRefunds(stripe: Stripe, paymentId: string): Promise<Stripe.Re
 /** A refund has no currency of its own: Stripe reads the amount in the payment's. */
 async function checkCurrency(stripe: Stripe, paymentId: string, currency: string): Promise<void> {
   const lookup = isIntent(paymentId) ? stripe.paymentIntents.retrieve(paymentId) : stripe.charges.retrieve(paymentId);
-  const payment = await lookup.catch((error: StripeError) => {
-    throw unknown(error);
-  });
+  const payment = await lookup.catch(failRead);
   const paidIn = payment.currency.toUpperCase();
   if (paidIn !== currency)
     throw new ToolError('WRONG_CURRENCY', `Payment ${paymentId} is in ${paidIn}, not ${currency}.`);
@@ -119,10 +137,25 @@ function statusOf({ status }: Stripe.Refund): Refund['status'] {
   return status === 'failed' || status === 'canceled' ? 'failed' : 'pending';
 }
 
-function isRefusal({ type }: StripeError, attempt: number): boolean {
-  if (type === 'StripeInvalidRequestError' || type === 'StripeCardError') return true;
-  return attempt === 1 && (type === 'StripeAuthenticationError' || type === 'StripePermissionError');
+const refundOf = (refund: Stripe.Refund): Refund => ({ id: refund.id, status: statusOf(refund) });
+
+function failRead(error: StripeError): never {
+  if (!PERMANENT.includes(error.statusCode ?? 0) || error.type === 'StripeRateLimitError') throw unknown(error);
+  throw denied(error);
 }
+
+function faultOfCreate(error: StripeError, attempt: number): ToolError {
+  if (error.type === 'StripeInvalidRequestError' || error.type === 'StripeCardError')
+    return new ToolError('SHOP_REFUSED', `Stripe refused: ${error.message}`);
+  if (error.type !== 'StripeAuthenticationError' && error.type !== 'StripePermissionError') return unknown(error);
+  return attempt === 1 ? denied(error) : needsPerson('SHOP', denied(error).message);
+}
+
+const denied = ({ statusCode, message }: StripeError): ToolError =>
+  misconfigured(
+    `Stripe answered ${statusCode}: ${message}`,
+    'Check the secret key, and that the payment belongs to its account and mode.',
+  );
 
 const unknown = (error: StripeError): ToolError =>
   unavailable('SHOP', `Stripe failed: ${error.message}`, error.headers?.['retry-after']);

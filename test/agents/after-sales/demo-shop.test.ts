@@ -38,7 +38,7 @@ test('pays once for each key, and remembers over a restart', async () => {
   const restarted = await serve(stored);
 
   expect(await restarted.refund(refund, call())).toEqual(first);
-  await restarted.openTicket({ kind: 'repair', customerId: 'demo', orderId: '10086', summary: 'Silent' }, call());
+  await restarted.openTicket!({ kind: 'repair', customerId: 'demo', orderId: '10086', summary: 'Silent' }, call());
   expect(await restarted.getOrder('10086', call())).toMatchObject({ refunded: 2000 });
 });
 

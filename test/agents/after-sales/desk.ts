@@ -1,6 +1,6 @@
 import { afterEach } from '@jest/globals';
 import { type Message, textOf } from 'holdpoint';
-import { afterSales, type AfterSalesOptions, httpShop, type Order } from 'holdpoint/agents';
+import { afterSales, type AfterSalesOptions, httpShop, type Order, type Shop } from 'holdpoint/agents';
 import { type scriptedModel, testKit, type TestRun } from 'holdpoint/testing';
 import { anOrder, startShop, type TestShop } from '../../support/shop.ts';
 
@@ -10,15 +10,20 @@ afterEach(() => Promise.all(shops.splice(0).map((shop) => shop.stop())));
 type DeskOptions = Omit<AfterSalesOptions, 'shop'> & {
   model?: ReturnType<typeof scriptedModel>;
   embed?: (text: string) => number[];
+  /** Makes the agents' `Shop` from the loopback shop's address. */
+  connect?: (url: string) => Shop;
 };
 
 /** Both agents in memory, over a loopback shop, with Ada as the customer. */
-export async function openDesk(orders: Order[] = [anOrder()], { model, embed, ...options }: DeskOptions = {}) {
+export async function openDesk(
+  orders: Order[] = [anOrder()],
+  { model, embed, connect = (url) => httpShop({ url }), ...options }: DeskOptions = {},
+) {
   const shop = await startShop({ orders });
   shops.push(shop);
   // The kit skips backoffs, so twelve hours of them would be a thousand requests.
   const guards = { retry: { forMs: 60_000 } };
-  const kit = testKit(afterSales({ shop: httpShop({ url: shop.url }), guards, ...options }), { model, embed });
+  const kit = testKit(afterSales({ shop: connect(shop.url), guards, ...options }), { model, embed });
   const refunds = () => kit.runs.filter((run) => run.agent === 'refund');
   return {
     shop,

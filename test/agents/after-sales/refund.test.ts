@@ -46,6 +46,7 @@ test.each([
   ['TOO_LATE', { deliveredAt: daysAgo(30.1) }],
   ['UNDATED', { deliveredAt: null }],
   ['CANCELLED', { status: 'cancelled' }],
+  ['NOT_PAID', { total: 0 }],
   ['FULLY_REFUNDED', { refunded: 10_000 }],
   ['TOO_MUCH', { refunded: 5001 }],
   ['NOT_FOUND', { customerId: 'someone-else' }],

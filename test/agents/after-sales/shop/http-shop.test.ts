@@ -70,6 +70,11 @@ test.each(['<html>', '', '{"id":"r1","status":"done"}'])(
   },
 );
 
+test.each([401, 403])('takes a %i to a read for a fault of the set-up, not an outage', async (status) => {
+  server.hooks.before = () => ({ status });
+  await expect(shop.getOrder('W1001', call())).rejects.toMatchObject({ code: 'SHOP_MISCONFIGURED', transient: false });
+});
+
 test('names the field of an order that is wrong', async () => {
   server.hooks.before = () => ({ status: 200, body: anOrder({ total: 99.5 }) });
   await expect(shop.getOrder('W1001', call())).rejects.toThrow(/total/);

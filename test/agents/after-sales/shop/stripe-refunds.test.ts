@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
-import { afterEach, beforeEach, expect, test } from '@jest/globals';
+import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import express, { type RequestHandler } from 'express';
 import { httpShop, stripeRefunds, type StripeRefundsOptions } from 'holdpoint/agents';
 import Stripe from 'stripe';
 import { anOrder, startShop, type TestShop } from '../../../support/shop.ts';
+import { openDesk } from '../desk.ts';
 
 const { createExpressApp } = createRequire(import.meta.url)('stripe-stateful-mock');
 const secretKey = 'sk_test_for_the_loopback_mock';
@@ -22,7 +23,13 @@ let charge: string;
 let intercept: RequestHandler | undefined;
 
 const shop = (options = {}) =>
-  stripeRefunds({ shop: httpShop({ url: orders.url }), secretKey, connection, ...options });
+  stripeRefunds({
+    shop: httpShop({ url: orders.url }),
+    secretKey,
+    connection,
+    shopCountsStripeRefunds: false,
+    ...options,
+  });
 const call = (attempt = 1, key = 'a') => ({
   signal: new AbortController().signal,
   idempotencyKey: `${charge}-${key}`,
@@ -129,6 +136,41 @@ test("adds Stripe's refunds to the shop's own, unless the shop counts them alrea
   orders.orders.get('W1001')!.refunded = 3000;
   expect(await shop().getOrder('W1001', call())).toMatchObject({ refunded: 5500 });
   expect(await shop({ shopCountsStripeRefunds: true }).getOrder('W1001', call())).toMatchObject({ refunded: 3000 });
+});
+
+test('will not guess whether the shop counts them', () => {
+  expect(() => shop({ shopCountsStripeRefunds: undefined })).toThrow(/needs shopCountsStripeRefunds/);
+});
+
+const openStripeDesk = () =>
+  openDesk([anOrder({ paymentId: charge })], { connect: (url) => shop({ shop: httpShop({ url }) }) });
+
+describe.each([400, 401, 403, 404])('when Stripe answers %i to a read', (status) => {
+  const CAUSE = { reason: 'SHOP_MISCONFIGURED', summary: expect.stringContaining(`Stripe answered ${status}: Wrong.`) };
+  const deny = (path = '/v1/refunds') =>
+    (intercept = express.Router().get(path, (_request, response) => {
+      response.status(status).json({ error: { type: 'invalid_request_error', message: 'Wrong.' } });
+    }));
+
+  test('names the cause to staff at once, and opens no breaker', async () => {
+    const { submit, say } = await openStripeDesk();
+    deny();
+    for (let count = 0; count < 6; count++)
+      expect((await submit({ orderId: 'W1001' })).thread.handoff).toMatchObject(CAUSE);
+    expect((await say('Refund order W1001')).thread.handoff).toMatchObject(CAUSE);
+  });
+
+  test.each(['/v1/refunds', '/v1/charges/:id'])('does so too for %s, after the approval', async (path) => {
+    const { submit } = await openStripeDesk();
+    const run = await submit({ orderId: 'W1001' });
+    deny(path);
+    expect((await run.approve()).thread.handoff).toMatchObject(CAUSE);
+  });
+
+  test('asks a person at once if an earlier attempt may have paid', async () => {
+    deny();
+    await expect(shop().refund(request, call(2))).rejects.toMatchObject({ ...UNKNOWN, retryAfterMs: Infinity });
+  });
 });
 
 test('counts pending refunds as spent, and failed ones not', async () => {
