@@ -6,8 +6,6 @@ export type { Submission } from '../engine/run-requests.ts';
 export type { CreatedWebhook } from '../runtime/webhooks/manage-webhooks.ts';
 export type { RecallMode } from '../runtime/memory/recall-mode.ts';
 export type { AgentView } from '../runtime/agents/view.ts';
-export type { AllowanceView } from '../runtime/allowances/view.ts';
-export type { DayTotal, Payment } from '../runtime/ledger/view.ts';
 export type { ApprovalView } from '../runtime/approvals/view.ts';
 export type { AuditView } from '../runtime/audit/view.ts';
 export type { BreakerView } from '../runtime/guards/view.ts';

@@ -8,7 +8,6 @@ import type { Embedder } from '../sdk/models/embedder.ts';
 import type { Models } from '../sdk/models/model.ts';
 import type { RunIdentity } from '../sdk/runs.ts';
 import { Budget } from './budget.ts';
-import { EndingOrder } from './calls/waits.ts';
 import { SiblingQueues } from './guards/sibling-queues.ts';
 import {
   isFinished,
@@ -20,6 +19,7 @@ import {
   type SinceBackup,
 } from './journal.ts';
 import { CallLog, type Request } from './replay/call-log.ts';
+import { EndingOrder } from './replay/ending-order.ts';
 import { mismatch } from './replay/matching.ts';
 import { Pause, NodePass, type PassOptions } from './replay/node-pass.ts';
 import type { Tracing } from './spans.ts';

@@ -13,7 +13,7 @@ function setPausedRoute(action: 'pause' | 'resume', summary: string): Route {
     result: agentSchema,
     async handle({ runtime, caller, params }) {
       const agent = runtime.agents.latest(params.name);
-      await setPaused(runtime, caller, agent.name, action === 'pause');
+      await runtime.writer.transaction('upkeep', (write) => setPaused(write, caller, agent.name, action === 'pause'));
       return agentView(agent, runtime.models, action === 'pause');
     },
   });

@@ -1,3 +1,4 @@
+import type { Approval } from '../../client/index.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import { formatMoney, type Money } from '../ui/format.ts';
 
@@ -10,10 +11,11 @@ export function sumIn(args: unknown): Money | undefined {
 
 /**
  * An `amount` of 2000 could be cents or dollars, and a wrong guess would mislead the approver a hundredfold. So it is
- * shown as money only if the tool's own summary names the same sum.
+ * taken for money only if the tool's `money`, or else its summary, names the same sum.
  */
-export function moneyOf({ args, summary }: { args: unknown; summary: string | null }): Money | undefined {
+export function moneyOf({ args, summary, money }: Pick<Approval, 'args' | 'summary' | 'money'>): Money | undefined {
   const sum = sumIn(args);
+  if (money) return sum?.amount === money.amount && sum.currency.toUpperCase() === money.currency ? sum : undefined;
   if (!sum || !summary) return undefined;
   const [, ...afterEach] = summary.split(formatMoney(sum, 'en'));
   return afterEach.some((rest) => !/^[.,]?\d/.test(rest)) ? sum : undefined;

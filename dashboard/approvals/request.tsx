@@ -12,6 +12,7 @@ import { moneyOf, sumIn } from './money.ts';
 export function Request({ approval }: { approval: Approval }): ReactNode {
   const { t } = useTranslation();
   const money = moneyOf(approval);
+  const shown = approval.money ?? money;
   const firstSum = money && sumIn(approval.requestedArgs);
   const besidesMoney = (args: unknown): unknown =>
     money && isPlainObject(args)
@@ -21,11 +22,12 @@ export function Request({ approval }: { approval: Approval }): ReactNode {
   return (
     <Stack>
       {approval.isFork && <Alert color="yellow">{t('approval.fromFork')}</Alert>}
+      {approval.undoes && <Alert color="yellow">{t('undo.request')}</Alert>}
       {approval.isRestored && approval.status === 'pending' && <Alert color="yellow">{t('approval.restored')}</Alert>}
       <Section title={t('approval.request')}>
-        {money && (
+        {shown && (
           <Text fz={32} fw={650} lh={1.2} lts={-0.5}>
-            {formatMoney(money)}
+            {formatMoney(shown)}
           </Text>
         )}
         <PlainValue value={besidesMoney(approval.args)} />

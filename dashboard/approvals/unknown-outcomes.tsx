@@ -118,7 +118,7 @@ function FindingDialog({
   const run = useResource<Run>(`/runs/${call.runId}`).data;
   const schema = useAgent(run?.agent, run?.version)?.tools.find(({ name }) => name === call.name)?.output;
   const approval = useApprovalOf(call);
-  const money = approval && moneyOf(approval);
+  const money = call.money ?? (approval && moneyOf(approval));
   const form = useSchemaForm(schema ?? {}, { initial: money, currency: money?.currency });
   const [json, setJson] = useInputState('');
   const happened = finding === 'happened';

@@ -26,6 +26,7 @@ function Tool({ tool }: { tool: AgentView['tools'][number] }): ReactNode {
   const badges = (
     <Group gap={4}>
       {tool.isGated && <Badge color="yellow">{t('agents.gated')}</Badge>}
+      {tool.hasAllowance && <Badge color="teal">{t('allowance.one')}</Badge>}
       <Badge color={tool.effect ? 'violet' : 'gray'}>{t(`agents.effect.${tool.effect ?? 'none'}`)}</Badge>
     </Group>
   );
@@ -33,10 +34,11 @@ function Tool({ tool }: { tool: AgentView['tools'][number] }): ReactNode {
     <Panel title={tool.name} aside={badges}>
       <Stack p="md" gap="xs">
         <Text className="prose">{tool.description}</Text>
-        {(tool.backup ?? tool.hasFallback) && (
+        {(tool.backup ?? tool.undo ?? tool.hasFallback) && (
           <Facts
             of={[
               [t('agents.backup'), tool.backup],
+              [t('undo.step'), tool.undo],
               [t('agents.fallback'), tool.hasFallback && t('common.yes')],
             ]}
           />

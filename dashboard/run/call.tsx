@@ -8,7 +8,7 @@ import { useMay } from '../shell/session.ts';
 import { Collapsible } from '../ui/collapsible.tsx';
 import { textOf, type Message } from '../ui/conversation.tsx';
 import { Copyable } from '../ui/copyable.tsx';
-import { formatCost, formatNumber } from '../ui/format.ts';
+import { formatCost, formatMoney, formatNumber } from '../ui/format.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts, Json, type Fact } from '../ui/values.tsx';
@@ -41,7 +41,7 @@ export function ErrorAlert({ error }: { error: CallView['error'] }): ReactNode {
   );
 }
 
-export function Call({ call }: { call: CallView }): ReactNode {
+export function Call({ call, isUndone }: { call: CallView; isUndone: boolean }): ReactNode {
   const mayInspect = useMay('inspect');
   const { cacheHit } = call;
   const isModel = call.kind === 'model';
@@ -57,11 +57,14 @@ export function Call({ call }: { call: CallView }): ReactNode {
               </Text>
             )}
           </Text>
-          <Status of={call.status} />
+          <Status of={isUndone ? 'undone' : call.status} />
         </Group>
         <ErrorAlert error={call.error} />
         <Facts
           of={[
+            [t('ledger.sum'), call.money && formatMoney(call.money)],
+            [t('ledger.approvedBy'), call.byAllowance && t('ledger.byAllowance')],
+            [t('undo.takesBack'), call.undoes && <Copyable key="undoes" text={call.undoes} />],
             [t('run.attempts'), call.attempts > 0 && call.attempts],
             ...usageFacts(call.usage),
             ...(cacheHit ? [cacheFact(t(`run.match.${cacheHit.match}`), cacheHit.savedTokens)] : []),

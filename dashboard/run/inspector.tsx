@@ -4,6 +4,7 @@ import { GitFork } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Run, Step } from '../../client/index.ts';
+import { UNDO } from '../../graph/routing.ts';
 import { useMay } from '../shell/session.ts';
 import { Collapsible } from '../ui/collapsible.tsx';
 import { formatDuration } from '../ui/format.ts';
@@ -13,6 +14,7 @@ import { Status } from '../ui/status.tsx';
 import { Facts, Json } from '../ui/values.tsx';
 import { Call, ErrorAlert } from './call.tsx';
 import { ForkDialog, StateBefore } from './fork.tsx';
+import { titleOf } from './step-title.ts';
 import { PHASES, stretchesOfStep, timeIn } from './timeline.ts';
 
 export function Inspector({ run, step, now }: { run: Run; step: Step; now: number }): ReactNode {
@@ -24,7 +26,7 @@ export function Inspector({ run, step, now }: { run: Run; step: Step; now: numbe
   const aside = (
     <Group gap="xs">
       <Status of={step.status} />
-      {mayFork && (
+      {mayFork && node !== UNDO && (
         <Button variant="default" size="xs" leftSection={<GitFork size={14} />} onClick={fork.open}>
           {t('run.fork')}
         </Button>
@@ -33,7 +35,7 @@ export function Inspector({ run, step, now }: { run: Run; step: Step; now: numbe
   );
 
   return (
-    <Panel title={node} aside={aside}>
+    <Panel title={titleOf(node)} aside={aside}>
       <Stack p="md">
         {!calls.some(({ error }) => error?.message === step.error?.message) && <ErrorAlert error={step.error} />}
         <Facts
@@ -64,11 +66,15 @@ export function Inspector({ run, step, now }: { run: Run; step: Step; now: numbe
         {calls.length > 0 && (
           <Section title={t('run.calls')}>
             {calls.map((call) => (
-              <Call key={call.id} call={call} />
+              <Call
+                key={call.id}
+                call={call}
+                isUndone={run.effects.some(({ id, isUndone }) => isUndone && id === call.id)}
+              />
             ))}
           </Section>
         )}
-        {update && (
+        {update && node !== UNDO && (
           <Section title={t('run.change', { node })}>
             {Object.keys(update).length > 0 ? <Json value={update} /> : <Text c="dimmed">{t('run.noChange')}</Text>}
           </Section>

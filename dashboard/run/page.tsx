@@ -15,6 +15,7 @@ import { CancelTreeButton } from './cancel-tree-button.tsx';
 import { Inspector } from './inspector.tsx';
 import { StatusNotice } from './status-notice.tsx';
 import { Summary } from './summary.tsx';
+import { UndoNotice } from './undo-notice.tsx';
 import { useProgress, type Progress } from './use-progress.ts';
 import { Waterfall } from './waterfall.tsx';
 
@@ -48,6 +49,7 @@ function RunPage({ progress, now }: { progress: Progress; now: number }): ReactN
   return (
     <Page title={run.agent} badge={<Status of={run.status} />} actions={<Actions run={run} />}>
       <StatusNotice progress={progress} />
+      <UndoNotice run={run} />
       {run.isRestored && <Alert color="yellow">{t('why.restored')}</Alert>}
       <Grid>
         <Grid.Col span={isWide ? 7 : 12}>

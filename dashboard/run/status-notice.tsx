@@ -4,8 +4,10 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
 import type { Run } from '../../client/index.ts';
+import { UNDO } from '../../graph/routing.ts';
 import { useMay } from '../shell/session.ts';
 import { formatTime } from '../ui/format.ts';
+import { RunLink } from '../ui/run-link.tsx';
 import type { Progress } from './use-progress.ts';
 
 type Wait = Run['waitingFor'][number];
@@ -22,7 +24,7 @@ export function StatusNotice({ progress: { run, steps } }: { progress: Progress 
   const mayInspect = useMay('inspect');
   if (run.error && run.status === 'failed') {
     const { code, message } = run.error;
-    const node = steps.findLast(({ status }) => status === 'failed')?.node;
+    const node = steps.findLast(({ status, node }) => status === 'failed' && node !== UNDO)?.node;
     return (
       <Alert
         color="red"
@@ -41,12 +43,14 @@ export function StatusNotice({ progress: { run, steps } }: { progress: Progress 
   return (
     <Alert color="yellow" role="status" icon={<CirclePause size={18} />} py="sm">
       {isQueued && <Text>{t('why.queued')}</Text>}
-      {run.ending && <Text>{t('why.ending')}</Text>}
+      {run.ending && <Text>{t(run.undo ? 'undo.running' : 'why.ending')}</Text>}
       {waits.map((wait) => {
         const place = mayInspect && placeInInbox(wait, run.id);
         return (
           <Text key={wait.kind}>
-            {t(`why.${wait.kind}`)} {wait.until && t('why.until', { time: formatTime(wait.until) })}{' '}
+            {t(`why.${wait.kind}`, { name: '', key: '', ...wait.event })}{' '}
+            {wait.until && t('why.until', { time: formatTime(wait.until) })}{' '}
+            {wait.kind === 'run' && wait.id && <RunLink id={wait.id} />}
             {place && (
               <Anchor component={Link} to={place} c="inherit" fw={600} underline="always">
                 {t('why.handle')}

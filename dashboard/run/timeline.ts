@@ -14,12 +14,15 @@ export interface Stretch {
 const timeOr = (at: string | null, otherwise: number): number => (at ? Date.parse(at) : otherwise);
 const lasting = (stretches: Stretch[]): Stretch[] => stretches.filter(({ from, to }) => to > from);
 
+function isWait({ kind, name }: CallView): boolean {
+  return ['interrupt', 'sleep', 'event'].includes(kind) || (kind === 'run' && name === 'waitForRun');
+}
+
 /** `end` is when its step ended, or now. */
 export function stretchesOfCall(call: CallView, end: number): Stretch[] {
   const from = Date.parse(call.createdAt);
   const to = timeOr(call.finishedAt, end);
-  if (call.kind === 'interrupt' || call.kind === 'sleep' || call.status === 'unknown')
-    return lasting([{ phase: 'wait', from, to }]);
+  if (isWait(call) || call.status === 'unknown') return lasting([{ phase: 'wait', from, to }]);
   const sent = call.approvalId ? timeOr(call.startedAt, to) : from;
   return lasting([
     { phase: 'wait', from, to: sent },

@@ -6,6 +6,7 @@ import type { Step } from '../../client/index.ts';
 import { formatDuration } from '../ui/format.ts';
 import { Legend, Panel } from '../ui/panel.tsx';
 import { STATUS_COLORS } from '../ui/status.tsx';
+import { titleOf } from './step-title.ts';
 import { axisOf, PHASES, stretchesOfCall, stretchesOfStep, timeIn, type Stretch } from './timeline.ts';
 import classes from './waterfall.module.css';
 
@@ -74,7 +75,7 @@ function rowsOf(steps: Step[], now: number, nameOf: (status: Step['status']) => 
           aria-label={nameOf(status)}
           color={`var(--mantine-color-${STATUS_COLORS[status]}-7)`}
         />
-        {node}
+        {titleOf(node)}
       </Bar>,
       ...calls.map(({ call, stretches }) => (
         <Bar key={call.id} stretches={stretches} axis={axis} isCall>

@@ -9,8 +9,8 @@ import { notify } from '../ui/failure.tsx';
 export type RunAction = 'retry' | 'cancel';
 
 export function runsAllowing(action: RunAction, runs: ListedRun[]): ListedRun[] {
-  return runs.filter(({ status, finishedAt, ending }) =>
-    action === 'retry' ? status === 'failed' : !finishedAt && !ending,
+  return runs.filter(({ status, finishedAt, ending, undo }) =>
+    action === 'retry' ? status === 'failed' && !undo : !finishedAt && !ending,
   );
 }
 

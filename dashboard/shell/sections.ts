@@ -1,5 +1,6 @@
 import {
   Activity,
+  Banknote,
   Brain,
   ChartColumn,
   Inbox,
@@ -45,6 +46,12 @@ export const SECTIONS: Section[] = [
       { index: true, lazy: () => import('../runs/page.tsx') },
       { path: ':id', lazy: () => import('../run/page.tsx') },
     ],
+  },
+  {
+    name: 'ledger',
+    icon: Banknote,
+    needs: 'inspect',
+    pages: [{ index: true, lazy: () => import('../ledger/page.tsx') }],
   },
   {
     name: 'playground',

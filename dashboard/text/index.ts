@@ -4,6 +4,7 @@ import * as administration from './administration.ts';
 import * as agents from './agents.ts';
 import * as approvals from './approvals.ts';
 import * as common from './common.ts';
+import * as ledger from './ledger.ts';
 import * as memory from './memory.ts';
 import * as numbers from './numbers.ts';
 import * as overview from './overview.ts';
@@ -14,6 +15,7 @@ const en = {
   ...approvals.en,
   ...runs.en,
   ...agents.en,
+  ...ledger.en,
   ...memory.en,
   ...numbers.en,
   ...overview.en,
@@ -24,6 +26,7 @@ const zh = {
   ...approvals.zh,
   ...runs.zh,
   ...agents.zh,
+  ...ledger.zh,
   ...memory.zh,
   ...numbers.zh,
   ...overview.zh,

@@ -26,6 +26,8 @@ export function decimalsOf(currency: string): number {
 }
 
 export function formatMoney({ amount, currency }: Money, language = i18next.language): string {
+  // Points and tokens have no ISO code, and so no known decimals.
+  if (!code(currency)) return `${amount.toLocaleString(language)} ${currency}`;
   return (amount / 10 ** decimalsOf(currency)).toLocaleString(language, {
     style: 'currency',
     currency,

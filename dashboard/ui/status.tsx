@@ -23,6 +23,9 @@ export const STATUS_COLORS: Record<StatusName, string> = {
   released: 'gray',
   active: 'teal',
   revoked: 'gray',
+  paid: 'teal',
+  refused: 'red',
+  undone: 'gray',
 };
 
 export function Status({ of }: { of: StatusName }): ReactNode {

@@ -2,6 +2,12 @@ import type { RunIdentity } from '../../sdk/runs.ts';
 import type { Tool } from '../../sdk/tool.ts';
 import { sentArguments, type AllowanceClaim, type Call } from '../journal.ts';
 
+/** A call within an allowance may be sent if its sum can still be reserved then. If it cannot, it must `askInstead`. */
+export interface Allowed {
+  claim: AllowanceClaim;
+  askInstead(): Promise<never>;
+}
+
 /** What a call would take of its tool's allowance. It has no claim if its own sum rules it out. */
 export function claimOf({ name, definition }: Tool, call: Call, identity: RunIdentity): AllowanceClaim | undefined {
   const { allowance } = definition;

@@ -8,17 +8,11 @@ import type { Tool } from '../../sdk/tool.ts';
 import type { Execution } from '../execution.ts';
 import type { AllowanceClaim, Call, CallApproval } from '../journal.ts';
 import { Pause } from '../replay/node-pass.ts';
-import { claimOf } from './allowance.ts';
+import { claimOf, type Allowed } from './allowance.ts';
 import { approvalTerms } from './approval-terms.ts';
 import { failUnsent } from './send-call.ts';
 
 type Known = Pick<CallOptions<unknown>, 'facts' | 'minApprovers'>;
-
-/** A call within an allowance may be sent if its sum can still be reserved then. If it cannot, it must `askInstead`. */
-export interface Allowed {
-  claim: AllowanceClaim;
-  askInstead(): Promise<never>;
-}
 
 interface Gate {
   terms: ApprovalTerms;

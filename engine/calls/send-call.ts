@@ -15,7 +15,7 @@ import { mayHaveAnotherKey } from '../replay/after-restore.ts';
 import type { CallLog } from '../replay/call-log.ts';
 import { Pause } from '../replay/node-pass.ts';
 import { isBlocked } from '../supervision.ts';
-import type { Allowed } from './approval-gate.ts';
+import type { Allowed } from './allowance.ts';
 
 /** One retry: enough for a blip, and no storm when a dependency is down. */
 export const DEFAULT_ATTEMPTS = 2;

@@ -1,5 +1,4 @@
 /** The calls that pause a run until something outside it happens. */
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { HoldpointError } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import type { Execution } from '../execution.ts';
@@ -62,25 +61,4 @@ export function checkAwaitedRuns(execution: Execution, { calls }: CallLog): void
   const awaited = calls.filter((call) => call.kind === 'run' && call.name === 'waitForRun' && !isFinished(call));
   if (awaited.length <= MAX_AWAITED_RUNS) return;
   throw execution.fail('CALL_LIMIT', `A step may wait for ${MAX_AWAITED_RUNS} runs at once. Wait for them in groups.`);
-}
-
-/** Hands a node its finished waits in the order in which they ended, so that a race has the same winner on every replay. */
-export class EndingOrder {
-  readonly #gathered: { call: Call; release: () => void }[] = [];
-
-  turnOf(call: Call): Promise<void> {
-    return new Promise((release) => {
-      if (this.#gathered.push({ call, release }) === 1) void this.#releaseInOrder();
-    });
-  }
-
-  async #releaseInOrder(): Promise<void> {
-    await nextTurn();
-    const ended = this.#gathered.splice(0);
-    ended.sort((a, b) => (a.call.finishedAt ?? 0) - (b.call.finishedAt ?? 0) || a.call.position - b.call.position);
-    for (const { release } of ended) {
-      release();
-      await nextTurn();
-    }
-  }
 }

@@ -4,9 +4,8 @@
  */
 import type { Caller } from '../access/ownership.ts';
 import { audit } from '../audit/record.ts';
-import type { Sql } from '../db/database.ts';
+import type { Sql, Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
-import type { Runtime } from '../runtime.ts';
 
 /** A topic of `stops` that no run has. Workers then forget the steps that they have in hand. */
 export const AGENT_PAUSED = 'agent paused';
@@ -20,17 +19,15 @@ export async function pausedAgents(sql: Sql): Promise<Set<string>> {
 
 /** It holds for all versions and tenants. Doing it twice is harmless, and is recorded once. */
 export async function setPaused(
-  { writer }: Runtime,
+  write: Write,
   { tenant, actor }: Caller,
   name: string,
   isPaused: boolean,
 ): Promise<void> {
-  await writer.transaction('upkeep', async (write) => {
-    const { count } = await (isPaused
-      ? write.sql.pausedAgent.createMany({ data: { name }, skipDuplicates: true })
-      : write.sql.pausedAgent.deleteMany({ where: { name } }));
-    if (count === 0) return;
-    await audit(write, { tenant, actor, action: isPaused ? 'agent.paused' : 'agent.resumed', detail: { agent: name } });
-    if (isPaused) write.after.stopped.push(AGENT_PAUSED);
-  });
+  const { count } = await (isPaused
+    ? write.sql.pausedAgent.createMany({ data: { name }, skipDuplicates: true })
+    : write.sql.pausedAgent.deleteMany({ where: { name } }));
+  if (count === 0) return;
+  await audit(write, { tenant, actor, action: isPaused ? 'agent.paused' : 'agent.resumed', detail: { agent: name } });
+  if (isPaused) write.after.stopped.push(AGENT_PAUSED);
 }

@@ -57,7 +57,7 @@ const STATUS = Prisma.sql`CASE WHEN c.status IN ('started', 'unknown') THEN 'unk
 
 function isTimeZone(name: string): boolean {
   try {
-    return /^[a-z]/i.test(new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone);
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone: name }));
   } catch {
     return false;
   }
@@ -106,8 +106,19 @@ export async function totalsByDay(
   { timeZone, ...search }: z.infer<typeof dayFilterSchema>,
 ): Promise<DayTotal[]> {
   await refuseForeign(sql, { tenant }, { runs: [search.runId] });
-  return sql.$queryRaw<DayTotal[]>`
-    SELECT to_char(sent_at AT TIME ZONE ${timeZone}, 'YYYY-MM-DD') AS day, currency /* never null: currency */, name AS tool,
+  // Every zone's day begins on a quarter of an hour. The database may not know the zone by the name that a browser gives.
+  const quarters = await sql.$queryRaw<(Omit<DayTotal, 'day'> & { at: Date })[]>`
+    SELECT date_bin('15 minutes', sent_at, 'epoch') AS at, currency /* never null: currency */, name AS tool,
       ${STATUS} AS status, count(*)::int AS count, sum(amount)::float8 AS amount
-    FROM calls c WHERE ${conditions(tenant, search)} GROUP BY 1, 2, 3, 4 ORDER BY 1 DESC, 2, 3, 4`;
+    FROM calls c WHERE ${conditions(tenant, search)} GROUP BY 1, 2, 3, 4 ORDER BY 2, 3, 4`;
+  // Swedish writes a date as ISO 8601 does.
+  const days = new Intl.DateTimeFormat('sv', { timeZone });
+  const totals = new Map<string, DayTotal>();
+  for (const { at, count, amount, ...kind } of quarters) {
+    const day = days.format(at);
+    const key = JSON.stringify([day, kind]);
+    const total = totals.get(key) ?? { day, ...kind, count: 0, amount: 0 };
+    totals.set(key, { ...total, count: total.count + count, amount: total.amount + amount });
+  }
+  return [...totals.values()].toSorted((a, b) => b.day.localeCompare(a.day));
 }

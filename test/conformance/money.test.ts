@@ -169,7 +169,7 @@ conformance((host) => {
 
     const plain = payer();
     test('lets small sums through up to its total, and the rest ask as usual', async () => {
-      const passed = [];
+      const passed: boolean[] = [];
       for (const amount of [100, 101, 100, 51, 50, 1]) passed.push(await plain.passes(amount));
       expect([passed, plain.paid]).toEqual([
         [true, false, true, false, true, false],
@@ -207,7 +207,7 @@ conformance((host) => {
 
     const keyed = payer({ total: { USD: 100 }, key: (_args: unknown, ctx: Context) => ctx.userId });
     test('gives each key a total of its own', async () => {
-      const passed = [];
+      const passed: boolean[] = [];
       for (const user of ['ada', 'ada', 'bob', undefined, undefined]) passed.push(await keyed.passes(100, user));
       expect(passed).toEqual([true, false, true, true, false]);
     });

@@ -147,7 +147,8 @@ conformance((host) => {
   const mixes = host.node(async (ctx, stranger: string) => {
     await start(ctx, { key: 'not awaited' });
     const isTimedOut = (await ctx.waitForRun(await start(ctx, { key: 'given up' }), { timeoutMs: 1 })) === undefined;
-    if (isTimedOut) await Promise.all([ctx.waitForRun(await start(ctx, { key: 'awaited' })), ctx.waitForRun(stranger)]);
+    const child = await start(ctx, { key: 'awaited' });
+    if (isTimedOut) await Promise.all([ctx.waitForRun(child), ctx.waitForRun(stranger)]);
   });
 
   test('cancelling a parent cancels the children that it is waiting for, and no others', async () => {

@@ -6,6 +6,7 @@ import type { Platform } from '../../engine/journal.ts';
 import { settleEffects } from '../../engine/step/end-run.ts';
 import { executeStep } from '../../engine/step/execute-step.ts';
 import { UNSUPERVISED } from '../../engine/supervision.ts';
+import { InMemoryAllowances } from '../../testing/in-memory/allowances.ts';
 import { InMemoryCache } from '../../testing/in-memory/cache.ts';
 import { InMemoryGuards } from '../../testing/in-memory/guards.ts';
 import { InMemoryJournal } from '../../testing/in-memory/journal.ts';
@@ -18,7 +19,8 @@ function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
   const clock = { now: 0 };
   const now = () => clock.now;
   const usage = () => ({ inputTokens: 0, outputTokens: 0, costUsd: 0 });
-  const journal = new InMemoryJournal({ stepId: 'step', guards: new InMemoryGuards(now), now, usage });
+  const shared = { guards: new InMemoryGuards(now), allowances: new InMemoryAllowances(now) };
+  const journal = new InMemoryJournal({ stepId: 'step', ...shared, now, usage });
   const host: Host = {
     agent,
     journal,

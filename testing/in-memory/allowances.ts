@@ -13,7 +13,7 @@ export class InMemoryAllowances {
     const used = [...this.#uses.values()]
       .filter((use) => use.tool === tool && use.key === key && use.currency === currency && use.at > since)
       .reduce((sum, use) => sum + use.amount, 0);
-    return !this.suspended.has(tool) && used + amount <= total;
+    return !this.suspended.has(tool) && amount <= total - used;
   }
 
   use(callId: string, claim: AllowanceClaim): void {
