@@ -5,11 +5,13 @@ import { z } from 'zod';
 import { type CrashPoint, type WriteName, WRITES } from '../../runtime/db/crash-points.ts';
 import { until } from '../support/until.ts';
 import type { Trap } from './rig/member.ts';
-import { SCENARIOS } from './rig/scenarios.ts';
+import { SCENARIOS, SEQUELS } from './rig/scenarios.ts';
 import { TEST_MS, useServers } from './rig/site.ts';
 
 /** No job follows these. The test fails if one ever does. */
 const NEVER_ENQUEUE = new Set<WriteName>([
+  'run.watch',
+  'event.take',
   'step.claim',
   'step.close',
   'step.strand',
@@ -51,6 +53,21 @@ test.concurrent.each(WRITES)(
           await until(() => trap?.hasSprung(), `a death at ${point}`);
         }
         expect(WRITES.flatMap(pointsOf)).toEqual(expect.arrayContaining([...front.reachedPoints()]));
+      }),
+    ),
+  2 * TEST_MS,
+);
+
+test.concurrent.each(SEQUELS)(
+  'after a death on each side of the commit of %s, it %s',
+  (write, _outcome, scenario) =>
+    inTurn(
+      withSite(async (site) => {
+        for (const point of deathsOf(write).filter((each) => each.endsWith('commit'))) {
+          let trap: Trap | undefined;
+          await scenario(site, () => (trap = site.front.setTrap(point)));
+          await until(() => trap?.hasSprung(), `a death at ${point}`);
+        }
       }),
     ),
   2 * TEST_MS,

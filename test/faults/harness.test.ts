@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { NO_VIOLATIONS } from './harness/audit.ts';
 import { FAULTS } from './harness/faults.ts';
 import { runHarness } from './harness/harness.ts';
+import { NO_RETURN_VIOLATIONS } from './harness/returns/audit.ts';
 
 const whole = (usual: number, min = 1) => z.coerce.number().int().min(min).default(usual);
 const KINDS = Object.keys(FAULTS);
@@ -21,6 +22,7 @@ test(
     process.stdout.write(`${JSON.stringify(report, null, 2)}\n`);
 
     expect(report.violations).toEqual(NO_VIOLATIONS);
+    expect(report.returns.violations).toEqual(NO_RETURN_VIOLATIONS);
     expect(report.unplannedExits).toBe(0);
     expect(Object.keys(report.struck).toSorted()).toEqual(KINDS.toSorted());
     // A cluster that handed every case to staff would break no rule.
@@ -28,7 +30,17 @@ test(
     expect(report.refundsSent).toBeGreaterThan(report.refundsPaid);
     // Nor would one in which no edit, deploy or restore ever met a run.
     const { editedAndPaid, askedAfresh, submittedAgain, heldByRestore, recordsVerified } = report;
-    const met = { editedAndPaid, askedAfresh, submittedAgain, ...heldByRestore, recordsVerified };
+    const { byAllowance, signed, undone } = report.returns;
+    const met = {
+      byAllowance,
+      signed,
+      undone,
+      editedAndPaid,
+      askedAfresh,
+      submittedAgain,
+      ...heldByRestore,
+      recordsVerified,
+    };
     expect(Object.entries(met).filter(([, times]) => times === 0)).toEqual([]);
   },
   300_000 + 500 * runs + 10_000 * faults,

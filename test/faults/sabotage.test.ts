@@ -12,6 +12,8 @@ const SABOTAGES = {
   key: { from: /idempotencyKey: call\.id\b/, to: '$& + call.attempts' },
   seed: { from: /(?<=keySeed: )scopedKey/, to: 'undefined' },
   position: { from: /(?<=isAt\(call, request\) && \()/, to: "call.kind === 'interrupt' || " },
+  allowance: { from: /used \+ amount <= total/, to: 'true' },
+  undo: { from: /(?<=b\.finishedAt \?\? 0\)\))\.toReversed\(\)/, to: '' },
   edit: { from: /Math\.max\(required, terms\.required\)/, to: 'terms.required' },
 };
 
@@ -28,14 +30,14 @@ async function violationsWith(name: keyof typeof SABOTAGES, plan: Omit<Plan, 'se
     SABOTAGE: JSON.stringify({ from: from.source, to, log }),
     NODE_OPTIONS: `--import=${new URL('harness/sabotage.mjs', import.meta.url).href}`,
   };
-  const { violations } = await runHarness({ seed: 1, ...plan, env });
+  const { violations, returns } = await runHarness({ seed: 1, ...plan, env });
   const changed = [...new Set(readFileSync(log, 'utf8').match(/.+/g))];
   if (changed.length !== 1) {
     throw new Error(
       `Sabotage "${name}" must change one file, and changed [${changed.join(', ')}]. Fit ${from} to the code.`,
     );
   }
-  return violations;
+  return { ...violations, ...returns.violations };
 }
 
 // Only the fence stops a second request for approval. A late result or commit would also meet a key or a condition.
@@ -101,6 +103,22 @@ test(
   async () => {
     const { tooFewApprovers } = await violationsWith('edit', { runs: 60, faults: 0 });
     expect(tooFewApprovers).not.toEqual([]);
+  },
+  TEST_MS,
+);
+
+test(
+  'catches an allowance that does not add up, by the credits that nobody signed',
+  async () => {
+    expect((await violationsWith('allowance', { runs: 1, faults: 0 })).allowanceExceeded).not.toEqual([]);
+  },
+  TEST_MS,
+);
+
+test(
+  "catches undos that are done first to last, by the order of the bank's books",
+  async () => {
+    expect((await violationsWith('undo', { runs: 1, faults: 0 })).wrongBookings).not.toEqual([]);
   },
   TEST_MS,
 );

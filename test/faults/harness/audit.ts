@@ -5,6 +5,7 @@ import pLimit from 'p-limit';
 import type { AuditView, RunView, Verification } from '../../../api/types.ts';
 import { approversNeeded, type Case } from './cases.ts';
 import type { Cluster } from './cluster.ts';
+import { RETURN_AGENTS } from './returns/agents.ts';
 
 /** Each lists the orders that broke the rule. */
 export const NO_VIOLATIONS = {
@@ -38,7 +39,8 @@ export async function audit({ ask, paymentsFor, deploys }: Cluster, cases: Case[
   const violations = structuredClone(NO_VIOLATIONS);
   const outcomes: Record<string, number> = {};
   const totals = { editedAndPaid: 0, askedAfresh: 0 };
-  const listed = new Set((await ask((api) => api.list<RunView>('/v1/runs'))).map(({ id }) => id));
+  const runs = await ask((api) => api.list<RunView>('/v1/runs'));
+  const listed = new Set(runs.filter(({ agent }) => !RETURN_AGENTS.includes(agent)).map(({ id }) => id));
 
   await pLimit(8).map(cases, async (each) => {
     const report = (rule: keyof typeof violations, ...details: string[]) =>

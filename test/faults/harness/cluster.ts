@@ -6,6 +6,7 @@ import { manyOrders, startShop } from '../../support/shop.ts';
 import { startTcpProxy } from '../../support/tcp-proxy.ts';
 import { askAgain, Member } from '../rig/member.ts';
 import { onRedis } from '../rig/trouble.ts';
+import { startBank } from './returns/bank.ts';
 
 export const LEASE_MS = 2000;
 
@@ -21,15 +22,16 @@ export interface Era {
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
-/** PostgreSQL, Redis with a replica, two API processes, three workers, and a shop with one order for each run. */
+/** PostgreSQL, Redis with a replica, two API processes, three workers, a bank, and a shop with one order for each run. */
 export async function startCluster(runs: number, moreEnv: Record<string, string> = {}) {
   // Cheap and dear orders are mixed, so that even a short run has some that need two approvers.
   const orders = manyOrders(runs).map((order, index) => ({ ...order, total: 1000 + ((index * 37) % 400) * 25 }));
-  const [postgres, primary, standby, shop] = await Promise.all([
+  const [postgres, primary, standby, shop, bank] = await Promise.all([
     startPostgres(),
     startRedis(),
     startRedis(),
     startShop({ orders }),
+    startBank(),
   ]);
   // The two trade places at each failover.
   const redis = { primary, standby };
@@ -39,6 +41,7 @@ export async function startCluster(runs: number, moreEnv: Record<string, string>
     DATABASE_URL: proxies.postgres.url,
     REDIS_URL: proxies.redis.url,
     SHOP_URL: shop.url,
+    BANK_URL: bank.url,
     HOLDPOINT_CONFIG: packagePath('test/faults/harness/config.ts'),
     HOLDPOINT_LEASE_MS: String(LEASE_MS),
     HOLDPOINT_CONCURRENCY: '10',
@@ -85,6 +88,7 @@ export async function startCluster(runs: number, moreEnv: Record<string, string>
     redis,
     proxies,
     shop,
+    bank,
     orders,
     apis,
     workers,
@@ -136,6 +140,7 @@ export async function startCluster(runs: number, moreEnv: Record<string, string>
       stopped.abort();
       await Promise.all(members.map((member) => member.remove()));
       for (const proxy of Object.values(proxies)) proxy.close();
+      bank.stop();
       await Promise.all([postgres.stop(), primary.stop(), standby.stop(), shop.stop()]);
     },
   };

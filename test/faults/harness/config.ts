@@ -4,6 +4,7 @@ import { afterSales, httpShop } from 'holdpoint/agents';
 import '../rig/trap.ts';
 import { TWO_APPROVERS_FROM } from './cases.ts';
 import { payoutAgents } from './payout.ts';
+import { returnAgents } from './returns/agents.ts';
 
 const shop = httpShop({ url: process.env.SHOP_URL ?? '' });
 
@@ -16,5 +17,6 @@ export default defineConfig({
       guards: { timeoutMs: 3000, retry: { maxBackoffMs: 2000 }, breaker: { failures: 5, cooldownMs: 1000 } },
     }),
     ...payoutAgents(shop, Number(process.env.RELEASE ?? 0)),
+    ...returnAgents(process.env.BANK_URL ?? ''),
   ],
 });

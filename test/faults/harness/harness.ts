@@ -7,6 +7,8 @@ import type { Request } from './cases.ts';
 import { type Cluster, startCluster } from './cluster.ts';
 import { diceOf } from './dice.ts';
 import { canHideOutcome, type FaultName, FAULTS } from './faults.ts';
+import { auditReturns } from './returns/audit.ts';
+import { workReturns } from './returns/desk.ts';
 import { settleUnknownEffects } from './staff.ts';
 import { CLIENTS, openWorkload, type Workload } from './workload.ts';
 
@@ -36,20 +38,26 @@ export async function runHarness({ env, ...plan }: Plan) {
     await cluster.up();
     const workload = await openWorkload(cluster, plan.seed, patienceMs);
     let isHealed = false;
-    const [struck, heldByRestore] = await Promise.all([
+    let isDriven = false;
+    const returning = workReturns(cluster, patienceMs, () => !isDriven);
+    const [struck, heldByRestore, returns] = await Promise.all([
       drive(cluster, workload, { ...plan, kinds }).then(async (counts) => {
+        isDriven = true;
         await cluster.up();
+        await returning;
         await heal(cluster, patienceMs);
         isHealed = true;
         return counts;
       }),
       settleUnknownEffects(cluster, workload, () => isHealed),
+      returning,
     ]);
     const cases = [...workload.cases.values()];
     const findings = await audit(cluster, cases);
     await cluster.up();
     return {
       ...findings,
+      returns: await auditReturns(cluster, returns),
       runs: cases.length,
       struck,
       unplannedExits: cluster.unplannedExits(),

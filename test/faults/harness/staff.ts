@@ -26,6 +26,12 @@ export async function settleUnknownEffects(cluster: Cluster, { cases }: Workload
 
   async function settle({ ask }: Era, { id, name, args, error, startedAt }: PlacedCall, seenAt: number) {
     const { orderId } = args as { orderId: string };
+    // Of a return, only a credit that is cancelled after a restore comes here. The bank says the rest when it is asked again.
+    if (name === 'credit' && error?.code === 'RESTORED') {
+      const resolution = { happened: cluster.bank.entries.has(id) };
+      await ask((api) => api.post(`/v1/effects/${id}/resolution`, resolution)).catch(unlessDone);
+      return;
+    }
     const each = cases.get(orderId);
     if (!each) throw new Error(`Staff cannot look up ${name} with ${JSON.stringify(args)}, which names no order.`);
     const result = inTheBooks(name, orderId);

@@ -38,6 +38,18 @@ const signed = defineTool({
   run: ({ orderId }, ctx) => shop.refund(payment(orderId), ctx),
 });
 
+const allowed = defineTool({
+  ...forOrder,
+  name: 'allowed',
+  effect: 'idempotent',
+  approval: true,
+  money: () => ({ amount: 100, currency: 'USD' }),
+  allowance: { each: { USD: 100 }, total: { USD: 100 }, perMs: 3_600_000, key: ({ orderId }) => orderId },
+  // The shop has no way to take a payment back, so a second one stands for that.
+  undo: { tool: pay, args: (order) => order },
+  run: ({ orderId }, ctx) => shop.refund(payment(orderId), ctx),
+});
+
 const fields = { orderId: z.string().default(''), log: appended(z.string()) };
 
 /** Does the work, and then goes on to a second node. The log shows how often each was committed. */
@@ -49,7 +61,7 @@ function agent(name: string, work: (ctx: Context, order: { orderId: string }) =>
     .addEdge('work', 'after')
     .addEdge('after', END)
     .compile();
-  return defineAgent({ name, version, graph, tools: [look, lookAlone, pay, wire, signed] });
+  return defineAgent({ name, version, graph, tools: [look, lookAlone, pay, wire, signed, allowed] });
 }
 
 const fanOut = new StateGraph(fields)
@@ -96,6 +108,9 @@ export default defineConfig({
     agent('wire', (ctx, order) => ctx.call(wire, order)),
     agent('worded', (ctx, order) => ctx.call(signed, { ...order, wording })),
     agent('sleep', (ctx) => ctx.sleep(300)),
+    agent('parcel', (ctx, { orderId }) => ctx.waitForEvent('parcel', { key: orderId })),
+    agent('parent', async (ctx) => ctx.waitForRun((await ctx.startRun({ agent: 'ask' })).id)),
+    agent('allowed-then-ask', async (ctx, order) => (await ctx.call(allowed, order), ctx.interrupt('More?'))),
     agent('hand-off', (ctx) => ctx.handOff({ reason: 'ASKED', summary: 'They asked for a person.' })),
     agent('fragile', failIfShopIsBroken),
     defineAgent({ name: 'wire-beside-fragile', graph: wireBesideFragile, tools: [wire] }),

@@ -85,6 +85,58 @@ const recoverStep: Scenario = async (site, arm) => {
   expect(payments()).toBe(1);
 };
 
+const parcel =
+  (armed: 'before submitting' | 'before sending'): Scenario =>
+  async (site, arm) => {
+    if (armed === 'before submitting') arm();
+    const { id, orderId: key } = await site.submit('parcel');
+    await site.waiting(id, 'event');
+    if (armed === 'before sending') arm();
+    await site.ask((api) => api.post('/v1/events', { name: 'parcel', key }, { 'idempotency-key': key }));
+    await site.expectDone(id);
+  };
+
+/** The allowance has room for the one payment, so a sum that was reserved twice would leave the run asking. */
+const payAndUndo =
+  (armed: 'before submitting' | 'before cancelling'): Scenario =>
+  async (site, arm) => {
+    if (armed === 'before submitting') arm();
+    const { id, payments } = await site.submit('allowed-then-ask');
+    await site.waiting(id, 'input');
+    if (armed === 'before cancelling') arm();
+    await site.post(`/v1/runs/${id}/cancel`);
+    expect(await site.ended(id)).toMatchObject({ status: 'cancelled', undo: { status: 'done' } });
+    expect(payments()).toBe(2);
+  };
+
+const awaitChild =
+  (armed: 'before submitting' | 'before it ends'): Scenario =>
+  async (site, arm) => {
+    if (armed === 'before submitting') arm();
+    const { id } = await site.submit('parent');
+    const childId = await site.waitId(id, 'run');
+    await site.waiting(childId, 'input');
+    if (armed === 'before it ends') arm();
+    await site.post(`/v1/runs/${childId}/cancel`);
+    await site.expectDone(id);
+  };
+
+const cancelParent: Scenario = async (site, arm) => {
+  const { id } = await site.submit('parent');
+  const childId = await site.waitId(id, 'run');
+  arm();
+  await site.post(`/v1/runs/${id}/cancel`);
+  expect((await site.ended(childId)).status).toBe('cancelled');
+};
+
+/** More stories for a write, in which what must follow it is left to the sweeper or to a replay. */
+export const SEQUELS: [WriteName, string, Scenario][] = [
+  ['run.cancel', 'wakes the run that waits for it', awaitChild('before it ends')],
+  ['run.cancel', 'cancels the child that it waits for', cancelParent],
+  ['effect.start', 'reserves an allowance once', payAndUndo('before submitting')],
+  ['effect.finish', 'undoes an effect once', payAndUndo('before cancelling')],
+];
+
 export const SCENARIOS: Record<WriteName, Scenario> = {
   'run.submit': refund('before submitting'),
   async 'run.cancel'(site, arm) {
@@ -95,6 +147,7 @@ export const SCENARIOS: Record<WriteName, Scenario> = {
     expect(await site.ended(id)).toMatchObject({ status: 'cancelled', effects: [{ status: 'succeeded' }] });
     expect(payments()).toBe(1);
   },
+  'run.watch': awaitChild('before submitting'),
   async 'run.retry'(site, arm) {
     site.shop.hooks.before = () => ({ status: 500 });
     const { id } = await site.submit('fragile');
@@ -196,6 +249,8 @@ export const SCENARIOS: Record<WriteName, Scenario> = {
     await site.answer(id);
     await site.expectDone(id);
   },
+  'event.send': parcel('before sending'),
+  'event.take': parcel('before submitting'),
   async 'handoff.open'(site, arm) {
     arm();
     const { id } = await site.submit('hand-off');

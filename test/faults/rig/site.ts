@@ -92,6 +92,7 @@ async function openSite(storage: Storage, part: Part, env: Record<string, string
       const { id } = await ask((api) => api.submit(submission, { 'idempotency-key': order.id }));
       return {
         id,
+        orderId: order.id,
         payments: () => shop.ledger.refunds.filter(({ orderId }) => orderId === order.id).length,
         visits: () => shop.requests.filter(({ path }) => path === `/visits/${id}`).length,
       };
