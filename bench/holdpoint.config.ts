@@ -55,12 +55,19 @@ const wait = new StateGraph({ result: z.string().default('') })
   .addEdge('wait', END)
   .compile();
 
+const parcel = new StateGraph({ key: z.string() })
+  .addNode('parcel', ({ key }, ctx) => ctx.waitForEvent('parcel', { key, timeoutMs: 72 * 3_600_000 }).then(() => {}))
+  .addEdge(START, 'parcel')
+  .addEdge('parcel', END)
+  .compile();
+
 export default defineConfig({
   agents: [
     defineAgent({ name: 'append', graph: append, limits: { rounds: 1000 } }),
     defineAgent({ name: 'chat', graph: chat }),
     defineAgent({ name: 'think', graph: think }),
     defineAgent({ name: 'ask', graph: ask, tools: [pay] }),
+    defineAgent({ name: 'parcel', graph: parcel }),
     defineAgent({ name: 'wait', graph: wait, tools: [slow] }),
   ],
 });

@@ -6,6 +6,7 @@ import { chartOf } from './chart.ts';
 import { isMet, markdownOf, type Report } from './report.ts';
 import { Servers } from './servers.ts';
 import { latency, longRun, throughput } from './workloads/beside-peers.ts';
+import { events } from './workloads/events.ts';
 import { flood, slowTool, threeWorkers } from './workloads/fleet.ts';
 import { fullDatabase } from './workloads/full-database.ts';
 import { longThread, slowModel } from './workloads/models.ts';
@@ -18,6 +19,7 @@ const WORKLOADS = {
   'long-thread': longThread,
   'slow-model': slowModel,
   'full-database': fullDatabase,
+  events,
   flood,
   'slow-tool': slowTool,
   'three-workers': threeWorkers,

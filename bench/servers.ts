@@ -80,7 +80,11 @@ export async function scalar(sql: Client, text: string, values: unknown[] = []):
 }
 
 /** Adds up a column over this database's statements since the last `cost` began. */
-export function statementTotal(sql: Client, column: 'calls' | 'rows', like = '%'): Promise<number> {
+export function statementTotal(
+  sql: Client,
+  column: 'calls' | 'rows' | 'shared_blks_hit + shared_blks_read',
+  like = '%',
+): Promise<number> {
   return scalar(
     sql,
     `SELECT sum(${column}) FROM bench.pg_stat_statements

@@ -7,7 +7,7 @@ export const GROWING_TABLES = ['threads', 'checkpoints', 'runs', 'steps', 'calls
 export async function multiply(sql: Client, copies: number): Promise<void> {
   // The copies are as consistent as the originals, so their foreign keys need no checks.
   await sql.query('SET session_replication_role = replica');
-  for (const table of GROWING_TABLES) {
+  for (const table of [...GROWING_TABLES, 'watches']) {
     const { rows } = await sql.query<{ name: string; type: string }>(
       `SELECT column_name AS name, data_type AS type FROM information_schema.columns
        WHERE table_name = $1 AND coalesce(column_default, '') NOT LIKE 'nextval%'`,
@@ -16,8 +16,8 @@ export async function multiply(sql: Client, copies: number): Promise<void> {
     const copied = rows.map(({ name, type }) =>
       type === 'uuid'
         ? `overlay("${name}"::text PLACING lpad(to_hex(copy), 8, '0') FROM 1)::uuid`
-        : name === 'key_digest'
-          ? 'key_digest || copy'
+        : name === 'key_digest' || name === 'topic'
+          ? `${name} || copy`
           : `"${name}"`,
     );
     await sql.query(`
