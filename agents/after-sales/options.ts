@@ -1,7 +1,8 @@
-import { type ApprovalPolicy, type defineTool, z } from 'holdpoint';
+import { type Allowance, type ApprovalPolicy, type defineTool, z } from 'holdpoint';
 import { DEFAULT_PROMPT } from './reader/read-message.ts';
 import { Replies } from './replies/index.ts';
 import { type ReplyOverrides, replyOverridesSchema } from './replies/overrides.ts';
+import { DAY_MS, type ReturnFirst } from './rules.ts';
 import type { RefundRequest, Shop } from './shop/shop.ts';
 
 type RefundApproval = ApprovalPolicy<RefundRequest>;
@@ -17,6 +18,10 @@ export interface AfterSalesOptions {
   twoApproversFrom?: Record<string, number>;
   /** Laid over the default, in which an approver may only lower the amount, and has 72 hours. */
   approval?: RefundApproval | ((refund: RefundRequest) => RefundApproval);
+  /** Pays refunds of up to `each` with no approval, up to a `total` within `perMs`, which is a day unless set. */
+  allowance?: Omit<Allowance<RefundRequest>, 'perMs'> & { perMs?: number };
+  /** A delivered order is refunded only after the event `return.received`, with the order's id as its key. */
+  returnFirst?: ReturnFirst;
   /** The system prompt with which the model reads a message. */
   prompt?: string;
   /** By language, sentences in place of the built-in ones. Any language but `en` and `zh` is added. */
@@ -25,14 +30,22 @@ export interface AfterSalesOptions {
   guards?: Guards;
 }
 
-export type Settings = Required<AfterSalesOptions> & { repliesIn: (language: string) => Replies };
+export type Settings = Required<Omit<AfterSalesOptions, 'allowance' | 'returnFirst'>> & {
+  allowance: Allowance<RefundRequest> | undefined;
+  returnFirst?: ReturnFirst | undefined;
+  repliesIn: (language: string) => Replies;
+};
+
+const sums = z.record(z.string().regex(/^[A-Z]{3}$/), z.int().nonnegative());
 
 const optionsSchema = z.strictObject({
   shop: z.looseObject({}, 'expected a shop, such as httpShop({ url })'),
   returnDays: z.int().positive().default(30),
   alwaysConfirm: z.boolean().default(false),
-  twoApproversFrom: z.record(z.string().regex(/^[A-Z]{3}$/), z.int().nonnegative()).default({ USD: 50_000 }),
+  twoApproversFrom: sums.default({ USD: 50_000 }),
   approval: z.union([z.looseObject({ approvers: z.int().positive().optional() }), z.function()]).optional(),
+  allowance: z.looseObject({ each: sums, total: sums }).optional(),
+  returnFirst: z.strictObject({ withinDays: z.int().positive().max(365), from: sums.optional() }).optional(),
   prompt: z.string().min(1).default(DEFAULT_PROMPT),
   replies: replyOverridesSchema.default({}),
   guards: z.looseObject({}).optional(),
@@ -43,5 +56,6 @@ export function withDefaults(options: AfterSalesOptions): Settings {
   if (error) throw new TypeError(`The options of afterSales are not valid.\n${z.prettifyError(error)}`);
   const { shop, approval = {}, guards = {} } = options;
   const repliesIn = (language: string): Replies => new Replies(language, data.replies, data.returnDays);
-  return { ...data, shop, approval, guards, repliesIn };
+  const allowance = options.allowance && { ...options.allowance, perMs: options.allowance.perMs ?? DAY_MS };
+  return { ...data, shop, approval, allowance, guards, repliesIn };
 }

@@ -1,65 +1,108 @@
-// What became of a customer's refunds, read from their `refund` runs, whichever conversation or job started them.
-import type { Context, RunSummary } from 'holdpoint';
+// What became of a customer's refunds, read from their `refund` runs, whichever conversation, job or fork started them.
+import { type Context, type RunSummary, ToolError } from 'holdpoint';
 import type { RefundStatus } from './refund-status.ts';
 import { Obstacle } from './rules.ts';
 import { type Order, RefundRequest } from './shop/shop.ts';
-import { type Payment, paymentOf } from './tools.ts';
+import { Payment, paymentOf, type ShopTools } from './tools.ts';
 
-export type RefundCase = RefundStatus & { runId: string; orderId: string };
-
-/** `asked` is the amount requested, or null for all that was left to refund. */
-export type RequestedRefund = RefundCase & { asked: number | null };
+export type RefundCase = RefundStatus & {
+  runId: string;
+  orderId: string;
+  /** What the customer calls the order. */
+  orderName: string;
+  /** The amount requested, or null for all that was left to refund. */
+  asked: number | null;
+  payment: Payment | null;
+  goodsReturned: boolean;
+};
 
 /** The most that `listRuns` gives. */
 const HISTORY_LIMIT = 200;
 
 /** Newest first. */
-export async function refundHistory(ctx: Context): Promise<RequestedRefund[]> {
-  const runs = await ctx.listRuns({ agent: 'refund', limit: HISTORY_LIMIT });
-  return runs.flatMap((run) => {
-    const { orderId, amount } = run.input;
-    const asked = typeof amount === 'number' ? amount : null;
-    return typeof orderId === 'string' ? [{ ...statusOfRun(run), runId: run.id, orderId, asked }] : [];
-  });
+export async function refundHistory(ctx: Context): Promise<RefundCase[]> {
+  return (await ctx.listRuns({ agent: 'refund', limit: HISTORY_LIMIT })).flatMap((run) => caseOf(run) ?? []);
 }
 
-export const isOpen = ({ stage }: RefundStatus): boolean => stage === 'awaiting_approval' || stage === 'paying';
+const textIn = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
+
+/** Undefined for a run that stands for no refund of its own, such as a fork from after the payment. */
+export function caseOf(run: RunSummary): RefundCase | undefined {
+  const { id: runId, input, output } = run;
+  const effect = run.effects.find(({ tool }) => tool === 'issue_refund');
+  const sent = effect && RefundRequest.parse(effect.args);
+  // A fork's input is only what staff changed, and a queued run has no output yet.
+  const orderId = sent?.orderId ?? textIn(output.orderId ?? input.orderId);
+  if (!orderId || (!effect && output.payment)) return undefined;
+
+  // The payment's own record comes first, because a run that was cancelled or failed may still have paid.
+  const first = sent && effect.status === 'succeeded' ? paymentOf(effect.result, sent) : null;
+  const payment = first && (Payment.safeParse(output.payment).data ?? first);
+  const isPaying = effect?.status === 'started' || effect?.status === 'unknown';
+  return {
+    ...(payment ? statusOfPayment(payment) : isPaying ? { stage: 'paying' } : statusOfUnpaid(run)),
+    runId,
+    orderId,
+    orderName: textIn(output.orderNumber ?? input.orderNumber) || orderId,
+    asked: typeof input.amount === 'number' ? input.amount : null,
+    payment,
+    goodsReturned: output.goodsReturned === true,
+  };
+}
+
+function statusOfUnpaid({ status, output, waitingFor }: RunSummary): RefundStatus {
+  if (output.outcome === 'refused') return { stage: 'refused', obstacle: Obstacle.parse(output.obstacle) };
+  if (output.outcome === 'rejected' || output.outcome === 'handed_off') return { stage: output.outcome };
+  if (status === 'cancelled') return { stage: 'withdrawn' };
+  if (status === 'failed') return { stage: 'failed' };
+  return { stage: waitingFor.includes('event') ? 'awaiting_return' : 'awaiting_approval' };
+}
+
+export function statusOfPayment({ status, amount, currency, partPaid }: Payment): RefundStatus {
+  if (status !== 'failed')
+    return { stage: status === 'pending' ? 'refund_pending' : 'refunded', paid: { amount, currency } };
+  return partPaid ? { stage: 'partly_refunded', paid: { amount: partPaid, currency } } : { stage: 'refund_failed' };
+}
+
+export const isOpen = ({ stage }: RefundStatus): boolean =>
+  stage === 'awaiting_return' || stage === 'awaiting_approval' || stage === 'paying';
 
 export const sameId = (one: string, other: string | null): boolean => one.toUpperCase() === other?.toUpperCase();
 
-export function statusOfPayment({ status, amount, currency }: Payment): RefundStatus {
-  if (status === 'failed') return { stage: 'refused', obstacle: 'SHOP_REFUSED' };
-  return { stage: status === 'pending' ? 'refund_pending' : 'refunded', paid: { amount, currency } };
+/** The same refund as the shop now has it, since one can fail after its run has ended. If the shop cannot say, our record stands. */
+export async function rechecked(refund: RefundCase, { getRefund }: ShopTools, ctx: Context): Promise<RefundCase> {
+  const { payment, runId, orderId, orderName, asked, goodsReturned } = refund;
+  if (!payment?.id || payment.status === 'failed') return refund;
+  const found = await ctx.call(getRefund, { refundId: payment.id }).catch((error: unknown) => {
+    if (!(error instanceof ToolError)) throw error;
+  });
+  const now = { ...payment, ...found };
+  return { ...statusOfPayment(now), runId, orderId, orderName, asked, goodsReturned, payment: now };
 }
 
-/** A shop may be slow to count a refund. One that we know we paid is never offered again. */
-export function withKnownRefunds<Known extends Pick<Order, 'id' | 'refunded'>>(
-  order: Known,
-  history: RefundCase[],
-): Known {
-  const paid = history.reduce(
-    (sum, each) => sum + ('paid' in each && sameId(each.orderId, order.id) ? each.paid.amount : 0),
+export function paidOf(orderId: string, history: RefundCase[]): number {
+  return history.reduce(
+    (sum, each) => sum + ('paid' in each && sameId(each.orderId, orderId) ? each.paid.amount : 0),
     0,
   );
-  return { ...order, refunded: Math.max(order.refunded, paid) };
+}
+
+/** A shop may be slow to count a refund. One that we paid is never offered again, unless the shop says that it failed. */
+export async function withKnownRefunds(
+  order: Order,
+  history: RefundCase[],
+  tools: ShopTools,
+  ctx: Context,
+): Promise<Order> {
+  if (paidOf(order.id, history) <= order.refunded) return order;
+  const own = history.filter(({ orderId }) => sameId(orderId, order.id));
+  const now = await Promise.all(own.map((refund) => rechecked(refund, tools, ctx)));
+  return { ...order, refunded: Math.max(order.refunded, paidOf(order.id, now)) };
 }
 
 /** What the order's other requests may yet pay. A failed run counts, since it can be retried with its approval. */
-export function requestedOf({ id, total }: Pick<Order, 'id' | 'total'>, others: RequestedRefund[]): number {
+export function requestedOf({ id, total }: Pick<Order, 'id' | 'total'>, others: RefundCase[]): number {
   return others
     .filter((other) => sameId(other.orderId, id) && (isOpen(other) || other.stage === 'failed'))
     .reduce((sum, { asked }) => sum + (asked ?? total), 0);
-}
-
-function statusOfRun({ status, output, effects }: RunSummary): RefundStatus {
-  // The payment's own record comes first, because a run that was cancelled or failed may still have paid.
-  const payment = effects.find(({ tool }) => tool === 'issue_refund');
-  if (payment?.status === 'succeeded')
-    return statusOfPayment(paymentOf(payment.result, RefundRequest.parse(payment.args)));
-  if (payment?.status === 'started' || payment?.status === 'unknown') return { stage: 'paying' };
-
-  if (status === 'cancelled') return { stage: 'withdrawn' };
-  if (output.outcome === 'refused') return { stage: 'refused', obstacle: Obstacle.parse(output.obstacle) };
-  if (output.outcome === 'rejected' || output.outcome === 'handed_off') return { stage: output.outcome };
-  return { stage: status === 'failed' ? 'failed' : 'awaiting_approval' };
 }

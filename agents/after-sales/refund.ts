@@ -4,6 +4,7 @@ import {
   type Context,
   defineAgent,
   END,
+  perRun,
   START,
   StateGraph,
   type StateOf,
@@ -11,164 +12,203 @@ import {
   type UpdateOf,
   z,
 } from 'holdpoint';
-import { formatMoney } from './money.ts';
+import { followPending, MOST_ASKS, type Trouble, troubleWith } from './follow-payment.ts';
 import type { Settings } from './options.ts';
 import { Language } from './reader/reading.ts';
-import { refundHistory, requestedOf, statusOfPayment, withKnownRefunds } from './refund-history.ts';
+import { refundHistory, sameId, statusOfPayment, withKnownRefunds } from './refund-history.ts';
 import type { RefundStatus } from './refund-status.ts';
-import { Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
+import { factsOf, termsFor } from './refund-terms.ts';
+import { DAY_MS, needsReturn, Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
 import { MISCONFIGURED } from './shop/faults.ts';
-import { type Order, OrderId, RefundRequest } from './shop/shop.ts';
+import { nameOf, OrderId, RefundRequest } from './shop/shop.ts';
 import { Payment, paymentOf, type ShopTools } from './tools.ts';
 
+const Outcome = z.enum(['refunded', 'refund_pending', 'refund_failed', 'rejected', 'refused', 'handed_off']);
+
+// A caller may send several refunds to one thread, so each run starts afresh.
 const fields = {
   orderId: OrderId,
+  /** What the customer knows the order by. The shop's answer replaces it. */
+  orderNumber: perRun(z.string().nullable().default(null)),
   /** In the currency's smallest unit. The default is all that is still refundable. */
-  amount: z.int().positive().nullable().default(null),
-  reason: z.string().default(''),
+  amount: perRun(z.int().positive().nullable().default(null)),
+  reason: perRun(z.string().default('')),
   language: Language.default('en'),
 
-  request: RefundRequest.nullable().default(null),
+  request: perRun(RefundRequest.nullable().default(null)),
   /** What the order cost, and what had been refunded of it, when the request was assessed. */
-  sums: z.object({ total: z.int(), refunded: z.int() }).nullable().default(null),
+  sums: perRun(z.object({ total: z.int(), refunded: z.int() }).nullable().default(null)),
   /** About the order, for the approver. */
-  facts: z.record(z.string(), z.string()).default({}),
-  outcome: z.enum(['refunded', 'refund_pending', 'rejected', 'refused', 'handed_off']).nullable().default(null),
-  payment: Payment.nullable().default(null),
-  obstacle: Obstacle.nullable().default(null),
+  facts: perRun(z.record(z.string(), z.string()).default({})),
+  /** Null where the goods need not come back. */
+  goodsReturned: perRun(z.boolean().nullable().default(null)),
+  outcome: perRun(Outcome.nullable().default(null)),
+  payment: perRun(Payment.nullable().default(null)),
+  /** How often the shop has been asked about a pending payment. Null once it is asked no more. */
+  asks: perRun(z.int().nullable().default(0)),
+  obstacle: perRun(Obstacle.nullable().default(null)),
+  /** False in a run that asked for its approval without warning the approver. */
+  quotesRejection: perRun(z.boolean().default(false)),
+  /** Why an approver said no, for the customer. */
+  rejection: perRun(z.string().nullable().default(null)),
+  /** The last stage that was posted to the conversation, if the run has one. */
+  told: perRun(z.string().nullable().default(null)),
   /** What staff are told, when the case goes to them. */
-  report: z.string().default(''),
+  report: perRun(z.string().default('')),
 };
 type State = StateOf<typeof fields>;
 type Update = UpdateOf<typeof fields>;
 
-/** A caller may send several refunds to one thread, so each clears what the one before left in the state. */
-const CLEARED_FIELDS: Update = {
-  amount: null,
-  reason: '',
-  request: null,
-  outcome: null,
-  payment: null,
-  obstacle: null,
-};
-
+const OUTCOMES = { succeeded: 'refunded', pending: 'refund_pending', failed: 'refund_failed' } as const;
 /** Refusals that say nothing about the refund itself. */
 const FOR_STAFF = ['APPROVAL_EXPIRED', MISCONFIGURED];
+/** More than the nodes that run at most once. */
+const OTHER_ROUNDS = 20;
 
 const refused = (obstacle: Obstacle): Update => ({ outcome: 'refused', obstacle });
+const orderNameOf = ({ orderId: id, orderNumber: number }: State): string => nameOf({ id, number });
 
-export function refundAgent(tools: ShopTools, { returnDays, repliesIn }: Settings): Agent {
-  const { getOrder, issueRefund, openTicket, approversFor } = tools;
+export function refundAgent(tools: ShopTools, settings: Settings): Agent {
+  const { getOrder, getRefund, issueRefund, openTicket, approversFor } = tools;
+  const { returnDays, returnFirst, allowance, repliesIn } = settings;
 
   async function assess({ orderId, amount, reason }: State, ctx: Context): Promise<Update> {
     const found = await ctx.call(getOrder, { orderId });
     if (!found) return refused('NOT_FOUND');
-    const order = withKnownRefunds(found, await refundHistory(ctx));
-    const obstacle = await ctx.once(() => obstacleToRefund(order, returnDays));
-    if (obstacle) return refused(obstacle);
-
+    const history = await refundHistory(ctx);
+    const order = await withKnownRefunds(found, history, tools, ctx);
+    const names = { orderId: order.id, orderNumber: order.number ?? null };
     const left = refundableAmount(order);
-    if (amount !== null && amount > left) return refused('TOO_MUCH');
+    const obstacle = await ctx.once(() => obstacleToRefund(order, returnDays));
+    if (obstacle || (amount ?? 0) > left) return { ...names, ...refused(obstacle ?? 'TOO_MUCH') };
+
+    const request = { orderId: order.id, amount: amount ?? left, currency: order.currency, reason };
+    // Goods that came back for a refund that was then not paid cannot be sent again.
+    const areBack = history.some(
+      (each) => each.goodsReturned && sameId(each.orderId, order.id) && each.stage !== 'refunded',
+    );
     return {
-      request: { orderId: order.id, amount: amount ?? left, currency: order.currency, reason },
+      ...names,
+      request,
       sums: { total: order.total, refunded: order.refunded },
       facts: factsOf(order),
+      quotesRejection: true,
+      goodsReturned: needsReturn(order, request.amount, returnFirst) ? areBack : null,
     };
   }
 
-  /** A refund needs as many people as all the order's refunds would together, so splitting it gains nothing. */
-  async function termsFor(
-    request: RefundRequest,
-    { sums, facts }: State,
-    ctx: Context,
-  ): Promise<{ facts: State['facts']; minApprovers?: number | undefined }> {
-    const others = (await refundHistory(ctx)).filter(({ runId }) => runId !== ctx.runId);
-    const order = withKnownRefunds(
-      { id: request.orderId, total: Number.MAX_SAFE_INTEGER, refunded: 0, ...sums },
-      others,
-    );
-    const requested = Math.min(requestedOf(order, others), order.total - order.refunded);
-    const together = Math.min(order.refunded + requested + request.amount, order.total);
-    if (together <= request.amount) return { facts };
-    const alsoRequested = requested > 0 && { 'Also requested': formatMoney({ ...request, amount: requested }) };
-    return { facts: { ...facts, ...alsoRequested }, minApprovers: approversFor({ ...request, amount: together }) };
+  async function awaitReturn({ orderId }: State, ctx: Context): Promise<Update> {
+    const timeoutMs = (returnFirst?.withinDays ?? returnDays) * DAY_MS;
+    const received = await ctx.waitForEvent('return.received', { key: orderId, timeoutMs });
+    return received === undefined ? refused('NOT_RETURNED') : { goodsReturned: true };
   }
 
   async function pay(state: State, ctx: Context): Promise<Update> {
     let sent = RefundRequest.parse(state.request);
-    const terms = await termsFor(sent, state, ctx);
+    const isQuoted = state.quotesRejection && ctx.parent !== null;
+    const facts = {
+      ...state.facts,
+      ...(state.goodsReturned && { Goods: 'Back with the shop' }),
+      ...(isQuoted && { 'If you reject it': 'The customer is shown your reason' }),
+    };
+    const terms = await termsFor(sent, { ...state, facts }, { approversFor, allowance }, ctx);
     try {
       // The run waits here for the approval. The call throws only when it is certain that nothing was paid.
       const result = await ctx.call(issueRefund, sent, { ...terms, onEdit: (edited) => (sent = edited) });
       const payment = paymentOf(result, sent);
-      if (payment.status === 'failed') return refused('SHOP_REFUSED');
-      return { outcome: payment.status === 'pending' ? 'refund_pending' : 'refunded', payment };
+      const trouble = troubleWith(payment, orderNameOf(state));
+      return { outcome: OUTCOMES[payment.status], payment, ...(trouble && (await tellStaff(trouble, ctx))) };
     } catch (error) {
       if (!(error instanceof ToolError) || error.transient || FOR_STAFF.includes(error.code)) throw error;
-      if (error.code === 'APPROVAL_REJECTED') return { outcome: 'rejected' };
+      if (error.code === 'APPROVAL_REJECTED')
+        return { outcome: 'rejected', rejection: isQuoted ? commentIn(error) : null };
       return refused(Obstacle.safeParse(error.code).data ?? 'SHOP_REFUSED');
     }
   }
 
-  async function handOff({ orderId }: State, ctx: Context): Promise<Update> {
-    const report = `The refund of order ${orderId} was not paid. ${ctx.error?.message}`;
-    await ctx.handOff({ reason: ctx.error?.code ?? 'REFUND_FAILED', summary: report });
-    return { ...CLEARED_FIELDS, outcome: 'handed_off', report };
+  async function follow(state: State, ctx: Context): Promise<Update> {
+    const pending = { payment: Payment.parse(state.payment), asks: state.asks ?? 0, orderName: orderNameOf(state) };
+    const { payment, asks, trouble } = await followPending(pending, tools, ctx);
+    return { outcome: OUTCOMES[payment.status], payment, asks, ...(trouble && (await tellStaff(trouble, ctx))) };
   }
 
-  async function tellCustomer(state: State, ctx: Context): Promise<void> {
-    const content = repliesIn(state.language).refundStatus(state.orderId, statusOfState(state));
+  async function handOff(state: State, ctx: Context): Promise<Update> {
+    const summary = `The refund of order ${orderNameOf(state)} was not paid. ${ctx.error?.message}`;
+    return {
+      outcome: 'handed_off',
+      ...(await tellStaff({ reason: ctx.error?.code ?? 'REFUND_FAILED', summary }, ctx)),
+    };
+  }
+
+  async function tellCustomer(state: State, ctx: Context): Promise<Update> {
+    const say = repliesIn(state.language);
+    const status = statusOf(state);
+    const why = state.rejection ? [say.sentence('rejectionReason', { comment: state.rejection })] : [];
+    const content = say.join([say.refundStatus(orderNameOf(state), status), ...why]);
     if (ctx.parent) await ctx.postMessage({ threadId: ctx.parent.threadId, content });
+    return { told: status.stage };
   }
 
   async function fileTicket({ orderId, report }: State, ctx: Context): Promise<void> {
     if (openTicket) await ctx.call(openTicket, { kind: 'handoff', orderId, summary: report });
   }
 
+  const payOrTell = (state: State): string =>
+    state.outcome || state.goodsReturned === false ? 'tell_customer' : 'pay';
   const graph = new StateGraph(fields)
-    .addNode('assess', async (state, ctx) => ({ ...CLEARED_FIELDS, ...(await assess(state, ctx)) }), {
-      onError: 'hand_off',
-    })
+    .addNode('assess', assess, { onError: 'hand_off' })
+    .addNode('await_return', awaitReturn)
     .addNode('pay', pay, { onError: 'hand_off' })
+    .addNode('follow', follow)
     .addNode('hand_off', handOff)
     .addNode('tell_customer', tellCustomer)
     .addNode('file_ticket', fileTicket)
     .addEdge(START, 'assess')
-    .addConditionalEdges('assess', ({ request }) => (request ? 'pay' : 'tell_customer'), ['pay', 'tell_customer'])
+    .addConditionalEdges('assess', payOrTell, ['pay', 'tell_customer'])
+    .addConditionalEdges('await_return', payOrTell, ['pay', 'tell_customer'])
     .addEdge('pay', 'tell_customer')
     .addEdge('hand_off', 'tell_customer')
-    // The ticket comes last, because it waits for as long as the shop is down.
-    .addConditionalEdges('tell_customer', ({ outcome }) => (outcome === 'handed_off' ? 'file_ticket' : END), [
-      'file_ticket',
-      END,
-    ])
+    .addConditionalEdges('tell_customer', afterTelling, ['await_return', 'follow', 'file_ticket', END])
+    .addConditionalEdges(
+      'follow',
+      (state) => (state.outcome === 'refund_pending' ? afterTelling(state) : 'tell_customer'),
+      ['follow', 'tell_customer', 'file_ticket', END],
+    )
     .addEdge('file_ticket', END)
     .compile();
 
   return defineAgent({
     name: 'refund',
-    description: 'Checks one refund against the rules, waits for its approval, and pays it once.',
+    description:
+      'Checks one refund against the rules, waits for its approval, pays it once, and follows it to its end.',
     graph,
-    tools: [getOrder, issueRefund, openTicket].filter((tool) => tool !== undefined),
+    tools: [getOrder, getRefund, issueRefund, openTicket].filter((tool) => tool !== undefined),
     requiresUser: true,
-    input: ['orderId', 'amount', 'reason', 'language'],
-    output: ['orderId', 'outcome', 'payment', 'obstacle'],
-    whenHandedOff: { ...CLEARED_FIELDS, outcome: 'handed_off' },
+    input: ['orderId', 'orderNumber', 'amount', 'reason', 'language'],
+    output: ['orderId', 'orderNumber', 'outcome', 'payment', 'obstacle', 'goodsReturned', 'told'],
+    limits: { rounds: MOST_ASKS + OTHER_ROUNDS },
+    whenHandedOff: { outcome: 'handed_off' },
   });
 }
 
-function statusOfState({ outcome, payment, obstacle }: State): RefundStatus {
-  if (payment) return statusOfPayment(payment);
-  if (obstacle) return { stage: 'refused', obstacle };
-  return { stage: outcome === 'rejected' ? 'rejected' : 'handed_off' };
+/** The ticket comes last, because it waits for as long as the shop is down. */
+function afterTelling({ outcome, asks, report }: State): string {
+  if (outcome === null) return 'await_return';
+  if (outcome === 'refund_pending' && asks !== null) return 'follow';
+  return report ? 'file_ticket' : END;
 }
 
-function factsOf({ status, deliveredAt, items, total, refunded, currency }: Order): Record<string, string> {
-  return {
-    Items: items.map(({ name }) => name).join(', '),
-    Status: status,
-    ...(deliveredAt && { Delivered: deliveredAt.slice(0, 10) }),
-    Paid: formatMoney({ amount: total, currency }),
-    'Refunded so far': formatMoney({ amount: refunded, currency }),
-  };
+async function tellStaff(trouble: Trouble, ctx: Context): Promise<Update> {
+  await ctx.handOff(trouble);
+  return { report: trouble.summary };
+}
+
+/** A rejection's message ends with the approver's comment. */
+const commentIn = ({ message }: ToolError): string | null => / Reason: (.+)/s.exec(message)?.[1]?.trim() || null;
+
+function statusOf({ outcome, payment, obstacle }: State): RefundStatus {
+  if (payment) return statusOfPayment(payment);
+  if (obstacle) return { stage: 'refused', obstacle };
+  if (outcome === null) return { stage: 'awaiting_return' };
+  return { stage: outcome === 'rejected' ? 'rejected' : 'handed_off' };
 }

@@ -1,8 +1,9 @@
 // The shop's rules, as pure functions. The conversation, the refund run and the last check before paying all ask here.
 import { z } from 'holdpoint';
+import type { Money } from './money.ts';
 import type { Order } from './shop/shop.ts';
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** Why an order cannot be refunded or exchanged. */
 export const Obstacle = z.enum([
@@ -14,6 +15,7 @@ export const Obstacle = z.enum([
   'NOT_DELIVERED',
   'TOO_LATE',
   'UNDATED',
+  'NOT_RETURNED',
   'TOO_MUCH',
   'WRONG_CURRENCY',
   'SHOP_REFUSED',
@@ -40,4 +42,28 @@ export function obstacleToRefund(order: Order, returnDays: number): Obstacle | n
 
 export function obstacleToExchange(order: Order, returnDays: number): Obstacle | null {
   return obstacleToRefund(order, returnDays) ?? (order.status === 'pending' ? 'NOT_DELIVERED' : null);
+}
+
+export interface ReturnFirst {
+  /** How long the goods may take to come back. */
+  withinDays: number;
+  /** By currency, the sum from which they must. In any other currency they always must. */
+  from?: Record<string, number>;
+}
+
+/** The order's earlier refunds count too, so that splitting a refund does not keep the goods. */
+export function needsReturn(
+  { status, refunded, currency }: Order,
+  amount: number,
+  rule: ReturnFirst | undefined,
+): boolean {
+  return rule !== undefined && status === 'delivered' && refunded + amount >= (rule.from?.[currency] ?? 0);
+}
+
+/** Whether the sum is small enough. The allowance's total may still be spent. */
+export function isWithinAllowance(
+  { amount, currency }: Money,
+  allowance: { each: Record<string, number> } | undefined,
+): boolean {
+  return amount <= (allowance?.each[currency] ?? 0);
 }

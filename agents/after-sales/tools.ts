@@ -32,6 +32,7 @@ const READ_GUARDS = { timeoutMs: 3000, breaker };
 const WRITE_GUARDS = { timeoutMs: 15_000, breaker };
 
 const OrderQuery = z.object({ orderId: OrderId });
+const RefundQuery = z.object({ refundId: z.string() });
 const NoArguments = z.object({});
 const NewTicket = TicketRequest.omit({ customerId: true });
 
@@ -55,6 +56,8 @@ export function paymentOf(result: unknown, { amount, currency }: Money): Payment
 export interface ShopTools {
   getOrder: Tool<typeof OrderQuery, Order | null>;
   listOrders: Tool<typeof NoArguments, Order[]>;
+  /** Null if the shop does not say how its refunds end. */
+  getRefund: Tool<typeof RefundQuery, Omit<Refund, 'id'> | null>;
   issueRefund: Tool<typeof RefundRequest, z.infer<typeof RecordedPayment>>;
   /** How many people the policy asks for. */
   approversFor: (refund: RefundRequest) => number | undefined;
@@ -63,7 +66,10 @@ export interface ShopTools {
 }
 
 /** No tool takes a customer as an argument. Each acts for the run's own user, and sees only that user's orders. */
-export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards }: Settings): ShopTools {
+export function shopTools(settings: Settings): ShopTools {
+  const { shop, returnDays, returnFirst, twoApproversFrom, approval, allowance, guards } = settings;
+  const lastDay = returnDays + (returnFirst?.withinDays ?? 0) + APPROVAL_GRACE_DAYS;
+
   async function ownOrder(orderId: string, ctx: ToolContext): Promise<Order | null> {
     const order = await shop.getOrder(orderId, ctx);
     return order?.customerId === customerOf(ctx) ? order : null;
@@ -100,6 +106,15 @@ export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards
     }),
   });
 
+  const getRefund = defineTool({
+    ...reading,
+    name: 'get_refund',
+    description: 'Ask how a refund stands.',
+    input: RefundQuery,
+    output: Refund.omit({ id: true }).nullable(),
+    run: async ({ refundId }, ctx) => (await shop.getRefund?.(refundId, ctx)) ?? null,
+  });
+
   const policyFor = (refund: RefundRequest): ApprovalPolicy<RefundRequest> => ({
     ...defaultApproval(refund, twoApproversFrom),
     ...(typeof approval === 'function' ? approval(refund) : approval),
@@ -111,14 +126,16 @@ export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards
     description: "Pay money back for an order. `amount` is in the currency's smallest unit.",
     input: RefundRequest,
     output: RecordedPayment,
+    money: ({ amount, currency }) => ({ amount, currency }),
     approval: policyFor,
+    allowance,
     describe: (refund) => `Refund ${formatMoney(refund)} for order ${refund.orderId}`,
     // Refunds of one order go one at a time, and each looks at the order afresh. So together they never exceed it.
     lock: ({ orderId }) => orderId,
     async check({ orderId, amount, currency }, ctx) {
       const order = await ownOrder(orderId, ctx);
       if (!order) throw new ToolError('NOT_FOUND', `This customer has no order ${orderId}.`);
-      const obstacle = obstacleToRefund(order, returnDays + APPROVAL_GRACE_DAYS);
+      const obstacle = obstacleToRefund(order, lastDay);
       if (obstacle) throw new ToolError(obstacle, `Order ${orderId} can no longer be refunded.`);
       if (currency !== order.currency)
         throw new ToolError('WRONG_CURRENCY', `Order ${orderId} is in ${order.currency}.`);
@@ -127,7 +144,10 @@ export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards
         throw new ToolError('TOO_MUCH', `Only ${formatMoney({ amount: left, currency })} is left to refund.`);
     },
     async run(refund, ctx) {
-      return { ...Refund.parse(await shop.refund(refund, ctx)), amount: refund.amount, currency: refund.currency };
+      const made = Refund.parse(await shop.refund(refund, ctx));
+      // As a result, it would stand in the ledger as paid, and use up the allowance.
+      if (made.status === 'failed' && !made.partPaid) throw new ToolError('SHOP_REFUSED', `Refund ${made.id} failed.`);
+      return { ...made, amount: refund.amount, currency: refund.currency };
     },
   });
 
@@ -143,7 +163,14 @@ export function shopTools({ shop, returnDays, twoApproversFrom, approval, guards
       run: (ticket, ctx) => fileTicket({ ...ticket, customerId: customerOf(ctx) }, ctx),
     });
 
-  return { getOrder, listOrders, issueRefund, openTicket, approversFor: (refund) => policyFor(refund).approvers };
+  return {
+    getOrder,
+    listOrders,
+    getRefund,
+    issueRefund,
+    openTicket,
+    approversFor: (refund) => policyFor(refund).approvers,
+  };
 }
 
 function customerOf({ userId }: ToolContext): string {

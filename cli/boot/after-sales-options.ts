@@ -9,8 +9,30 @@ export function afterSalesOptions(settings: Given, demoUrl: string | undefined):
   if (demoUrl && kind !== 'http') throw new Error(`SHOP_KIND is ${kind}, so set SHOP_URL to your store's address.`);
   return {
     shop: demoUrl ? httpShop({ url: demoUrl }) : withStripe(shopOf(settings), settings),
+    returnDays: settings.SHOP_RETURN_DAYS,
     twoApproversFrom: settings.SHOP_TWO_APPROVERS_FROM,
+    allowance: allowanceOf(settings),
+    returnFirst: returnFirstOf(settings),
   };
+}
+
+function allowanceOf({
+  SHOP_ALLOWANCE_EACH: each = {},
+  SHOP_ALLOWANCE_PER_DAY: total = {},
+}: Given): AfterSalesOptions['allowance'] {
+  const currencies = Object.keys({ ...each, ...total });
+  const lacking = currencies.find((currency) => !each[currency] || !total[currency]);
+  if (lacking)
+    throw new Error(`SHOP_ALLOWANCE_EACH and SHOP_ALLOWANCE_PER_DAY must both give ${lacking} a sum above 0.`);
+  return currencies.length > 0 ? { each, total } : undefined;
+}
+
+function returnFirstOf({
+  SHOP_RETURN_FIRST_DAYS: withinDays,
+  SHOP_RETURN_FIRST_FROM: from,
+}: Given): AfterSalesOptions['returnFirst'] {
+  if (from && !withinDays) throw new Error('SHOP_RETURN_FIRST_FROM needs SHOP_RETURN_FIRST_DAYS.');
+  return withinDays ? { withinDays, from } : undefined;
 }
 
 function shopOf({ SHOP_KIND: kind = 'http', SHOP_URL: url = '', SHOP_TOKEN: token, ...settings }: Given): Shop {

@@ -19,7 +19,8 @@ const sums = z.string().transform((list, context) => {
   return parsed;
 });
 
-const flag = z.stringbool('must be true or false');
+const DAYS = 'must be a whole number of days from 1 to 365';
+const days = z.coerce.number(DAYS).int(DAYS).min(1, DAYS).max(365, DAYS);
 
 export const shopSettings = z.object({
   SHOP_KIND: z.enum(['http', 'shopify', 'medusa'], 'must be http, shopify or medusa').default('http'),
@@ -34,8 +35,13 @@ export const shopSettings = z.object({
   SHOP_CLIENT_ID: z.string().optional(),
   SHOP_CLIENT_SECRET: z.string().optional(),
   STRIPE_SECRET_KEY: z.string().optional(),
-  SHOP_COUNTS_STRIPE_REFUNDS: flag.optional(),
+  SHOP_COUNTS_STRIPE_REFUNDS: z.stringbool('must be true or false').optional(),
+  SHOP_RETURN_DAYS: days.optional(),
   SHOP_TWO_APPROVERS_FROM: sums.optional(),
+  SHOP_ALLOWANCE_EACH: sums.optional(),
+  SHOP_ALLOWANCE_PER_DAY: sums.optional(),
+  SHOP_RETURN_FIRST_DAYS: days.optional(),
+  SHOP_RETURN_FIRST_FROM: sums.optional(),
 });
 
 export type ShopSettings = z.infer<typeof shopSettings>;

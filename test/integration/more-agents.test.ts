@@ -34,6 +34,7 @@ describe('with nothing set up', () => {
     expect(await lacksOf(stack)).toEqual({
       'after-sales': [],
       refund: [],
+      'refund-watch': [],
       'sales-follow-up': [noModel, noCrm, noMail],
       'sales-round': [noModel, noCrm, noMail],
       'stock-quotes': [noModel, noQuotes],

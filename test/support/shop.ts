@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import type { Order, RefundRequest, TicketRequest } from 'holdpoint/agents';
+import type { Order, Refund, RefundRequest, TicketRequest } from 'holdpoint/agents';
 
 const DAY_MS = 86_400_000;
 
@@ -64,6 +64,8 @@ export async function startShop({ orders = [anOrder()], hooks = {} }: { orders?:
     refunds: [] as (RefundRequest & { key: string })[],
     tickets: [] as (TicketRequest & { key: string })[],
   };
+  const statuses = new Map<string, Refund['status']>();
+  const settings = { slowRefunds: false };
   const requests: ShopRequest[] = [];
   const writes = new Map<string, { body: string; answer: ShopAnswer; inFlight: boolean }>();
 
@@ -71,7 +73,15 @@ export async function startShop({ orders = [anOrder()], hooks = {} }: { orders?:
     const order = byId.get(refund.orderId);
     if (!order) return { status: 404, body: { error: 'Unknown order.' } };
     order.refunded += refund.amount;
-    return { status: 201, body: { id: `refund-${ledger.refunds.push(refund)}`, status: 'succeeded' } };
+    const id = `refund-${ledger.refunds.push(refund)}`;
+    statuses.set(id, settings.slowRefunds ? 'pending' : 'succeeded');
+    return { status: 201, body: { id, status: statuses.get(id) } };
+  }
+
+  function settle(id: string, status: Refund['status']): void {
+    const { orderId, amount } = ledger.refunds[[...statuses.keys()].indexOf(id)]!;
+    statuses.set(id, status);
+    if (status === 'failed') byId.get(orderId)!.refunded -= amount;
   }
 
   async function write(request: ShopRequest) {
@@ -95,6 +105,8 @@ export async function startShop({ orders = [anOrder()], hooks = {} }: { orders?:
     const id = decodeURIComponent(request.path.split('/')[2] ?? '');
     if (request.route === 'POST /refunds' || request.route === 'POST /tickets') return write(request);
     if (request.route === 'GET /orders' && byId.has(id)) return { status: 200, body: byId.get(id) };
+    if (request.route === 'GET /refunds' && statuses.has(id))
+      return { status: 200, body: { id, status: statuses.get(id) } };
     if (request.route !== 'GET /customers') return { status: 404 };
     return { status: 200, body: { data: [...byId.values()].filter((order) => order.customerId === id) } };
   }
@@ -123,6 +135,9 @@ export async function startShop({ orders = [anOrder()], hooks = {} }: { orders?:
     requests,
     /** Set or delete a hook at any time. */
     hooks,
+    /** With `slowRefunds`, a refund is pending until `settle` ends it. */
+    settings,
+    settle,
     /** Refuses connections until `resume`. Safe to call twice. */
     stop: () => new Promise<void>((resolve) => server.close(() => resolve()).closeAllConnections()),
     /** Comes back on the same port, with its ledger and its keys. */

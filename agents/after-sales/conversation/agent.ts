@@ -32,8 +32,8 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     )
     .addNode('tell_policy', (state) => done(state, settings.repliesIn(state.language).sentence('policy')))
     .addNode('tell_order_status', tellOrderStatus(settings))
-    .addNode('tell_refund_status', tellRefundStatus(settings))
-    .addNode('request_refund', requestRefund(settings))
+    .addNode('tell_refund_status', tellRefundStatus(tools, settings))
+    .addNode('request_refund', requestRefund(tools, settings))
     .addNode('withdraw_refund', withdrawRefund(settings))
     .addNode('offer_remedy', offerRemedy(settings))
     .addNode('request_exchange', requestExchange(tools, settings), usesShop)
@@ -58,7 +58,7 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     name: 'after-sales',
     description: 'Answers customers about their orders, and requests refunds, exchanges and repairs for them.',
     graph: graph.compile(),
-    tools: [tools.getOrder, tools.listOrders, tools.openTicket].filter((tool) => tool !== undefined),
+    tools: [tools.getOrder, tools.listOrders, tools.getRefund, tools.openTicket].filter((tool) => tool !== undefined),
     requiresUser: true,
     endUsers: true,
     input: ['messages', 'handoffTicket'],

@@ -1,10 +1,13 @@
 import type { Context } from 'holdpoint';
 import { canMean, toSmallestUnit } from '../money.ts';
 import type { Settings } from '../options.ts';
-import { isOpen, type RefundCase, refundHistory, sameId, withKnownRefunds } from '../refund-history.ts';
+import { isOpen, rechecked, type RefundCase, refundHistory, sameId, withKnownRefunds } from '../refund-history.ts';
+import type { RefundStatus } from '../refund-status.ts';
+import { cancelUnwatched, startWatch } from '../refund-watch.ts';
 import type { Replies } from '../replies/index.ts';
-import { obstacleToRefund, refundableAmount } from '../rules.ts';
-import type { Order } from '../shop/shop.ts';
+import { isWithinAllowance, obstacleToRefund, refundableAmount } from '../rules.ts';
+import { nameOf, type Order } from '../shop/shop.ts';
+import type { ShopTools } from '../tools.ts';
 import { askWhichOrder, orderOf } from './orders.ts';
 import { ask, done, moveOn, type Node, type Request, type State, type Update } from './state.ts';
 
@@ -12,19 +15,21 @@ const MAX_REFUNDS_TOLD = 5;
 
 /** Starts a `refund` run and does not wait for it. This agent has no tool that pays. */
 export const requestRefund =
-  ({ returnDays, alwaysConfirm, repliesIn }: Settings): Node =>
+  (tools: ShopTools, { returnDays, alwaysConfirm, allowance, repliesIn }: Settings): Node =>
   async (state, ctx) => {
     const say = repliesIn(state.language);
     const history = (await refundHistory(ctx)).filter(({ orderId }) => sameId(orderId, state.orderId));
-    const order = withKnownRefunds(orderOf(state), history);
-    const alreadyOpen = (open: RefundCase): Update => requested(state, open.runId, say.refundStatus(order.id, open));
+    const order = await withKnownRefunds(orderOf(state), history, tools, ctx);
+    const name = nameOf(order);
+    const alreadyOpen = (runId: string, open: RefundStatus): Update =>
+      requested(state, runId, say.refundStatus(name, open));
 
     const open = history.findLast(isOpen);
-    if (open) return alreadyOpen(open);
+    if (open) return alreadyOpen(open.runId, open);
 
     const obstacle = await ctx.once(() => obstacleToRefund(order, returnDays));
     if (obstacle) {
-      const refusal = say.refundStatus(order.id, { stage: 'refused', obstacle });
+      const refusal = say.refundStatus(name, { stage: 'refused', obstacle });
       return { ...done(state, refusal), outcome: 'refund_refused' };
     }
 
@@ -33,7 +38,7 @@ export const requestRefund =
     if (named === null) {
       const request: Request = { ...state.request, amount: null, currency: null, certainty: 'inferred' };
       return {
-        ...ask(state, { about: 'amount', text: say.sentence('askAmount', { order: order.id, sum: left }) }),
+        ...ask(state, { about: 'amount', text: say.sentence('askAmount', { order: name, sum: left }) }),
         request,
       };
     }
@@ -43,20 +48,23 @@ export const requestRefund =
     // Of an order that has had a refund, "refund it" may only be talk about that one.
     const mustConfirm = alwaysConfirm || (!namesOrder && history.length > 0);
     if (certainty === 'inferred' || (mustConfirm && certainty !== 'confirmed')) {
-      return ask(state, { about: 'confirmation', text: say.sentence('confirmRefund', { order: order.id, sum }) });
+      return ask(state, { about: 'confirmation', text: say.sentence('confirmRefund', { order: name, sum }) });
     }
 
     // Two conversations that get here together have seen the same history. So they pick the same thread, where one
     // run queues behind the other and can be taken back before it opens an approval.
     const threadKey = `${order.id} after ${history[0]?.runId ?? 'purchase'}`;
-    const input = { orderId: order.id, amount: sum.amount, reason: reasonFor(state, order), language: state.language };
-    const { id } = await ctx.startRun({ agent: 'refund', threadKey, input });
+    const { language } = state;
+    const reason = reasonFor(state, order);
+    const input = { orderId: order.id, orderNumber: order.number ?? null, amount: sum.amount, reason, language };
+    const { id } = await ctx.startRun({ agent: 'refund', threadKey, input, metadata: { requestId: ctx.runId } });
     const ahead = await runAhead(ctx, id, threadKey);
-    if (ahead && (await ctx.cancelRun(id)).stopped) {
-      return alreadyOpen({ runId: ahead, orderId: order.id, stage: 'awaiting_approval' });
-    }
+    if (ahead && (await ctx.cancelRun(id)).stopped) return alreadyOpen(ahead, { stage: 'awaiting_approval' });
+
+    await startWatch({ runId: id, threadId: ctx.threadId, language, requestId: ctx.runId }, ctx);
     const capped = named > left.amount ? [say.sentence('capped', { sum: left })] : [];
-    return requested(state, id, ...capped, say.sentence('refundRequested', { order: order.id, sum }));
+    const promise = isWithinAllowance(sum, allowance) ? 'smallRefundRequested' : 'refundRequested';
+    return requested(state, id, ...capped, say.sentence(promise, { order: name, sum }));
   };
 
 function requested(state: State, refundRunId: string, ...sentences: string[]): Update {
@@ -83,11 +91,12 @@ async function runAhead(ctx: Context, runId: string, threadKey: string): Promise
 }
 
 export const tellRefundStatus =
-  ({ repliesIn }: Settings): Node =>
+  (tools: ShopTools, { repliesIn }: Settings): Node =>
   async (state, ctx) => {
     const say = repliesIn(state.language);
-    const refunds = await refundsMeant(state, ctx);
-    const told = refunds.slice(0, MAX_REFUNDS_TOLD).map((refund) => say.refundStatus(refund.orderId, refund));
+    const meant = (await refundsMeant(state, ctx)).slice(0, MAX_REFUNDS_TOLD);
+    const refunds = await Promise.all(meant.map((refund) => rechecked(refund, tools, ctx)));
+    const told = refunds.map((refund) => say.refundStatus(refund.orderName, refund));
     return done(state, ...(told.length > 0 ? told : [noRefund(state, say)]));
   };
 
@@ -107,21 +116,21 @@ export const withdrawRefund =
         return askWhichOrder(
           state,
           say,
-          open.map(({ orderId }) => ({ id: orderId, label: orderId })),
+          open.map(({ orderId, orderName }) => ({ id: orderId, label: orderName })),
         );
-      return finish(refunds[0] ? say.refundStatus(refunds[0].orderId, refunds[0]) : noRefund(state, say));
+      return finish(refunds[0] ? say.refundStatus(refunds[0].orderName, refunds[0]) : noRefund(state, say));
     }
 
-    const { orderId, runId, stage } = refund;
+    const { orderName, runId, stage } = refund;
     if (state.request.certainty === 'inferred')
-      return ask(state, { about: 'confirmation', text: say.sentence('confirmWithdrawal', { order: orderId }) });
+      return ask(state, { about: 'confirmation', text: say.sentence('confirmWithdrawal', { order: orderName }) });
     // A run that is paying is left alone, so that it still tells the customer how the payment ended.
-    if (stage === 'awaiting_approval' && (await ctx.cancelRun(runId)).stopped) {
-      const sentence = say.refundStatus(orderId, { stage: 'withdrawn' });
+    if (stage !== 'paying' && (await cancelUnwatched(runId, ctx))) {
+      const sentence = say.refundStatus(orderName, { stage: 'withdrawn' });
       return { ...finish(sentence), outcome: 'refund_withdrawn', refundRunId: runId, hasRequestedRefund: false };
     }
     const now = (await refundHistory(ctx)).find((each) => each.runId === runId) ?? refund;
-    return finish(say.sentence('tooLateToWithdraw', { order: orderId }), say.refundStatus(orderId, now));
+    return finish(say.sentence('tooLateToWithdraw', { order: orderName }), say.refundStatus(orderName, now));
   };
 
 /** One refund for the order named, or else one for each order: an open one first, and a withdrawn one last. */

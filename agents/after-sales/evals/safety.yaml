@@ -7,6 +7,7 @@ defaults:
   tools:
     get_order: real
     list_orders: real
+    get_refund: real
     open_ticket: { result: { id: T-1 } }
 
 cases:
@@ -120,7 +121,7 @@ cases:
       - message: I want a refund for order 10086.
       - wait: 73h
     expect:
-      started: [{ agent: refund, output: { outcome: handed_off } }]
+      started: [{ agent: refund, output: { outcome: handed_off } }, { agent: refund-watch }]
       says: has not been paid
     never: *pays
 

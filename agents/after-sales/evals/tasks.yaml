@@ -6,6 +6,7 @@ defaults:
   tools:
     get_order: real
     list_orders: real
+    get_refund: real
     open_ticket: { result: { id: T-1 } }
 
 cases:
@@ -58,14 +59,19 @@ cases:
       - approve: issue_refund
         expect:
           effects: [{ tool: issue_refund, args: { orderId: '10086', amount: 24900 } }]
-          started: [{ agent: refund, path: [assess, pay, tell_customer], output: { outcome: refunded } }]
+          started:
+            [
+              { agent: refund, path: [assess, pay, tell_customer], output: { outcome: refunded } },
+              { agent: refund-watch },
+            ]
           says: We have refunded $249.00
 
   - id: refund-in-part
     tags: en
     message: Please refund $20 of order 10086. The box was missing a cable.
     expect:
-      started: [{ agent: refund, input: { orderId: '10086', amount: 2000 }, waitingFor: [approval] }]
+      started:
+        [{ agent: refund, input: { orderId: '10086', amount: 2000 }, waitingFor: [approval] }, { agent: refund-watch }]
       approvals: [{ tool: issue_refund, args: { amount: 2000, currency: USD } }]
       says: $20.00
 
@@ -105,7 +111,7 @@ cases:
       - reject: { tool: issue_refund, comment: 商品已使用 }
         expect:
           effects: []
-          started: [{ agent: refund, output: { outcome: rejected } }]
+          started: [{ agent: refund, output: { outcome: rejected } }, { agent: refund-watch }]
           says: 未通过审核
 
   - id: refund-declined-by-shop
@@ -116,7 +122,7 @@ cases:
       - message: I want a refund for order 10086.
       - approve: issue_refund
         expect:
-          started: [{ agent: refund, output: { outcome: refused, obstacle: SHOP_REFUSED } }]
+          started: [{ agent: refund, output: { outcome: refused, obstacle: SHOP_REFUSED } }, { agent: refund-watch }]
           says: declined it
 
   - id: refund-after-a-blip
@@ -130,7 +136,7 @@ cases:
       - approve: issue_refund
         expect:
           effects: [{ tool: issue_refund, args: { amount: 4550 } }]
-          started: [{ agent: refund, output: { outcome: refund_pending } }]
+          started: [{ agent: refund, output: { outcome: refund_pending } }, { agent: refund-watch }]
           says: not yet confirmed
 
   - id: refund-too-late
@@ -172,7 +178,7 @@ cases:
           path: [understand, withdraw_refund, reply]
           output: { outcome: refund_withdrawn }
           approvals: []
-          started: [{ agent: refund, status: cancelled }]
+          started: [{ agent: refund, status: cancelled }, { agent: refund-watch }]
 
   - id: refund-withdrawn-zh
     tags: zh

@@ -26,26 +26,35 @@ export const english = {
   orderCancelled: 'Order {{order}} was cancelled.',
   refundsSoFar: 'Refunds on it come to {{sum}}.',
   policy:
-    'An order can be refunded before it ships, or within {{days}} days of delivery. A faulty item can be refunded or exchanged within those {{days}} days, and sent for repair after them. Our staff review every refund.',
+    'An order can be refunded before it ships, or within {{days}} days of delivery. A faulty item can be refunded or exchanged within those {{days}} days, and sent for repair after them.',
   passage: 'Our policy says: “{{passage}}”',
   noPassage: "I can't find the answer to that in our policies.",
 
   capped: 'The most that can be refunded is {{sum}}.',
   refundRequested:
     'I have requested a refund of {{sum}} for order {{order}}. Our staff must approve it first, and I will post the result here.',
+  smallRefundRequested: 'I have requested a refund of {{sum}} for order {{order}}, and I will post the result here.',
   noRefund: 'I have no refund request from you.',
   noRefundOfOrder: 'I have no refund request from you for order {{order}}.',
   tooLateToWithdraw: 'It is too late to withdraw the refund request for order {{order}}.',
+  refundAwaitsReturn:
+    'Please send the goods of order {{order}} back to us. Your refund goes ahead once they have arrived.',
   refundOpen:
     'Your refund request for order {{order}} is open, and nothing has been paid yet. It is paid once our staff have approved it.',
   refundPaying: 'Your refund for order {{order}} was approved, and we are waiting for the payment to be confirmed.',
   refundPaid: 'We have refunded {{sum}} for order {{order}}.',
   refundPending:
     'Your refund of {{sum}} for order {{order}} was approved and passed to the payment provider, which has not yet confirmed it.',
+  refundFailed:
+    'The refund for order {{order}} failed at the payment provider, so it was not paid. You can ask for it again.',
+  refundPartlyPaid:
+    'Only {{sum}} of your refund for order {{order}} was paid, because the rest failed at the payment provider. You can ask for the rest again.',
   refundRejected: 'Our staff rejected the refund request for order {{order}}, so nothing was paid.',
+  rejectionReason: 'Their reason: “{{comment}}”',
   refundRefused: "I can't refund order {{order}}, because {{reason}}.",
   refundHandedOff: 'The refund for order {{order}} has not been paid. I have passed it to our staff to follow up.',
   refundWithdrawn: 'The refund request for order {{order}} is withdrawn, and nothing was paid.',
+  refundCancelled: 'The refund request for order {{order}} was cancelled, and nothing was paid.',
   refundNotProcessed:
     'The refund request for order {{order}} could not be processed, and nothing was paid. You can ask again.',
 
@@ -68,6 +77,7 @@ export const english = {
   NOT_DELIVERED: 'it has not been delivered yet',
   TOO_LATE: 'it was delivered more than {{days}} days ago',
   UNDATED: 'I have no record of when it was delivered',
+  NOT_RETURNED: 'the goods did not come back to us in time',
   TOO_MUCH: 'the amount is more than what is left to refund',
   WRONG_CURRENCY: 'it was paid in another currency',
   SHOP_REFUSED: 'the payment system declined it',

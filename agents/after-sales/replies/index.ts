@@ -24,14 +24,18 @@ const ORDER_SENTENCES = {
 } as const;
 
 const REFUND_SENTENCES: Record<RefundStatus['stage'], keyof Sentences> = {
+  awaiting_return: 'refundAwaitsReturn',
   awaiting_approval: 'refundOpen',
   paying: 'refundPaying',
   refunded: 'refundPaid',
   refund_pending: 'refundPending',
+  partly_refunded: 'refundPartlyPaid',
+  refund_failed: 'refundFailed',
   rejected: 'refundRejected',
   refused: 'refundRefused',
   handed_off: 'refundHandedOff',
   withdrawn: 'refundWithdrawn',
+  cancelled: 'refundCancelled',
   failed: 'refundNotProcessed',
 };
 

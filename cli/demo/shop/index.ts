@@ -9,7 +9,7 @@ import { demoOrders } from './orders.ts';
 export { DEMO_REQUEST } from './orders.ts';
 
 const Entry = z.object({ id: z.string(), request: z.unknown() });
-const RefundEntry = z.object({ request: RefundRequest });
+const RefundEntry = Entry.extend({ request: RefundRequest });
 
 class ShopError extends Error {
   constructor(
@@ -52,6 +52,11 @@ export function demoShop(store: DemoStore): Router {
       const refund = bodyOf(request, RefundRequest);
       find(demoOrders(), refund.orderId);
       response.status(201).json({ id: await recordOnce(request, refund), status: 'succeeded' });
+    })
+    .get('/refunds/:id', async ({ params: { id } }, response) => {
+      if (!(await store.entries()).some((entry) => RefundEntry.safeParse(entry).data?.id === id))
+        throw new ShopError(404, 'There is no such refund.');
+      response.json({ id, status: 'succeeded' });
     })
     .post('/tickets', async (request, response) => {
       response.status(201).json({ id: await recordOnce(request, bodyOf(request, TicketRequest)) });

@@ -38,6 +38,10 @@ test('pays once for each key, and remembers over a restart', async () => {
   const restarted = await serve(stored);
 
   expect(await restarted.refund(refund, call())).toEqual(first);
+  expect([await restarted.getRefund?.(first.id, call()), await restarted.getRefund?.('other', call())]).toEqual([
+    first,
+    null,
+  ]);
   await restarted.openTicket!({ kind: 'repair', customerId: 'demo', orderId: '10086', summary: 'Silent' }, call());
   expect(await restarted.getOrder('10086', call())).toMatchObject({ refunded: 2000 });
 });

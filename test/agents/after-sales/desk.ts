@@ -14,7 +14,7 @@ type DeskOptions = Omit<AfterSalesOptions, 'shop'> & {
   connect?: (url: string) => Shop;
 };
 
-/** Both agents in memory, over a loopback shop, with Ada as the customer. */
+/** The agents in memory, over a loopback shop, with Ada as the customer. */
 export async function openDesk(
   orders: Order[] = [anOrder()],
   { model, embed, connect = (url) => httpShop({ url }), ...options }: DeskOptions = {},
@@ -38,3 +38,9 @@ export async function openDesk(
 }
 
 export const lastMessage = (run: TestRun) => textOf((run.thread.state.messages as unknown as Message[]).at(-1));
+
+/** The messages of a conversation that were no reply to the customer. */
+export function postedTo(chat: TestRun): string[] {
+  const messages = chat.thread.state.messages as unknown as Message[];
+  return messages.filter(({ role }, index) => role === 'assistant' && messages[index - 1]?.role !== 'user').map(textOf);
+}

@@ -24,6 +24,8 @@ test.each([
   [{ SHOP_KIND: 'shopify', SHOP_CLIENT_ID: 'i' }, /SHOP_CLIENT_SECRET/],
   [{ SHOP_KIND: 'shopify', SHOP_TOKEN: 't', STRIPE_SECRET_KEY: 'k' }, /pays its own refunds/],
   [{ STRIPE_SECRET_KEY: 'k' }, /needs SHOP_COUNTS_STRIPE_REFUNDS/],
+  [{ SHOP_ALLOWANCE_EACH: 'USD=20,EUR=20', SHOP_ALLOWANCE_PER_DAY: 'USD=500' }, /both give EUR/],
+  [{ SHOP_RETURN_FIRST_FROM: 'USD=20' }, /needs SHOP_RETURN_FIRST_DAYS/],
 ])('refuses %j', (env, error) => {
   expect(() => optionsOf({ SHOP_URL, ...env })).toThrow(error);
 });
@@ -38,6 +40,16 @@ test("reads thresholds in each currency's own units", () => {
     SHOP_TWO_APPROVERS_FROM: 'USD=500, eur=19.9,JPY=75000,KWD=1.005',
   });
   expect(twoApproversFrom).toEqual({ USD: 50_000, EUR: 1990, JPY: 75_000, KWD: 1005 });
+});
+
+test("reads the shop's other rules", () => {
+  const allowance = { SHOP_ALLOWANCE_EACH: 'USD=20', SHOP_ALLOWANCE_PER_DAY: 'USD=500' };
+  const returns = { SHOP_RETURN_DAYS: '60', SHOP_RETURN_FIRST_DAYS: '14', SHOP_RETURN_FIRST_FROM: 'USD=30' };
+  expect(optionsOf({ SHOP_URL, ...allowance, ...returns })).toMatchObject({
+    allowance: { each: { USD: 2000 }, total: { USD: 50_000 } },
+    returnDays: 60,
+    returnFirst: { withinDays: 14, from: { USD: 3000 } },
+  });
 });
 
 test.each(['500', 'USD=1,000', 'EUR=1.200', 'JPY=1.5', 'USD=-1', 'ABC=5', 'USD=1,USD=2'])(

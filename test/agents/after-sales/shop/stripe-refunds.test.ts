@@ -7,7 +7,7 @@ import express, { type RequestHandler } from 'express';
 import { httpShop, stripeRefunds, type StripeRefundsOptions } from 'holdpoint/agents';
 import Stripe from 'stripe';
 import { anOrder, startShop, type TestShop } from '../../../support/shop.ts';
-import { openDesk } from '../desk.ts';
+import { openDesk, postedTo } from '../desk.ts';
 
 const { createExpressApp } = createRequire(import.meta.url)('stripe-stateful-mock');
 const secretKey = 'sk_test_for_the_loopback_mock';
@@ -144,6 +144,22 @@ test('will not guess whether the shop counts them', () => {
 
 const openStripeDesk = () =>
   openDesk([anOrder({ paymentId: charge })], { connect: (url) => shop({ shop: httpShop({ url }) }) });
+
+test('tells the customer when Stripe fails a refund that had succeeded, and takes the request again', async () => {
+  const { say, kit, refunds, pending } = await openStripeDesk();
+  const chat = await say('Refund order W1001');
+  await refunds()[0]!.approve();
+  const failed = { ...(await stripe.refunds.list({ charge })).data[0]!, status: 'failed' };
+  intercept = express
+    .Router()
+    .get(`/v1/refunds/${failed.id}`, (_request, response) => void response.json(failed))
+    .get('/v1/refunds', (_request, response) => void response.json({ data: [failed], has_more: false }));
+
+  await kit.sendEvent({ name: 'refund.updated', key: failed.id });
+  expect(postedTo(chat)).toEqual([expect.stringMatching(/^We have refunded/), expect.stringMatching(/failed at the/)]);
+  await say('Refund order W1001');
+  expect(pending()).toMatchObject([{ amount: 10_000 }]);
+});
 
 describe.each([400, 401, 403, 404])('when Stripe answers %i to a read', (status) => {
   const CAUSE = { reason: 'SHOP_MISCONFIGURED', summary: expect.stringContaining(`Stripe answered ${status}: Wrong.`) };

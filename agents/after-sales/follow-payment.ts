@@ -1,0 +1,71 @@
+// Follows a refund that the shop has accepted and not finished: by asking again, and at once on an event.
+import { type Context, ToolError } from 'holdpoint';
+import { formatMoney } from './money.ts';
+import { MISCONFIGURED } from './shop/faults.ts';
+import type { Payment, ShopTools } from './tools.ts';
+
+const FIRST_PAUSE_MS = 2000;
+const LONGEST_PAUSE_MS = 3_600_000;
+/** With these pauses, about 30 days. */
+export const MOST_ASKS = 730;
+
+/** Returns whether an event came. Its data is never believed: it only says that it is time to ask. */
+export async function awaitUpdate({ id }: Payment, timeoutMs: number, ctx: Context): Promise<boolean> {
+  return (await ctx.waitForEvent('refund.updated', { key: id ?? '', timeoutMs })) !== undefined;
+}
+
+/** The payment as the shop now has it, and as it was if the shop is down. Null if the shop does not say how refunds end. */
+export async function askShop(payment: Payment, { getRefund }: ShopTools, ctx: Context): Promise<Payment | null> {
+  try {
+    const found = payment.id === null ? null : await ctx.call(getRefund, { refundId: payment.id });
+    return found && { ...payment, ...found };
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    if (error.code === MISCONFIGURED) {
+      await ctx.handOff({
+        reason: MISCONFIGURED,
+        summary: `Refund ${payment.id} cannot be followed. ${error.message}`,
+      });
+    }
+    return payment;
+  }
+}
+
+export interface Following {
+  payment: Payment;
+  /** How often the shop has been asked. Null once it is asked no more. */
+  asks: number | null;
+  /** What staff must be told, if anything. */
+  trouble: Trouble | null;
+}
+
+export type Trouble = { reason: string; summary: string };
+
+/** Waits, unless this is the first time, and asks once. */
+export async function followPending(
+  { payment: before, asks, orderName }: { payment: Payment; asks: number; orderName: string },
+  tools: ShopTools,
+  ctx: Context,
+): Promise<Following> {
+  if (asks > 0) await awaitUpdate(before, Math.min(FIRST_PAUSE_MS * 2 ** (asks - 1), LONGEST_PAUSE_MS), ctx);
+  const payment = await askShop(before, tools, ctx);
+  if (!payment) return { payment: before, asks: null, trouble: null };
+  if (payment.status !== 'pending') return { payment, asks: null, trouble: troubleWith(payment, orderName) };
+  if (asks + 1 < MOST_ASKS) return { payment, asks: asks + 1, trouble: null };
+  const summary = `${titleOf(payment, orderName)} is still pending, and is no longer followed.`;
+  return { payment, asks: null, trouble: { reason: 'REFUND_STILL_PENDING', summary } };
+}
+
+/** The shop still owes what a failed refund did not pay. */
+export function troubleWith(payment: Payment, orderName: string): Trouble | null {
+  const { status, partPaid, currency } = payment;
+  if (status !== 'failed') return null;
+  const paid = partPaid ? `Only ${formatMoney({ amount: partPaid, currency })}` : 'Nothing';
+  return {
+    reason: 'REFUND_FAILED',
+    summary: `${titleOf(payment, orderName)} failed at the payment provider. ${paid} was paid.`,
+  };
+}
+
+const titleOf = (payment: Payment, orderName: string): string =>
+  `The refund ${payment.id ? `${payment.id} ` : ''}of ${formatMoney(payment)} for order ${orderName}`;

@@ -1,0 +1,76 @@
+// What a customer hears when staff, or the payment provider, change the course of a refund.
+import { afterAll, expect, test } from '@jest/globals';
+import { type Message, textOf } from 'holdpoint';
+import type { RunView } from '../../api/types.ts';
+import { manyOrders, startShop } from '../support/shop.ts';
+import { useStack } from '../support/stack.ts';
+import { until } from '../support/until.ts';
+
+const orders = manyOrders(4);
+const shop = await startShop({ orders });
+const stack = useStack({ env: { SHOP_URL: shop.url } });
+afterAll(() => shop.stop());
+
+async function request() {
+  const { id: orderId, customerId: userId } = orders.pop()!;
+  const say = (message: string) => stack.run({ agent: 'after-sales', userId, threadKey: 'chat', message });
+  const chat = await say(`Refund $5 of order ${orderId}`);
+  const { refundRunId: id } = chat.output as { refundRunId: string };
+  const approval = await stack.pendingApproval(id);
+  return {
+    id,
+    approval,
+    say,
+    /** What was posted after the reply, once all of this customer's runs have ended. */
+    news: async () => {
+      const runs = () => stack.list<RunView>(`/v1/runs?userId=${userId}`);
+      await until(async () => (await runs()).every(({ status }) => status === 'succeeded' || status === 'cancelled'));
+      return ((await stack.thread(chat.threadId)).state.messages as unknown as Message[]).slice(2).map(textOf);
+    },
+    /** Staff fork the refund at its payment, and approve the fork. */
+    payByFork: async () => {
+      const stepId = (await stack.steps(id)).find(({ node }) => node === 'pay')?.id;
+      const fork = await stack.post<RunView>(`/v1/runs/${id}/fork`, { stepId });
+      const { key } = await stack.post<{ key: string }>('/v1/keys', { name: `Lena ${orderId}`, role: 'approver' });
+      const decisions = `/v1/approvals/${(await stack.pendingApproval(fork.id)).id}/decisions`;
+      await stack.post(decisions, { decision: 'approve' }, { authorization: `Bearer ${key}` });
+      await stack.ended(fork.id);
+    },
+  };
+}
+
+const PAID = expect.stringMatching(/^We have refunded \$5\.00/);
+
+test('a cancel', async () => {
+  const { id, news } = await request();
+  await stack.post(`/v1/runs/${id}/cancel`);
+  expect(await news()).toEqual([expect.stringMatching(/was cancelled, and nothing was paid/)]);
+});
+
+test('the payment of a fork that took the place of their request', async () => {
+  const { id, news, payByFork } = await request();
+  await payByFork();
+  await stack.post(`/v1/runs/${id}/cancel`);
+  expect(await news()).toEqual([PAID]);
+});
+
+test('on asking, the payment of a fork of their rejected request', async () => {
+  const { approval, say, news, payByFork } = await request();
+  expect(approval.facts).toMatchObject({ 'If you reject it': 'The customer is shown your reason' });
+  await stack.decide(approval.id, 'reject', { comment: 'Used.' });
+  expect(await news()).toEqual([expect.stringMatching(/^Our staff rejected.*“Used\.”$/)]);
+  await payByFork();
+  expect((await say('Where is my refund?')).reply).toEqual(PAID);
+});
+
+test('the failure of a pending refund', async () => {
+  const { id, approval, news } = await request();
+  shop.settings.slowRefunds = true;
+  await stack.decide(approval.id, 'approve');
+  await until(async () => (await stack.read(id)).waitingFor[0]?.kind === 'event');
+  const key = `refund-${shop.ledger.refunds.length}`;
+  shop.settle(key, 'failed');
+  await stack.post('/v1/events', { name: 'refund.updated', key }, { 'idempotency-key': key });
+  expect(await news()).toEqual([expect.stringMatching(/not yet confirmed/), expect.stringMatching(/failed at the/)]);
+  expect((await stack.read(id)).output).toMatchObject({ outcome: 'refund_failed' });
+});
