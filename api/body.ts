@@ -6,14 +6,18 @@ import { InexactNumberError, parseExactJson } from '../graph/json-numbers.ts';
 import { hasMoreValuesThan } from '../graph/json-text.ts';
 import { MAX_JSON_DEPTH, toJson, type Json } from '../graph/json.ts';
 import { invalid } from '../runtime/requests/refusal.ts';
+import { attachmentOf } from '../sdk/models/parts.ts';
 
-export const MAX_BODY_BYTES = 4 * 2 ** 20;
+const MAX_BODY_BYTES = 4 * 2 ** 20;
+/** Room for a photo of 12 MB in base64. An attachment is not searched or indexed, so it costs far less than text. */
+const MAX_BYTES_WITH_ATTACHMENTS = 16 * 2 ** 20;
+export const TOO_LARGE = `A body may have ${MAX_BODY_BYTES} bytes, or ${MAX_BYTES_WITH_ATTACHMENTS} with the images and files of its messages.`;
 /** Time goes by values, not bytes: `JSON.parse` alone holds the event loop too long for 4 MiB of tiny objects. */
 const MAX_BODY_VALUES = 50_000;
 
 const readText = promisify(
   express.text({
-    limit: MAX_BODY_BYTES,
+    limit: MAX_BYTES_WITH_ATTACHMENTS,
     // `curl -d` calls JSON a form.
     type: () => true,
     verify(_request, _response, bytes, encoding) {
@@ -28,7 +32,21 @@ const readText = promisify(
 /** Called once the sender is known, so that a stranger cannot make us read anything. */
 export async function readJson(request: Request, response: Response): Promise<Json> {
   await readText(request, response);
-  const body = parse((request.body as string | undefined) || '{}');
+  const text = (request.body as string | undefined) || '{}';
+  const body = asJson(parse(text));
+  const excess = Buffer.byteLength(text) - MAX_BODY_BYTES;
+  if (excess > 0 && excess > attachedBytes(body)) throw Object.assign(new Error(TOO_LARGE), { status: 413 });
+  return body;
+}
+
+function attachedBytes(value: Json): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  const attachment = !Array.isArray(value) && attachmentOf(value);
+  if (attachment) return JSON.stringify(attachment).length;
+  return Object.values(value).reduce<number>((sum, item) => sum + attachedBytes(item), 0);
+}
+
+function asJson(body: unknown): Json {
   try {
     return toJson(body, 'body');
   } catch (error) {

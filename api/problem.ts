@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { messageOf } from '../graph/errors.ts';
 import { isOutage } from '../runtime/db/outage.ts';
 import { Refusal } from '../runtime/requests/refusal.ts';
-import { MAX_BODY_BYTES } from './body.ts';
+import { TOO_LARGE } from './body.ts';
 
 export const problemSchema = z.object({
   title: z.string(),
@@ -52,7 +52,7 @@ function problemOf(error: unknown): Omit<Problem, 'title'> {
   if (error instanceof Refusal) return { status: STATUSES[error.kind], code: error.code, detail: error.message };
   // Express and its body parser give a status to what is the client's fault.
   const { status = 500 } = Object(error) as { status?: number };
-  if (status === 413) return { status, code: 'BODY_TOO_LARGE', detail: `A body may have ${MAX_BODY_BYTES} bytes.` };
+  if (status === 413) return { status, code: 'BODY_TOO_LARGE', detail: TOO_LARGE };
   if (status >= 400 && status < 500) return { status, code: 'INVALID_REQUEST', detail: messageOf(error) };
   return { status: 500, code: 'INTERNAL', detail: `The request failed on our side, and ${IN_DOUBT}` };
 }

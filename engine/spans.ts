@@ -25,6 +25,22 @@ export interface TracedAttempt {
 /** Answers that were paid for, and count as faults. */
 const FINISH_REASONS: Record<string, string> = { MODEL_CUT_OFF: 'length', MODEL_REFUSED: 'content_filter' };
 
+/** The conventions' names, where they are not how the AI SDK's begin. */
+const PROVIDER_NAMES = {
+  'amazon-bedrock': 'aws.bedrock',
+  bedrock: 'aws.bedrock',
+  azure: 'azure.ai.openai',
+  'google.vertex': 'gcp.vertex_ai',
+  vertex: 'gcp.vertex_ai',
+  google: 'gcp.gemini',
+  mistral: 'mistral_ai',
+  xai: 'x_ai',
+};
+
+function providerName(given: string): string {
+  return Object.entries(PROVIDER_NAMES).find(([start]) => given.startsWith(start))?.[1] ?? given.replace(/\..*/, '');
+}
+
 export function agentSpan(agent: string, runId: string, threadId?: string): { name: string; attributes: Attributes } {
   const attributes = {
     'gen_ai.operation.name': 'invoke_agent',
@@ -71,8 +87,8 @@ export function traceModel(
   const model = settings.model ?? name;
   const attributes = {
     'gen_ai.operation.name': 'chat',
-    // The protocol's maker. `server.address` tells compatible providers apart.
-    'gen_ai.provider.name': 'openai',
+    // For our own client, the protocol's maker. `server.address` tells compatible providers apart.
+    'gen_ai.provider.name': providerName(settings.provider ?? 'openai'),
     'server.address': URL.parse(settings.baseUrl ?? '')?.hostname,
     'gen_ai.request.model': model,
     'gen_ai.request.temperature': request.temperature,

@@ -31,3 +31,12 @@ export function hasMoreValuesThan(json: string, limit: number): boolean {
   }
   return false;
 }
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

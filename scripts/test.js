@@ -11,8 +11,8 @@ const ON_SERVERS = {
 };
 
 const OWN_SUITES = folders('browser', 'faults', 'medusa', 'package', 'recordings', 'servers', 'shopify');
-/** Their imports do not show it, but these start programs that need a database or the generated client. */
-const NOT_UNIT = [...folders('scripts'), '<rootDir>/test/sdk/docs.test.ts'];
+/** These start programs that need a database or the generated client, or load packages that take seconds. */
+const NOT_UNIT = [...folders('scripts', 'providers/ai-sdk', 'providers/adopt'), '<rootDir>/test/sdk/docs.test.ts'];
 
 const [suite, ...args] = process.argv.slice(2);
 if (suite !== 'unit' && suite !== 'shopify') await import('./ensure-built.js');

@@ -1,8 +1,12 @@
 import type { z } from 'zod';
 import type { Failure } from '../graph/errors.ts';
+import type { JsonObject } from '../graph/json.ts';
 import type { Message, NewMessage } from '../graph/messages.ts';
 import type { Facts } from './approval-policy.ts';
 import type { ModelCachePolicy } from './cache.ts';
+import type { ToolSpec } from './models/model.ts';
+import type { Tuning } from './models/tuning.ts';
+import type { Usage } from './models/usage.ts';
 import type { HandoffRequest, RunFilter, RunSummary, StartRunRequest, RunIdentity } from './runs.ts';
 import type { Tool } from './tool.ts';
 
@@ -20,20 +24,22 @@ export interface CallOptions<Args> extends Keyed {
   onEdit?: (args: Args) => void;
 }
 
-export interface ModelOptions extends Keyed {
+export interface ModelOptions extends Keyed, Tuning {
   messages: readonly NewMessage[];
   /** Offered to the model. Calling them is up to the node, or to `toolLoop`. */
-  tools?: readonly Tool[];
+  tools?: readonly (Tool | ToolSpec)[];
+  /** A JSON Schema that the message's text should fit. Unlike with `schema`, nothing is checked or parsed. */
+  format?: JsonObject;
   /** A name from the config's `models`. The default is `default`. */
   model?: string;
-  temperature?: number;
-  maxTokens?: number;
   /** Whether readers of the run, end users included, get its tokens. The default is yes. */
   stream?: boolean;
   /** For one attempt, in place of the model's own. */
   timeoutMs?: number;
   /** Answers a repeated request from the last answer. One that calls tools is never kept. */
   cache?: ModelCachePolicy;
+  /** Told what each answer used, from its record if the node has started again. */
+  onUsage?: (usage: Usage) => void;
 }
 
 export interface InterruptOptions extends Keyed {

@@ -1,4 +1,4 @@
-import { createModels } from '../../providers/openai/create-models.ts';
+import { createModels } from '../../providers/create-models.ts';
 import type { Config } from '../../sdk/config.ts';
 import type { Models } from '../../sdk/models/model.ts';
 import type { Settings } from './settings.ts';

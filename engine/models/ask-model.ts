@@ -3,13 +3,13 @@ import { describeIssues, messageOf } from '../../graph/errors.ts';
 import { InexactNumberError, parseExactJson } from '../../graph/json-numbers.ts';
 import { textOf, type Message } from '../../graph/messages.ts';
 import { didYouMean } from '../../graph/suggest.ts';
-import type { ModelOptions } from '../../sdk/context.ts';
 import { isOutage, ModelError } from '../../sdk/errors.ts';
-import { validHistory, type SentMessage } from '../../sdk/models/history.ts';
-import { formatOf, parametersOf, readings } from '../../sdk/models/json-schema.ts';
+import type { SentMessage } from '../../sdk/models/history.ts';
+import { readings } from '../../sdk/models/json-schema.ts';
 import { NO_DEFAULT_MODEL, type Model, type ModelRequest, type Models } from '../../sdk/models/model.ts';
+import { withoutThought } from '../../sdk/models/thoughts.ts';
+import { requestOf, type Question } from './request.ts';
 
-type Question = ModelOptions & { schema?: z.ZodType };
 /** Makes one recorded call, with its retries. */
 type SendRequest = (model: Model, request: ModelRequest, key: string | undefined) => Promise<Message>;
 
@@ -50,21 +50,6 @@ function modelNamed(name: string, models: Models): Model {
       ? NO_DEFAULT_MODEL
       : `The config has no model named "${name}". Add it under "models".${didYouMean(name, models.keys())}`;
   throw new ModelError('NO_MODEL', advice);
-}
-
-function requestOf({ messages, tools = [], schema, temperature, maxTokens }: Question): ModelRequest {
-  const specs = tools.map((tool) => ({
-    name: tool.name,
-    description: tool.description,
-    parameters: parametersOf(tool),
-  }));
-  return {
-    messages: validHistory(messages),
-    ...(specs.length > 0 && { tools: specs }),
-    ...(schema && { format: formatOf(schema) }),
-    ...(temperature !== undefined && { temperature }),
-    ...(maxTokens !== undefined && { maxTokens }),
-  };
 }
 
 async function parseOrRepair(
@@ -108,6 +93,6 @@ function parse(schema: z.ZodType, answer: Message): { value: unknown } | { fault
 
 /** Where a server does not enforce the schema, models think aloud first, or put the JSON in a code fence. */
 function unwrapped(text: string): string {
-  const said = text.replace(/^\s*<think>.*?<\/think>/s, '').trim();
+  const said = withoutThought(text).trim();
   return /^```(?:json)?(.*)```$/is.exec(said)?.[1] ?? said;
 }

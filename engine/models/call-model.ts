@@ -7,6 +7,7 @@ import type { ModelOptions } from '../../sdk/context.ts';
 import { checkDefinition, ModelError } from '../../sdk/errors.ts';
 import { TokenScreen } from '../../sdk/guardrails/token-screen.ts';
 import type { Model, ModelRequest } from '../../sdk/models/model.ts';
+import { skippingThought, withoutThought } from '../../sdk/models/thoughts.ts';
 import { guardsOf } from '../../sdk/policies.ts';
 import { attemptCached } from '../calls/cached-call.ts';
 import { attemptCall, errorOf, type Operation } from '../calls/send-call.ts';
@@ -31,8 +32,10 @@ export async function callModel(
   const { cache, schema } = options;
   if (cache) checkDefinition(modelCacheSchema, cache, 'The cache of ctx.model');
   return askModel(options, host.models, async (model, request, key) => {
-    const args = packRequest(request, host.state, host.agent.graph.schema.messageFields);
-    const asked = { digest: digestOf(args), args };
+    // These two may hold secrets, and are not stored. Only the options can change what is asked.
+    const { headers: _headers, providerOptions, ...stored } = request;
+    const args = packRequest(stored, host.state, host.agent.graph.schema.messageFields);
+    const asked = { digest: digestOf(providerOptions ? [args, providerOptions] : args), args };
     const { call, callLog } = await execution.take(pass, { kind: 'model', name: model.name, key, ...asked });
     if (!isFinished(call)) {
       Object.assign(call, asked);
@@ -42,12 +45,13 @@ export async function callModel(
       if (call.cacheHit && !schema && options.stream !== false) streamWhole(host, call);
     }
     if (call.status === 'failed') throw errorOf(call);
+    if (call.usage) options.onUsage?.(call.usage);
     return { ...(call.result as Message), id: call.id };
   });
 }
 
-/** Readers of the run get a cached answer as they would any other, through the guardrails. */
-function streamWhole({ agent, journal }: Host, { id: callId, result }: Call): void {
+/** Readers of the run get a whole answer, such as a cached one, as they would any other, through the guardrails. */
+function streamWhole({ agent, journal }: Host, { id: callId, result }: Pick<Call, 'id' | 'result'>): void {
   const guardrails = agent.definition.guardrails?.output ?? [];
   const screen = new TokenScreen(guardrails, (text) => journal.emit({ type: 'token', callId, text }));
   screen.push(textOf(result as Message));
@@ -55,12 +59,13 @@ function streamWhole({ agent, journal }: Host, { id: callId, result }: Call): vo
 }
 
 function modelOperation(
-  { agent, journal, identity, tracing }: Host,
+  host: Host,
   model: Model,
   request: ModelRequest,
   call: Call,
   { timeoutMs, stream = true }: ModelOptions,
 ): Operation {
+  const { agent, journal, identity, tracing } = host;
   const label = `Model "${model.name}"`;
   const wasCutOff = call.status === 'started' && call.notBefore === null;
   return {
@@ -77,15 +82,26 @@ function modelOperation(
         hasStreamed = true;
         journal.emit({ type: 'token', callId: call.id, text });
       });
-      const onToken = (token: string): void => screen.push(token);
+      let said = '';
+      const onToken = skippingThought((token) => {
+        said += token;
+        screen.push(token);
+      });
       try {
         const { message, usage } = await traceModel({ call, signal, tracing }, model, request, () =>
           model.complete(request, { signal, onToken }),
         );
         screen.end();
+        const content = typeof message.content === 'string' ? withoutThought(message.content) : message.content;
+        const result = toJson(messageSchema.parse({ ...message, content }), 'answer');
+        // A thought with no opening tag is known for one only when it ends, and has been streamed by then.
+        if (hasStreamed && content !== message.content && content !== said && !signal.aborted) {
+          dropPartialText();
+          streamWhole(host, { id: call.id, result });
+        }
         // An answer that reports no usage has an unknown price, whatever else the call has been charged for.
         const unreported = call.usage && { inputTokens: 0, outputTokens: 0, costUsd: null };
-        return { result: toJson(messageSchema.parse(message), 'answer'), usage: usage ?? unreported };
+        return { result, usage: usage ?? unreported };
       } catch (error) {
         if (hasStreamed) dropPartialText();
         throw error;

@@ -14,11 +14,11 @@ const LONGEST_QUESTION = 1000;
 /** What of a model's request must match, and which answers are kept. */
 export function modelCaching(
   policy: ModelCachePolicy,
-  { settings: { model, baseUrl } }: Model,
+  { settings: { model, baseUrl, provider } }: Model,
   request: ModelRequest,
   schema: z.ZodType | undefined,
 ): Caching {
-  const server = { model, baseUrl };
+  const server = { model, baseUrl, provider };
   return {
     policy,
     asked: [server, request],

@@ -1,8 +1,8 @@
 /** Makes a case of a conversation in OpenAI's chat shape. */
 import { messageOf } from '../../graph/errors.ts';
 import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
+import { isJson } from '../../graph/json-text.ts';
 import { textOf } from '../../graph/messages.ts';
-import { isJson } from '../../providers/openai/protocol.ts';
 import { conversationField, type Agent } from '../../sdk/agent.ts';
 import { validHistory, type SentCall, type SentMessage } from '../../sdk/models/history.ts';
 import { argumentsIn } from '../../sdk/tool-loop/run-tool.ts';

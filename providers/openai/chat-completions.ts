@@ -1,8 +1,15 @@
 /** Chat Completions, as OpenAI defines it and as compatible servers really speak it. */
+import { isJson } from '../../graph/json-text.ts';
 import type { SentCall, SentMessage } from '../../sdk/models/history.ts';
 import { isStrict } from '../../sdk/models/json-schema.ts';
 import type { ModelRequest } from '../../sdk/models/model.ts';
-import { isJson, keptFor, type Draft, type Protocol, type ProviderFault, type Target } from './protocol.ts';
+import type { Draft } from '../common/draft.ts';
+import type { ProviderFault } from '../common/errors.ts';
+import { messagesWithFormatRule } from '../common/format-rule.ts';
+import type { Protocol, Target } from './protocol.ts';
+import { keepReasoning, reasoningOf, type Reasoning } from './reasoning.ts';
+import { tokenCountsOf, type ReportedUsage } from './token-counts.ts';
+import { effortOf } from './tuning.ts';
 
 type Loose<Shape> = { [Name in keyof Shape]?: Shape[Name] | null };
 
@@ -13,19 +20,16 @@ type CallFragment = Loose<{
   extra_content: unknown;
 }>;
 
-type Delta = Loose<{
-  content: string | { type: string; text?: string }[];
-  refusal: string;
-  tool_calls: CallFragment[];
-  reasoning: string;
-  reasoning_content: string;
-  reasoning_details: unknown[];
-  extra_content: unknown;
-}>;
+type Delta = Reasoning &
+  Loose<{
+    content: string | { type: string; text?: string }[];
+    refusal: string;
+    tool_calls: CallFragment[];
+  }>;
 
 type Chunk = Loose<{
   choices: Loose<{ index: number; delta: Delta; message: Delta; finish_reason: string }>[];
-  usage: Loose<{ prompt_tokens: number; completion_tokens: number; prompt_tokens_details: { cached_tokens?: number } }>;
+  usage: ReportedUsage;
   error: ProviderFault | string;
 }>;
 
@@ -40,53 +44,56 @@ const BROKEN_ENDINGS = ['error', 'insufficient_system_resource'];
 
 export const chat: Protocol = { path: '/chat/completions', body, reader };
 
-function body({ messages, tools, format, temperature, maxTokens }: ModelRequest, target: Target): object {
+function body(request: ModelRequest, target: Target): object {
+  const { tools, toolChoice, format } = request;
   const { model, refused } = target;
   const limit = OPENAI_MODEL.test(model) || refused.has('max_tokens') ? 'max_completion_tokens' : 'max_tokens';
-  const common = {
+  const isStreamed = !format || refused.has('unstreamed');
+  return {
     model,
-    messages: messages.map((message) => wireMessage(message, target)),
+    messages: messagesWithFormatRule(request).map((message) => wireMessage(message, target)),
     tools: tools?.map((tool) => ({ type: 'function', function: tool })),
-    temperature: refused.has('temperature') ? undefined : temperature,
-    [limit]: maxTokens,
+    tool_choice:
+      typeof toolChoice === 'object' ? { type: 'function', function: { name: toolChoice.toolName } } : toolChoice,
+    response_format: format && responseFormat(format, target),
+    reasoning_effort: effortOf(request, target),
+    temperature: refused.has('temperature') ? undefined : request.temperature,
+    [limit]: request.maxTokens,
+    top_p: request.topP,
+    top_k: OPENAI_MODEL.test(model) ? undefined : request.topK,
+    presence_penalty: request.presencePenalty,
+    frequency_penalty: request.frequencyPenalty,
+    stop: request.stopSequences,
+    seed: request.seed,
+    stream: isStreamed || undefined,
+    stream_options: isStreamed && !refused.has('stream_options') ? { include_usage: true } : undefined,
   };
-  if (!format) {
-    return {
-      ...common,
-      stream: true,
-      ...(!refused.has('stream_options') && { stream_options: { include_usage: true } }),
-    };
-  }
-  if (refused.has('json_schema')) {
-    const rule = { role: 'system', content: `Answer with JSON that fits this schema: ${JSON.stringify(format)}` };
-    return { ...common, messages: [rule, ...common.messages], response_format: { type: 'json_object' } };
-  }
-  const schema = { name: 'answer', schema: format, strict: isStrict(format) };
-  return { ...common, response_format: { type: 'json_schema', json_schema: schema } };
 }
 
-function wireMessage(message: SentMessage, { model, refused }: Target): object {
+function responseFormat(schema: NonNullable<ModelRequest['format']>, { refused }: Target): object {
+  if (refused.has('json_schema')) return { type: 'json_object' };
+  return { type: 'json_schema', json_schema: { name: 'answer', schema, strict: isStrict(schema) } };
+}
+
+function wireMessage(message: SentMessage, target: Target): object {
   const { role, content, name, tool_call_id } = message;
-  const { reasoning_content, reasoning_details, extra_content, call_extras } = keptFor(model, message);
+  const { fields, extraOf } = reasoningOf(message, target);
   const tool_calls = message.tool_calls?.map((call, index) => {
-    const isRefused = refused.has('broken_arguments') && !isJson(call.function.arguments);
+    const isRefused = target.refused.has('broken_arguments') && !isJson(call.function.arguments);
     return {
       ...call,
       ...(isRefused && { function: { ...call.function, arguments: '{}' } }),
-      extra_content: (call_extras as Record<number, unknown> | undefined)?.[index],
+      extra_content: extraOf(index),
     };
   });
-  return { role, content, name, tool_calls, tool_call_id, reasoning_content, reasoning_details, extra_content };
+  return { role, content, name, tool_calls, tool_call_id, ...fields };
 }
 
 function reader(draft: Draft, onText: (text: string) => void): (chunk: Chunk) => void {
   const addFragment = callAssembler(draft);
   return ({ choices, usage, error }) => {
     if (error) draft.fault = typeof error === 'string' ? { message: error } : error;
-    if (typeof usage?.prompt_tokens === 'number') {
-      const cached = usage.prompt_tokens_details?.cached_tokens ?? 0;
-      draft.tokens = { input: usage.prompt_tokens, cached, output: usage.completion_tokens ?? 0 };
-    }
+    draft.tokens = tokenCountsOf(usage) ?? draft.tokens;
     const choice = choices?.find(({ index }) => !index);
     if (!choice) return;
     const delta = choice.delta ?? choice.message ?? {};
@@ -102,14 +109,6 @@ function reader(draft: Draft, onText: (text: string) => void): (chunk: Chunk) =>
     if (BROKEN_ENDINGS.includes(reason)) draft.fault ??= { message: `The answer ended with "${reason}".` };
     else if (reason || !choice.delta) draft.ending = ENDINGS[reason] ?? draft.ending ?? 'complete';
   };
-}
-
-function keepReasoning(kept: Draft['kept'], delta: Delta): void {
-  for (const field of ['reasoning', 'reasoning_content'] as const) {
-    if (delta[field]) kept[field] = ((kept[field] as string | undefined) ?? '') + delta[field];
-  }
-  if (delta.reasoning_details?.length) ((kept.reasoning_details ??= []) as unknown[]).push(...delta.reasoning_details);
-  if (delta.extra_content) kept.extra_content = delta.extra_content;
 }
 
 /** Some servers give no `index`, or the same one to every call; some give no id, or the same one to every call. */

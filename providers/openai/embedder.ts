@@ -2,8 +2,9 @@ import type { OpenAI } from 'openai';
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../../graph/errors.ts';
 import type { Embedder, EmbeddingSettings } from '../../sdk/models/embedder.ts';
-import { usageOf } from './cost.ts';
-import { connect, resolve, type Defaults } from './create-models.ts';
+import { usageOf } from '../common/cost.ts';
+import { connect } from './openai-model.ts';
+import { resolve, type Defaults } from './settings.ts';
 
 /** Short, since recall and the cache can both go on without an embedding. */
 const DEFAULT_TIMEOUT_MS = 10_000;
@@ -42,7 +43,7 @@ export function createEmbedder(
     return {
       vectors: data.toSorted((a, b) => a.index - b.index).map(({ embedding }) => embedding),
       usage: usage
-        ? await usageOf({ input: usage.prompt_tokens, cached: 0, output: 0 }, priced)
+        ? await usageOf({ input: usage.prompt_tokens, output: 0 }, priced)
         : { inputTokens: 0, outputTokens: 0, costUsd: null },
     };
   }

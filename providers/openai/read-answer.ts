@@ -1,13 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { createParser } from 'eventsource-parser';
 import { messageOf } from '../../graph/errors.ts';
 import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
-import { ModelError } from '../../sdk/errors.ts';
-import { withDistinctIds } from '../../sdk/models/history.ts';
-import type { ModelAnswer } from '../../sdk/models/model.ts';
-import type { Usage } from '../../sdk/models/usage.ts';
-import { errorOf } from './errors.ts';
-import { isJson, type Draft, type Protocol } from './protocol.ts';
+import { isJson } from '../../graph/json-text.ts';
+import { emptyDraft, type Draft } from '../common/draft.ts';
+import type { Protocol } from './protocol.ts';
 
 /** Goes by the content type, since a server may stream when it was not asked to, or the reverse. */
 export async function readDraft(
@@ -15,7 +11,7 @@ export async function readDraft(
   protocol: Protocol,
   onText: (text: string) => void,
 ): Promise<Draft> {
-  const draft: Draft = { text: '', refusal: '', calls: [], kept: {} };
+  const draft = emptyDraft();
   const add = protocol.reader(draft, onText);
   if (!response.headers.get('content-type')?.toLowerCase().includes('text/event-stream')) {
     try {
@@ -53,35 +49,4 @@ async function* eventsOf({ body }: Response): AsyncGenerator<string> {
   }
   parser.feed('\n\n');
   yield* events;
-}
-
-/** The message of a whole answer. Anything less is an error, so that half a tool call never runs. */
-export function answerOf(
-  draft: Draft,
-  { name, model }: { name: string; model: string },
-  usage: Usage | null,
-): ModelAnswer {
-  const { text, refusal, ending, fault, kept } = draft;
-  if (ending === 'length') {
-    throw new ModelError('MODEL_CUT_OFF', `Model "${name}" reached its token limit before it finished.`, { usage });
-  }
-  if (fault) throw errorOf(name, { fault }, usage);
-  if (refusal || ending === 'filtered') {
-    throw new ModelError('MODEL_REFUSED', `Model "${name}" refused: ${refusal || 'a content filter stopped it.'}`, {
-      usage,
-    });
-  }
-  if (!ending) {
-    throw new ModelError('STREAM_CUT', `The answer of model "${name}" broke off.`, { usage, transient: true });
-  }
-  const calls = withDistinctIds(draft.calls, () => `call_${randomBytes(12).toString('hex')}`);
-  for (const call of calls) if (!call.function.arguments?.trim()) call.function.arguments = '{}';
-  return {
-    message: {
-      role: 'assistant',
-      ...(calls.length > 0 ? { content: text || null, tool_calls: calls } : { content: text }),
-      ...(Object.keys(kept).length > 0 && { provider: { model, ...kept } }),
-    },
-    usage,
-  };
 }

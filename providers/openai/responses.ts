@@ -4,24 +4,37 @@ import { textOf } from '../../graph/messages.ts';
 import type { SentMessage } from '../../sdk/models/history.ts';
 import { isStrict } from '../../sdk/models/json-schema.ts';
 import type { ModelRequest } from '../../sdk/models/model.ts';
-import { keptFor, type Draft, type Protocol, type ProviderFault, type Target } from './protocol.ts';
+import type { StoredPart } from '../../sdk/models/parts.ts';
+import { keptFor, type Draft } from '../common/draft.ts';
+import type { ProviderFault } from '../common/errors.ts';
+import { formatRule } from '../common/format-rule.ts';
+import type { Protocol, Target } from './protocol.ts';
+import { tokenCountsOf } from './token-counts.ts';
+import { effortOf } from './tuning.ts';
 
-type Part = Exclude<SentMessage['content'], string | null | undefined>[number];
 type Event = ResponseStreamEvent | (Response & { type?: undefined });
 
 export const responses: Protocol = { path: '/responses', body, reader };
 
-function body({ messages, tools, format, temperature, maxTokens }: ModelRequest, { model, refused }: Target): object {
+/** This API has no `topK`, penalties, stop sequences or seed. */
+function body(request: ModelRequest, target: Target): object {
+  const { messages, tools, toolChoice, format, temperature, maxTokens, topP, providerOptions } = request;
+  const { model, refused } = target;
+  const effort = effortOf(request, target);
   return {
     model,
+    instructions: format && formatRule(format),
     input: messages.flatMap((message) => inputItems(message, model)),
     // Left unsaid, `strict` would make every optional argument required.
     tools: tools?.map((tool) => ({ type: 'function', ...tool, strict: false })),
+    tool_choice: typeof toolChoice === 'object' ? { type: 'function', name: toolChoice.toolName } : toolChoice,
+    reasoning: effort && { ...(providerOptions?.openai?.reasoning as object), effort },
     text: format && { format: { type: 'json_schema', name: 'answer', schema: format, strict: isStrict(format) } },
     temperature: refused.has('temperature') ? undefined : temperature,
     max_output_tokens: maxTokens,
+    top_p: topP,
     store: false,
-    stream: !format,
+    stream: !format || refused.has('unstreamed'),
   };
 }
 
@@ -38,7 +51,7 @@ function inputItems(message: SentMessage, model: string): unknown[] {
   ];
 }
 
-function inputPart(part: Part): object {
+function inputPart(part: StoredPart): object {
   if (part.type === 'text') return { type: 'input_text', text: part.text };
   if (part.type === 'file') return { type: 'input_file', ...(part.file as object) };
   if (part.type !== 'image_url') return part;
@@ -52,10 +65,7 @@ function reader(draft: Draft, onText: (text: string) => void): (event: Event) =>
 
   function finish({ output, status, error, incomplete_details, usage }: Response): void {
     if (error) draft.fault = error;
-    if (usage) {
-      const cached = usage.input_tokens_details?.cached_tokens ?? 0;
-      draft.tokens = { input: usage.input_tokens, cached, output: usage.output_tokens };
-    }
+    draft.tokens = tokenCountsOf(usage) ?? draft.tokens;
     for (const item of output?.length ? output : streamedItems) addItem(draft, item);
     if (!hasStreamedText && draft.text) onText(draft.text);
     if (status === 'incomplete') draft.ending = incomplete_details?.reason === 'content_filter' ? 'filtered' : 'length';

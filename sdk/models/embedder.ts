@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { count, timeout } from '../policies.ts';
-import { modelSettingsSchema, type ModelSettings } from './model.ts';
+import { serverShape, type ModelSettings } from './model.ts';
 import type { Usage } from './usage.ts';
 
 export interface EmbeddingSettings extends Pick<ModelSettings, 'baseUrl' | 'apiKey'> {
@@ -13,9 +13,14 @@ export interface EmbeddingSettings extends Pick<ModelSettings, 'baseUrl' | 'apiK
   price?: { input: number };
 }
 
-export const embeddingSettingsSchema = modelSettingsSchema
-  .pick({ model: true, baseUrl: true, apiKey: true })
-  .extend({ dimensions: count, timeoutMs: timeout, price: z.strictObject({ input: z.number().nonnegative() }) })
+export const embeddingSettingsSchema = z
+  .strictObject({
+    ...serverShape,
+    model: z.string().min(1),
+    dimensions: count,
+    timeoutMs: timeout,
+    price: z.strictObject({ input: z.number().nonnegative() }),
+  })
   .partial();
 
 export interface Embedder {

@@ -80,9 +80,10 @@ function mapSchemas(schemas: object, map: (schema: Schema, name: string) => Sche
 
 /** Records, tuples, intersections and unknown values have no strict form. A provider then takes the schema as a hint. */
 export function isStrict(schema: Schema): boolean {
-  const { type, properties = {}, items, anyOf = [], $defs = {} } = schema;
+  const { type, properties = {}, required = [], items, anyOf = [], $defs = {} } = schema;
   if (schema.allOf ?? schema.prefixItems ?? !(type ?? schema.$ref ?? schema.anyOf)) return false;
   if (type === 'object' && schema.additionalProperties !== false) return false;
+  if (Object.keys(properties).some((name) => !required.includes(name))) return false;
   const parts = [...Object.values(properties), items, ...anyOf, ...Object.values($defs)];
   return parts.filter(isPlainObject).every(isStrict);
 }

@@ -5,6 +5,7 @@ import type { Context, ModelOptions } from '../context.ts';
 import { checkDefinition } from '../errors.ts';
 import { windowOptionsSchema, type WindowOptions } from '../memory/window.ts';
 import { parametersOf } from '../models/json-schema.ts';
+import { tuningShape, type ToolChoice, type Tuning } from '../models/tuning.ts';
 import { callback, count, identifier, timeout } from '../policies.ts';
 import type { Tool } from '../tool.ts';
 
@@ -14,10 +15,10 @@ export interface Conversation {
   readonly summary?: unknown;
 }
 
-export interface ToolLoopOptions<State extends Conversation = Conversation> extends Pick<
-  ModelOptions,
-  'model' | 'temperature' | 'maxTokens' | 'timeoutMs' | 'cache'
-> {
+export interface ToolLoopOptions<State extends Conversation = Conversation>
+  extends Pick<ModelOptions, 'model' | 'timeoutMs' | 'cache'>, Tuning {
+  /** For the first turn of each run. A model that must always call a tool could never reply. */
+  toolChoice?: ToolChoice;
   /** Sent first on every turn, and not stored in the thread. */
   system?: string | ((state: State, ctx: Context) => string | Promise<string>);
   tools?: readonly Tool[];
@@ -25,6 +26,8 @@ export interface ToolLoopOptions<State extends Conversation = Conversation> exte
   memory?: boolean | WindowOptions;
   /** How often the model may be asked in one run. The default is 25. */
   maxTurns?: number;
+  /** In characters. The model gets an excerpt of a longer result. The default is 40,000. */
+  maxResultLength?: number;
   /** The rounds that the loop may take. The default is 50, or twice `maxTurns` if that is more. */
   rounds?: number;
   /** The reply of a run that reaches either. */
@@ -41,9 +44,9 @@ export interface Wiring {
   next?: string;
 }
 
-export type LoopSettings<State extends Conversation> = Pick<ToolLoopOptions<State>, 'system'> &
+export type LoopSettings<State extends Conversation> = Pick<ToolLoopOptions<State>, 'system' | 'maxResultLength'> &
   Required<Pick<ToolLoopOptions, 'maxTurns' | 'rounds' | 'limitReply'>> & {
-    asking: Omit<ModelOptions, 'messages'>;
+    asking: Omit<ModelOptions, 'messages' | 'tools'> & { tools: Tool[] };
     tools: ReadonlyMap<string, Tool>;
     window: WindowOptions | undefined;
     handOff: { invalidTurns: number; outages: number; reply: string } | undefined;
@@ -63,12 +66,12 @@ const optionsSchema = z
     system: z.union([z.string(), callback]),
     tools: z.array(z.looseObject({ definition: z.looseObject({}, 'expected a tool made by defineTool') })),
     model: identifier,
-    temperature: z.number().nonnegative(),
-    maxTokens: count,
+    ...tuningShape,
     timeoutMs: timeout,
     cache: modelCacheSchema,
     memory: z.union([z.boolean(), windowOptionsSchema]),
     maxTurns: count,
+    maxResultLength: count,
     rounds: count,
     limitReply: z.string().min(1),
     handOff: z.union([
@@ -83,6 +86,7 @@ export function settingsOf<State extends Conversation>(options: ToolLoopOptions<
   const {
     system,
     maxTurns = DEFAULT_TURNS,
+    maxResultLength,
     rounds,
     limitReply = LIMIT_REPLY,
     handOff = {},
@@ -96,6 +100,7 @@ export function settingsOf<State extends Conversation>(options: ToolLoopOptions<
   return {
     system,
     maxTurns,
+    maxResultLength,
     limitReply,
     rounds: rounds ?? Math.max(DEFAULT_ROUNDS, 2 * maxTurns),
     asking: { ...asking, tools },

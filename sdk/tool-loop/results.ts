@@ -1,6 +1,7 @@
 /** How the outcome of a tool call reads to a model. */
 import type { Failure } from '../../graph/errors.ts';
 import { textOf, type NewMessage, type ToolCall } from '../../graph/messages.ts';
+import { excerpt } from '../models/excerpt.ts';
 import type { Tool } from '../tool.ts';
 
 /** One call that a model asked for. `key` names it in the journal, and is the id of its result. */
@@ -13,10 +14,16 @@ export interface Told {
 
 const OUTAGE_MARK = '"outage":true}}';
 
-export function resultMessage({ key, call }: KeyedCall, told: Told, editedArgs?: unknown): NewMessage {
+/** In characters: about 10,000 tokens. A result stays in its thread, and is sent again on every later turn. */
+const MAX_RESULT_LENGTH = 40_000;
+
+export function resultMessage({ key, call }: KeyedCall, told: Told, editedArgs?: unknown, length?: number): NewMessage {
+  return { id: key, role: 'tool', tool_call_id: call.id, ...told, content: resultText(told, editedArgs, length) };
+}
+
+export function resultText({ content }: Told, editedArgs?: unknown, length = MAX_RESULT_LENGTH): string {
   const edit = `An approver changed the arguments to ${JSON.stringify(editedArgs)}. With those, the result is:\n`;
-  const content = editedArgs === undefined ? told.content : edit + told.content;
-  return { id: key, role: 'tool', tool_call_id: call.id, ...told, content };
+  return (editedArgs === undefined ? '' : edit) + excerpt(content, length);
 }
 
 export function toldSuccess(tool: Tool | undefined, result: unknown): Told {

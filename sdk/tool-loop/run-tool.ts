@@ -5,6 +5,7 @@ import { didYouMean } from '../../graph/suggest.ts';
 import type { Context } from '../context.ts';
 import { ToolError } from '../errors.ts';
 import type { Tool } from '../tool.ts';
+import type { Conversation, LoopSettings } from './options.ts';
 import { resultMessage, toldFailure, toldSuccess, type KeyedCall } from './results.ts';
 
 /** Far more than a model asks for on purpose, and far fewer than a round may hold. */
@@ -27,17 +28,21 @@ function onlyReads(tool: Tool | undefined): boolean {
 }
 
 /** Makes one call that a model asked for. However it ends, the model is told. */
-export async function runTool(asked: KeyedCall, tools: ReadonlyMap<string, Tool>, ctx: Context): Promise<NewMessage> {
+export async function runTool(
+  asked: KeyedCall,
+  { tools, maxResultLength }: Pick<LoopSettings<Conversation>, 'tools' | 'maxResultLength'>,
+  ctx: Context,
+): Promise<NewMessage> {
   const { name, arguments: text } = asked.call.function;
   let edited: unknown;
   try {
     const tool = tools.get(name);
     if (!tool) throw new ToolError('UNKNOWN_TOOL', `There is no tool "${name}".${didYouMean(name, tools.keys())}`);
     const result = await ctx.call(tool, argumentsIn(text), { key: asked.key, onEdit: (args) => (edited = args) });
-    return resultMessage(asked, toldSuccess(tool, result), edited);
+    return resultMessage(asked, toldSuccess(tool, result), edited, maxResultLength);
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
-    return resultMessage(asked, toldFailure(error), edited);
+    return resultMessage(asked, toldFailure(error), edited, maxResultLength);
   }
 }
 

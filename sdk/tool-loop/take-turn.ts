@@ -34,6 +34,7 @@ export async function takeTurn<State extends Conversation>(
 
   const content = typeof system === 'function' ? await system(state, ctx) : system;
   const history: NewMessage[] = content ? [{ role: 'system', content }, ...sent] : sent;
+  const toolChoice = turns.length === 0 ? loop.asking.toolChoice : undefined;
   const invalidBefore = invalidTurnsInARow(turns);
   // Some providers check a call themselves, and answer a bad one with an error in place of a message.
   const rejections: string[] = [];
@@ -46,7 +47,11 @@ export async function takeTurn<State extends Conversation>(
     const turnsLeft = loop.maxTurns - turns.length - rejections.length;
     if (turnsLeft <= 0) return [{ role: 'assistant', content: loop.limitReply }];
     try {
-      const answer = await ctx.model({ ...loop.asking, messages: [...history, ...rejections.map(complaint)] });
+      const answer = await ctx.model({
+        ...loop.asking,
+        toolChoice,
+        messages: [...history, ...rejections.map(complaint)],
+      });
       const planned = [...turns.map((turn) => turn.calls), keyedCalls(answer)];
       return turnsLeft > 1 && roundsFor(planned, loop) <= loop.rounds ? [answer] : asLastTurn(answer, loop.limitReply);
     } catch (error) {

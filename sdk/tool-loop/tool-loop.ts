@@ -57,9 +57,9 @@ export function toolLoopNodes<State extends Conversation = Conversation>(
       const window = loop.window && (await conversationWindow(state as State & Windowed, ctx, loop.window));
       return { ...window?.update, messages: await takeTurn(loop, state, window?.messages ?? state.messages, ctx) };
     },
-    tool: async (call, ctx) => ({ messages: [await runTool(call, loop.tools, ctx)] }),
+    tool: async (call, ctx) => ({ messages: [await runTool(call, loop, ctx)] }),
     route,
-    tools: loop.asking.tools ?? [],
+    tools: loop.asking.tools,
     rounds: loop.rounds,
   };
 }

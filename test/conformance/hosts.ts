@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { afterAll, beforeAll, describe } from '@jest/globals';
 import { defineAgent, END, START, StateGraph, z, type Agent, type Context, type RunSummary } from 'holdpoint';
 import { testKit, type TestKit, type TestRun } from 'holdpoint/testing';
-import { createModels } from '../../providers/openai/create-models.ts';
+import { createModels } from '../../providers/create-models.ts';
 import { startModelServer, type ModelServer } from '../support/model-server.ts';
 import { personWith } from '../support/people.ts';
 import { startStack, type Stack } from '../support/stack.ts';

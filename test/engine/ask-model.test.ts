@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { z } from 'zod';
 import { askModel } from '../../engine/models/ask-model.ts';
 import type { NewMessage } from '../../graph/messages.ts';
-import { createModels } from '../../providers/openai/create-models.ts';
+import { createModels } from '../../providers/create-models.ts';
 import { ModelError } from '../../sdk/errors.ts';
 import { validHistory } from '../../sdk/models/history.ts';
 import { formatOf, isStrict } from '../../sdk/models/json-schema.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { defineAgent, defineTool, END, Send, START, StateGraph, z } from 'holdpoint';
+import { defineAgent, defineTool, END, messages, Send, START, StateGraph, z } from 'holdpoint';
 import { followRun } from '../support/events.ts';
 import { endUser, JWT_SECRET, personWith } from '../support/people.ts';
 import { lineAgent, times } from '../support/small-agents.ts';
@@ -12,6 +12,7 @@ const fanning = new StateGraph({})
   .addNode('work', () => {})
   .addConditionalEdges(START, () => Array.from({ length: 1001 }, (_, index) => new Send('work', index)), ['work'])
   .addEdge('work', END);
+const seeing = new StateGraph({ messages: messages() }).addNode('look', () => {});
 
 const stack = useStack({
   env: {
@@ -37,6 +38,7 @@ const stack = useStack({
         },
         { tools: [huge] },
       ),
+      defineAgent({ name: 'sees', graph: seeing.addEdge(START, 'look').addEdge('look', END).compile() }),
       defineAgent({ name: 'fans', graph: fanning.compile() }),
     ],
   },
@@ -105,4 +107,20 @@ test('bounds the queued runs of a tenant, and takes more once they have gone', a
   expect(queued).toHaveLength(5);
   await client.post(`/v1/runs/${queued[0]?.id}/cancel`);
   await until(async () => (await submit()).status === 202);
+});
+
+test("takes a phone's photo beyond the limit of a body, and no text beside it", async () => {
+  const client = await personWith(stack, 'client', 'client', 'photos');
+  const submit = (photoMegabytes: number, text: string) => {
+    const photo = {
+      type: 'image',
+      mimeType: 'image/jpeg',
+      data: Buffer.alloc(photoMegabytes * 1e6).toString('base64'),
+    };
+    const input = { messages: [{ role: 'user', content: [photo, { type: 'text', text }] }] };
+    return client.send('POST', '/v1/runs', { agent: 'sees', input });
+  };
+  expect((await submit(3.5, 'It came broken.')).status).toBeLessThan(300);
+  expect((await submit(3.5, MEGABYTE.repeat(5))).status).toBe(413);
+  expect((await submit(13, 'It came broken.')).body.detail).toContain('16777216');
 });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { defineAgent, defineTool, toolLoop, z, type Tool } from 'holdpoint';
 import { readRecordings, recordedTools, startReplay, testKit, type Recording } from 'holdpoint/testing';
-import { createModels } from '../../providers/openai/create-models.ts';
+import { createModels } from '../../providers/create-models.ts';
 import { LOAN, RECORDINGS, SPECS, SYSTEM } from './library.ts';
 
 let replay: Awaited<ReturnType<typeof startReplay>>;

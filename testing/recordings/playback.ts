@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { parseJsonKeepingDigits } from '../../graph/json-numbers.ts';
+import { isJson } from '../../graph/json-text.ts';
 import { textOf } from '../../graph/messages.ts';
-import { isJson } from '../../providers/openai/protocol.ts';
 import { validHistory, type SentCall, type SentMessage } from '../../sdk/models/history.ts';
 import { END_OF_RECORDING, exchangesOf, type Exchange, type Recording } from './recording.ts';
 

@@ -3,7 +3,7 @@ import { defineAgent, defineTool, toolLoop, z } from 'holdpoint';
 import { readRecordings, type Recording } from 'holdpoint/testing';
 import { casesText } from '../../../cli/commands/cases.ts';
 import { caseFromLog } from '../../../evals/convert/from-log.ts';
-import { createModels } from '../../../providers/openai/create-models.ts';
+import { createModels } from '../../../providers/create-models.ts';
 import { startModelServer } from '../../support/model-server.ts';
 import { LOAN, RECORDINGS } from '../../testing/library.ts';
 import { evaluate, failuresIn, saved, touched } from '../bank.ts';

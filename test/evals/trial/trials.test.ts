@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { defineAgent, defineTool, END, recall, remember, START, StateGraph, ToolError, toolLoop, z } from 'holdpoint';
-import { createModels } from '../../../providers/openai/create-models.ts';
+import { createModels } from '../../../providers/create-models.ts';
 import { startModelServer } from '../../support/model-server.ts';
 import { oneNodeAgent } from '../../support/one-node-agent.ts';
 import { failuresIn, PAYMENT, play, teller, touched } from '../bank.ts';

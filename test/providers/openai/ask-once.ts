@@ -1,5 +1,5 @@
 import { afterAll, beforeAll } from '@jest/globals';
-import { createModels } from '../../../providers/openai/create-models.ts';
+import { createModels } from '../../../providers/create-models.ts';
 import type { ModelRequest, ModelSettings } from '../../../sdk/models/model.ts';
 import { startModelServer, type ModelServer, type Reply } from '../../support/model-server.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { createModels } from '../../../providers/openai/create-models.ts';
+import { createModels } from '../../../providers/create-models.ts';
 import { startModelServer } from '../../support/model-server.ts';
 import { HELLO, useModelServer } from './ask-once.ts';
 
