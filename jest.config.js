@@ -16,6 +16,7 @@ export default {
   moduleNameMapper: {
     '^holdpoint$': '<rootDir>/index.ts',
     '^holdpoint/agents$': '<rootDir>/agents/index.ts',
+    '^holdpoint/ai-sdk$': '<rootDir>/providers/ai-sdk/index.ts',
     '^holdpoint/client$': '<rootDir>/client/index.ts',
     '^holdpoint/testing$': '<rootDir>/testing/index.ts',
   },

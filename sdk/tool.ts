@@ -7,6 +7,8 @@ import { checkDefinition, invalidDefinition, ToolError } from './errors.ts';
 import { allowanceSchema, moneySchema, type Allowance, type Money } from './money.ts';
 import { callback, identifier, policyShape, type CallPolicy } from './policies.ts';
 import type { RunIdentity } from './runs.ts';
+import { recordedArguments, takingRecordedArguments } from './tool-arguments.ts';
+import { resultAsJson } from './tool-result.ts';
 
 export type Effect = 'idempotent' | 'at-most-once';
 
@@ -134,14 +136,18 @@ export function defineTool<Input extends z.ZodType, Result, UndoInput extends z.
   if (definition.cache && skipped) {
     throw invalidDefinition(`Tool "${name}" cannot have a cache, because a hit would skip its ${skipped}.`);
   }
-  return { name, description, input, effect, definition: definition as unknown as Tool['definition'] };
+  return {
+    name,
+    description,
+    input,
+    effect,
+    definition: takingRecordedArguments(input, definition) as unknown as Tool['definition'],
+  };
 }
 
 export function parseArguments(tool: Tool, args: unknown): Json {
   try {
-    const parsed = tool.input.safeParse(args);
-    if (!parsed.success) throw new TypeError(describeIssues(parsed.error));
-    return toJson(parsed.data, 'arguments');
+    return recordedArguments(tool.input, args);
   } catch (error) {
     throw new ToolError('INVALID_ARGUMENTS', `The arguments of "${tool.name}" are not valid. ${messageOf(error)}`);
   }
@@ -162,7 +168,7 @@ export function moneyOf({ name, definition: { money } }: Tool, args: Json): Mone
 export function parseResult(tool: Tool, result: unknown): Json {
   const parsed = tool.definition.output?.safeParse(result);
   if (parsed?.error) throw new TypeError(describeIssues(parsed.error));
-  const text = JSON.stringify(parsed ? parsed.data : result) ?? 'null';
+  const text = resultAsJson(parsed ? parsed.data : result);
   if (text.length > MAX_RESULT_SIZE)
     throw new TypeError(`It is ${text.length} characters of JSON, and may be ${MAX_RESULT_SIZE}.`);
   return toJson(JSON.parse(text), 'result');

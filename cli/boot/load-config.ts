@@ -9,6 +9,7 @@ import * as sdk from '../../index.ts';
 import { defineConfig, type Config } from '../../sdk/config.ts';
 
 const DEFAULT_PATH = 'holdpoint.config.ts';
+const PATH_WITH_JSX = 'holdpoint.config.tsx';
 
 export interface LoadedConfig {
   config: Config;
@@ -19,7 +20,7 @@ export interface LoadedConfig {
 }
 
 export function configPath(named: string | undefined): string {
-  return resolve(named ?? DEFAULT_PATH);
+  return resolve(named ?? [DEFAULT_PATH, PATH_WITH_JSX].find((path) => existsSync(path)) ?? DEFAULT_PATH);
 }
 
 /** The config that `HOLDPOINT_CONFIG` names, else the one in this folder, else nothing. */
@@ -34,9 +35,12 @@ export async function loadConfig(named: string | undefined): Promise<LoadedConfi
   const virtualModules = {
     holdpoint: sdk,
     'holdpoint/agents': await import('../../agents/index.ts'),
+    'holdpoint/ai-sdk': await import('../../providers/ai-sdk/index.ts'),
     'holdpoint/testing': await import('../../testing/index.ts'),
   };
-  const jiti = createJiti(path, { virtualModules });
+  const { compilerOptionsFor } = await import('./compiler-options.ts');
+  const { options, fault } = compilerOptionsFor(path);
+  const jiti = createJiti(path, { ...options, virtualModules });
   const { port1: imported, port2 } = new MessageChannel();
   register('./import-hooks.js', import.meta.url, { data: port2, transferList: [port2] });
   try {
@@ -46,7 +50,7 @@ export async function loadConfig(named: string | undefined): Promise<LoadedConfi
     const files = [...loaded].filter((file) => !file.includes('node_modules') && existsSync(file)).toSorted();
     return { config: defineConfig(exported), revision: digestOfFiles(files), files };
   } catch (error) {
-    throw new Error(`Cannot load ${path}: ${messageOf(error)}`, { cause: error });
+    throw new Error(`Cannot load ${path}: ${messageOf(error)}${fault ? `\n${fault}` : ''}`, { cause: error });
   } finally {
     imported.close();
   }

@@ -1,18 +1,11 @@
-import {
-  fromJsonSchema,
-  ProtocolError,
-  ProtocolErrorCode,
-  SdkHttpError,
-  type CallToolResult,
-  type JsonSchemaType,
-  type Tool as Listed,
-} from '@modelcontextprotocol/client';
+import { ProtocolError, ProtocolErrorCode, SdkHttpError, type Tool as Listed } from '@modelcontextprotocol/client';
 import { z } from 'zod';
-import { isPlainObject } from '../../graph/json.ts';
 import { ToolError } from '../../sdk/errors.ts';
 import { defineTool, type Effect, type Tool, type ToolContext, type ToolDefinition } from '../../sdk/tool.ts';
+import { jsonSchemaCheck } from '../common/json-schema-check.ts';
 import type { Connection } from './connection.ts';
 import { withNumbersRounded } from './long-numbers.ts';
+import { forModel, resultOf, structuredIn, textIn } from './result.ts';
 
 type Arguments = Record<string, unknown>;
 
@@ -54,9 +47,7 @@ export function remoteTool(
       // A tool may report an error after it has acted. So it is a refusal only if `isRefusal` returns `true`, not a promise.
       throw new ToolError('MCP_ERROR', message, { transient: isRefusal(message) !== true });
     }
-    if (structuredContent !== undefined) return structuredContent;
-    if (content.length === 0) return null;
-    return content.every((part) => part.type === 'text') ? textIn(content) : { mcpContent: content };
+    return resultOf(content, structuredContent);
   }
 
   /** A server that is plainly down must fail the call before it counts as sent, and so as of unknown outcome. */
@@ -69,8 +60,10 @@ export function remoteTool(
     name: listed.name.replaceAll(/[^\w-]/g, '_').slice(0, 64),
     description: listed.description ?? '',
     input: checkedBy<Arguments>(listed.inputSchema),
-    output: outputSchema && checkedBy(outputSchema, withNumbersRounded),
-    forModel: (result) => (isPlainObject(result) && result.mcpContent ? textIn(result.mcpContent as Content) : result),
+    output:
+      outputSchema &&
+      checkedBy(outputSchema, (result) => [structuredIn(result), withNumbersRounded(structuredIn(result))]),
+    forModel,
     ...own,
     effect,
     check: effect === 'read' ? check : checkFirst,
@@ -78,28 +71,14 @@ export function remoteTool(
   });
 }
 
-/** Validates by the server's schema, and shows a model that same schema. A value passes if its `otherReading` does. */
-function checkedBy<Value>(schema: object, otherReading?: (value: unknown) => unknown): z.ZodType<Value> {
-  const { validate } = fromJsonSchema(schema as JsonSchemaType)['~standard'];
-  const issuesOf = (value: unknown): readonly { message: string }[] =>
-    (validate(value) as Awaited<ReturnType<typeof validate>>).issues ?? [];
+/** Validates by the server's schema, and shows a model that same schema. A value passes if one of its readings does. */
+function checkedBy<Value>(schema: object, readingsOf = (value: unknown): unknown[] => [value]): z.ZodType<Value> {
+  const faultOf = jsonSchemaCheck(schema);
   const checked = z.unknown().superRefine((value, context) => {
-    const issues = issuesOf(value);
-    if (issues.length > 0 && otherReading && issuesOf(otherReading(value)).length === 0) return;
-    for (const { message } of issues) context.addIssue({ code: 'custom', message });
+    const faults = readingsOf(value).map(faultOf);
+    if (!faults.includes(undefined)) context.addIssue({ code: 'custom', message: faults[0] });
   });
   return checked.meta({ ...schema }) as z.ZodType<Value>;
-}
-
-type Content = CallToolResult['content'];
-
-function textIn(content: Content): string {
-  const lines = content.map((part) => {
-    if (part.type === 'text') return part.text;
-    if (part.type === 'resource_link') return `${part.name}: ${part.uri}`;
-    return part.type === 'resource' && 'text' in part.resource ? part.resource.text : `[${part.type} not shown]`;
-  });
-  return lines.join('\n');
 }
 
 /** Only a call that was turned away is a refusal. Any other fault is an outage, and leaves an effect's outcome open. */

@@ -15,13 +15,16 @@ const WRAPPED_ROOT = 'root';
 /** Converting costs far more than the rest of a request, and schemas never change. */
 const converted = new WeakMap<z.ZodType, Schema>();
 
-function jsonSchemaOf(schema: z.ZodType): Schema {
+export function jsonSchemaOf(schema: z.ZodType): Schema {
   const known = converted.get(schema);
   if (known) return known;
   const { $schema: _dialect, ...result } = z.toJSONSchema(schema, {
     io: 'input',
     unrepresentable: 'any',
-    override({ jsonSchema }) {
+    override({ zodSchema, jsonSchema }) {
+      // JSON has neither, so a schema that coerces gets them as text.
+      if (zodSchema._zod.def.type === 'date') Object.assign(jsonSchema, { type: 'string', format: 'date-time' });
+      if (zodSchema._zod.def.type === 'bigint') Object.assign(jsonSchema, { type: 'string', pattern: '^-?\\d+$' });
       // The bounds of every z.int() would only cost tokens.
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;

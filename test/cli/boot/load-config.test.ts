@@ -1,9 +1,9 @@
-import { cp, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
 import { packagePath } from '../../../runtime/package.ts';
-import { startHoldpoint } from '../../support/holdpoint-process.ts';
+import { spawnHoldpoint, startHoldpoint } from '../../support/holdpoint-process.ts';
 import { embeddedStorage } from '../../support/storage.ts';
 
 const cleanups: (() => Promise<unknown>)[] = [];
@@ -65,3 +65,58 @@ test.each([
   },
   120_000,
 );
+
+/** Has `holdpoint eval` load a project whose agent must reply with this `reply`, and gives its errors. */
+async function faultsOfProject(reply: string, files: Record<string, string>) {
+  const folder = await mkdtemp(join(tmpdir(), 'holdpoint-project-'));
+  cleanups.push(() => rm(folder, { recursive: true }));
+  const cases = JSON.stringify([{ id: 'loads', input: {}, expect: { output: { reply } } }]);
+  for (const [path, text] of Object.entries({ ...files, 'evals/case.yaml': cases })) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), text);
+  }
+  const { exited, output } = spawnHoldpoint(['eval'], {}, folder);
+  return (await exited).code === 0 ? '' : output.stdout + output.stderr;
+}
+
+const replying = (imports: string, reply: string) => `
+  import { defineAgent, defineConfig, END, START, StateGraph, z } from 'holdpoint';
+  ${imports}
+  const graph = new StateGraph({ reply: z.string().default('') })
+    .addNode('say', () => ({ reply: ${reply} })).addEdge(START, 'say').addEdge('say', END).compile();
+  export default defineConfig({ agents: [defineAgent({ name: 'greeter', graph })] });`;
+
+test('loads path aliases and JSX as the tsconfig.json says', async () => {
+  const imports =
+    "import { mail } from '@/mail.js'; import { same } from '@/same.js'; import { sign } from './src/sign.js';";
+  const faults = await faultsOfProject('p:Hi b:Ann', {
+    'tsconfig.json': '{ "extends": "./config/base.json", /* A comment. */ }',
+    'config/base.json': JSON.stringify({
+      compilerOptions: { paths: { '@/*': ['../src/*'] }, jsx: 'react-jsx', jsxImportSource: '@/markup' },
+    }),
+    'src/markup/jsx-runtime.ts': 'export const jsx = (tag: string, { children }) => `${tag}:${children}`;',
+    'src/mail.tsx': 'export const mail = (text: string) => <p>{text}</p>;',
+    'src/sign.tsx': 'export const sign = <b>Ann</b>;',
+    'src/same.ts': 'export const same = <T>(value: unknown) => <T>value;',
+    'holdpoint.config.ts': replying(imports, "same(mail('Hi')) + ' ' + sign"),
+  });
+  expect(faults).toBe('');
+});
+
+test('loads a config that is itself JSX', async () => {
+  const faults = await faultsOfProject('p', {
+    'tsconfig.json': JSON.stringify({ compilerOptions: { jsx: 'react', jsxFactory: 'h' } }),
+    'holdpoint.config.tsx': replying('const h = (tag: string) => tag;', '<p />'),
+  });
+  expect(faults).toBe('');
+});
+
+test('does without a tsconfig.json that cannot be read, and names it if the config needs it', async () => {
+  const tsconfig = { 'tsconfig.json': '{ "extends": "@tsconfig/not-installed" }' };
+  const loading = (imports: string) =>
+    faultsOfProject('Hi', { ...tsconfig, 'holdpoint.config.ts': replying(imports, "'Hi'") });
+  expect(await Promise.all([loading(''), loading("import '@/mail';")])).toEqual([
+    '',
+    expect.stringContaining('@tsconfig/not-installed'),
+  ]);
+});

@@ -20,12 +20,19 @@ describe('reasoning', () => {
   const fragments = [
     ...[{ text: 'Let ', signature: '' }, { text: 'me.' }, { signature: 'one' }].map(text),
     ...[{ text: 'Again.' }, { text: null, signature: 'two' }].map(text),
-    ...[summary(0, 'A'), summary(0, 'B'), summary(1, 'C'), encrypted('x'), encrypted('y')],
+    summary(0, 'A'),
+    summary(0, 'B'),
+    summary(1, 'C'),
+    encrypted('x'),
+    encrypted('y'),
   ];
   const whole = [
     text({ text: 'Let me.', signature: 'one' }),
     text({ text: 'Again.', signature: 'two' }),
-    ...[summary(0, 'AB'), summary(1, 'C'), encrypted('x'), encrypted('y')],
+    summary(0, 'AB'),
+    summary(1, 'C'),
+    encrypted('x'),
+    encrypted('y'),
   ];
 
   test('that comes in fragments is merged, also where it was stored so', async () => {
