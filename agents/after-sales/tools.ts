@@ -44,13 +44,16 @@ export const Payment = Refund.extend({
 });
 export type Payment = z.infer<typeof Payment>;
 
-/** Every field is optional, since a person who records by hand that a refund happened may know no details. */
-const RecordedPayment = Payment.partial().nullish();
+/**
+ * Every field is optional, since a person who records by hand that a refund happened may know no details.
+ * Their form has no `partPaid`, since they lower the amount instead.
+ */
+const RecordedPayment = Payment.omit({ partPaid: true }).partial().loose().nullish();
 const RecordedTicket = z.object({ id: z.string().describe("The ticket's id in the shop.") });
 
 /** What an `issue_refund` that was carried out has paid, whatever its result leaves out. */
 export function paymentOf(result: unknown, { amount, currency }: Money): Payment {
-  return { id: null, status: 'succeeded', amount, currency, ...RecordedPayment.safeParse(result).data };
+  return { id: null, status: 'succeeded', amount, currency, ...Payment.partial().safeParse(result).data };
 }
 
 export interface ShopTools {

@@ -110,6 +110,14 @@ describe('a pending refund', () => {
   });
 });
 
+test('a refund that fails in part at once says what was paid, to the customer and to staff', async () => {
+  const { run, shop, posted } = await request();
+  shop.hooks.afterRefund = () => ({ status: 201, body: { id: 'refund-1', status: 'failed', partPaid: 3000 } });
+  await run.approve();
+  expect(posted()).toEqual([expect.stringMatching(/^Only \$30\.00 of/)]);
+  expect(run.thread.handoff?.summary).toMatch(/Only \$30\.00 was paid/);
+});
+
 describe('a refund that had succeeded', () => {
   const connect = (url: string) => ({ ...httpShop({ url }), refundsMayFailForMs: 50 * HOUR_MS });
 

@@ -111,6 +111,7 @@ test('lets an approver lower the amount, but not raise it', async () => {
 test.each([
   [{ status: 201, body: { id: 'r1', status: 'pending' } }, 'refund_pending'],
   [{ status: 201, body: { id: 'r1', status: 'failed' } }, 'refused'],
+  [{ status: 201, body: { id: 'r1', status: 'failed', partPaid: 1 } }, 'refund_failed'],
   [{ status: 400 }, 'refused'],
 ])("reports the shop's answer %j as %s", async (answer, outcome) => {
   const { submit, shop } = await openDesk();
