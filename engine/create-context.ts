@@ -152,6 +152,7 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     model: ((options: ModelOptions) =>
       execution.track(pass, () => callModel(execution, pass, options))) as Context['model'],
     hasModel: (name = 'default') => models.has(name),
+    hasEmbeddingModel: () => execution.host.embedder !== undefined,
     interrupt,
     sleep,
     waitForEvent,

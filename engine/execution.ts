@@ -58,8 +58,9 @@ export interface Host {
   cache: Cache;
   memoryOf: (userId: string) => MemoryStore;
   models: Models;
-  /** Absent where there is none, or its vectors could not be compared. */
   embedder?: Embedder | undefined;
+  /** Whether memory and the cache can be searched by vector. */
+  searchesVectors: boolean;
   supervision: Supervision;
   /** The test kit has none. */
   tracing?: Tracing;

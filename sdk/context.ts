@@ -83,6 +83,8 @@ export interface Context extends RunIdentity {
   /** Asks a model for its next message, or throws a `ModelError`. */
   model(options: ModelOptions): Promise<Message>;
   hasModel(name?: string): boolean;
+  /** Whether a tool's `ctx.embed` has a model to ask. */
+  hasEmbeddingModel(): boolean;
 
   /** Pauses the run until someone answers. The answer comes from outside, so check it. */
   interrupt(value: unknown, options?: InterruptOptions): Promise<unknown>;

@@ -21,6 +21,8 @@ export interface ToolContext extends RunIdentity {
   signal: AbortSignal;
   /** Send it as the W3C header of this name, and the other side joins the run's trace. The test kit gives none. */
   traceparent?: string | undefined;
+  /** A vector for each text, charged to this call. The list is empty where there is no embedding model, or it is down. */
+  embed: (texts: string[]) => Promise<{ model: string; vector: number[] }[]>;
 }
 
 export interface ToolDefinition<

@@ -44,7 +44,7 @@ async function lookUp({ execution, call, signal }: Attempt, key: string, caching
   const { host } = execution;
   const { policy, question } = caching;
   const exact = await execution.record(() => host.cache.find(key));
-  if (exact || !question) return { found: exact, match: 'exact' };
+  if (exact || !question || !host.searchesVectors) return { found: exact, match: 'exact' };
   const [embedding] = await embed(host, call, [question.text], signal);
   if (!embedding) return { match: 'exact' };
   const { model, vector } = embedding;

@@ -2,6 +2,7 @@ import { messageOf } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { ToolError } from '../../sdk/errors.ts';
 import { INTERNALS, type Internals } from '../../sdk/memory/access.ts';
+import type { Embedding } from '../../sdk/memory/store.ts';
 import { guardsOf } from '../../sdk/policies.ts';
 import { moneyOf, parseResult, type Tool, type ToolContext } from '../../sdk/tool.ts';
 import type { Execution } from '../execution.ts';
@@ -29,16 +30,19 @@ export function toolOperation(tool: Tool, call: Call, execution: Execution): Ope
   const label = `Tool "${tool.name}"`;
   // Each use gets a copy, so that nothing the tool does can change what was approved and recorded.
   const args = (): Json => JSON.parse(JSON.stringify(sentArguments(call))) as Json;
+  const embedTexts: Internals['embed'] = (texts, signal) =>
+    host.supervision.leave(() => embed(host, call, texts, signal));
   const context = (signal: AbortSignal): ToolContext => ({
     ...identity,
     idempotencyKey: call.id,
     attempt: call.attempts + (isInDoubt(execution, call) ? 1 : 0),
     signal,
     traceparent: traceparentOf() ?? tracing?.traceparent,
+    embed: (texts) => embedTexts(texts, signal),
   });
   const internals: Internals = {
     memoryOf: (userId) => unsupervised(host.supervision, host.memoryOf(userId)),
-    embed: (texts, signal) => host.supervision.leave(() => embed(host, call, texts, signal)),
+    embed: host.searchesVectors ? embedTexts : async (): Promise<Embedding[]> => [],
   };
   async function runTool(signal: AbortSignal): Promise<Json> {
     const returned = await run(args(), Object.defineProperty(context(signal), INTERNALS, { value: internals }));

@@ -13,7 +13,7 @@ export type RecallMode = z.infer<typeof recallModeSchema>;
 
 export interface RecallSetup {
   mode: RecallMode;
-  /** Absent where its vectors could not be compared. */
+  /** Tools can use it even where `mode` says that stored vectors cannot be searched. */
   embedder?: Embedder;
   /** For the log. */
   notice: string;
@@ -29,6 +29,7 @@ export async function chooseRecall(db: PrismaClient, embedder: Embedder | undefi
   }
   return {
     mode: { search: 'text', model: null, reason: 'no_pgvector' },
+    embedder,
     notice: `Recall uses text search, and semantic caches match exactly, because pgvector cannot be used. ${obstacle}`,
   };
 }

@@ -8,7 +8,7 @@ export const INTERNALS = Symbol.for('holdpoint.internals');
 
 export interface Internals {
   memoryOf: (userId: string) => MemoryStore;
-  /** Charges the call for it. The list is empty where there is no embedding model, or it is down. */
+  /** As `ctx.embed`, and also empty where stored vectors could not be searched. */
   embed: (texts: string[], signal: AbortSignal) => Promise<Embedding[]>;
 }
 

@@ -111,6 +111,7 @@ export class InMemoryStep implements HeldStep {
       memoryOf,
       models,
       embedder,
+      searchesVectors: true,
       signal: this.#stopping.signal,
     };
   }

@@ -73,6 +73,7 @@ export class PostgresStep implements HeldStep {
       memoryOf: (user) => postgresMemory(worker, claim, user),
       models: worker.models,
       embedder: worker.recall.embedder,
+      searchesVectors: worker.recall.mode.search === 'vector',
       tracing: { traceparent: step.traceparent, capturesContent: worker.capturesContent ?? false },
       signal: claim.signal,
     };
