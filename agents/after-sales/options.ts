@@ -1,5 +1,7 @@
 import { type Allowance, type ApprovalPolicy, type defineTool, z } from 'holdpoint';
+import { type Passage, passagesOf } from './policies/passages.ts';
 import { DEFAULT_PROMPT } from './reader/read-message.ts';
+import { type Examples, Intent } from './reader/reading.ts';
 import { Replies } from './replies/index.ts';
 import { type ReplyOverrides, replyOverridesSchema } from './replies/overrides.ts';
 import { DAY_MS, type ReturnFirst } from './rules.ts';
@@ -26,6 +28,10 @@ export interface AfterSalesOptions {
   prompt?: string;
   /** By language, sentences in place of the built-in ones. Any language but `en` and `zh` is added. */
   replies?: ReplyOverrides;
+  /** The shop's own text on delivery, warranty and returns. A question is answered with one of its passages. */
+  policies?: string | readonly string[];
+  /** By intent, messages as the shop's customers write them. An embedding model compares each new one with these too. */
+  examples?: Examples;
   /** Laid over the time-outs, retries and limits of every call to the shop. */
   guards?: Guards;
 }
@@ -33,11 +39,13 @@ export interface AfterSalesOptions {
 export type Settings = Required<Omit<AfterSalesOptions, 'allowance' | 'returnFirst'>> & {
   allowance: Allowance<RefundRequest> | undefined;
   returnFirst?: ReturnFirst | undefined;
+  passages: Passage[];
   repliesIn: (language: string) => Replies;
 };
 
 const sums = z.record(z.string().regex(/^[A-Z]{3}$/), z.int().nonnegative());
 
+const text = z.string().trim().min(1);
 const optionsSchema = z.strictObject({
   shop: z.looseObject({}, 'expected a shop, such as httpShop({ url })'),
   returnDays: z.int().positive().default(30),
@@ -48,6 +56,8 @@ const optionsSchema = z.strictObject({
   returnFirst: z.strictObject({ withinDays: z.int().positive().max(365), from: sums.optional() }).optional(),
   prompt: z.string().min(1).default(DEFAULT_PROMPT),
   replies: replyOverridesSchema.default({}),
+  policies: z.union([text, z.array(text)], 'expected a text, or a list of texts').default([]),
+  examples: z.partialRecord(Intent, z.array(text.max(1000))).default({}),
   guards: z.looseObject({}).optional(),
 });
 
@@ -57,5 +67,13 @@ export function withDefaults(options: AfterSalesOptions): Settings {
   const { shop, approval = {}, guards = {} } = options;
   const repliesIn = (language: string): Replies => new Replies(language, data.replies, data.returnDays);
   const allowance = options.allowance && { ...options.allowance, perMs: options.allowance.perMs ?? DAY_MS };
-  return { ...data, shop, approval, allowance, guards, repliesIn };
+  return {
+    ...data,
+    shop,
+    approval,
+    allowance,
+    guards,
+    repliesIn,
+    passages: [data.policies].flat().flatMap(passagesOf),
+  };
 }

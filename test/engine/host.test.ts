@@ -30,6 +30,7 @@ function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
     isEnding: false,
     keySeed: 'run/1/0',
     restoredFrom: null,
+    searchesVectors: false,
     isRepeat: true,
     depth: 0,
     supervision: UNSUPERVISED,

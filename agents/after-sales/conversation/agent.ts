@@ -2,12 +2,14 @@
 // the run ends with one reply. The model only reads the message; every route and every check is code.
 import { type Agent, defineAgent, END, START, StateGraph } from 'holdpoint';
 import type { Settings } from '../options.ts';
+import { likenessTool } from '../reader/likeness-tool.ts';
 import type { ShopTools } from '../tools.ts';
 import { apologise, fallback, fileHandoffTicket, handOff, reply } from './endings.ts';
 import { findOrder, tellOrderStatus } from './orders.ts';
+import { tellPolicy } from './policies.ts';
 import { requestRefund, tellRefundStatus, withdrawRefund } from './refunds.ts';
 import { needsRepair, offerRemedy, requestExchange, requestRepair } from './remedies.ts';
-import { ask, done, fields, type State, Task } from './state.ts';
+import { ask, fields, type State, Task } from './state.ts';
 import { understand } from './understand.ts';
 
 const MAX_QUESTIONS_IN_A_ROW = 2;
@@ -23,14 +25,15 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     return isRemedy && needsRepair(state, settings) ? 'request_repair' : task;
   }
 
+  const likeness = likenessTool(settings.examples);
   const usesShop = { onError: 'apologise' };
   const graph = new StateGraph(fields)
-    .addNode('understand', understand(settings))
+    .addNode('understand', understand(tools, likeness, settings))
     .addNode('find_order', findOrder(tools, settings), usesShop)
     .addNode('ask_wish', (state) =>
       ask(state, { about: 'wish', text: settings.repliesIn(state.language).sentence('askWish') }),
     )
-    .addNode('tell_policy', (state) => done(state, settings.repliesIn(state.language).sentence('policy')))
+    .addNode('tell_policy', tellPolicy(settings))
     .addNode('tell_order_status', tellOrderStatus(settings))
     .addNode('tell_refund_status', tellRefundStatus(tools, settings))
     .addNode('request_refund', requestRefund(tools, settings))
@@ -58,10 +61,12 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     name: 'after-sales',
     description: 'Answers customers about their orders, and requests refunds, exchanges and repairs for them.',
     graph: graph.compile(),
-    tools: [tools.getOrder, tools.listOrders, tools.getRefund, tools.openTicket].filter((tool) => tool !== undefined),
+    tools: [tools.getOrder, tools.listOrders, tools.getRefund, tools.openTicket, likeness].filter(
+      (tool) => tool !== undefined,
+    ),
     requiresUser: true,
     endUsers: true,
-    input: ['messages', 'handoffTicket'],
+    input: ['messages', 'locale', 'handoffTicket'],
     output: ['intents', 'outcome', 'orderId', 'refundRunId'],
     limits: { workMs: 20_000 },
     breaker: { failures: 20, windowMs: 60_000, cooldownMs: 60_000 },

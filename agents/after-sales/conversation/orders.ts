@@ -1,8 +1,9 @@
-import type { Context } from 'holdpoint';
+import { type Context, ToolError } from 'holdpoint';
+import { settleThousands } from '../money.ts';
 import type { Settings } from '../options.ts';
-import { sameId } from '../refund-history.ts';
+import { ordersWithItemIn } from '../reader/read-by-rules.ts';
 import type { Replies } from '../replies/index.ts';
-import type { Order } from '../shop/shop.ts';
+import { nameOf, type Order } from '../shop/shop.ts';
 import { shorten } from '../shorten.ts';
 import type { ShopTools } from '../tools.ts';
 import { ask, done, moveOn, type Node, type State, type Update } from './state.ts';
@@ -14,26 +15,44 @@ const ITEMS_LENGTH = 60;
 export const findOrder =
   ({ getOrder, listOrders }: ShopTools, { repliesIn }: Settings): Node =>
   async (state: State, ctx: Context) => {
-    const { orderId } = state;
+    const { orderId, candidateIds, namedOrder, shopFailure } = state;
+    if (namedOrder?.id === orderId) return withOrder(state, namedOrder);
+    if (shopFailure) throw new ToolError(shopFailure.code, shopFailure.message);
     const found = orderId && (await ctx.call(getOrder, { orderId }));
-    if (found) return { order: found, orderId: found.id };
+    if (found) return withOrder(state, found);
 
-    const orders = await ctx.call(listOrders, {});
-    const listed = orders.find(({ id }) => sameId(id, orderId));
-    if (listed) return { order: listed, orderId: listed.id };
+    const orders = state.otherOrders ?? (await ctx.call(listOrders, {}));
+    const listed = orders.find(({ id }) => id === orderId);
+    if (listed) return withOrder(state, listed);
 
-    const words = state.request.words.toLowerCase();
-    const mentioned = orders.filter(({ items }) => items.some(({ name }) => words.includes(name.toLowerCase())));
-    const choices = (mentioned.length > 0 ? mentioned : orders).map(({ id, items }) => ({
-      id,
-      label: `${id} (${shorten(items.map(({ name }) => name).join(', '), ITEMS_LENGTH)})`,
+    const likely =
+      candidateIds.length > 0
+        ? orders.filter(({ id }) => candidateIds.includes(id))
+        : ordersWithItemIn(state.request.words, orders);
+    const choices = (likely.length > 0 ? likely : orders).map((order) => ({
+      id: order.id,
+      label: `${nameOf(order)} (${shorten(order.items.map(({ name }) => name).join(', '), ITEMS_LENGTH)})`,
     }));
     const say = repliesIn(state.language);
-    const sentences = orderId
-      ? [...state.sentences, say.sentence('orderNotFound', { order: orderId })]
-      : state.sentences;
-    return { ...askWhichOrder(state, say, choices), sentences };
+    const notFound = orderId ? [say.sentence('orderNotFound', { order: orderId })] : [];
+    return { ...askWhichOrder(state, say, choices), sentences: [...state.sentences, ...notFound] };
   };
+
+function withOrder({ request }: State, order: Order): Update {
+  const { amount, separator, nextOrderId, certainty } = request;
+  if (amount === null || !separator || nextOrderId) return { order, orderId: order.id };
+  const settled = settleThousands(amount, separator, { amount: order.total, currency: order.currency });
+  return {
+    order,
+    orderId: order.id,
+    request: {
+      ...request,
+      amount: settled.amount,
+      separator: null,
+      certainty: settled.isGuess ? 'inferred' : certainty,
+    },
+  };
+}
 
 /** Even a single choice is only a guess, so the customer is asked. */
 export function askWhichOrder(state: State, say: Replies, choices: { id: string; label: string }[]): Update {

@@ -45,6 +45,10 @@ export const requestRepair =
   (state, ctx) => {
     const say = repliesIn(state.language);
     const tooLate = say.refundStatus(nameOf(orderOf(state)), { stage: 'refused', obstacle: 'TOO_LATE' });
+    if (state.request.certainty === 'inferred') {
+      const text = say.sentence('confirmRepair', { order: nameOf(orderOf(state)) });
+      return { ...ask(state, { about: 'confirmation', text }), sentences: [...state.sentences, tooLate] };
+    }
     return openTicketOnce('repair', tools, say, { ...state, sentences: [...state.sentences, tooLate] }, ctx);
   };
 

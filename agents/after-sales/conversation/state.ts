@@ -20,6 +20,8 @@ const Request = z.object({
   words: z.string().default(''),
   amount: z.number().nullable().default(null),
   currency: z.string().nullable().default(null),
+  /** That of a sum such as "1.200", until the order's currency has settled it. */
+  separator: z.enum(['.', ',']).nullable().default(null),
   /** The order was named for this request, and not only remembered from an earlier one. */
   namesOrder: z.boolean().default(false),
   /** The order for the tasks that remain, where the first is about another. */
@@ -66,8 +68,18 @@ export const fields = {
   outcome: Outcome.nullable().default(null),
 
   // Set afresh for each message.
+  /** Input: the language to answer in, where the caller knows it. */
+  locale: perRun(Language.nullable().default(null)),
   intents: perRun(z.array(Intent).default([])),
   order: perRun(Order.nullable().default(null)),
+  /** As `understand` fetched it, so that it is not fetched twice. */
+  namedOrder: perRun(Order.nullable().default(null)),
+  /** The customer's orders, where they have been listed and the one in question is not among them. */
+  otherOrders: perRun(z.array(Order).nullable().default(null)),
+  /** The orders that the message may mean, where it is not sure which. */
+  candidateIds: perRun(z.array(OrderId).default([])),
+  /** How the shop failed `understand`. The turn has no time to try it again. */
+  shopFailure: perRun(z.object({ code: z.string(), message: z.string() }).nullable().default(null)),
   sentences: perRun(z.array(z.string()).default([])),
   trouble: perRun(z.object({ reason: z.string(), detail: z.string() }).nullable().default(null)),
   refundRunId: perRun(z.string().nullable().default(null)),

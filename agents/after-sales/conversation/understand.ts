@@ -1,155 +1,82 @@
+import type { Context } from 'holdpoint';
 import type { Settings } from '../options.ts';
-import { type Cues, readByRules, readCues } from '../reader/read-by-rules.ts';
+import { replyLanguage } from '../reader/language.ts';
+import type { LikenessTool } from '../reader/likeness-tool.ts';
+import { readByRules } from '../reader/read-by-rules.ts';
 import { newText, readMessage } from '../reader/read-message.ts';
-import type { Intent, Reading } from '../reader/reading.ts';
-import { sameId } from '../refund-history.ts';
-import type { Replies } from '../replies/index.ts';
+import type { Cues, Reading, Situation } from '../reader/reading.ts';
+import { refundHistory } from '../refund-history.ts';
 import { shorten } from '../shorten.ts';
-import { NO_REQUEST, type Node, type Request, type State, type Task, type Update } from './state.ts';
+import type { ShopTools } from '../tools.ts';
+import { lookUp, ordersOf } from './look-up.ts';
+import { awaitsAnswer, plan, WORDS_LENGTH } from './plan.ts';
+import { withPolicyQuestions } from './policies.ts';
+import type { Node, State, Update } from './state.ts';
 
-/** Enough of the customer's words for an approver or a ticket. */
-const WORDS_LENGTH = 1000;
 /** The rules hold up the process while they read. A longer message is not cut, since its end may take its start back. */
 const LONGEST_MESSAGE = 10_000;
 
-/** Turns the new message into a list of tasks. This is the only node that uses a model. */
+/** Turns the new message into a list of tasks. */
 export const understand =
-  ({ prompt, repliesIn }: Settings): Node =>
+  (tools: ShopTools, likeness: LikenessTool, { prompt, passages, replies, repliesIn }: Settings): Node =>
   async (state, ctx) => {
-    const { messages, question, tasks, orderId, hasRequestedRefund } = state;
+    const { messages, question, tasks, orderId, hasRequestedRefund, locale } = state;
     const text = newText(messages);
     if (text.length > LONGEST_MESSAGE) return askForFewerWords(state, text, repliesIn);
 
-    const withdrawalOffered = question?.about === 'confirmation' && tasks[0] === 'withdraw_refund';
-    const situation = { askedFor: question?.about, refundRequested: hasRequestedRefund, withdrawalOffered, orderId };
-    const reading = await readMessage(ctx, { messages, prompt, situation });
-    const language = reading.language ?? state.language;
+    const situation: Situation = {
+      askedFor: question?.about,
+      refundRequested: hasRequestedRefund,
+      withdrawalOffered: question?.about === 'confirmation' && tasks[0] === 'withdraw_refund',
+      orderId,
+      answers: repliesIn(locale ?? state.language).answers,
+    };
+    const found = await lookUp(text, situation, tools, ctx);
+    const read = await readMessage(ctx, {
+      messages,
+      prompt,
+      likeness,
+      situation: { ...situation, orders: ordersOf(found) },
+    });
+    const intents = withPolicyQuestions(read, passages, awaitsAnswer(state));
+    const reading = { ...(found.failure ? await withoutShop(read, ctx) : read), intents };
+    const language = locale ?? (await replyLanguage(reading, state.language, Object.keys(replies)));
+    const planned = plan(state, reading, repliesIn(language));
+    const isKnown = ordersOf(found).some(({ id }) => id === planned.orderId);
     return {
       outcome: null,
-      intents: reading.intents,
+      intents,
       language,
       question: null,
-      ...plan({ ...state, language }, reading, readCues(text, situation), repliesIn(language)),
+      candidateIds: reading.candidateIds,
+      shopFailure: found.failure ?? null,
+      namedOrder: found.named ?? null,
+      otherOrders: found.listed && planned.tasks?.length && !isKnown ? found.listed : null,
+      ...planned,
     };
   };
 
+/** With the shop down, what the customer calls an order cannot be matched to its id, so it is only a guess. */
+async function withoutShop(reading: Reading & Cues, ctx: Context): Promise<Reading & Cues> {
+  if (reading.orderId === null) return reading;
+  const isAboutRefund = reading.intents.every((intent) => intent === 'refund_status' || intent === 'cancel_refund');
+  if (!isAboutRefund) return { ...reading, inferred: true };
+  // To say "you have no refund for that order" might be false. The customer hears of all their refunds instead.
+  const hasRefund = (await refundHistory(ctx)).some(({ orderId }) => orderId === reading.orderId);
+  return hasRefund ? reading : { ...reading, orderId: null, meansOtherOrder: true, inferred: true };
+}
+
 /** An open question stays open, and the reply puts it again. */
 function askForFewerWords(
-  { question, tasks, language: known }: State,
+  { question, tasks, locale, language: known }: State,
   text: string,
   repliesIn: Settings['repliesIn'],
 ): Update {
-  const language = readByRules(shorten(text, WORDS_LENGTH)).language ?? known;
+  const language = locale ?? readByRules(shorten(text, WORDS_LENGTH)).language ?? known;
   const sentences = [
     repliesIn(language).sentence('tooLong', {
       limit: LONGEST_MESSAGE.toLocaleString(language, { useGrouping: language !== 'zh' }),
     }),
   ];
   return { outcome: 'clarifying', intents: ['unknown'], language, tasks: question ? tasks : [], sentences };
-}
-
-function plan(state: State, reading: Reading, cues: Cues, say: Replies): Update {
-  const { question } = state;
-  const asked = tasksFor(reading.intents);
-  const namedId = reading.orderId ?? (reading.answer === 'yes' ? question?.suggestedOrderId : undefined);
-  const orderId = namedId ?? (cues.meansOtherOrder ? null : state.orderId);
-
-  if (reading.intents.includes('transfer_human')) {
-    return { orderId, trouble: { reason: 'ASKED_FOR_PERSON', detail: 'The customer asked for a person.' } };
-  }
-  const aside = offerWithdrawal(state, reading, cues) ?? returnCourtesy(state, reading, cues, say);
-  if (aside) return aside;
-
-  const onlySaysNo = reading.answer === 'no' && asked.length === 0 && !namedId && reading.amount === null;
-  if (question && onlySaysNo) {
-    if (!question.suggestedOrderId) return { tasks: [], sentences: [say.sentence('dropped')] };
-    return {
-      question: { about: 'order', text: say.askOrder([]) },
-      questionsInARow: state.questionsInARow + 1,
-    };
-  }
-
-  const tasks: Task[] = asked.length > 0 ? asked : question ? state.tasks : ['ask_wish'];
-  // What was said about one order says nothing about another.
-  const changesOrder = question?.about !== 'order' && state.orderId !== null && !sameId(state.orderId, orderId);
-  const earlier = question && !changesOrder ? state.request : NO_REQUEST;
-  const amount = reading.amount === null ? earlier : reading;
-  const statusOrderId =
-    tasks.includes('tell_order_status') && !tasks.includes('withdraw_refund') ? cues.statusOrderId : null;
-  const request: Request = {
-    words: shorten(`${earlier.words}\n${newText(state.messages)}`.trim(), WORDS_LENGTH),
-    amount: amount.amount,
-    currency: amount.currency,
-    namesOrder: earlier.namesOrder || namedId !== undefined,
-    nextOrderId: asked.every((task) => state.tasks.includes(task)) ? earlier.nextOrderId : null,
-    defect: earlier.defect || reading.intents.includes('report_defect'),
-    certainty: certaintyOf(state, reading, { asked, changesOrder }),
-  };
-  // A first clear wish is progress, so the questions that led up to it no longer count.
-  const questionsInARow = question?.about === 'wish' && asked.length > 0 ? 0 : state.questionsInARow;
-  if (statusOrderId && orderId && !sameId(statusOrderId, orderId)) {
-    return { orderId: statusOrderId, tasks, request: { ...request, nextOrderId: orderId }, questionsInARow };
-  }
-  return { orderId, tasks, request, questionsInARow };
-}
-
-/** "Never mind" after a refund request. With another order named, a refund of that one is offered next. */
-function offerWithdrawal(state: State, reading: Reading, { retracts }: Cues): Update | null {
-  if (!retracts || !state.hasRequestedRefund || awaitsAnswer(state)) return null;
-  const justRequested = state.outcome === 'refund_requested';
-  const nextOrderId = reading.orderId && !sameId(reading.orderId, state.orderId) ? reading.orderId : null;
-  const asked = tasksFor(reading.intents);
-  const fits = nextOrderId ? justRequested && asked.every((task) => task === 'request_refund') : asked.length === 0;
-  if (!fits) return null;
-
-  const { amount, currency } = reading;
-  const words = shorten(newText(state.messages), WORDS_LENGTH);
-  return {
-    orderId: justRequested ? state.orderId : reading.orderId,
-    tasks: nextOrderId || amount !== null ? ['withdraw_refund', 'request_refund'] : ['withdraw_refund'],
-    request: { ...NO_REQUEST, words, amount, currency, nextOrderId, certainty: 'inferred' },
-    questionsInARow: 0,
-  };
-}
-
-/** Politeness gets no question back. If it leaves one unanswered, the customer hears that the matter is dropped. */
-function returnCourtesy(state: State, reading: Reading, { courtesy }: Cues, say: Replies): Update | null {
-  if (!courtesy || tasksFor(reading.intents).length > 0) return null;
-  if (!awaitsAnswer(state))
-    return { tasks: [], sentences: [say.sentence(courtesy)], orderId: reading.orderId ?? state.orderId };
-
-  const answers = reading.answer !== null || reading.orderId !== null || reading.amount !== null;
-  return answers || courtesy === 'approval'
-    ? null
-    : { tasks: [], sentences: [say.sentence('dropped'), say.sentence(courtesy)] };
-}
-
-const awaitsAnswer = ({ question }: State): boolean => question !== null && question.about !== 'wish';
-
-function tasksFor(intents: Intent[]): Task[] {
-  const has = (intent: Intent): boolean => intents.includes(intent);
-  const tasks: Task[] = [];
-  if (has('cancel_refund')) tasks.push('withdraw_refund');
-  if (has('refund_status')) tasks.push('tell_refund_status');
-  if (has('refund_policy')) tasks.push('tell_policy');
-  if (has('query_order')) tasks.push('tell_order_status');
-  // An order gets one remedy. With a wish for both, or a defect and no wish, the customer chooses.
-  if (has('apply_refund') !== has('exchange')) tasks.push(has('exchange') ? 'request_exchange' : 'request_refund');
-  else if (has('exchange') || has('report_defect')) tasks.push('offer_remedy');
-  return tasks;
-}
-
-function certaintyOf(
-  { question, tasks, request }: State,
-  reading: Reading,
-  { asked, changesOrder }: { asked: Task[]; changesOrder: boolean },
-): Request['certainty'] {
-  if (question?.about === 'confirmation' && !changesOrder && reading.amount === null) {
-    const saysItAgain = asked.length > 0 && !reading.inferred && reading.answer !== 'no';
-    const staysOnIt = asked.every((task) => tasks.includes(task));
-    if (staysOnIt) return reading.answer === 'yes' || saysItAgain ? 'confirmed' : 'inferred';
-  }
-  if (reading.inferred) return 'inferred';
-  const settlesIt = asked.length > 0 || (reading.amount !== null && question?.about !== 'order');
-  return settlesIt || !question || request.certainty !== 'inferred' ? 'stated' : 'inferred';
 }

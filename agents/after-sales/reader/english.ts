@@ -19,7 +19,18 @@ const PERSON =
   'someone|somebody|anyone|expert|specialist|staff|manager|supervisor|support|team)';
 const BROKEN =
   '(?:broken?|damaged?|defect\\w*|faulty|cracked|torn|leak\\w+|dented|shattered|scratched|malfunction\\w*)';
+/** What goods do when they work. */
+const FUNCTION =
+  '(?:start|boot|power|turn|switch|open|clos|shut|lock|seal|zip|connect|pair|sync|heat|cool|boil|spin|rotat|play|light|' +
+  'print|focus|inflat|drain|pump|spray|fold|function|hold(?:ing)? (?:a |its )?charg|stay(?:ing)? on)\\w{0,4}';
+/** What they do when they fail. */
+const SYMPTOM =
+  '(?:(?:flicker|rattl|wobbl|overheat|crackl|buzz|squeak|creak|glitch|peel|fray|unravel|spark|drip|distort|warp|corrod)' +
+  '(?:e|e?s|ed|ing|y)?|freezes|jam(?:s|med)|ripped|tore|snapped|split(?! (?:the )?pay)|chipped|smashed|crushed|melted|rust(?:y|ed|ing)|' +
+  'mou?ldy|stained|faded|shr[au]nk|unresponsive|unusable)';
 const AWFUL = '(?:bad|poor|terrible|awful|worst|pathetic|horrible)';
+const NUMBER_WORD =
+  'two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|fiver|tenner';
 const NOT_AN_ORDER = '(?:account|subscriptions?|newsletter|membership|profile|contract|fees?|charges?|penalt\\w+)';
 const PROGRESS = '(?:when|yet|still|waiting|arrive|reach(?:ed)?|deliver(?:ed)?|shipped|receive|how (?:long|much time))';
 const NOT = '(?:not|dont|doesnt|didnt|havent|hasnt|isnt|wasnt|wont|never|no longer)';
@@ -50,6 +61,7 @@ export const english: Phrasebook = {
         `(?:${NOT_WANT}|no need|${NOT}|no)${LINK} (?:${EXCHANGE}|${BROKEN}|(?:(?:talk|speak) (?:to|with) (?:an? )?)?${PERSON}(?! (?:is|has|was)))`,
         `(?:${NOT_WANT}|${NOT})${LINK} ${CANCEL}(?:${LINK} ${EITHER})?`,
         `(?:instead of|rather than)${LINK} (?:${EITHER}|${EXCHANGE})`,
+        '(?:app|website|site|page|link|coupon|code|card|checkout|login) (?:is |has |was |keeps )?(?:(?:not|doesnt|isnt|wont) \\w+|expired|broken|\\w+ing)',
         `if i (?:place|order|buy)(?: \\w+| \\.){0,12}`,
         `${RETURN} (?:home|from|to (?:the )?(?:main|menu|work))|in return|exchange rates?|(?:delivery|courier) (?:agent|person)`,
       ),
@@ -120,7 +132,14 @@ export const english: Phrasebook = {
       phrases: anyOf(
         BROKEN,
         `(?:${NOT}|stopped) (?:work|working|turn on|turning on|charge|charging)`,
-        'repair\\w*|fell apart|dead on arrival|(?:bad|poor) quality',
+        'repair\\w*|dead on arrival|(?:bad|poor) quality',
+        `(?<!\\b(?:i|we|you)(?: am| do| can)? )(?:${NOT}|cant|cannot|stop(?:s|ped)|fail(?:s|ed) to|refuses to)(?: even| properly)? ${FUNCTION}`,
+        `${SYMPTOM}|(?:came|comes?|coming|fell|fall(?:s|en|ing)?|cuts?|cutting|w(?:ore|orn)) (?:off|apart|loose|undone|out(?= \\.|$| after| of the))`,
+        '(?:no|(?:strange|weird|odd|loud|funny|burning|\\w+ing)(?= noise| sound| smell)) (?:sound|noise|smell|audio|picture|image|display|power|signal|suction|heat)',
+        '(?:holes?|cracks?|scratch(?:es)?|stains?|dents?|tears?|rips?|lines|mou?ld) (?:in|on|across)|dead (?:pixels?|battery)',
+        '(?:is|are|went|goes|gone|stays|arrived|came) (?:\\w+ )?(?:dead|blank|loose|silent|bent|crooked|blurry|rotten|stale|expired)',
+        '(?:shuts?|turns?|switch(?:es)?|powers?) (?:itself )?(?:off|down) (?:by itself|on its own|randomly|after)|battery … (?:dies|died|drains?)',
+        '(?:parts?|pieces?|screws?) (?:is |are |was |were )?missing|missing (?:an? |some )?(?:parts?|pieces?|screws?)',
       ),
     },
     {
@@ -172,6 +191,15 @@ export const english: Phrasebook = {
       ),
     },
     {
+      intent: 'report_defect',
+      lastResort: true,
+      phrases: anyOf(
+        'keeps (?!saying|telling|asking)\\w+ing',
+        '(?:something|is) wrong with',
+        'smells|gets (?:\\w+ )?hot',
+      ),
+    },
+    {
       intent: 'transfer_human',
       lastResort: true,
       phrases: anyOf(
@@ -194,21 +222,27 @@ export const english: Phrasebook = {
     `(?:how|why|what|when|possible to|able to|did|have you) … ${UNDO}|(?:how|why|do i|must i) … ${EITHER}`,
     `(?:${NOT} (?:think|say|said|sure)|you (?:said|told|promised)) … ${EITHER}`,
     `${EITHER} (?:receipt|label|confirmation|form|address|e?mail|number|details|info\\w*)`,
-    `(?:you|they) (?:dont|do not|wont)`,
+    `(?:you|they) (?:dont|do not|wont)|(?:order|number) one`,
     `(?:can|could|may) i (?:still )?${UNDO}${LINK} (?:${EITHER}|request|it)`,
     `0 (?:is|was) (?:fine|ok|okay|good|great)|keep (?:order )?0|not (?:for )?(?:order )?0|(?:refund|return) … (?:later|tomorrow)`,
     `(?:how|why|about|regarding|related to|information)(?: can| do| does)?(?: i| you)?${LINK} ${EITHER}`,
   ),
   signs: {
     part: anyOf(
-      'half|partial\\w*|partly|part of|some of|one of|percent|(?:only|just) (?:the|one|for)|dollars|bucks|euros|yuan',
+      'half|third|quarter|partial\\w*|partly|part of|some of|one of|percent|(?:only|just) (?:the|one|for)|cents|pence',
+      `(?:${NUMBER_WORD}|(?<=(?:refund|me) )one)(?! (?:\\w+ )?(?:times|days?|weeks?|months?|years?|hours?)\\b)`,
       'fees?|postage|freight|tax(?:es)?|vat|surcharge|deposit|difference|overcharg\\w+|except|apart from|excluding',
       '(?:shipping|delivery|handling|extra|double|duplicate) (?:costs?|charges?|price|payment)|charged (?:me )?twice|keep(?:ing)? the|[a-z]+ only(?= \\.|$)',
       `${EITHER}(?: me)?(?: for| of| on)?(?: the| my)? (?:shipping|delivery|discount|coupon|tip)`,
+      // A sum in the words of any language: "refund dez reais of order 1".
+      `(?:refund|reimburse)(?: me)? (?!(?:me|it|this|that|the|my|an?|for|of|on|from|in|to|all|everything|please|request|now|back|0|${ORDER})\\b)\\w+(?: \\w+){0,2} (?:from|of|for|on) (?:my |the )?(?:order|0)`,
       // Something in the order, and not the order: "refund the cable from order 1".
       `${EITHER}(?: me)?(?: for| of| on)? (?:the|my|an?|one|two|three|0) ` +
         `(?!${ORDER}|(?:money|full|whole|entire|total|payment|amount|rest|items|goods|please|for|of|from)\\b)\\w+(?: \\w+){0,2} ` +
         '(?:\\. |(?:from|of|for|in|on) )(?:my |the )?(?:order|0)',
+    ),
+    arithmetic: anyOf(
+      '(?:but|except|excluding|apart from|less|minus|plus|deduct\\w*|keep|not|than|least|half of)(?: for| the| my)* 0(?! (?:days?|weeks?|months?))|0 (?:each|apiece|per|less|more|twice)',
     ),
     otherOrder: anyOf(`(?:the|my) other(?: (?:ones?|${ORDER})|(?= \\.|$))|(?:another|different) ${ORDER}`),
     retraction: anyOf(
@@ -226,6 +260,7 @@ export const english: Phrasebook = {
   },
   filler: anyOf(
     'y|yes|yeah|yep|yup|sure|correct|right|confirm(?:ed)?|go ahead|proceed|do|please|pls|sounds|exactly',
+    '(?:only|just|make it)(?= 0)|(?<=0 )(?:only|instead|back)|want|need|would|like|id|an?(?! lot)',
     'i|am|im|it|its|that|thats|this|the|my|is|one|order|for|of|on|and|now|then|all|full|amount',
     'a lot|(?:so|very) much|much|many|again|(?:your |the )?help(?:ing)?|everything',
   ),

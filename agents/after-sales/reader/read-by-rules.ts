@@ -1,53 +1,76 @@
-import { englishWords, match, normalise } from './match.ts';
-import { findMentions } from './mentions.ts';
-import { Intent, type Reading, type Situation } from './reading.ts';
-import { sortOutOrders } from './several-orders.ts';
+import { englishWords, match } from './match.ts';
+import { findMentions, masked, type OrderMention } from './mentions.ts';
+import { type Cues, Intent, type KnownOrder, type Reading, type Situation } from './reading.ts';
+import { subjectOf } from './subject.ts';
+import { namesCurrency } from './sums.ts';
+import { clean } from './tokens.ts';
 
 /** Reads English and Chinese with no model. */
-export function readByRules(message: string, situation: Situation = {}): Reading {
-  const text = normalise(message);
+export function readByRules(message: string, situation: Situation = {}): Reading & Cues {
+  const cleaned = clean(message);
+  const mentions = findMentions(cleaned, situation);
+  const text = masked(cleaned, mentions);
   const found = match(text, situation);
-  const several = sortOutOrders(text, situation);
-  const { ambiguous, ...mentions } = { ...findMentions(text, situation), ...several?.wish };
+  const { order, sum, statusOrder, isSumAside, ...subject } = subjectOf(text, mentions, situation);
 
   const intents = Intent.options.filter((intent) => found.intents.has(intent));
-  const namesUnreadPart = mentions.amount === null && (text.includes('%') || found.shows('part'));
-  return {
-    intents: intents.length > 0 ? intents : ['unknown'],
-    ...mentions,
-    answer: found.answer,
-    inferred: ambiguous || several !== null || namesUnreadPart || found.inferred,
-    language: languageOf(text, englishWords(text)),
-  };
-}
-
-/** What a reading has no field for. Rules find these, with a model or without. */
-export interface Cues {
-  /** Set if the message is nothing but politeness. */
-  courtesy: 'thanks' | 'farewell' | 'approval' | null;
-  retracts: boolean;
-  /** "The other one": not the order that the conversation is about. */
-  meansOtherOrder: boolean;
-  /** The order whose status is asked, where the message names several. */
-  statusOrderId: string | null;
-}
-
-export function readCues(message: string, situation: Situation): Cues {
-  const text = normalise(message);
-  const found = match(text, situation);
+  const isUnsure =
+    subject.isUnsure || text.includes('%') || namesCurrency(text) || found.shows(sum ? 'arithmetic' : 'part');
+  // The words that the rules cannot account for may name another order than the one in hand.
+  const mayMeanOther = !order && Boolean(situation.orderId) && !found.saysNoMore && intents.some(isRemedy);
+  const answer = found.answer ?? ownAnswer(cleaned, situation);
   const courtesy = (['farewell', 'thanks', 'approval'] as const).find((sign) => found.shows(sign));
   return {
+    intents: intents.length > 0 ? intents : ['unknown'],
+    orderId: sureId(order),
+    amount: sum?.amount ?? null,
+    currency: sum?.currency ?? null,
+    answer: answer === 'yes' && isUnsure ? null : answer,
+    inferred: isUnsure || isSumAside || mayMeanOther || found.inferred,
+    language: languageOf(text),
+
+    words: text,
+    separator: sum?.separator ?? null,
+    candidateIds: order && !order.isSure ? order.orderIds : [],
+    statusOrderId: sureId(statusOrder),
+    meansOtherOrder: found.shows('otherOrder') || namesItemOfOther(cleaned, situation, intents),
+    isUnsure,
+    isPlain: found.isPlain,
     courtesy: found.saysNoMore && courtesy ? courtesy : null,
     retracts: found.shows('retraction'),
-    meansOtherOrder: found.shows('otherOrder'),
-    statusOrderId: sortOutOrders(text, situation)?.statusOrderId ?? null,
   };
 }
 
-function languageOf(text: string, words: string): Reading['language'] {
+const isRemedy = (intent: Intent): boolean => intent === 'apply_refund' || intent === 'exchange';
+const sureId = (order: OrderMention | undefined): string | null => (order?.isSure && order.orderIds[0]) || null;
+
+export const ordersWithItemIn = <Known extends KnownOrder>(text: string, orders: readonly Known[]): Known[] => {
+  const words = text.toLowerCase();
+  return orders.filter(({ items }) => items.some(({ name }) => words.includes(name.toLowerCase())));
+};
+
+function namesItemOfOther(text: string, { orders = [], orderId }: Situation, intents: Intent[]): boolean {
+  const having = intents.length > 0 ? ordersWithItemIn(text, orders) : [];
+  return having.length > 0 && having.every(({ id }) => id !== orderId);
+}
+
+/** A yes or a no in a language that the shop has added. */
+function ownAnswer(text: string, { answers }: Situation): Reading['answer'] {
+  const lettersOf = (words: string): string =>
+    clean(words)
+      .toLowerCase()
+      .replace(/[^\p{L}\p{M}\d]/gu, '');
+  const said = lettersOf(text);
+  return (
+    (['yes', 'no'] as const).find((answer) => said && answers?.[answer].some((word) => lettersOf(word) === said)) ??
+    null
+  );
+}
+
+function languageOf(text: string): Reading['language'] {
   const characters = text.match(/\p{Script=Han}/gu)?.length ?? 0;
   // People write "ok" and "USD" in any language.
-  const latin = words.match(/\b(?!(?:ok|usd|cny|rmb)\b)[a-z]{2,}/g)?.length ?? 0;
+  const latin = englishWords(text).match(/\b(?!(?:ok|usd|cny|rmb)\b)[a-z]{2,}/g)?.length ?? 0;
   if (characters + latin === 0) return null;
   return characters >= latin ? 'zh' : 'en';
 }

@@ -10,7 +10,7 @@ const KEYWORDS = wordsOf(`
   order orders purchase parcel package shipment delivery delivered status track tracking locate arrive arrival
   receive received delayed where when broken damaged defective faulty
   talk talking speak speaking chat contact contacting human agent person operator someone somebody assistant
-  representative customer support service want dont`);
+  representative customer support service want dont shipping warranty guarantee`);
 
 /** Real words that lie one slip from a keyword. */
 const LOOKALIKES = wordsOf(`
@@ -19,7 +19,8 @@ const LOOKALIKES = wordsOf(`
   were whose whence deliver delivers receiver receives serving locale located arrives arrived ordered purchased
   purchases packages parcels returns replaced replaces exchanged exchanges cancels withdrawn withdrawal
   damage damages persons agents humans customers services supports speaks tracks tracked contacts
-  assistance compensating restriction restrictions cancelled canceled`);
+  assistance compensating restriction restrictions cancelled canceled
+  shopping slipping skipping sipping snipping warrant guaranteed guarantees`);
 
 /** Short words that get stuck to a keyword when a space is missed. */
 const FILLERS = wordsOf('i a an to my of the this for me u it with and is');

@@ -1,6 +1,7 @@
 // Every reply is a fixed sentence, filled in from facts. A model writes none of it, and only code words a sum.
 import Mustache from 'mustache';
 import { formatMoney, type Money } from '../money.ts';
+import { baseLanguage } from '../reader/language.ts';
 import type { RefundStatus } from '../refund-status.ts';
 import type { Obstacle } from '../rules.ts';
 import { nameOf, type Order } from '../shop/shop.ts';
@@ -39,8 +40,6 @@ const REFUND_SENTENCES: Record<RefundStatus['stage'], keyof Sentences> = {
   failed: 'refundNotProcessed',
 };
 
-const baseLanguage = (tag: string): string => tag.replace(/-.*/, '').toLowerCase();
-
 /** What the shop says, in one language. A sentence that the language lacks is said in English. */
 export class Replies {
   readonly #sentences: Sentences;
@@ -66,6 +65,10 @@ export class Replies {
     };
     // A reply is plain text, so nothing is escaped.
     return Mustache.render(this.#sentences[name], view, {}, { escape: String });
+  }
+
+  get answers(): Record<'yes' | 'no', string[]> {
+    return { yes: this.#sentences.yes.split(/[,，、]/), no: this.#sentences.no.split(/[,，、]/) };
   }
 
   join(sentences: string[]): string {

@@ -36,3 +36,33 @@ test.each([
 test('has Chinese sentences that pass the checks made of a shop’s', () => {
   expect(() => start({ zh: chinese })).not.toThrow();
 });
+
+const de = {
+  askWish: 'Wie kann ich helfen?',
+  confirmRefund: 'Soll ich {{sum}} für {{order}} erstatten?',
+  refundPaid: 'Wir haben {{sum}} erstattet.',
+  yes: 'ja, ja bitte',
+};
+
+test('answers in a language that the shop has added, with sums as it writes them, and takes its yes', async () => {
+  const orders = [anOrder({ currency: 'EUR', total: 120_000 })];
+  const { kit, say, refunds } = await openDesk(orders, { replies: { de }, alwaysConfirm: true });
+  const input = { messages: [{ role: 'user', content: 'Refund order W1001' }], locale: 'de-DE' };
+  const asked = await kit.run({ userId: 'ada', threadKey: 'chat', input });
+  expect(asked.reply).toBe('Soll ich 1.200,00\u00A0€ für W1001 erstatten?');
+  const run = await say('Ja, bitte!');
+  expect(run.reply).toMatch(/^I have requested a refund of 1\.200,00/);
+  await refunds()[0]?.approve({ by: 'Lena' });
+  await refunds()[0]?.approve({ by: 'Omar' });
+  expect(lastMessage(run)).toBe('Wir haben 1.200,00\u00A0€ erstattet.');
+});
+
+test.each([
+  ['Guten Tag, ich habe eine Frage', /^Wie kann/],
+  ['Good morning, I have a question', /^I can check/],
+  ['refund order', /^What is the order/],
+  ['你好，我有个问题', /^我可以/],
+])('tells the language of "%s" with no model', async (message, reply) => {
+  const { say } = await openDesk([], { replies: { de } });
+  expect((await say(message)).reply).toMatch(reply);
+});
