@@ -7,7 +7,7 @@ import { Screen } from '../sdk/guardrails/screen.ts';
 import { duration } from '../sdk/policies.ts';
 import type { RunSummary } from '../sdk/runs.ts';
 import { callTool } from './calls/call-tool.ts';
-import { checkAwaitedRuns, waitUntilDue, waitUntilFound } from './calls/waits.ts';
+import { awaitEvent, awaitRun, waitUntilDue } from './calls/waits.ts';
 import { digestOf } from './digest.ts';
 import { topicSchema } from './events.ts';
 import type { Execution } from './execution.ts';
@@ -73,30 +73,16 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
 
   function waitForEvent(name: string, options: EventOptions): Promise<unknown> {
     const { timeoutMs: ms, ...event } = checked(eventWait, { ...options, name }, 'ctx.waitForEvent');
-    return recorded({ kind: 'event', name: 'waitForEvent', args: event }, async (call, callLog) => {
-      if (!isFinished(call)) {
-        execution.holdIfGuessing(pass);
-        const wait = { kind: 'event', id: call.id, event } as const;
-        await waitUntilFound({ execution, callLog, call, ms }, wait, () => platform.takeEvent(call.id, event));
-      }
-      await execution.endingOrder.turnOf(call);
-      return (call.result as { data?: Json }).data;
-    });
+    return recorded({ kind: 'event', name: 'waitForEvent', args: event }, (call, callLog) =>
+      awaitEvent({ execution, callLog, call, ms }, pass, event),
+    );
   }
 
   function waitForRun(runId: string, options: WaitOptions = {}): Promise<RunSummary | undefined> {
     const { id, timeoutMs: ms } = checked(runWait, { ...options, id: runId }, 'ctx.waitForRun');
-    return recorded({ kind: 'run', name: 'waitForRun', args: id }, async (call, callLog) => {
-      if (call.attempts === 0) checkAwaitedRuns(execution, callLog);
-      if (!isFinished(call))
-        await waitUntilFound({ execution, callLog, call, ms }, { kind: 'run', id }, () =>
-          platform.watchRun(call.id, id),
-        );
-      await execution.endingOrder.turnOf(call);
-      if (call.error) throw new HoldpointError(call.error.code, call.error.message);
-      if (call.result === null) throw new HoldpointError('NOT_FOUND', 'The run has been erased.');
-      return Object.hasOwn(call.result as object, 'id') ? call.result : undefined;
-    });
+    return recorded({ kind: 'run', name: 'waitForRun', args: id }, (call, callLog) =>
+      awaitRun({ execution, callLog, call, ms }, id),
+    );
   }
 
   /** `produce` is the node's own code and no call in flight, so it can neither hold up a pause nor outlast a time-out. */

@@ -89,7 +89,7 @@ export interface Ask {
 
 /** What a run that was restored from a backup has done since. */
 export interface SinceBackup {
-  /** The run's calls that the backup does not have. */
+  /** The run's calls that the backup does not have, and its waits that have ended since. */
   calls: Pick<Call, 'id' | 'kind' | 'name' | 'effect'>[];
   /** The step is one of several in its round, and is known by its order among them. */
   isBranch: boolean;
@@ -155,6 +155,11 @@ type SentFields = 'status' | 'sentArgs' | 'approval' | 'args';
 
 export function isFinished(call: Call): boolean {
   return call.status === 'succeeded' || call.status === 'failed';
+}
+
+/** A wait for an event or a run. */
+export function isWatch({ kind, name }: Pick<Call, 'kind' | 'name'>): boolean {
+  return kind === 'event' || (kind === 'run' && name === 'waitForRun');
 }
 
 /** An effect that may have been sent, and whose outcome is not yet recorded. */

@@ -54,6 +54,10 @@ export class NodePass {
   /** The effects without a key that are under way, by tool. */
   readonly unkeyedEffects = new Set<string>();
   readonly keys = new Set<string>();
+  /** By topic, the latest wait for an event that has no time-out and has not returned. */
+  readonly openEvents = new Map<string, { takerId: string; answeredCalls: number }>();
+  /** How many calls have given the node a value. */
+  answeredCalls = 0;
   readonly #controller = new AbortController();
   /** Calls that queue behind a sibling share its wait. */
   readonly #waits = new Set<Wait>();
@@ -136,7 +140,10 @@ export class NodePass {
         this.#endIfIdle();
       };
       (watch ? watch.excluding(work) : work()).then(
-        (value) => settle(() => resolve(value)),
+        (value) => {
+          this.answeredCalls++;
+          settle(() => resolve(value));
+        },
         (error: unknown) => settle(() => (error instanceof Pause ? this.#hold(error, reject) : reject(error))),
       );
     });

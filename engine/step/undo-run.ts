@@ -22,13 +22,12 @@ export async function undoRun(held: HeldStep, givesUp: boolean): Promise<StepEnd
   const { host, agent } = held;
   // No spent budget stops an undo. Its key follows from its effect's alone, wherever the run came to end.
   const execution = new Execution({ ...host, agent: { ...agent, limits: { rounds: 1 } }, keySeed: UNDO }, UNDO);
-  if (givesUp) execution.halt({ failure: CRASHED });
   const abandon = (): void => void execution.halt({ abandoned: host.signal.reason });
   host.signal.addEventListener('abort', abandon);
   const failures: UndoReport['failures'] = [];
   try {
     for (const effect of await held.effectsToUndo()) {
-      const error = await undo(execution, effect);
+      const error = await undo(execution, effect, givesUp);
       if (error) failures.push({ callId: effect.id, tool: effect.name, error });
     }
   } catch (error) {
@@ -44,11 +43,12 @@ export async function undoRun(held: HeldStep, givesUp: boolean): Promise<StepEnd
 }
 
 /** Returns why the effect still stands, if it does. Throws `Pause` while that is not known. */
-async function undo(execution: Execution, effect: Call): Promise<Failure | undefined> {
+async function undo(execution: Execution, effect: Call, givesUp: boolean): Promise<Failure | undefined> {
   const { calls } = await execution.open();
   const tries = (): Call[] => calls.filter(({ undoes }) => undoes === effect.id);
   const isUndone = (): boolean => tries().some(({ status }) => status === 'succeeded');
-  const error = isUndone() ? undefined : await send(execution, effect);
+  if (isUndone()) return undefined;
+  const error = givesUp ? CRASHED : await send(execution, effect);
   if (isUndone()) return undefined;
   const unsettled = tries().find(isUnsettled);
   if (unsettled) await askPerson(execution, unsettled);
@@ -65,9 +65,14 @@ async function send(execution: Execution, effect: Call): Promise<Failure | undef
     const args = await argumentsOf(execution, effect);
     return execution.track(pass, () => callTool(execution, pass, tool, args, { key: effect.id }));
   }
-  const { result, waits = [] } = execution.halted ? {} : await pass.run(call);
+  execution.host.signal.throwIfAborted();
+  const { result, waits } = await pass.run(call);
   const { halted } = execution;
-  if (halted && 'failure' in halted) return halted.failure;
+  if (halted && 'failure' in halted) {
+    // A broken policy or tool fails only its own undo.
+    execution.halted = undefined;
+    return halted.failure;
+  }
   if (halted || !result) throw new Pause(waits);
   return 'error' in result ? failureOf(result.error, UNDO) : undefined;
 }
@@ -84,4 +89,9 @@ async function argumentsOf(execution: Execution, effect: Call): Promise<Json> {
 function handoffOf(failures: UndoReport['failures']): HandoffRequest {
   const lines = failures.map(({ callId, tool, error }) => `"${tool}" (call ${callId}) still stands: ${error.message}`);
   return { reason: 'UNDO_FAILED', summary: ['The run could not undo all that it did.', ...lines].join('\n') };
+}
+
+/** For a thread that staff have already, for another reason. They must hear of this too. */
+export function joinedHandoff(undo: HandoffRequest, earlier: HandoffRequest): HandoffRequest {
+  return { ...undo, summary: `${undo.summary}\n\n${earlier.reason}: ${earlier.summary}` };
 }

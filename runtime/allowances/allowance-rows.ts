@@ -9,6 +9,9 @@ import { Prisma } from '../db/generated/client.ts';
 import { keepFromErasure } from '../runs/lock-run.ts';
 import { lockStep } from '../steps/claims.ts';
 
+/** A use outlives its period, since a deploy, or another agent's tool of that name, may count over a longer one. */
+const KEPT_MS = 366 * 86_400_000;
+
 /** By the clock, since a transaction may have waited for the lock. */
 export function periodStart(perMs: number): Prisma.Sql {
   return Prisma.sql`clock_timestamp() - ${perMs}::float8 * interval '1 millisecond'`;
@@ -55,7 +58,7 @@ export async function startWithinAllowance(
   await sql.$executeRaw`
     INSERT INTO allowance_uses (call_id, run_id, tenant, tool, key_digest, key, currency, amount, at, expires_at)
     VALUES (${call.id}::uuid, ${runId}::uuid, ${tenant}, ${tool}, ${digestOf(key)}, ${json(key)}, ${currency}, ${amount}::float8::bigint,
-            clock_timestamp(), ${periodStart(-perMs)})`;
+            clock_timestamp(), ${periodStart(-Math.max(perMs, KEPT_MS))})`;
   const detail = { callId: call.id, amount, currency, key };
   await audit(write, { tenant, runId, stepId, actor: `tool:${tool}`, action: 'allowance.used', detail });
   return 'started';

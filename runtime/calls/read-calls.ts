@@ -72,7 +72,9 @@ export async function callsOfStep(sql: Sql, stepId: string): Promise<Call[]> {
 
 export async function callsSince(sql: Sql, runId: string, time: Date): Promise<SinceBackup['calls']> {
   const select = { id: true, kind: true, name: true, effect: true };
-  return (await sql.call.findMany({ where: { runId, createdAt: { gt: time } }, select })) as SinceBackup['calls'];
+  const hasEndedSince = { name: { in: ['waitForEvent', 'waitForRun'] }, finishedAt: { gt: time } };
+  const where = { runId, OR: [{ createdAt: { gt: time } }, hasEndedSince] };
+  return (await sql.call.findMany({ where, select })) as SinceBackup['calls'];
 }
 
 export async function toolCallsByKey(sql: Sql, threadId: string, keys: string[]): Promise<Call[]> {

@@ -72,7 +72,8 @@ async function saveResolution(
   const resolved = resolutionOf({ name, error: unknown.error as Failure | null }, happened, result);
   const [{ digest }] = await sql.$queryRaw<[{ digest: string }]>`
     UPDATE calls c SET status = ${resolved.status}::call_status, result = ${json(resolved.result)}, is_resolved = true,
-      error = ${json(resolved.error)}, finished_at = CASE WHEN ${resolved.status !== 'pending'}::boolean THEN now() END
+      error = ${json(resolved.error)}, finished_at = CASE WHEN ${resolved.status !== 'pending'}::boolean THEN now() END,
+      sent_at = CASE WHEN ${resolved.status !== 'pending'}::boolean THEN sent_at END
     WHERE id = ${id}::uuid RETURNING ${CALL_DIGEST} AS digest`;
   await audit(write, {
     tenant: run.tenant,

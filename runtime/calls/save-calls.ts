@@ -1,4 +1,4 @@
-import { isFinished, type Call } from '../../engine/journal.ts';
+import { isFinished, isWatch, type Call } from '../../engine/journal.ts';
 import type { Actor } from '../audit/record.ts';
 import { jsonText, rowsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
@@ -100,8 +100,7 @@ function auditOf(call: Call, node: string): { actor: Actor; action: string | nul
   const { kind, name, status } = call;
   if (kind === 'interrupt')
     return { actor: `node:${node}`, action: isFinished(call) ? 'interrupt.timed_out' : 'interrupt.asked' };
-  if (kind === 'event' || (kind === 'run' && name === 'waitForRun'))
-    return { actor: `node:${node}`, action: waitAction(call) };
+  if (isWatch(call)) return { actor: `node:${node}`, action: waitAction(call) };
   if (kind !== 'tool' && kind !== 'model') return { actor: `node:${node}`, action: null };
   if (call.notBefore !== null) return { actor: `${kind}:${name}`, action: call.error && `${kind}.retrying` };
   // The start of a read is not a change to anything.

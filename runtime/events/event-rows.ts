@@ -6,8 +6,12 @@
 import { digestOf } from '../../engine/digest.ts';
 import type { EventTopic } from '../../engine/events.ts';
 import type { Json } from '../../graph/json.ts';
-import { lockName, OPEN_STEP, type Write } from '../db/database.ts';
+import { listOf, lockName, OPEN_STEP, type Sql, type Write } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
 import { lockStep, type Fence } from '../steps/claims.ts';
+
+/** Of a row `w` of watches: the last event of its topic that its run has had. */
+const LAST_TAKEN = Prisma.sql`coalesce((SELECT max(event_seq) FROM watches WHERE run_id = w.run_id AND topic = w.topic), 0)`;
 
 export async function lockTopic(write: Write, tenant: string, { name, key }: EventTopic): Promise<string> {
   const topic = digestOf([tenant, name, key]);
@@ -31,9 +35,9 @@ export async function takeEvent(
     WITH given AS (
       SELECT e.seq FROM watches w JOIN events e ON e.seq = w.event_seq AND e.topic IS NOT NULL WHERE call_id = ${callId}::uuid
     ), oldest AS (
-      SELECT e.seq FROM events e, calls c
-      WHERE c.id = ${callId}::uuid AND e.topic = ${topic} AND e.expires_at > c.created_at AND coalesce(e.received_at <= c.not_before, true)
-        AND e.seq > coalesce((SELECT max(event_seq) FROM watches WHERE run_id = ${owner.runId}::uuid AND topic = ${topic}), 0)
+      SELECT e.seq FROM events e, calls c, (SELECT ${owner.runId}::uuid AS run_id, ${topic}::text AS topic) AS w
+      WHERE c.id = ${callId}::uuid AND e.topic = w.topic AND e.expires_at > c.created_at AND coalesce(e.received_at <= c.not_before, true)
+        AND e.seq > ${LAST_TAKEN}
       ORDER BY e.seq LIMIT 1
     ), watched AS (
       INSERT INTO watches (call_id, run_id, topic, event_seq)
@@ -57,20 +61,33 @@ export async function watchersOf({ sql }: Write, topic: string): Promise<string[
   return rows.map(({ stepId }) => stepId);
 }
 
+/** Those of the calls that watch a topic on which nothing new has come. Their steps will be woken when something does. */
+export function stillWaitingForEvents(sql: Sql, callIds: string[]): Promise<{ callId: string }[]> {
+  return sql.$queryRaw`
+    SELECT call_id AS "callId" FROM watches w WHERE call_id = ANY(${listOf(callIds, 'uuid')}) AND event_seq IS NULL
+      AND NOT EXISTS (SELECT FROM events WHERE topic = w.topic AND seq > ${LAST_TAKEN})`;
+}
+
 /** An event stays past its time while a run that waited for it has yet to be given a worker. */
 export function dropExpiredEvents({ sql }: Write, limit: number): Promise<number> {
   return sql.$executeRaw`
     DELETE FROM events WHERE seq = ANY(ARRAY(
       SELECT seq FROM events e WHERE expires_at <= now() AND NOT EXISTS (
         SELECT FROM watches w JOIN calls c ON c.id = call_id JOIN steps s ON s.id = c.step_id
-        WHERE w.topic = e.topic AND c.status = 'pending' AND s.status IN ${OPEN_STEP} AND c.created_at < e.expires_at)
+        WHERE w.topic = e.topic AND c.status = 'pending' AND s.status IN ${OPEN_STEP} AND c.created_at < e.expires_at
+          AND (w.event_seq = e.seq OR e.seq > ${LAST_TAKEN}))
       ORDER BY expires_at LIMIT ${limit}::int FOR UPDATE SKIP LOCKED))`;
 }
 
-/** Erases the events that these runs, and no others, have waited for. Their idempotency keys stay used. */
+/**
+ * Erases the events that these ended runs, and no others, have waited for. One that came after their end may be meant for a
+ * run that has yet to wait, so it is left to expire. Their idempotency keys stay used.
+ */
 export async function eraseEventsOf({ sql }: Write, runIds: string[]): Promise<void> {
   await sql.$executeRaw`
-    UPDATE events SET topic = NULL, data = NULL, body_digest = NULL WHERE topic = ANY(ARRAY(
-      SELECT topic FROM watches own WHERE run_id = ANY(${runIds}::uuid[])
-        AND NOT EXISTS (SELECT FROM watches WHERE topic = own.topic AND run_id <> ALL(${runIds}::uuid[]))))`;
+    UPDATE events SET topic = NULL, data = NULL, body_digest = NULL WHERE seq = ANY(ARRAY(
+      SELECT e.seq FROM watches own JOIN runs r ON r.id = own.run_id
+      JOIN events e ON e.topic = own.topic AND (e.seq = own.event_seq OR e.received_at <= r.finished_at)
+      WHERE own.run_id = ANY(${runIds}::uuid[]) AND NOT EXISTS (
+        SELECT FROM watches WHERE topic = own.topic AND coalesce(event_seq = e.seq, true) AND run_id <> ALL(${runIds}::uuid[]))))`;
 }

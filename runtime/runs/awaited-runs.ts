@@ -16,9 +16,11 @@ import { hasEnded, lockRun } from './lock-run.ts';
 const OPEN_WATCHES = Prisma.sql`watches w JOIN calls c ON c.id = w.call_id AND c.kind = 'run' AND c.status = 'pending'
   JOIN steps s ON s.id = c.step_id AND s.status IN ${OPEN_STEP}`;
 
-/** Those of the calls that have a watch. Their steps will be woken, or have been. */
-export function watchingCalls(sql: Sql, callIds: string[]): Promise<{ callId: string }[]> {
-  return sql.$queryRaw`SELECT call_id AS "callId" FROM watches WHERE call_id = ANY(${listOf(callIds, 'uuid')})`;
+/** Those of the calls that watch a run which has not ended. Their steps will be woken when it has. */
+export function stillWaitingForRuns(sql: Sql, callIds: string[]): Promise<{ callId: string }[]> {
+  return sql.$queryRaw`
+    SELECT call_id AS "callId" FROM watches w WHERE call_id = ANY(${listOf(callIds, 'uuid')})
+      AND (SELECT finished_at IS NULL FROM runs WHERE id = w.topic::uuid)`;
 }
 
 /** Returns false, with no watch left, if the run has ended. */

@@ -31,7 +31,7 @@ export async function cancelRun(
   });
   // A run that came from a backup may have sent what the backup does not show.
   const mayHaveSent = recorded > 0 || run.isRestored;
-  const target = { isOpen: open.length > 0, ending: run.ending, mayHaveSent, isUndoing: run.isUndone };
+  const target = { isOpen: open.length > 0, ending: run.ending, mayHaveSent, isUndoing: run.hasBegunUndo };
   const { action, isStopped } = planCancel(target, unlessSent);
   if (action === 'withdraw') {
     await withdrawApprovals(write, run, { stepIds: open, actor, because: 'run_ended' });

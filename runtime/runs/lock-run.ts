@@ -6,8 +6,7 @@ import { notFound } from '../requests/refusal.ts';
 export interface LockedRun extends Pick<Run, 'id' | 'tenant' | 'threadId' | 'turn' | 'status'> {
   ending: 'failed' | 'cancelled' | null;
   isRestored: boolean;
-  /** The undoing of its effects has begun, and may have ended. */
-  isUndone: boolean;
+  hasBegunUndo: boolean;
 }
 
 export function hasEnded(status: RunStatus): boolean {
@@ -17,7 +16,7 @@ export function hasEnded(status: RunStatus): boolean {
 export async function lockRun({ sql }: Write, id: string): Promise<LockedRun> {
   const [run] = await sql.$queryRaw<LockedRun[]>`
     SELECT id, tenant, thread_id AS "threadId", turn, status::text, ending::text, restored_from IS NOT NULL AS "isRestored",
-      undo IS NOT NULL AS "isUndone"
+      undo IS NOT NULL AS "hasBegunUndo"
     FROM runs WHERE id = ${id}::uuid FOR NO KEY UPDATE`;
   if (!run) throw notFound('run');
   return run;

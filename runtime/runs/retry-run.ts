@@ -8,7 +8,7 @@ import { lockRun } from './lock-run.ts';
 export async function retryRun(write: Write, runId: string, actor: Actor): Promise<void> {
   const { sql } = write;
   const run = await lockRun(write, runId);
-  if (run.isUndone)
+  if (run.hasBegunUndo)
     throw conflict(
       'RUN_UNDONE',
       'The run has gone on to undo its effects, so it cannot build on them. Submit a new run.',

@@ -2,6 +2,7 @@
 import { v7 as uuid } from 'uuid';
 import { effectsToUndo } from '../../engine/calls/undo-plan.ts';
 import type { Call } from '../../engine/journal.ts';
+import { joinedHandoff } from '../../engine/step/undo-run.ts';
 import { UNDO } from '../../graph/routing.ts';
 import type { HandoffRequest, RunEnding, UndoReport } from '../../sdk/runs.ts';
 import { audit } from '../audit/record.ts';
@@ -59,8 +60,6 @@ export async function saveUndoReport(
   if (!handoff) return;
   const { id } = await openHandoff(write, stepId, runId, handoff, 'system');
   if (id === stepId) return;
-  // Staff had the thread already, for another reason, and must hear of this too.
   const earlier = (await sql.handoff.findUniqueOrThrow({ where: { id } })).report as unknown as HandoffRequest;
-  const joined = { ...handoff, summary: `${handoff.summary}\n\n${earlier.reason}: ${earlier.summary}` };
-  await sql.$executeRaw`UPDATE handoffs SET report = ${json(joined)} WHERE id = ${id}::uuid`;
+  await sql.$executeRaw`UPDATE handoffs SET report = ${json(joinedHandoff(handoff, earlier))} WHERE id = ${id}::uuid`;
 }

@@ -129,6 +129,14 @@ conformance((host) => {
       expect(spare.amounts()).toEqual([1]);
     });
 
+    const faulty = saga({ approval: ({ amount }) => amount === 30 && down() });
+    test('an undo whose policy throws does not hold up the others', async () => {
+      const run = await faulty.paused();
+      await run.cancel();
+      expect((await run.ended()).undo?.failures).toMatchObject([{ error: { code: 'INVALID_DEFINITION' } }]);
+      expect(faulty.back.amounts()).toEqual([20, 10]);
+    });
+
     const spent = saga({ approval: true }, {}, { limits: { rounds: 1 } });
     test('a spent budget does not stop an undo', async () => {
       const run = await spent.submit();

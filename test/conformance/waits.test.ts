@@ -86,6 +86,32 @@ conformance((host) => {
     expect(await resultOf(run)).toEqual([1, 2, 'second']);
   });
 
+  const nags = host.node(async (ctx) => {
+    const heard: unknown[] = [];
+    for (let turn = 0; heard.length < 4; turn++)
+      heard.push(await Promise.race([ctx.waitForEvent('nag', { key: 'k' }), ctx.interrupt(turn)]));
+    return heard;
+  });
+
+  test('a wait that lost its race in a loop does not swallow the event that the next one waits for', async () => {
+    const run = await nags();
+    const asked = (turn: number) => until(async () => (await run.view()).interrupts.includes(turn), `turn ${turn}`);
+    for (const turn of [0, 1]) await asked(turn).then(() => run.resume('reminded'));
+    await asked(2);
+    await host.send({ name: 'nag', key: 'k', data: 1 });
+    await asked(3);
+    await host.send({ name: 'nag', key: 'k', data: 2 });
+    expect(await resultOf(run)).toEqual(['reminded', 'reminded', 1, 2]);
+  });
+
+  const pairs = host.node((ctx) => times(2, () => ctx.waitForEvent('pair', { key: 'k' })));
+
+  test('two waits that begin together each take an event of their own', async () => {
+    const run = await pairs();
+    for (const data of [1, 2]) await host.send({ name: 'pair', key: 'k', data });
+    expect(new Set((await resultOf(run)) as number[])).toEqual(new Set([1, 2]));
+  });
+
   const gated = anEffect('gated', { approval: true });
   const pays = host.node((ctx) => ctx.call(gated, { amount: 5 }), { tools: [gated] });
 

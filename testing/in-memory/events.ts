@@ -42,9 +42,9 @@ export class InMemoryEvents {
   }
 
   /** The event that this waiting call would be given. */
-  next(runId: string, { id, args, createdAt, notBefore }: Call): Event | undefined {
+  next(runId: string, { id, digest, createdAt, notBefore }: Call): Event | undefined {
     return this.#byTopic
-      .get(digestOf(args))
+      .get(digest)
       ?.find(
         ({ takers, receivedAt }) =>
           (takers.get(runId) ?? id) === id &&

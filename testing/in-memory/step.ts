@@ -4,6 +4,7 @@ import { admit } from '../../engine/guards/admit.ts';
 import type { Ask, Call, Wait } from '../../engine/journal.ts';
 import { advanceStep } from '../../engine/step/advance-step.ts';
 import type { RoundResult, Finish, HeldStep, Screening, StepFacts } from '../../engine/step/held-step.ts';
+import { joinedHandoff } from '../../engine/step/undo-run.ts';
 import { UNSUPERVISED } from '../../engine/supervision.ts';
 import type { State } from '../../graph/changes.ts';
 import type { Failure } from '../../graph/errors.ts';
@@ -184,7 +185,9 @@ export class InMemoryStep implements HeldStep {
 
   async closeUndo(report: UndoReport, handoff: HandoffRequest | undefined): Promise<void> {
     const { thread } = this.run;
-    if (handoff) thread.handoff = { ...handoff, id: thread.handoff?.id ?? uuid() };
+    const { handoff: earlier } = thread;
+    if (handoff)
+      thread.handoff = earlier ? { ...earlier, ...joinedHandoff(handoff, earlier) } : { ...handoff, id: uuid() };
     this.run.closeStep(this, report);
   }
 

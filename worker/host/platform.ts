@@ -2,21 +2,19 @@ import type { Platform } from '../../engine/journal.ts';
 import { traceparentOf } from '../../engine/spans.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { findRun, findThread, type Caller } from '../../runtime/access/ownership.ts';
-import { batchedBy } from '../../runtime/db/batch.ts';
 import type { Write } from '../../runtime/db/database.ts';
-import { takeEvent } from '../../runtime/events/event-rows.ts';
 import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
-import { addWatch, watchingCalls } from '../../runtime/runs/awaited-runs.ts';
 import { cancelRun } from '../../runtime/runs/end-run.ts';
-import { hasEnded, lockRun } from '../../runtime/runs/lock-run.ts';
+import { lockRun } from '../../runtime/runs/lock-run.ts';
 import { submitRun, type Origin } from '../../runtime/runs/submit-run.ts';
 import { readRun, readRuns, type RunView } from '../../runtime/runs/view.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
-import { lockStep, StepLost, type Fence } from '../../runtime/steps/claims.ts';
+import { lockStep, StepLost } from '../../runtime/steps/claims.ts';
 import { postMessage } from '../../runtime/threads/post-message.ts';
 import type { RunSummary } from '../../sdk/runs.ts';
 import type { Claim } from '../step/claim.ts';
+import { Watches } from './watches.ts';
 
 /** What a step may do to the other runs and threads of its user. */
 export function platformFor(runtime: Runtime, claim: Claim): Platform {
@@ -33,8 +31,7 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
     fence,
   });
 
-  const owner = (): Fence & Caller => ({ ...caller, stepId: step.id, runId, token: claim.token });
-  const watchOf = batchedBy('callId', (callIds) => watchingCalls(db, callIds));
+  let watches: Watches | undefined;
 
   /** A run that has been cancelled starts, says and cancels nothing more. */
   async function fence(write: Write): Promise<void> {
@@ -80,16 +77,10 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
         await fence(write);
         return openHandoff(write, id, runId, request, `node:${step.node}`);
       }),
-    takeEvent: (id, topic) => writer.transaction('event.take', (write) => takeEvent(write, owner(), id, topic)),
+    takeEvent: (id, topic) => (watches ??= new Watches(runtime, claim)).takeEvent(id, topic),
     async watchRun(id, awaitedId) {
-      // A node that waits for many runs asks for each whenever one has ended, so those that it watches cost one read for all.
-      if (await watchOf(id)) return undefined;
-      let run = await readRun(runtime, caller, awaitedId);
-      while (!hasEnded(run.status)) {
-        if (await writer.transaction('run.watch', (write) => addWatch(write, owner(), id, run.id))) return undefined;
-        run = await readRun(runtime, caller, awaitedId);
-      }
-      return summaryOf(run);
+      const ended = await (watches ??= new Watches(runtime, claim)).watchRun(id, awaitedId);
+      return ended && summaryOf(ended);
     },
   };
   // Each is safe to repeat, so an outage is waited out and the step keeps what it has in hand.

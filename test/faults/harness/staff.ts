@@ -26,8 +26,8 @@ export async function settleUnknownEffects(cluster: Cluster, { cases }: Workload
 
   async function settle({ ask }: Era, { id, name, args, error, startedAt }: PlacedCall, seenAt: number) {
     const { orderId } = args as { orderId: string };
-    // Of a return, only a credit that is cancelled after a restore comes here. The bank says the rest when it is asked again.
-    if (name === 'credit' && error?.code === 'RESTORED') {
+    // Only a restore may leave a return to a person, since the bank knows each booking by its key.
+    if (['hold', 'release', 'credit'].includes(name) && error?.code === 'RESTORED') {
       const resolution = { happened: cluster.bank.entries.has(id) };
       await ask((api) => api.post(`/v1/effects/${id}/resolution`, resolution)).catch(unlessDone);
       return;

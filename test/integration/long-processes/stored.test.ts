@@ -116,6 +116,22 @@ test('an erasure takes the events that only its runs waited for, and their repea
   expect((await run('waits', 'shared')).output.result).toBe('for both');
 });
 
+test("an erasure leaves an event that came after its run's end, for a run that has yet to wait", async () => {
+  await send('sku', 'old');
+  const { threadId } = await run('waits', 'sku');
+  await until(
+    async () =>
+      (
+        await stack.runtime.db.$queryRaw<
+          unknown[]
+        >`SELECT 1 AS past FROM runs WHERE thread_id = ${threadId}::uuid AND finished_at + interval '2 ms' < now()`
+      ).length,
+  );
+  await send('sku', 'fresh');
+  await stack.send('DELETE', `/v1/threads/${threadId}`);
+  expect((await run('waits', 'sku')).output.result).toBe('fresh');
+});
+
 test('erasing an awaited run tells the run that waits, and takes back what another has read of it', async () => {
   const [live, ended] = [await run('waits', 'nothing'), await run('waits', 'read')];
   const [waiting, reader] = [await run('awaits', live.id), await run('awaits', ended.id)];
