@@ -1,7 +1,9 @@
 import { afterEach, beforeEach, describe, expect, jest, test } from '@jest/globals';
 import { parse, validate } from 'graphql';
-import { type Shop, shopify } from 'holdpoint/agents';
+import { afterSales, type Shop, shopify } from 'holdpoint/agents';
+import { testKit } from 'holdpoint/testing';
 import * as queries from '../../agents/after-sales/shop/shopify/queries.ts';
+import { postedTo } from '../agents/after-sales/desk.ts';
 import {
   answer,
   APP,
@@ -52,6 +54,27 @@ test.each(Object.entries(queries).filter(([, value]) => typeof value === 'string
   "%s is valid in Shopify's schema, and uses nothing deprecated",
   (_name, query) => expect(validate(schema, parse(query as string), RULES)).toEqual([]),
 );
+
+test("takes a message to a refund, follows it, and calls the order by the customer's name for it", async () => {
+  store.sell();
+  store.sell(SPLIT);
+  store.gateways.answers.shopify_payments = 'PENDING';
+  const kit = testKit(afterSales({ shop }));
+  const say = (message: string) => kit.run({ userId: '7', threadKey: 'chat', message });
+  expect((await say('Where is my refund for order #1002?')).reply).toMatch(/no refund request .* order #1002\.$/);
+  const chat = await say('Please refund $50 of order #1002.');
+  await kit.runs.find(({ agent }) => agent === 'refund')!.approve();
+  expect(store.refunded()).toEqual(['gift_card 30.00 USD', 'shopify_payments 20.00 USD']);
+
+  const { id, parts } = store.refunds[0]!;
+  parts[1]!.status = 'SUCCESS';
+  await kit.sendEvent({ name: 'refund.updated', key: id });
+  expect(postedTo(chat)).toEqual([
+    expect.stringMatching(/not yet confirmed/),
+    'We have refunded $50.00 for order #1002.',
+  ]);
+  expect(JSON.stringify(chat.thread.state.messages)).not.toContain('gid:');
+});
 
 describe('orders', () => {
   test("reads an order in the customer's currency, not the store's", async () => {
