@@ -67,8 +67,6 @@ export function statusOfPayment({ status, amount, currency, partPaid }: Payment)
 export const isOpen = ({ stage }: RefundStatus): boolean =>
   stage === 'awaiting_return' || stage === 'awaiting_approval' || stage === 'paying';
 
-export const sameId = (one: string, other: string | null): boolean => one.toUpperCase() === other?.toUpperCase();
-
 /** The same refund as the shop now has it, since one can fail after its run has ended. If the shop cannot say, our record stands. */
 export async function rechecked(refund: RefundCase, { getRefund }: ShopTools, ctx: Context): Promise<RefundCase> {
   const { payment, runId, orderId, orderName, asked, goodsReturned } = refund;
@@ -81,10 +79,7 @@ export async function rechecked(refund: RefundCase, { getRefund }: ShopTools, ct
 }
 
 export function paidOf(orderId: string, history: RefundCase[]): number {
-  return history.reduce(
-    (sum, each) => sum + ('paid' in each && sameId(each.orderId, orderId) ? each.paid.amount : 0),
-    0,
-  );
+  return history.reduce((sum, each) => sum + ('paid' in each && each.orderId === orderId ? each.paid.amount : 0), 0);
 }
 
 /** A shop may be slow to count a refund. One that we paid is never offered again, unless the shop says that it failed. */
@@ -95,7 +90,7 @@ export async function withKnownRefunds(
   ctx: Context,
 ): Promise<Order> {
   if (paidOf(order.id, history) <= order.refunded) return order;
-  const own = history.filter(({ orderId }) => sameId(orderId, order.id));
+  const own = history.filter(({ orderId }) => orderId === order.id);
   const now = await Promise.all(own.map((refund) => rechecked(refund, tools, ctx)));
   return { ...order, refunded: Math.max(order.refunded, paidOf(order.id, now)) };
 }
@@ -103,6 +98,6 @@ export async function withKnownRefunds(
 /** What the order's other requests may yet pay. A failed run counts, since it can be retried with its approval. */
 export function requestedOf({ id, total }: Pick<Order, 'id' | 'total'>, others: RefundCase[]): number {
   return others
-    .filter((other) => sameId(other.orderId, id) && (isOpen(other) || other.stage === 'failed'))
+    .filter((other) => other.orderId === id && (isOpen(other) || other.stage === 'failed'))
     .reduce((sum, { asked }) => sum + (asked ?? total), 0);
 }

@@ -15,7 +15,7 @@ import {
 import { followPending, MOST_ASKS, type Trouble, troubleWith } from './follow-payment.ts';
 import type { Settings } from './options.ts';
 import { Language } from './reader/reading.ts';
-import { refundHistory, sameId, statusOfPayment, withKnownRefunds } from './refund-history.ts';
+import { refundHistory, statusOfPayment, withKnownRefunds } from './refund-history.ts';
 import type { RefundStatus } from './refund-status.ts';
 import { factsOf, termsFor } from './refund-terms.ts';
 import { DAY_MS, needsReturn, Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
@@ -85,7 +85,7 @@ export function refundAgent(tools: ShopTools, settings: Settings): Agent {
     const request = { orderId: order.id, amount: amount ?? left, currency: order.currency, reason };
     // Goods that came back for a refund that was then not paid cannot be sent again.
     const areBack = history.some(
-      (each) => each.goodsReturned && sameId(each.orderId, order.id) && each.stage !== 'refunded',
+      (each) => each.goodsReturned && each.orderId === order.id && each.stage !== 'refunded',
     );
     return {
       ...names,

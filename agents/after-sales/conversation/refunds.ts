@@ -1,7 +1,7 @@
 import type { Context } from 'holdpoint';
 import { canMean, toSmallestUnit } from '../money.ts';
 import type { Settings } from '../options.ts';
-import { isOpen, rechecked, type RefundCase, refundHistory, sameId, withKnownRefunds } from '../refund-history.ts';
+import { isOpen, rechecked, type RefundCase, refundHistory, withKnownRefunds } from '../refund-history.ts';
 import type { RefundStatus } from '../refund-status.ts';
 import { cancelUnwatched, startWatch } from '../refund-watch.ts';
 import type { Replies } from '../replies/index.ts';
@@ -18,7 +18,7 @@ export const requestRefund =
   (tools: ShopTools, { returnDays, alwaysConfirm, allowance, repliesIn }: Settings): Node =>
   async (state, ctx) => {
     const say = repliesIn(state.language);
-    const history = (await refundHistory(ctx)).filter(({ orderId }) => sameId(orderId, state.orderId));
+    const history = (await refundHistory(ctx)).filter(({ orderId }) => orderId === state.orderId);
     const order = await withKnownRefunds(orderOf(state), history, tools, ctx);
     const name = nameOf(order);
     const alreadyOpen = (runId: string, open: RefundStatus): Update =>
@@ -108,9 +108,7 @@ export const withdrawRefund =
     const refunds = await refundsMeant(state, ctx);
     const open = refunds.filter(isOpen);
     const refund =
-      state.orderId === null && open.length === 1
-        ? open[0]
-        : open.find(({ orderId }) => sameId(orderId, state.orderId));
+      state.orderId === null && open.length === 1 ? open[0] : open.find(({ orderId }) => orderId === state.orderId);
     if (!refund) {
       if (open.length > 0)
         return askWhichOrder(
@@ -135,12 +133,14 @@ export const withdrawRefund =
 
 /** One refund for the order named, or else one for each order: an open one first, and a withdrawn one last. */
 async function refundsMeant({ request, orderId }: State, ctx: Context): Promise<RefundCase[]> {
-  const history = (await refundHistory(ctx)).filter((refund) => !request.namesOrder || sameId(refund.orderId, orderId));
+  const history = (await refundHistory(ctx)).filter((refund) => !request.namesOrder || refund.orderId === orderId);
   const rank = (refund: RefundCase): number => (isOpen(refund) ? 0 : refund.stage === 'withdrawn' ? 2 : 1);
   return history
     .toSorted((one, other) => rank(one) - rank(other))
-    .filter((refund, index, all) => all.findIndex((each) => sameId(each.orderId, refund.orderId)) === index);
+    .filter((refund, index, all) => all.findIndex((each) => each.orderId === refund.orderId) === index);
 }
 
-const noRefund = ({ request, orderId }: State, say: Replies): string =>
-  request.namesOrder && orderId ? say.sentence('noRefundOfOrder', { order: orderId }) : say.sentence('noRefund');
+const noRefund = ({ request, orderId, orderName }: State, say: Replies): string =>
+  request.namesOrder && orderId
+    ? say.sentence('noRefundOfOrder', { order: orderName ?? orderId })
+    : say.sentence('noRefund');

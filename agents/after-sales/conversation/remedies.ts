@@ -1,6 +1,6 @@
 import type { Context } from 'holdpoint';
 import type { Settings } from '../options.ts';
-import { isOpen, refundHistory, sameId } from '../refund-history.ts';
+import { isOpen, refundHistory } from '../refund-history.ts';
 import type { Replies } from '../replies/index.ts';
 import { obstacleToExchange, obstacleToRefund } from '../rules.ts';
 import { nameOf } from '../shop/shop.ts';
@@ -31,9 +31,7 @@ export const requestExchange =
     const obstacle = await ctx.once(() => obstacleToExchange(order, returnDays));
     if (obstacle) return done(state, say.sentence('cannotExchange', { order: nameOf(order), reason: obstacle }));
 
-    const isBeingRefunded = (await refundHistory(ctx)).some(
-      (refund) => isOpen(refund) && sameId(refund.orderId, order.id),
-    );
+    const isBeingRefunded = (await refundHistory(ctx)).some((refund) => isOpen(refund) && refund.orderId === order.id);
     if (isBeingRefunded) return done(state, say.sentence('withdrawBeforeExchange', { order: nameOf(order) }));
     if (state.request.certainty === 'inferred')
       return ask(state, { about: 'confirmation', text: say.sentence('confirmExchange', { order: nameOf(order) }) });

@@ -72,6 +72,8 @@ export const fields = {
   locale: perRun(Language.nullable().default(null)),
   intents: perRun(z.array(Intent).default([])),
   order: perRun(Order.nullable().default(null)),
+  /** What the customer calls the order in question, if `understand` has found it. */
+  orderName: perRun(z.string().nullable().default(null)),
   /** As `understand` fetched it, so that it is not fetched twice. */
   namedOrder: perRun(Order.nullable().default(null)),
   /** The customer's orders, where they have been listed and the one in question is not among them. */

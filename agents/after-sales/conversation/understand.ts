@@ -6,6 +6,7 @@ import { readByRules } from '../reader/read-by-rules.ts';
 import { newText, readMessage } from '../reader/read-message.ts';
 import type { Cues, Reading, Situation } from '../reader/reading.ts';
 import { refundHistory } from '../refund-history.ts';
+import { nameOf } from '../shop/shop.ts';
 import { shorten } from '../shorten.ts';
 import type { ShopTools } from '../tools.ts';
 import { lookUp, ordersOf } from './look-up.ts';
@@ -42,7 +43,7 @@ export const understand =
     const reading = { ...(found.failure ? await withoutShop(read, ctx) : read), intents };
     const language = locale ?? (await replyLanguage(reading, state.language, Object.keys(replies)));
     const planned = plan(state, reading, repliesIn(language));
-    const isKnown = ordersOf(found).some(({ id }) => id === planned.orderId);
+    const known = ordersOf(found).find(({ id }) => id === planned.orderId);
     return {
       outcome: null,
       intents,
@@ -50,8 +51,9 @@ export const understand =
       question: null,
       candidateIds: reading.candidateIds,
       shopFailure: found.failure ?? null,
+      orderName: known ? nameOf(known) : null,
       namedOrder: found.named ?? null,
-      otherOrders: found.listed && planned.tasks?.length && !isKnown ? found.listed : null,
+      otherOrders: found.listed && planned.tasks?.length && !known ? found.listed : null,
       ...planned,
     };
   };

@@ -27,6 +27,13 @@ test.each(['ORD-2026-00123', 'gid://shopify/Order/1?x=#1', '../refunds', '订单
   },
 );
 
+test('keeps apart two orders whose ids differ only in case', async () => {
+  const { submit, paid } = await openDesk([anOrder({ id: 'aB1' }), anOrder({ id: 'Ab1' })]);
+  await (await submit({ orderId: 'aB1' })).approve();
+  await (await submit({ orderId: 'Ab1' })).approve();
+  expect(paid()).toEqual([10_000, 10_000]);
+});
+
 test('pays nothing when it is rejected', async () => {
   const { submit, paid } = await openDesk();
   const run = await (await submit({ orderId: 'W1001' })).reject();
