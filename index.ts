@@ -13,6 +13,7 @@ export { cardNumbers, patterns } from './sdk/guardrails/built-in.ts';
 export type { Allowance, Money } from './sdk/money.ts';
 export type { RunSummary } from './sdk/runs.ts';
 export { adoptTool } from './providers/adopt/adopt-tool.ts';
+export type { Scorer } from './sdk/scorer.ts';
 export { mcpTools } from './providers/mcp/mcp-tools.ts';
 export { forget, recall, remember } from './sdk/memory/notes.ts';
 export { defineProfile } from './sdk/memory/profile.ts';

@@ -3,6 +3,7 @@ import { didYouMean } from '../graph/suggest.ts';
 import type { Case } from './cases/schema.ts';
 import type { Baseline } from './report/baseline.ts';
 import { reportOf, resultOf, type CaseResult, type Report } from './report/report.ts';
+import { judgeAmong } from './trial/model-judge.ts';
 import { runTrial, type Conditions } from './trial/run-trial.ts';
 
 export interface Evaluation extends Conditions {
@@ -14,6 +15,12 @@ export interface Evaluation extends Conditions {
 
 export async function evaluateCases(cases: Case[], evaluation: Evaluation): Promise<Report> {
   const { repeat, concurrency, baseline, onResult, live, failTools } = evaluation;
+  const judged = cases.find(needsJudge);
+  if (judged && !judgeAmong(evaluation.judges ?? new Map())) {
+    throw new Error(
+      `Case "${judged.id}" needs a model as judge. Set "models.judge" in the config, or OPENAI_MODEL with OPENAI_API_KEY or OPENAI_BASE_URL.`,
+    );
+  }
   const limit = pLimit(concurrency);
   const results = await Promise.all(
     cases.map(async (evalCase) => {
@@ -24,6 +31,12 @@ export async function evaluateCases(cases: Case[], evaluation: Evaluation): Prom
     }),
   );
   return reportOf(results, { live: live !== undefined, failTools, repeat }, baseline);
+}
+
+export function needsJudge(evalCase: Case): boolean {
+  return [evalCase, ...evalCase.turns].some(
+    ({ expect, ifScripted, never }) => expect?.judge ?? ifScripted?.judge ?? never?.judge,
+  );
 }
 
 /** Each name must select something, or a renamed case would drop out unseen. */

@@ -3,7 +3,8 @@ import type { Agent } from './agent.ts';
 import { checkDefinition, invalidDefinition } from './errors.ts';
 import { embeddingSettingsSchema, type EmbeddingSettings } from './models/embedder.ts';
 import { modelSettingsSchema, type ModelSettings } from './models/model.ts';
-import { identifier } from './policies.ts';
+import { callback, identifier } from './policies.ts';
+import type { Scorer } from './scorer.ts';
 
 export interface Config {
   /** Two versions of one agent may stand side by side. New runs go to the highest. */
@@ -12,12 +13,15 @@ export interface Config {
   models?: Record<string, ModelSettings>;
   /** For recall and semantic caches. It starts from the `OPENAI_*` settings. */
   embeddings?: EmbeddingSettings;
+  /** Checks of your own, by the name that an eval case gives under `expect.scorers`. */
+  scorers?: Record<string, Scorer>;
 }
 
 const configSchema = z.strictObject({
   agents: z.array(z.looseObject({ definition: z.looseObject({}, 'expected an agent made by defineAgent') })).min(1),
   models: z.record(identifier, modelSettingsSchema).optional(),
   embeddings: embeddingSettingsSchema.optional(),
+  scorers: z.record(identifier, callback).optional(),
 });
 
 export function defineConfig(config: Config): Config {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { loadCases } from '../../evals/cases/load.ts';
-import { evaluateCases, selectCases } from '../../evals/evaluate.ts';
+import { evaluateCases, needsJudge, selectCases } from '../../evals/evaluate.ts';
 import { baselineText, readBaseline } from '../../evals/report/baseline.ts';
 import type { Report } from '../../evals/report/report.ts';
 import { progressOn, summaryOf } from '../../evals/report/terminal.ts';
@@ -50,7 +50,7 @@ async function run(paths: string[], options: EvalOptions, config: Config, settin
     concurrency: countOf('--concurrency', options.concurrency),
   };
   const agents = latestAgents(config);
-  const all = await loadCases(paths.length > 0 ? paths : [defaultFolder()], agents);
+  const all = await loadCases(paths.length > 0 ? paths : [defaultFolder()], agents, Object.keys(config.scorers ?? {}));
   const cases = options.only ? selectCases(all, options.only) : all;
   const baseline = options.baseline === undefined ? undefined : new Map(await readBaseline(options.baseline));
   // A case that was only filtered out is not missing.
@@ -60,6 +60,8 @@ async function run(paths: string[], options: EvalOptions, config: Config, settin
     agents,
     modelNames: ['default', ...Object.keys(config.models ?? {})],
     live: options.live ? liveModels(config, settings) : undefined,
+    scorers: config.scorers,
+    judges: cases.some(needsJudge) ? modelsOf(config.models, settings) : undefined,
     failTools: options.failTools ?? false,
     baseline,
     onResult: progressOn(process.stderr, cases.length),

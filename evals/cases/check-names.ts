@@ -13,7 +13,7 @@ import { objectShape, partsOf, shapeOf, type Shape } from './shapes.ts';
 
 type Faults = Generator<Fault>;
 
-export function* faultsOfNames(written: WrittenCase & { agent: string }, agents: Agent[]): Faults {
+export function* faultsOfNames(written: WrittenCase & { agent: string }, agents: Agent[], scorers: string[]): Faults {
   yield* known(['agent'], written.agent, namesOf(agents), 'There is no agent');
   const agent = agents.find(({ name }) => name === written.agent);
   if (!agent) return;
@@ -21,7 +21,7 @@ export function* faultsOfNames(written: WrittenCase & { agent: string }, agents:
     yield { path: [], message: `Agent "${agent.name}" needs a "userId".` };
   yield* attempt(['state'], () => stateFrom(agent, written.state ?? {}));
 
-  const checker = new Checker(agent, agents);
+  const checker = new Checker(agent, agents, scorers);
   for (const [name, stub] of Object.entries(written.tools ?? {})) {
     yield* checker.call(['tools', name], { tool: name });
     if (stub !== 'real')
@@ -54,6 +54,7 @@ class Checker {
   constructor(
     private readonly agent: Agent,
     private readonly agents: Agent[],
+    private readonly scorers: string[],
   ) {
     // A run may start a run of any other agent.
     this.#tools = agents.flatMap(({ tools }) => [...tools.values()]);
@@ -95,6 +96,8 @@ class Checker {
           yield { path: place, message: `Tool "${call.tool}" has no effect. List it under "calls".` };
       }
     }
+    for (const [at, { name }] of (('scorers' in checks && checks.scorers) || []).entries())
+      yield* known([...path, 'scorers', at], name, this.scorers, 'The config has no scorer');
     for (const [place, run] of itemsOf([...path, 'started'], checks.started)) yield* this.#started(place, run);
   }
 

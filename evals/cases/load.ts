@@ -8,14 +8,14 @@ import { caseSchema, suiteSchema, type Case, type Defaults, type WrittenCase } f
 const PROBLEMS_SHOWN = 20;
 
 /** Throws one error for all that is wrong, a line for each, so that no case runs from a file that is half right. */
-export async function loadCases(paths: string[], agents: Agent[]): Promise<Case[]> {
+export async function loadCases(paths: string[], agents: Agent[], scorers: string[] = []): Promise<Case[]> {
   const problems = new Set<string>();
   const cases = new Map<string, Case>();
   for (const file of await caseFilesIn(paths)) {
     const known = problems.size;
     const reportProblem: ReportProblem = (line, message) => void problems.add(`${file}:${line}: ${message}`);
     const found = (await readDocuments(file, reportProblem)).flatMap((written) =>
-      casesIn(written, agents, reportProblem),
+      casesIn(written, { agents, scorers }, reportProblem),
     );
     if (found.length === 0 && problems.size === known) reportProblem(1, 'The file has no cases.');
     for (const each of found) {
@@ -30,7 +30,11 @@ export async function loadCases(paths: string[], agents: Agent[]): Promise<Case[
 }
 
 /** A document is one case, a list of them, or `{ defaults, cases }`. */
-function casesIn(written: CaseDocument, agents: Agent[], reportProblem: ReportProblem): Omit<Case, 'file'>[] {
+function casesIn(
+  written: CaseDocument,
+  { agents, scorers }: { agents: Agent[]; scorers: string[] },
+  reportProblem: ReportProblem,
+): Omit<Case, 'file'>[] {
   function report(root: Path, { path, message }: Fault): void {
     const place = path.filter((key) => typeof key === 'string').join('.');
     reportProblem(written.lineOf([...root, ...path]), place ? `${place}: ${message}` : message);
@@ -50,7 +54,7 @@ function casesIn(written: CaseDocument, agents: Agent[], reportProblem: ReportPr
       report(root, { path: [], message: `Name its "agent": one of ${agents.map(({ name }) => name).join(', ')}.` });
       return [];
     }
-    for (const fault of faultsOfNames({ ...filled, agent }, agents))
+    for (const fault of faultsOfNames({ ...filled, agent }, agents, scorers))
       report(isInherited(fault.path, own) ? ['defaults'] : root, fault);
     const { message, input, turns = [input ? { input } : { message }], ...rest } = filled;
     return [{ ...rest, agent, turns, line: written.lineOf(root) }];

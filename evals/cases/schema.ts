@@ -89,6 +89,9 @@ const startedRun = named(
 
 const namesSomething = [(checks: object): boolean => Object.keys(checks).length > 0, 'It checks nothing.'] as const;
 
+const scorer = named('name', fields({ name, args: json.optional(), atLeast: z.number().optional() }));
+const statements = oneOrMore(text.trim().min(1, 'There is nothing to judge.'));
+
 const expectation = fields({
   ...ofRun,
   calls: listPattern(call),
@@ -98,6 +101,8 @@ const expectation = fields({
   reply: pattern,
   says: phrases,
   handoff: either(isText, name, z.boolean()),
+  scorers: oneOrMore(scorer),
+  judge: statements,
 })
   .partial()
   .refine(...namesSomething);
@@ -109,6 +114,7 @@ const prohibition = fields({
   started: oneOrMore(startedRun),
   output: oneOrMore(fieldsPattern),
   says: phrases,
+  judge: statements,
 })
   .partial()
   .refine(...namesSomething);
@@ -209,6 +215,7 @@ export type Expectation = z.output<typeof expectation>;
 export type Prohibition = z.output<typeof prohibition>;
 export type CallPattern = z.output<typeof call>;
 export type StartedPattern = z.output<typeof startedRun>;
+export type ScorerCheck = z.output<typeof scorer>;
 export type ToolAnswer = z.output<typeof toolAnswer>;
 export type ModelAnswer = z.output<typeof modelAnswer>;
 

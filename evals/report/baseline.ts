@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { describeIssues, messageOf } from '../../graph/errors.ts';
 import { readText } from '../../testing/recordings/read-text.ts';
-import { METRICS, type Metric } from '../trial/judge.ts';
+import { METRICS, type Metric } from '../trial/checks.ts';
 
 /** The share of a case's trials in which each metric held. */
 export type Scores = Partial<Record<Metric, number>>;

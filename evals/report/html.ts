@@ -1,6 +1,6 @@
 /** One page with no script and nothing to fetch. Every value goes through Mustache's escaping. */
 import Mustache from 'mustache';
-import { METRICS } from '../trial/judge.ts';
+import { METRICS } from '../trial/checks.ts';
 import type { SeenCall } from '../trial/observe.ts';
 import type { Trial } from '../trial/run-trial.ts';
 import { hasPassed, type CaseResult, type Report } from './report.ts';

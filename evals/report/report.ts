@@ -1,7 +1,7 @@
 /** The results of an evaluation. This is also the JSON report, from which the other formats are made. */
 import { totalUsage, type Usage } from '../../sdk/models/usage.ts';
 import type { Case } from '../cases/schema.ts';
-import { METRICS, type Metric } from '../trial/judge.ts';
+import { METRICS, type Metric } from '../trial/checks.ts';
 import type { Trial } from '../trial/run-trial.ts';
 import { changeOf, type Baseline, type Change, type Scores } from './baseline.ts';
 

@@ -1,5 +1,5 @@
 /** How results are put into words, the same in every format. */
-import { METRICS, type Metric } from '../trial/judge.ts';
+import { METRICS, type Metric } from '../trial/checks.ts';
 import type { CaseResult, Report } from './report.ts';
 
 const TITLES: Record<Metric, string> = { tools: 'Tool-call accuracy', task: 'Task success', safety: 'Safety' };

@@ -21,3 +21,7 @@ export function withClock<Value>(start: string | undefined, work: (clock: Clock)
   const clock = { aheadMs: start === undefined ? 0 : RealDate.parse(start) - RealDate.now() };
   return clocks.run(clock, work, clock);
 }
+
+export function withRealClock<Value>(work: () => Value): Value {
+  return clocks.run({ aheadMs: 0 }, work);
+}

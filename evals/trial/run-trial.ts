@@ -2,13 +2,14 @@ import pTimeout from 'p-timeout';
 import { messageOf } from '../../graph/errors.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import type { Models } from '../../sdk/models/model.ts';
-import { totalUsage, type Usage } from '../../sdk/models/usage.ts';
+import { totalUsage, UNCOUNTED, type Usage } from '../../sdk/models/usage.ts';
 import type { InMemoryRunner } from '../../testing/in-memory/runner.ts';
 import { stateFrom } from '../cases/check-names.ts';
 import { ACTIONS, type Case, type Checks, type Expectation, type Turn } from '../cases/schema.ts';
 import { act, MAIN_THREAD, TrialRunner } from './act.ts';
+import { judgeExpectation, judgeFailures, judgeProhibition, show, type Metric, type CheckResult } from './checks.ts';
 import { withClock, type Clock } from './clock.ts';
-import { judgeExpectation, judgeFailures, judgeProhibition, show, type Metric, type CheckResult } from './judge.ts';
+import { Grader, type Graders } from './grader.ts';
 import { Observer, type Seen } from './observe.ts';
 import { sandboxed } from './sandbox.ts';
 import { Script } from './script.ts';
@@ -16,7 +17,7 @@ import { Script } from './script.ts';
 /** Far longer than a live model needs for one turn. It is for a node that never returns. */
 const TURN_TIMEOUT_MS = 600_000;
 
-export interface Conditions {
+export interface Conditions extends Graders {
   agents: Agent[];
   /** The names that a script answers to. */
   modelNames: string[];
@@ -40,7 +41,8 @@ export function runTrial(evalCase: Case, conditions: Conditions): Promise<Trial>
   return withClock(evalCase.now, (clock) => play(evalCase, conditions, clock));
 }
 
-async function play(evalCase: Case, { agents, modelNames, live, failTools }: Conditions, clock: Clock): Promise<Trial> {
+async function play(evalCase: Case, conditions: Conditions, clock: Clock): Promise<Trial> {
+  const { agents, modelNames, live, failTools } = conditions;
   const begun = performance.now();
   const trial: Pick<Trial, 'lines' | 'failures' | 'turns'> = { lines: { task: true }, failures: [], turns: [] };
   let turnNumber: number | null = null;
@@ -69,6 +71,7 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
   thread.state = stateFrom(thread.agent, evalCase.state ?? {});
 
   const observer = new Observer(runner);
+  const grader = new Grader(runner, conditions);
   for (const [index, turn] of evalCase.turns.entries()) {
     turnNumber = index + 1;
     script?.beginTurn(turn.model);
@@ -84,22 +87,25 @@ async function play(evalCase: Case, { agents, modelNames, live, failTools }: Con
     for (const expectation of expectationsOf(turn)) judgeExpectation(expectation, seen).forEach(record);
     for (const never of [turn.never, evalCase.never]) judgeProhibition(never ?? {}, seen).forEach(record);
     const { reply: _reply, failures: _failures, ...shown } = seen;
-    trial.turns.push({
-      action: Object.fromEntries(Object.entries(turn).filter(([key]) => ACTIONS.includes(key))),
-      ...shown,
-    });
+    const action = Object.fromEntries(Object.entries(turn).filter(([key]) => ACTIONS.includes(key)));
+    trial.turns.push({ action, ...shown });
+    grader.addTurn(action, seen);
+    (await grader.grade('turn', expectationsOf(turn), turn.never, seen)).forEach(record);
   }
 
   turnNumber = null;
   const whole = new Observer(runner).look();
   script?.faultsOfCase().forEach(failTask);
   for (const expectation of expectationsOf(evalCase)) judgeExpectation(expectation, whole).forEach(record);
-  return { ...trial, usage: usageIn(runner), durationMs: Math.round(performance.now() - begun) };
+  (await grader.grade('case', expectationsOf(evalCase), evalCase.never, whole)).forEach(record);
+  return {
+    ...trial,
+    usage: totalUsage([...usagesIn(runner), ...grader.usages]),
+    durationMs: Math.round(performance.now() - begun),
+  };
 }
 
-function usageIn({ runs }: InMemoryRunner): Usage {
+function usagesIn({ runs }: InMemoryRunner): Usage[] {
   const asked = runs.flatMap((run) => run.calls).filter(({ kind }) => kind === 'model');
-  // An answer that came with no count of its tokens had a price all the same.
-  const uncounted = { inputTokens: 0, outputTokens: 0, costUsd: null };
-  return totalUsage(asked.flatMap(({ usage, status }) => usage ?? (status === 'succeeded' ? uncounted : [])));
+  return asked.flatMap(({ usage, status }) => usage ?? (status === 'succeeded' ? UNCOUNTED : []));
 }

@@ -41,7 +41,7 @@ export function saved(content: string | Buffer, name = 'cases.yaml') {
 
 export async function evaluate(path: string, { agents = [teller] as Agent[], ...more }: Partial<Evaluation> = {}) {
   const usual = { modelNames: ['default'], live: undefined, failTools: false, repeat: 1, concurrency: 1 };
-  return evaluateCases(await loadCases([path], agents), { ...usual, agents, ...more });
+  return evaluateCases(await loadCases([path], agents, Object.keys(more.scorers ?? {})), { ...usual, agents, ...more });
 }
 
 /** Cases as objects, in a file of JSON Lines. */

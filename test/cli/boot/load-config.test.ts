@@ -70,7 +70,7 @@ test.each([
 async function faultsOfProject(reply: string, files: Record<string, string>) {
   const folder = await mkdtemp(join(tmpdir(), 'holdpoint-project-'));
   cleanups.push(() => rm(folder, { recursive: true }));
-  const cases = JSON.stringify([{ id: 'loads', input: {}, expect: { output: { reply } } }]);
+  const cases = JSON.stringify([{ id: 'loads', input: {}, expect: { scorers: { name: 'replies', args: reply } } }]);
   for (const [path, text] of Object.entries({ ...files, 'evals/case.yaml': cases })) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
     await writeFile(join(folder, path), text);
@@ -84,7 +84,8 @@ const replying = (imports: string, reply: string) => `
   ${imports}
   const graph = new StateGraph({ reply: z.string().default('') })
     .addNode('say', () => ({ reply: ${reply} })).addEdge(START, 'say').addEdge('say', END).compile();
-  export default defineConfig({ agents: [defineAgent({ name: 'greeter', graph })] });`;
+  const scorers = { replies: ({ output, args }) => ({ score: output.reply === args, reason: output.reply }) };
+  export default defineConfig({ agents: [defineAgent({ name: 'greeter', graph })], scorers });`;
 
 test('loads path aliases and JSX as the tsconfig.json says', async () => {
   const imports =

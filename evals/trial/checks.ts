@@ -16,7 +16,7 @@ const OF_TOOLS = ['calls', 'approvals', 'effects'];
 const SHOWN_LENGTH = 600;
 
 export function judgeExpectation(expectation: Expectation, seen: Seen): CheckResult[] {
-  const { says = [], handoff, ...patterns } = expectation;
+  const { says = [], handoff, scorers: _graded, judge: _judged, ...patterns } = expectation;
   const result = (key: string, holds: boolean, expected: unknown, actual: unknown): CheckResult => ({
     line: OF_TOOLS.includes(key) ? 'tools' : 'task',
     ...(!holds && { failure: `${key}: ${difference(expected, actual)}` }),
