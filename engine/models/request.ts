@@ -33,9 +33,11 @@ function specOf(tool: Tool | ToolSpec): ToolSpec {
 }
 
 function tuningOf(question: Question): Tuning {
-  const { data, error } = tuningSchema.safeParse(question);
+  // Plain JavaScript may give null for an option that is not set.
+  const given = Object.entries<unknown>({ ...question }).filter(([, value]) => value !== undefined && value !== null);
+  const { data, error } = tuningSchema.safeParse(Object.fromEntries(given));
   if (error) throw invalid(describeIssues(error));
-  return Object.fromEntries(Object.entries(data).filter(([, value]) => value !== undefined));
+  return data as Tuning;
 }
 
 function checkChoice(choice: ToolChoice | undefined, tools: ToolSpec[]): void {

@@ -1,9 +1,4 @@
-import type {
-  LanguageModelV2Usage,
-  LanguageModelV3FinishReason,
-  LanguageModelV3StreamPart,
-  LanguageModelV3Usage,
-} from '@ai-sdk/provider';
+import type { LanguageModelV3FinishReason, LanguageModelV3StreamPart, LanguageModelV3Usage } from '@ai-sdk/provider';
 import { isJson } from '../../graph/json-text.ts';
 import { mergeProviderOptions, type ProviderOptions } from '../../sdk/models/tuning.ts';
 import type { TokenCounts } from '../common/cost.ts';
@@ -76,9 +71,7 @@ export async function readStream(
   return draft;
 }
 
-/** Version 2 of the interface gives only a word. */
-function end(draft: Draft, given: LanguageModelV3FinishReason | string): void {
-  const { unified, raw } = typeof given === 'string' ? { unified: given, raw: undefined } : given;
+function end(draft: Draft, { unified, raw }: LanguageModelV3FinishReason): void {
   if (unified === 'error') {
     draft.fault ??= { message: `The answer ended with "${raw ?? unified}".`, code: raw };
     return;
@@ -87,13 +80,7 @@ function end(draft: Draft, given: LanguageModelV3FinishReason | string): void {
   draft.ending = unified === 'other' && raw ? 'complete' : ENDINGS[unified];
 }
 
-function countsOf(usage: LanguageModelV3Usage | LanguageModelV2Usage): TokenCounts | undefined {
-  if (typeof usage.inputTokens !== 'object') {
-    const { inputTokens: input, outputTokens, cachedInputTokens, totalTokens } = usage as LanguageModelV2Usage;
-    if (input === undefined) return undefined;
-    return { input, output: outputTokens ?? 0, cacheRead: cachedInputTokens, total: totalTokens };
-  }
-  const { inputTokens, outputTokens, raw } = usage as LanguageModelV3Usage;
+function countsOf({ inputTokens, outputTokens, raw }: LanguageModelV3Usage): TokenCounts | undefined {
   if (inputTokens.total === undefined) return undefined;
   // A provider made for OpenAI's protocol does not read what other servers add to it.
   const added = tokenCountsOf(raw);

@@ -1,7 +1,7 @@
 /**
  * A thread sends its messages again on every turn, so one that a provider refuses would end it: a broken or expired
- * image, a photo for a model that reads only text, or a text that fills the context. Such a request is sent again
- * without what may be the cause, and the model is told what it is missing.
+ * image, a photo for a model that reads only text, reasoning that was encrypted for another account, or a text that fills
+ * the context. Such a request is sent again without what may be the cause, and the model is told what it is missing.
  */
 import { textOf } from '../../graph/messages.ts';
 import { ModelError } from '../../sdk/errors.ts';
@@ -41,7 +41,9 @@ function plainer({ messages, format }: ModelRequest, isTooLong: boolean): SentMe
   const plain = messages.map((message, position) => {
     // Code acts on a structured answer, so it must rest on all of the question.
     if (position >= asked && format) return message;
-    const textual = withoutAttachments(message);
+    const textual = withoutAttachments(
+      position < asked && message.provider ? { ...message, provider: undefined } : message,
+    );
     return isTooLong && position !== asked ? shortened(textual) : textual;
   });
   const ofEarlierTurns = [...plain.slice(0, Math.max(asked, 0)), ...messages.slice(Math.max(asked, 0))];

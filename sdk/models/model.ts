@@ -27,7 +27,8 @@ export interface ModelSettings extends CallPolicy<RunIdentity>, ProviderTuning {
   price?: { input: number; output: number; cacheRead?: number; cacheWrite?: number };
 }
 
-const AI_SDK_VERSIONS = ['v2', 'v3', 'v4'] as const;
+/** Those of `ai` 6 and 7. In the one before, providers count cached tokens each their own way, so budgets would be wrong. */
+const AI_SDK_VERSIONS = ['v3', 'v4'] as const;
 
 function isAiSdkModel(value: unknown): boolean {
   const model = Object(value) as AiSdkModel;
@@ -45,7 +46,7 @@ export const modelSettingsSchema = z
     ...serverShape,
     model: z.custom<string | AiSdkModel>(
       (value) => (typeof value === 'string' ? value !== '' : isAiSdkModel(value)),
-      "expected a model's name, or a language model of AI SDK 5, 6 or 7 such as anthropic('claude-sonnet-4-5')",
+      "expected a model's name, or a language model of a provider package for AI SDK 6 or 7, such as anthropic('claude-sonnet-4-5')",
     ),
     protocol: z.enum(['chat', 'responses']),
     backup: identifier,

@@ -1,7 +1,9 @@
 import { createAnthropic } from '@ai-sdk/anthropic';
 import { createOpenAI } from '@ai-sdk/openai';
 import { describe, expect, test } from '@jest/globals';
-import { defineAgent, defineConfig, toolLoop, z } from 'holdpoint';
+import { trace } from '@opentelemetry/api';
+import { tracing } from '@opentelemetry/sdk-node';
+import { defineAgent, defineConfig, toolLoop, z, type Context } from 'holdpoint';
 import { testKit } from 'holdpoint/testing';
 import { createModels } from '../../../providers/create-models.ts';
 import type { ModelRequest, ModelSettings } from '../../../sdk/models/model.ts';
@@ -235,9 +237,27 @@ test('answers without a file that the provider cannot take, and says so to the m
   expect(requests.map(({ text }) => text.includes('could not be shown'))).toEqual([true]);
 });
 
-test('says what is wrong with a provider in place of a model, and with a key beside one', () => {
+test('says what is wrong with a provider in place of a model, an old model, and a key beside one', () => {
   const agents = [defineAgent({ name: 'chat', graph: toolLoop() })];
   const config = (settings: object) => () => defineConfig({ agents, models: { default: settings } });
   expect(config({ model: createAnthropic() })).toThrow(/models\.default\.model.*language model/);
+  expect(config({ model: { specificationVersion: 'v2', doStream() {} } })).toThrow('AI SDK 6 or 7');
   expect(config({ model: play('anthropic', []), apiKey: 'key' })).toThrow('Give them to its provider.');
+});
+
+test("counts towards a run's budget, and has a span that names its provider", async () => {
+  const exporter = new tracing.InMemorySpanExporter();
+  trace.setGlobalTracerProvider(
+    new tracing.BasicTracerProvider({ spanProcessors: [new tracing.SimpleSpanProcessor(exporter)] }),
+  );
+  const model = modelOf({ model: play('google', [HI, HI]) });
+  const twice = (ctx: Context) => ctx.model(HELLO).then(() => ctx.model(HELLO));
+  const run = await start(twice, { model, agent: { limits: { tokens: 1000 } } }).finally(() => trace.disable());
+  expect([run.error?.code, requests.length]).toEqual(['TOKEN_LIMIT', 1]);
+  expect(exporter.getFinishedSpans()).toMatchObject([
+    {
+      name: 'chat gemini-3-flash-preview',
+      attributes: { 'gen_ai.provider.name': 'gcp.gemini', 'gen_ai.usage.input_tokens': 1000 },
+    },
+  ]);
 });

@@ -73,3 +73,9 @@ test('refuses a question that is too long, and sends an excerpt of it on later t
   await expect(send([long])).rejects.toMatchObject({ code: 'CONTEXT_OVERFLOW' });
   expect(await send([long, user('And now?')])).toMatch(/excerpt.*And now\?/);
 });
+
+test("does without an earlier turn's reasoning that the provider can no longer read", async () => {
+  const send = refusing((sent) => sent.includes('stale'), 400, 'The encrypted content could not be verified.');
+  const provider = { model: 'test-model', reasoning_details: [{ type: 'reasoning.encrypted', data: 'stale' }] };
+  expect(await send([user('One'), { role: 'assistant', content: 'Two', provider }, user('Three')])).toContain('Two');
+});
