@@ -38,16 +38,28 @@ function isRefusal(error: unknown): error is ModelError {
 /** Earlier turns give way first. Undefined when nothing more can. */
 function plainer({ messages, format }: ModelRequest, isTooLong: boolean): SentMessage[] | undefined {
   const asked = messages.findLastIndex(({ role }) => role === 'user');
-  const plain = messages.map((message, position) => {
+  const plain = messages.map((given, position) => {
+    const message = wellFormed(position < asked && given.provider ? { ...given, provider: undefined } : given);
     // Code acts on a structured answer, so it must rest on all of the question.
     if (position >= asked && format) return message;
-    const textual = withoutAttachments(
-      position < asked && message.provider ? { ...message, provider: undefined } : message,
-    );
+    const textual = withoutAttachments(message);
     return isTooLong && position !== asked ? shortened(textual) : textual;
   });
   const ofEarlierTurns = [...plain.slice(0, Math.max(asked, 0)), ...messages.slice(Math.max(asked, 0))];
   return [ofEarlierTurns, plain].find((each) => each.some((message, position) => message !== messages[position]));
+}
+
+/** Half a character is valid in JavaScript's JSON, and a 400 in that of many servers. */
+function wellFormed(message: SentMessage): SentMessage {
+  const { content = null } = message;
+  const mended = (text: string): string => text.replaceAll(/\p{Surrogate}/gu, '\uFFFD');
+  const texts = Array.isArray(content) ? content.map((part) => textOf({ content: [part] })) : [content ?? ''];
+  if (content === null || texts.every((text) => text === mended(text))) return message;
+  if (typeof content === 'string') return { ...message, content: mended(content) };
+  return {
+    ...message,
+    content: content.map((part) => (typeof part.text === 'string' ? { ...part, text: mended(part.text) } : part)),
+  };
 }
 
 function withoutAttachments(message: SentMessage): SentMessage {

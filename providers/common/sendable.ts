@@ -4,8 +4,6 @@ import type { ModelRequest } from '../../sdk/models/model.ts';
 import { attachmentOf, notShown, type StoredPart } from '../../sdk/models/parts.ts';
 import { mergeProviderOptions, type ProviderTuning } from '../../sdk/models/tuning.ts';
 
-const LONE_SURROGATE = /\p{Surrogate}/gu;
-
 export function sendable(request: ModelRequest, defaults: ProviderTuning): ModelRequest {
   const headers = [defaults.headers, request.headers].flatMap((given) => [...new Headers(given)]);
   return {
@@ -20,19 +18,14 @@ export function sendable(request: ModelRequest, defaults: ProviderTuning): Model
 function sendableMessage({ name, ...message }: SentMessage): SentMessage {
   const { role, content } = message;
   // OpenAI refuses a name with any of these.
-  const named = { ...message, ...(name && { name: wellFormed(name.slice(0, 64)).replaceAll(/[\s<|\\/>]/g, '_') }) };
-  if (!Array.isArray(content)) return { ...named, content: content && wellFormed(content) };
+  const named = { ...message, ...(name && { name: name.slice(0, 64).replaceAll(/[\s<|\\/>\p{Surrogate}]/gu, '_') }) };
+  if (!Array.isArray(content)) return named;
   const parts = content.flatMap((part): StoredPart[] => {
     const { type, text, cache_control } = part;
     // What else an assistant's message holds is its reasoning, or its calls in another framework's shape.
     if (role === 'assistant' && (typeof text !== 'string' || type === 'reasoning')) return [];
     if (typeof text !== 'string') return [attachmentOf(part) ?? notShown(part)];
-    return text ? [{ type: 'text', text: wellFormed(text), cache_control }] : [];
+    return text ? [{ type: 'text', text, cache_control }] : [];
   });
   return { ...named, content: parts.length > 0 ? parts : '' };
-}
-
-/** Half a character is valid in JavaScript's JSON, and a 400 in that of many servers. */
-function wellFormed(text: string): string {
-  return text.replaceAll(LONE_SURROGATE, '\uFFFD');
 }

@@ -14,7 +14,7 @@ interface Entry {
     refusal: string;
     tool_calls: { id: string; name: string; arguments: string }[];
     finish_reason: string | null;
-    usage: { prompt_tokens: number; completion_tokens: number } | null;
+    usage: { prompt_tokens: number; completion_tokens: number; total_tokens?: number } | null;
     error: { message: string } | null;
   };
 }
@@ -42,8 +42,11 @@ function serve({ file, status, content_type }: Entry) {
   ]);
 }
 
+/** Gemini's reasoning is billed, and shows only in the total. */
 function usageOf({ expected: { usage } }: Entry) {
-  return usage && { inputTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens, costUsd: null };
+  if (!usage) return null;
+  const { prompt_tokens: inputTokens, total_tokens = inputTokens + usage.completion_tokens } = usage;
+  return { inputTokens, outputTokens: total_tokens - inputTokens, costUsd: null };
 }
 
 test('the manifest describes every recorded body', () => {

@@ -30,14 +30,14 @@ describe('a scorer', () => {
     ]);
   });
 
-  test.each<[string | undefined, () => unknown, number?]>([
+  test.each<[string | undefined, () => unknown, number | undefined]>([
     [undefined, async () => 0.8, 0.8],
-    ['expected at least 1, but got 0', () => false],
+    ['expected at least 1, but got 0', () => false, undefined],
     ['expected at least 0.8, but got 0.5: Too curt.', () => ({ score: 0.5, reason: 'Too curt.' }), 0.8],
-    ['expected true, false, a number or { score, reason }, but got nothing', () => {}],
+    ['expected true, false, a number or { score, reason }, but got nothing', () => {}, undefined],
     ['expected true, false, a number or { score, reason }, but got null', () => Number.NaN, 0],
-    ['it threw: Oops.', () => Promise.reject(new Error('Oops.'))],
-  ])('fails its case with: %s', async (failure, polite, atLeast = undefined) => {
+    ['it threw: Oops.', () => Promise.reject(new Error('Oops.')), undefined],
+  ])('fails its case with: %s', async (failure, polite, atLeast) => {
     const cases = [{ ...PAYMENT, expect: { scorers: { name: 'polite', atLeast } } }];
     const report = await play(cases, { scorers: { polite: polite as Scorer } });
     expect(failuresIn(report)).toEqual(failure ? [`[task] scorer polite: ${failure}`] : []);

@@ -29,8 +29,8 @@ test.each<[Part, object]>([
     { type: 'input_audio', input_audio: { data: 'SUQz', format: 'mp3' } },
   ],
   [
-    { type: 'input_text', text: 'Half \ud83d', id: 7 },
-    { type: 'text', text: 'Half \ufffd' },
+    { type: 'input_text', text: 'Hello', id: 7 },
+    { type: 'text', text: 'Hello' },
   ],
   [{ type: 'image', data: 7 }, note],
   [{ type: 'text' }, note],
@@ -78,4 +78,9 @@ test("does without an earlier turn's reasoning that the provider can no longer r
   const send = refusing((sent) => sent.includes('stale'), 400, 'The encrypted content could not be verified.');
   const provider = { model: 'test-model', reasoning_details: [{ type: 'reasoning.encrypted', data: 'stale' }] };
   expect(await send([user('One'), { role: 'assistant', content: 'Two', provider }, user('Three')])).toContain('Two');
+});
+
+test('mends half a character for a server that cannot read it', async () => {
+  const send = refusing((sent) => sent.includes(String.raw`\ud83d`), 400, 'no low surrogate in string');
+  expect(await send([user('Half \ud83d'), user([{ type: 'text', text: '\ud83d and 😀' }])])).toMatch(/Half \ufffd.*😀/);
 });
