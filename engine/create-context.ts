@@ -7,7 +7,7 @@ import { Screen } from '../sdk/guardrails/screen.ts';
 import { duration } from '../sdk/policies.ts';
 import type { RunSummary } from '../sdk/runs.ts';
 import { callTool } from './calls/call-tool.ts';
-import { awaitEvent, awaitRun, waitUntilDue } from './calls/waits.ts';
+import { awaitEvent, awaitRun, awaitTime } from './calls/waits.ts';
 import { digestOf } from './digest.ts';
 import { topicSchema } from './events.ts';
 import type { Execution } from './execution.ts';
@@ -55,33 +55,28 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     } as const;
     return recorded(request, async (call, callLog) => {
       if (call.revisions > MAX_REVISIONS) throw execution.fail('REPLAY_MISMATCH', EVER_CHANGING_QUESTION);
-      if (!isFinished(call)) await waitUntilDue({ execution, callLog, call, ms: timeoutMs }, 'input');
-      await execution.endingOrder.turnOf(call);
+      await awaitTime({ execution, pass, callLog, call, ms: timeoutMs }, 'input');
       return (call.result as { answer?: Json }).answer;
     });
   }
 
   function sleep(ms: number, { key }: Keyed = {}): Promise<void> {
-    return recorded(
-      { kind: 'sleep', name: 'sleep', args: checked(duration, ms, 'ctx.sleep'), key },
-      async (call, callLog) => {
-        if (!isFinished(call)) await waitUntilDue({ execution, callLog, call, ms }, 'timer');
-        await execution.endingOrder.turnOf(call);
-      },
+    return recorded({ kind: 'sleep', name: 'sleep', args: checked(duration, ms, 'ctx.sleep'), key }, (call, callLog) =>
+      awaitTime({ execution, pass, callLog, call, ms }, 'timer'),
     );
   }
 
   function waitForEvent(name: string, options: EventOptions): Promise<unknown> {
     const { timeoutMs: ms, ...event } = checked(eventWait, { ...options, name }, 'ctx.waitForEvent');
     return recorded({ kind: 'event', name: 'waitForEvent', args: event }, (call, callLog) =>
-      awaitEvent({ execution, callLog, call, ms }, pass, event),
+      awaitEvent({ execution, pass, callLog, call, ms }, event),
     );
   }
 
   function waitForRun(runId: string, options: WaitOptions = {}): Promise<RunSummary | undefined> {
     const { id, timeoutMs: ms } = checked(runWait, { ...options, id: runId }, 'ctx.waitForRun');
     return recorded({ kind: 'run', name: 'waitForRun', args: id }, (call, callLog) =>
-      awaitRun({ execution, callLog, call, ms }, id),
+      awaitRun({ execution, pass, callLog, call, ms }, id),
     );
   }
 

@@ -187,7 +187,7 @@ export class Execution {
   /** Changes a call, and stores it. */
   async save(call: Call, change: Partial<Call>, report?: AttemptReport): Promise<void> {
     Object.assign(call, change);
-    call.finishedAt = isFinished(call) ? (await this.open()).now() : null;
+    call.finishedAt = isFinished(call) ? (change.finishedAt ?? (await this.open()).now()) : null;
     await this.record((journal) => journal.save(call, report));
   }
 

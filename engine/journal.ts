@@ -145,10 +145,12 @@ export interface Platform {
   cancelRun(runId: string): Promise<{ stopped: boolean }>;
   postMessage(id: string, message: { threadId: string; content: string }): Promise<void>;
   handOff(id: string, request: HandoffRequest): Promise<{ id: string }>;
-  /** Gives a stored call the oldest event that its run has not had. With none, the step is woken when one comes. */
+  /** When the oldest event came that a stored call's run has not had. The step is woken when another comes. */
+  watchEvent(id: string, topic: EventTopic): Promise<number | undefined>;
+  /** Gives the call that event. */
   takeEvent(id: string, topic: EventTopic): Promise<{ eventId: string; data: Json } | undefined>;
-  /** Gives the run if it has ended. If not, the step is woken when it has. Refuses a wait that could never end. */
-  watchRun(id: string, runId: string): Promise<RunSummary | undefined>;
+  /** Gives the run, and when it ended, if it has. If not, the step is woken when it has. Refuses a wait that could never end. */
+  watchRun(id: string, runId: string): Promise<{ run: RunSummary; at: number } | undefined>;
 }
 
 type SentFields = 'status' | 'sentArgs' | 'approval' | 'args';

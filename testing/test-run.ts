@@ -124,7 +124,10 @@ export class TestRun {
     if (!tool || !approval || !signing) return this;
     this.#demandEligible(person, signing, true);
     this.#demandUndecided(person, signing);
-    const edit = args === undefined ? undefined : judgeEdit(tool, args, { ...signing, args: approval.args, requested });
+    const edit =
+      args === undefined
+        ? undefined
+        : judgeEdit(tool, args, { ...signing, args: approval.args, requested, isUndo: call.undoes !== null });
     if (edit) {
       const { terms } = edit;
       this.#demandEligible(person, terms, true);

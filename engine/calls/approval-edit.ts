@@ -20,6 +20,8 @@ interface Pending {
   /** What is to be signed now, which an earlier edit may have changed. */
   args: Json;
   required: number;
+  /** An undo of part of an effect would count as an undo of all of it. */
+  isUndo: boolean;
 }
 
 export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
@@ -37,7 +39,7 @@ export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
 export function judgeEdit(
   tool: Tool,
   given: unknown,
-  { requested, args: current, required }: Pending,
+  { requested, args: current, required, isUndo }: Pending,
 ): Edit | undefined {
   if (digestOf(given) === digestOf(current)) return undefined;
   const args = parsed(tool, given);
@@ -45,6 +47,8 @@ export function judgeEdit(
   if (stray) throw new EditRefused('INVALID_ARGUMENTS', `${stray}: "${tool.name}" has no such argument.`);
   if (digestOf(args) === digestOf(current)) return undefined;
 
+  if (isUndo)
+    throw new EditRefused('EDIT_NOT_ALLOWED', 'An undo cannot be edited. Reject it, and staff are handed it.');
   const refusal = `The policy of "${tool.name}" does not allow this edit.`;
   if (!allowsAnyEdit(tool, requested)) throw new EditRefused('EDIT_NOT_ALLOWED', refusal);
   const { editable, editHint } = policyFor(tool, requested) ?? {};

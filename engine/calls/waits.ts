@@ -1,4 +1,8 @@
-/** The calls that pause a run until something outside it happens. */
+/**
+ * The calls that pause a run until something outside it happens. A node may race them. So a wait that could end does so only
+ * when the node can do nothing else, and in the order in which things happened. A loser then takes no event that the node
+ * goes on to wait for again.
+ */
 import { HoldpointError } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import type { EventTopic } from '../events.ts';
@@ -15,81 +19,88 @@ export const ENDLESS_WAIT =
 
 interface Waiting {
   execution: Execution;
+  pass: NodePass;
   callLog: CallLog;
   call: Call;
   /** Without it, the wait has no end of its own. */
   ms: number | undefined;
 }
 
-/** Judged by the time of the claim: an answer is refused from then on, so none can arrive unseen. */
-function isDue({ call, callLog }: Waiting): boolean {
-  return call.notBefore !== null && call.notBefore <= callLog.openedAt;
+/** What a wait has found, and when that happened. `take` gives nothing if another wait has been given it since. */
+interface Found {
+  at: number;
+  take(): Promise<Json | undefined>;
+}
+
+/** Pauses until its time is up. Whoever answers a question finishes its call. */
+export async function awaitTime(waiting: Waiting, kind: 'input' | 'timer'): Promise<void> {
+  const { execution, call } = waiting;
+  if (isFinished(call)) return execution.endingOrder.turnOf(call);
+  if (call.attempts === 0) execution.asks.set(call.id, { call: Object.assign(call, begun(waiting)) });
+  return endOrPause(waiting, { kind, id: call.id }, waiting.pass.answeredCalls, undefined);
+}
+
+export async function awaitEvent(waiting: Waiting, event: EventTopic): Promise<Json | undefined> {
+  const { execution, pass, call } = waiting;
+  const { platform } = execution.host;
+  if (!isFinished(call)) execution.holdIfGuessing(pass);
+  await watch(waiting, { kind: 'event', id: call.id, event }, async () => {
+    const at = await platform.watchEvent(call.id, event);
+    return at === undefined ? undefined : { at, take: () => platform.takeEvent(call.id, event) };
+  });
+  return (call.result as { data?: Json }).data;
+}
+
+export async function awaitRun(waiting: Waiting, id: string): Promise<Json | undefined> {
+  const { execution, callLog, call } = waiting;
+  if (call.attempts === 0) checkAwaitedRuns(execution, callLog);
+  await watch(waiting, { kind: 'run', id }, async () => {
+    const ended = await execution.host.platform.watchRun(call.id, id);
+    return ended && ended.at <= (call.notBefore ?? Infinity)
+      ? { at: ended.at, take: async () => ended.run }
+      : undefined;
+  });
+  if (call.error) throw new HoldpointError(call.error.code, call.error.message);
+  if (call.result === null) throw new HoldpointError('NOT_FOUND', 'The run has been erased.');
+  return Object.hasOwn(call.result as object, 'id') ? call.result : undefined;
 }
 
 function begun({ callLog, ms }: Waiting): Pick<Call, 'attempts' | 'notBefore'> {
   return { attempts: 1, notBefore: ms === undefined ? null : Math.ceil(callLog.now() + ms) };
 }
 
-function end({ execution, call }: Waiting, outcome: Partial<Call>): Promise<void> {
-  return execution.endingOrder.storing(execution.save(call, outcome));
-}
-
-/** Pauses until its time is up. Whoever answers a question finishes its call, and this is then not reached. */
-export async function waitUntilDue(waiting: Waiting, kind: 'input' | 'timer'): Promise<void> {
-  const { execution, call } = waiting;
-  if (isDue(waiting)) return end(waiting, { status: 'succeeded', result: {} });
-  if (call.attempts === 0) execution.asks.set(call.id, { call: Object.assign(call, begun(waiting)) });
-  throw new Pause([{ kind, id: call.id, until: call.notBefore ?? undefined }]);
-}
-
-/** Pauses until `look` finds the call's result, or its time is up. `look` also sees to it that the step is woken. */
-async function waitUntilFound(waiting: Waiting, wait: Wait, look: () => Promise<Json | undefined>): Promise<void> {
-  const { execution, call } = waiting;
+/** Where `look` finds nothing, it has seen to it that the step is woken when there is something. */
+async function watch(waiting: Waiting, wait: Wait, look: () => Promise<Found | undefined>): Promise<void> {
+  const { execution, pass, call } = waiting;
+  const { answeredCalls } = pass;
+  if (isFinished(call)) return execution.endingOrder.turnOf(call);
   if (execution.host.isEnding) throw new Pause();
   if (call.attempts === 0) await execution.save(call, begun(waiting));
-  let result: Json | undefined;
+  let found: Found | undefined;
   try {
-    result = await execution.budget.excluding(look);
+    found = await execution.budget.excluding(look);
   } catch (error) {
     if (!(error instanceof HoldpointError)) throw execution.halt({ abandoned: error });
-    return end(waiting, { status: 'failed', error: { code: error.code, message: error.message } });
+    return execution.save(call, { status: 'failed', error: { code: error.code, message: error.message } });
   }
-  if (result === undefined && !isDue(waiting)) throw new Pause([{ ...wait, until: call.notBefore ?? undefined }]);
-  await end(waiting, { status: 'succeeded', result: result ?? {} });
+  await endOrPause(waiting, wait, answeredCalls, found);
 }
 
-/**
- * A node that races an event in a loop leaves a losing wait behind at each turn, which would take the event unseen. So a
- * wait shares the event of an open one that the node has gone on from. Waits that begin together each take their own.
- */
-export async function awaitEvent(waiting: Waiting, pass: NodePass, event: EventTopic): Promise<Json | undefined> {
-  const { execution, call, ms } = waiting;
-  const { openEvents, answeredCalls } = pass;
-  const open = openEvents.get(call.digest);
-  if (call.attempts === 0 && open && open.answeredCalls < answeredCalls)
-    call.args = { ...event, takerId: open.takerId };
-  const { takerId = call.id } = call.args as { takerId?: string };
-  if (ms === undefined) openEvents.set(call.digest, { takerId, answeredCalls });
-  if (!isFinished(call)) {
-    execution.holdIfGuessing(pass);
-    const look = (): Promise<Json | undefined> => execution.host.platform.takeEvent(takerId, event);
-    await waitUntilFound(waiting, { kind: 'event', id: call.id, event }, look);
-  }
-  await execution.endingOrder.turnOf(call);
-  const { data } = call.result as { data?: Json };
-  if (data !== undefined && openEvents.get(call.digest)?.takerId === takerId) openEvents.delete(call.digest);
-  return data;
-}
-
-export async function awaitRun(waiting: Waiting, id: string): Promise<Json | undefined> {
-  const { execution, callLog, call } = waiting;
-  if (call.attempts === 0) checkAwaitedRuns(execution, callLog);
-  if (!isFinished(call))
-    await waitUntilFound(waiting, { kind: 'run', id }, () => execution.host.platform.watchRun(call.id, id));
-  await execution.endingOrder.turnOf(call);
-  if (call.error) throw new HoldpointError(call.error.code, call.error.message);
-  if (call.result === null) throw new HoldpointError('NOT_FOUND', 'The run has been erased.');
-  return Object.hasOwn(call.result as object, 'id') ? call.result : undefined;
+async function endOrPause(
+  waiting: Waiting,
+  wait: Wait,
+  answeredCalls: number,
+  found: Found | undefined,
+): Promise<void> {
+  const { execution, pass, callLog, call } = waiting;
+  // Judged by the time of the claim: an answer is refused from then on, so none can arrive unseen.
+  const dueAt = call.notBefore !== null && call.notBefore <= callLog.openedAt ? call.notBefore : undefined;
+  const at = found?.at ?? dueAt;
+  // Of two waits for one event, the one that the node came to later is the one that it is waiting on.
+  if (at !== undefined) await pass.whenIdle([at, -answeredCalls, call.position]);
+  const result = (found && (await execution.record(() => found.take()))) ?? (dueAt === undefined ? undefined : {});
+  if (result === undefined) throw new Pause([{ ...wait, until: call.notBefore ?? undefined }]);
+  await execution.save(call, { status: 'succeeded', result, finishedAt: callLog.nextEndOfWait() });
 }
 
 function checkAwaitedRuns(execution: Execution, { calls }: CallLog): void {

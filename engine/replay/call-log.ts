@@ -54,6 +54,7 @@ export class CallLog {
   readonly #clockOffset: number;
   readonly #firstNewPosition: number;
   #nextPosition: number;
+  #lastEnd: number;
 
   /** `seed` names the step, in a way that does not depend on any id that the database gave it. */
   constructor(
@@ -65,14 +66,18 @@ export class CallLog {
     this.#unreached = new Set(this.calls);
     this.#ids = new Set(this.calls.map(({ id }) => id));
     this.#firstNewPosition = this.#nextPosition = (this.calls.at(-1)?.position ?? -1) + 1;
-    // Whatever finishes from now on must count as later than what is recorded, also within one millisecond.
-    const isTooSoon = recorded.some(({ finishedAt }) => finishedAt !== null && finishedAt >= openedAt);
-    this.#clockOffset = openedAt + Number(isTooSoon) - performance.now();
+    this.#clockOffset = openedAt - performance.now();
+    this.#lastEnd = recorded.reduce((last, { finishedAt }) => Math.max(last, finishedAt ?? 0), 0);
   }
 
   /** By the journal's clock, so that a worker's own may be wrong. */
   now(): number {
     return Math.floor(performance.now() + this.#clockOffset);
+  }
+
+  /** Now, but later than every wait that has ended, so that a replay can tell their order within one millisecond. */
+  nextEndOfWait(): number {
+    return (this.#lastEnd = Math.max(this.now(), this.#lastEnd + 1));
   }
 
   /** The record of this very request, if the node has not reached it yet. */

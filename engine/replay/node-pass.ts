@@ -41,6 +41,16 @@ interface Blocked {
   reject: (pause: Pause) => void;
 }
 
+interface Idler {
+  rank: number[];
+  resolve: () => void;
+  reject: (pause: Pause) => void;
+}
+
+function byRank({ rank: one }: Idler, { rank: other }: Idler): number {
+  return one.map((value, index) => value - (other[index] ?? 0)).find(Boolean) ?? 0;
+}
+
 /** A `catch` that calls again in a loop would otherwise never let a watched node unwind. */
 const MAX_UNWOUND_CALLS = 1000;
 
@@ -54,8 +64,6 @@ export class NodePass {
   /** The effects without a key that are under way, by tool. */
   readonly unkeyedEffects = new Set<string>();
   readonly keys = new Set<string>();
-  /** By topic, the latest wait for an event that has no time-out and has not returned. */
-  readonly openEvents = new Map<string, { takerId: string; answeredCalls: number }>();
   /** How many calls have given the node a value. */
   answeredCalls = 0;
   readonly #controller = new AbortController();
@@ -63,6 +71,7 @@ export class NodePass {
   readonly #waits = new Set<Wait>();
   readonly #held: ((pause: Pause) => void)[] = [];
   readonly #blocked = new Set<Blocked>();
+  readonly #idlers: Idler[] = [];
   #inFlight = 0;
   #callsMade = 0;
   #isOrdered = true;
@@ -115,7 +124,7 @@ export class NodePass {
     await ended;
     clearTimeout(this.#idleTimer);
     const [first] = this.#blocked;
-    for (const { reject } of this.#blocked) reject(new Pause());
+    for (const { reject } of [...this.#blocked, ...this.#idlers]) reject(new Pause());
     for (const reject of this.#held) reject(new Pause());
     return { result: this.#result, waits: [...this.#waits], stall: this.#hasFailed ? undefined : first?.obstacle() };
   }
@@ -130,7 +139,7 @@ export class NodePass {
     const { watch } = this.options;
     const promise = new Promise<Value>((resolve, reject) => {
       if (!this.#end || this.signal.aborted) return this.#refuse(reject);
-      if (this.#inFlight + this.#held.length + this.#blocked.size > 0) this.#isOrdered = false;
+      if (this.#inFlight + this.#held.length + this.#blocked.size + this.#idlers.length > 0) this.#isOrdered = false;
       this.#inFlight++;
       this.#callsMade++;
       const settle = (action: () => void): void => {
@@ -157,6 +166,14 @@ export class NodePass {
     this.#inFlight--;
     this.#endIfIdle();
     await cleared.finally(() => this.#inFlight++);
+  }
+
+  /** Holds a call in flight until no other is, and none of a lower `rank` is held so. If the node returns first, it pauses. */
+  async whenIdle(rank: number[]): Promise<void> {
+    const turn = new Promise<void>((resolve, reject) => this.#idlers.push({ rank, resolve, reject }));
+    this.#inFlight--;
+    this.#endIfIdle();
+    await turn;
   }
 
   /** All blocked calls wait for the same earlier effects, so they go on together. */
@@ -207,6 +224,11 @@ export class NodePass {
     this.#endIfIdle();
   }
 
+  #takeIdler(): Idler | undefined {
+    this.#idlers.sort(byRank);
+    return this.#idlers.shift();
+  }
+
   #endIfIdle(): void {
     const close = (): void => {
       if (this.#inFlight > 0) return;
@@ -216,7 +238,12 @@ export class NodePass {
     const end = (): void => {
       clearTimeout(this.#patience);
       if (this.#inFlight > 0 || !this.#end) return;
-      if (this.#blocked.size > 0 && !this.#hasFailed) this.#patience = setTimeout(close, this.options.patienceMs);
+      const idler = this.#result ? undefined : this.#takeIdler();
+      if (idler) {
+        this.#inFlight++;
+        idler.resolve();
+      } else if (this.#blocked.size > 0 && !this.#hasFailed)
+        this.#patience = setTimeout(close, this.options.patienceMs);
       else if (this.#result || this.#held.length > 0) close();
     };
     clearTimeout(this.#patience);

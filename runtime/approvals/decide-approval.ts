@@ -23,13 +23,13 @@ export async function decideApproval(
   id: string,
   { decision, comment, args, revision }: z.infer<typeof decisionSchema>,
 ): Promise<void> {
-  const include = { run: { select: { agent: true, version: true } }, call: { select: { args: true } } };
+  const include = { run: { select: { agent: true, version: true } }, call: { select: { args: true, undoes: true } } };
   const approval = found(
     await db.approval.findFirst({ where: { id: checkedId(id, 'approval'), tenant }, include }),
     'approval',
   );
   const tool = agents.find(approval.run.agent, approval.run.version)?.tools.get(approval.tool);
-  const edit = args === undefined ? undefined : editTo(tool, args, approval.call.args as Json);
+  const edit = args === undefined ? undefined : editTo(tool, args, approval.call);
   await writer.transaction('approval.decide', (write) =>
     saveDecision(write, approval, {
       by: { name, role },
@@ -41,12 +41,16 @@ export async function decideApproval(
   );
 }
 
-function editTo(tool: Tool | undefined, given: unknown, requested: Json): Decision['edit'] {
+function editTo(
+  tool: Tool | undefined,
+  given: unknown,
+  call: { args: unknown; undoes: string | null },
+): Decision['edit'] {
   return (current) => {
     if (!tool && digestOf(given) !== digestOf(current.args))
       throw conflict('VERSION_GONE', "This server lacks the run's version of the tool, so it cannot check an edit.");
     try {
-      return tool && judgeEdit(tool, given, { ...current, requested });
+      return tool && judgeEdit(tool, given, { ...current, requested: call.args as Json, isUndo: call.undoes !== null });
     } catch (error) {
       if (!(error instanceof EditRefused)) throw error;
       throw error.code === 'INVALID_ARGUMENTS'

@@ -160,7 +160,11 @@ function view(
     signed: countedSignatures(signatures, row.barred).length,
     hasDecided,
     mayDecide: status === 'pending' && !hasDecided && !objectionTo(reader, row, true),
-    isEditable: status === 'pending' && declared !== undefined && allowsAnyEdit(declared, row.call.args as Json),
+    isEditable:
+      status === 'pending' &&
+      !row.call.undoes &&
+      declared !== undefined &&
+      allowsAnyEdit(declared, row.call.args as Json),
     overdue: ([null, 'reminded', 'escalated'] as const)[row.overdue] ?? null,
     decisions: row.decisions.map((decision) => ({
       by: decision.by,

@@ -28,6 +28,7 @@ export const WRITES = [
   'approval.expire',
   'interrupt.answer',
   'event.send',
+  'event.watch',
   'event.take',
   'handoff.open',
   'upkeep',

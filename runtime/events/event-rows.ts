@@ -1,11 +1,12 @@
 /**
  * An event is a row, kept for a while under its topic: its tenant, name and key. A run that waits has a watch on that topic.
- * Storing an event and waking the watchers, and finding no event and leaving a watch, are done under the topic's lock, so
- * neither can miss the other. That lock is taken before any other.
+ * Storing an event and waking the watchers, and leaving a watch, are done under the topic's lock. So a run that looks after it
+ * has left its watch either finds the event or is woken by it. That lock is taken before any other.
  */
 import { digestOf } from '../../engine/digest.ts';
 import type { EventTopic } from '../../engine/events.ts';
 import type { Json } from '../../graph/json.ts';
+import type { Access } from '../access/ownership.ts';
 import { listOf, lockName, OPEN_STEP, type Sql, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { lockStep, type Fence } from '../steps/claims.ts';
@@ -20,31 +21,47 @@ export async function lockTopic(write: Write, tenant: string, { name, key }: Eve
 }
 
 /**
- * Gives a call the oldest event of its topic that its run has not had, of those that were kept at some time during its wait.
- * Asked again, it gives the same one.
+ * The event of a row `w` of watches: the one that it was given, or else the oldest that its run has not had, of those that
+ * were kept at some time during its wait.
  */
+const ITS_EVENT = Prisma.sql`coalesce(
+  (SELECT seq FROM events WHERE seq = w.event_seq AND topic IS NOT NULL),
+  (SELECT e.seq FROM events e, calls c
+   WHERE c.id = w.call_id AND e.topic = w.topic AND e.seq > ${LAST_TAKEN} AND e.expires_at > c.created_at
+     AND coalesce(e.received_at <= c.not_before, true)
+   ORDER BY e.seq LIMIT 1))`;
+
+export async function watchTopic(
+  write: Write,
+  owner: Fence & Access,
+  callId: string,
+  awaited: EventTopic,
+): Promise<void> {
+  const topic = await lockTopic(write, owner.tenant, awaited);
+  await lockStep(write, owner);
+  await write.sql.watch.createMany({ data: { callId, runId: owner.runId, topic }, skipDuplicates: true });
+}
+
+/** Those of the calls that have a watch, each with the time at which its event came, if it has. */
+export function watchesOnEvents(sql: Sql, callIds: string[]): Promise<{ callId: string; at: Date | null }[]> {
+  return sql.$queryRaw`
+    SELECT call_id AS "callId", (SELECT received_at FROM events WHERE seq = ${ITS_EVENT}) AS at
+    FROM watches w WHERE call_id = ANY(${listOf(callIds, 'uuid')})`;
+}
+
+/** Gives a watching call its event. Asked again, it gives the same one. */
 export async function takeEvent(
   write: Write,
-  owner: Fence & { tenant: string },
+  owner: Fence & Access,
   callId: string,
   awaited: EventTopic,
 ): Promise<{ eventId: string; data: Json } | undefined> {
-  const topic = await lockTopic(write, owner.tenant, awaited);
+  // Two branches of the run may be after the same event.
+  await lockTopic(write, owner.tenant, awaited);
   await lockStep(write, owner);
   const [event] = await write.sql.$queryRaw<{ eventId: string; data: Json }[]>`
-    WITH given AS (
-      SELECT e.seq FROM watches w JOIN events e ON e.seq = w.event_seq AND e.topic IS NOT NULL WHERE call_id = ${callId}::uuid
-    ), oldest AS (
-      SELECT e.seq FROM events e, calls c, (SELECT ${owner.runId}::uuid AS run_id, ${topic}::text AS topic) AS w
-      WHERE c.id = ${callId}::uuid AND e.topic = w.topic AND e.expires_at > c.created_at AND coalesce(e.received_at <= c.not_before, true)
-        AND e.seq > ${LAST_TAKEN}
-      ORDER BY e.seq LIMIT 1
-    ), watched AS (
-      INSERT INTO watches (call_id, run_id, topic, event_seq)
-      VALUES (${callId}::uuid, ${owner.runId}::uuid, ${topic}, coalesce((SELECT seq FROM given), (SELECT seq FROM oldest)))
-      ON CONFLICT (call_id) DO UPDATE SET event_seq = excluded.event_seq RETURNING event_seq
-    )
-    SELECT id AS "eventId", data FROM events WHERE seq = (SELECT event_seq FROM watched)`;
+    WITH taken AS (UPDATE watches w SET event_seq = ${ITS_EVENT} WHERE call_id = ${callId}::uuid RETURNING event_seq)
+    SELECT id AS "eventId", data FROM events WHERE seq = (SELECT event_seq FROM taken)`;
   return event;
 }
 
@@ -59,13 +76,6 @@ export async function watchersOf({ sql }: Write, topic: string): Promise<string[
     )
     SELECT DISTINCT step_id AS "stepId" FROM watching WHERE is_open`;
   return rows.map(({ stepId }) => stepId);
-}
-
-/** Those of the calls that watch a topic on which nothing new has come. Their steps will be woken when something does. */
-export function stillWaitingForEvents(sql: Sql, callIds: string[]): Promise<{ callId: string }[]> {
-  return sql.$queryRaw`
-    SELECT call_id AS "callId" FROM watches w WHERE call_id = ANY(${listOf(callIds, 'uuid')}) AND event_seq IS NULL
-      AND NOT EXISTS (SELECT FROM events WHERE topic = w.topic AND seq > ${LAST_TAKEN})`;
 }
 
 /** An event stays past its time while a run that waited for it has yet to be given a worker. */

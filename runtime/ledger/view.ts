@@ -8,6 +8,8 @@ import { Prisma } from '../db/generated/client.ts';
 import { paging, timeCursor, timeCursorOf, toPage, type Page } from '../requests/paging.ts';
 import { moment, money, time, viewOf } from '../requests/shared-schemas.ts';
 
+const DAY_MS = 86_400_000;
+
 const paymentStatus = z.enum(['paid', 'refused', 'unknown', 'undone']);
 
 export const paymentSchema = z.object({
@@ -106,16 +108,25 @@ export async function totalsByDay(
   { timeZone, ...search }: z.infer<typeof dayFilterSchema>,
 ): Promise<DayTotal[]> {
   await refuseForeign(sql, { tenant }, { runs: [search.runId] });
+  // A bare date is a day of this zone, which begins within a day of UTC's.
+  const [fromDay, toDay] = [search.from, search.to].map((given) => (given?.includes('T') ? undefined : given));
+  const shifted = (day: string, ms: number): string => new Date(Date.parse(day) + ms).toISOString();
+  const span = {
+    ...search,
+    ...(fromDay && { from: shifted(fromDay, -DAY_MS) }),
+    ...(toDay && { to: shifted(toDay, DAY_MS) }),
+  };
   // Every zone's day begins on a quarter of an hour. The database may not know the zone by the name that a browser gives.
   const quarters = await sql.$queryRaw<(Omit<DayTotal, 'day'> & { at: Date })[]>`
     SELECT date_bin('15 minutes', sent_at, 'epoch') AS at, currency /* never null: currency */, name AS tool,
       ${STATUS} AS status, count(*)::int AS count, sum(amount)::float8 AS amount
-    FROM calls c WHERE ${conditions(tenant, search)} GROUP BY 1, 2, 3, 4 ORDER BY 2, 3, 4`;
+    FROM calls c WHERE ${conditions(tenant, span)} GROUP BY 1, 2, 3, 4 ORDER BY 2, 3, 4`;
   // Swedish writes a date as ISO 8601 does.
   const days = new Intl.DateTimeFormat('sv', { timeZone });
   const totals = new Map<string, DayTotal>();
   for (const { at, count, amount, ...kind } of quarters) {
     const day = days.format(at);
+    if ((fromDay && day < fromDay) || (toDay && day >= toDay)) continue;
     const key = JSON.stringify([day, kind]);
     const total = totals.get(key) ?? { day, ...kind, count: 0, amount: 0 };
     totals.set(key, { ...total, count: total.count + count, amount: total.amount + amount });

@@ -6,15 +6,11 @@ import { ENDLESS_WAIT } from '../../engine/calls/waits.ts';
 import type { Access } from '../access/ownership.ts';
 import type { Actor } from '../audit/record.ts';
 import { listOf, lockName, OPEN_STEP, type Sql, type Write } from '../db/database.ts';
-import { Prisma, type ChildCancel } from '../db/generated/client.ts';
+import type { ChildCancel } from '../db/generated/client.ts';
 import { conflict } from '../requests/refusal.ts';
 import { lockStep, type Fence } from '../steps/claims.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 import { hasEnded, lockRun } from './lock-run.ts';
-
-/** The watches `w` on runs, with their calls `c`, whose steps still wait. */
-const OPEN_WATCHES = Prisma.sql`watches w JOIN calls c ON c.id = w.call_id AND c.kind = 'run' AND c.status = 'pending'
-  JOIN steps s ON s.id = c.step_id AND s.status IN ${OPEN_STEP}`;
 
 /** Those of the calls that watch a run which has not ended. Their steps will be woken when it has. */
 export function stillWaitingForRuns(sql: Sql, callIds: string[]): Promise<{ callId: string }[]> {
@@ -42,7 +38,8 @@ async function endsOnlyAfter(sql: Sql, runId: string, otherId: string): Promise<
     WITH RECURSIVE first(id) AS (
       SELECT ${runId}::uuid
       UNION SELECT earlier.id FROM first, LATERAL (
-        SELECT w.topic::uuid AS id FROM ${OPEN_WATCHES} WHERE w.run_id = first.id AND c.not_before IS NULL
+        SELECT w.topic::uuid AS id FROM watches w JOIN calls c ON c.id = w.call_id JOIN steps s ON s.id = c.step_id
+        WHERE w.run_id = first.id AND c.kind = 'run' AND c.status = 'pending' AND c.not_before IS NULL AND s.status IN ${OPEN_STEP}
         UNION ALL (
           SELECT o.id FROM runs r JOIN threads t ON t.id = r.thread_id
           JOIN runs o ON o.thread_id = t.id AND o.turn >= t.active_turn AND o.turn < r.turn AND o.finished_at IS NULL
@@ -82,10 +79,15 @@ export async function wakeWatchers(write: Write, runIds: string[]): Promise<void
 /** For a run that is being cancelled. Its children's locks would come out of order here, so each is cancelled afterwards. */
 export async function markAwaitedChildren({ sql, after }: Write, runId: string, actor: Actor): Promise<void> {
   const marks = await sql.$queryRaw<ChildCancel[]>`
-    WITH awaited AS MATERIALIZED (SELECT w.topic FROM ${OPEN_WATCHES} WHERE w.run_id = ${runId}::uuid)
+    WITH awaited AS MATERIALIZED (
+      -- A wait is stored before its watch, and may name any text.
+      SELECT substring(c.args::text FROM '^"([0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12})"$')::uuid AS id
+      FROM calls c JOIN steps s ON s.id = c.step_id
+      WHERE c.run_id = ${runId}::uuid AND kind = 'run' AND name = 'waitForRun' AND c.status = 'pending' AND s.status IN ${OPEN_STEP}
+    )
     INSERT INTO child_cancels (run_id, actor)
     SELECT id, ${actor} FROM runs
-    WHERE id = ANY(ARRAY(SELECT topic::uuid FROM awaited)) AND parent_run_id = ${runId}::uuid AND finished_at IS NULL
+    WHERE id = ANY(ARRAY(SELECT id FROM awaited)) AND parent_run_id = ${runId}::uuid AND finished_at IS NULL
     ON CONFLICT DO NOTHING RETURNING run_id AS "runId", actor`;
   after.childCancels.push(...marks);
 }

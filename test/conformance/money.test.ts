@@ -84,12 +84,13 @@ conformance((host) => {
       expect(unsure.back.amounts()).toEqual([70, 10]);
     });
 
-    const gated = saga({ approval: ({ amount }) => amount !== 30 });
+    const gated = saga({ approval: ({ amount }) => amount !== 30 && { editable: true } });
     test('a gated undo waits for its approval through another cancel, and one that is rejected goes to staff', async () => {
       const run = await gated.paused();
       await run.resume('fail');
       expect(await run.waitsFor('approval')).toMatchObject({ status: 'waiting', undo: { status: 'running' } });
       await run.cancel();
+      await expect(run.approve({ args: { amount: 1 } })).rejects.toMatchObject({ code: 'EDIT_NOT_ALLOWED' });
       await run.reject('Keep it.');
       await until(async () => JSON.stringify(await run.approvals()) === '[{"amount":10}]');
       await run.approve();

@@ -104,6 +104,17 @@ conformance((host) => {
     expect(await resultOf(run)).toEqual(['reminded', 'reminded', 1, 2]);
   });
 
+  const item = async (_state: unknown, ctx: Context) => ({
+    log: [await Promise.race(['done', 'item'].map((key) => ctx.waitForEvent('list', { key })))],
+  });
+  const collects = host.add(lineAgent('collects', { first: item, second: item, third: item }));
+
+  test('a race is won by the event that came first, and its loser is left for a later wait', async () => {
+    for (const [n, key] of ['item', 'item', 'done'].entries())
+      await host.send({ name: 'list', key, data: `${key} ${n}` });
+    expect((await (await collects()).ended()).output.log).toEqual(['item 0', 'item 1', 'done 2']);
+  });
+
   const pairs = host.node((ctx) => times(2, () => ctx.waitForEvent('pair', { key: 'k' })));
 
   test('two waits that begin together each take an event of their own', async () => {

@@ -11,6 +11,7 @@ import { TEST_MS, useServers } from './rig/site.ts';
 /** No job follows these. The test fails if one ever does. */
 const NEVER_ENQUEUE = new Set<WriteName>([
   'run.watch',
+  'event.watch',
   'event.take',
   'step.claim',
   'step.close',

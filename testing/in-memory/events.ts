@@ -25,6 +25,7 @@ export class InMemoryEvents {
   readonly #byTopic = new Map<string, Event[]>();
   /** By idempotency key. */
   readonly #bodyDigests = new Map<string, string>();
+  #lastAt = 0;
 
   constructor(private readonly now: () => number) {}
 
@@ -36,7 +37,9 @@ export class InMemoryEvents {
     const events = this.#byTopic.get(digestOf(topic)) ?? [];
     if ((events.at(-MAX_EVENTS_KEPT)?.receivedAt ?? 0) > this.now() - DEFAULT_EVENT_RETENTION_MS)
       throw new HoldpointError('TOO_MANY_EVENTS', TOO_MANY_EVENTS);
-    events.push({ eventId: uuid(), data: toJson(data, 'data'), receivedAt: this.now(), takers: new Map() });
+    // Two that come within one millisecond still have an order.
+    this.#lastAt = Math.max(this.now(), this.#lastAt + 0.001);
+    events.push({ eventId: uuid(), data: toJson(data, 'data'), receivedAt: this.#lastAt, takers: new Map() });
     this.#byTopic.set(digestOf(topic), events);
     this.#bodyDigests.set(idempotencyKey, bodyDigest);
   }
@@ -49,7 +52,7 @@ export class InMemoryEvents {
         ({ takers, receivedAt }) =>
           (takers.get(runId) ?? id) === id &&
           receivedAt + DEFAULT_EVENT_RETENTION_MS > createdAt &&
-          receivedAt <= (notBefore ?? Infinity),
+          Math.floor(receivedAt) <= (notBefore ?? Infinity),
       );
   }
 

@@ -33,6 +33,8 @@ export class InMemoryRun implements StepOwner {
   error: Failure | null = null;
   ending: StepFacts['ending'] = null;
   undo: UndoReport | null = null;
+  /** When a step of it last closed. */
+  lastClosedAt = 0;
   /** Told when it is cancelled, while its waits still stand. */
   onCancel: (() => void) | undefined;
   /** How far its clock is ahead of the others', by the backoffs that it has skipped. */
@@ -149,6 +151,7 @@ export class InMemoryRun implements StepOwner {
     const outcomes = this.#round.map((each) => (each === step ? outcome : each.outcome));
     const closed = outcomes.every((each) => each !== undefined) ? closeRound(outcomes) : undefined;
     step.outcome = outcome;
+    this.lastClosedAt = this.services.now();
     step.close();
     if (closed) this.#beginNextRound(step, closed);
     return closed;
@@ -164,6 +167,7 @@ export class InMemoryRun implements StepOwner {
   /** Closes a step of the run as it ends. After the last, one more undoes its effects. */
   closeStep(step: InMemoryStep, undo?: UndoReport): void {
     step.close();
+    this.lastClosedAt = this.services.now();
     this.undo = undo ?? this.undo;
     if (!this.hasEnded || this.undo || this.effectsToUndo().length === 0) return;
     this.undo = { status: 'running', failures: [] };

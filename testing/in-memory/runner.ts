@@ -271,13 +271,17 @@ export class InMemoryRunner {
           .slice(0, filter.limit)
           .map((run) => run.summary()),
       cancelRun: async (id) => ({ stopped: ownRun(id).cancel({ unlessSent: true }) }),
+      watchEvent: async (id) => {
+        const call = callIn(asker, id);
+        return call && this.events.next(runId, call)?.receivedAt;
+      },
       takeEvent: async (id) => {
         const call = callIn(asker, id);
         return call && this.events.take(runId, call);
       },
       watchRun: async (_id, awaitedId) => {
         const run = ownRun(awaitedId);
-        if (run.hasEnded) return structuredClone(run.summary());
+        if (run.hasEnded) return { run: structuredClone(run.summary()), at: run.lastClosedAt };
         if (endsOnlyAfter(run, asker, this.runs)) throw new HoldpointError('ENDLESS_WAIT', ENDLESS_WAIT);
         return undefined;
       },

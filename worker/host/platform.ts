@@ -31,7 +31,9 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
     fence,
   });
 
-  let watches: Watches | undefined;
+  // Made on first use, since most steps wait for nothing.
+  let made: Watches | undefined;
+  const watches = (): Watches => (made ??= new Watches(runtime, claim));
 
   /** A run that has been cancelled starts, says and cancels nothing more. */
   async function fence(write: Write): Promise<void> {
@@ -77,10 +79,11 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
         await fence(write);
         return openHandoff(write, id, runId, request, `node:${step.node}`);
       }),
-    takeEvent: (id, topic) => (watches ??= new Watches(runtime, claim)).takeEvent(id, topic),
+    watchEvent: (id, topic) => watches().watchEvent(id, topic),
+    takeEvent: (id, topic) => watches().takeEvent(id, topic),
     async watchRun(id, awaitedId) {
-      const ended = await (watches ??= new Watches(runtime, claim)).watchRun(id, awaitedId);
-      return ended && summaryOf(ended);
+      const ended = await watches().watchRun(id, awaitedId);
+      return ended && { run: summaryOf(ended), at: Date.parse(ended.finishedAt ?? '') };
     },
   };
   // Each is safe to repeat, so an outage is waited out and the step keeps what it has in hand.
@@ -91,6 +94,7 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
     cancelRun: (id) => claim.write(() => platform.cancelRun(id)),
     postMessage: (id, message) => claim.write(() => platform.postMessage(id, message)),
     handOff: (id, request) => claim.write(() => platform.handOff(id, request)),
+    watchEvent: (id, topic) => claim.write(() => platform.watchEvent(id, topic)),
     takeEvent: (id, topic) => claim.write(() => platform.takeEvent(id, topic)),
     watchRun: (id, awaitedId) => claim.write(() => platform.watchRun(id, awaitedId)),
   };

@@ -250,7 +250,8 @@ export const SCENARIOS: Record<WriteName, Scenario> = {
     await site.expectDone(id);
   },
   'event.send': parcel('before sending'),
-  'event.take': parcel('before submitting'),
+  'event.watch': parcel('before submitting'),
+  'event.take': parcel('before sending'),
   async 'handoff.open'(site, arm) {
     arm();
     const { id } = await site.submit('hand-off');

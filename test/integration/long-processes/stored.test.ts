@@ -28,6 +28,9 @@ const stack = useStack({
   config: {
     agents: [
       oneNodeAgent('waits', (ctx, key) => ctx.waitForEvent('parcel', { key: key as string })),
+      oneNodeAgent('races', (ctx) =>
+        Promise.race([ctx.sleep(3_600_000).then(() => 'slept'), ctx.waitForEvent('parcel', { key: 'punctual' })]),
+      ),
       oneNodeAgent('awaits', (ctx, id) => ctx.waitForRun(id as string).catch(codeOf)),
       oneNodeAgent('pays', (ctx, amount) => ctx.call(pay, { amount: amount as number }), [pay]),
       oneNodeAgent('charges', (ctx) => ctx.call(charge, { amount: 5 }).then(() => ctx.interrupt('?')), [charge]),
@@ -93,6 +96,16 @@ test('an event is gone after its time, unless a run that waited for it has yet t
   await stack.post('/v1/agents/waits/resume');
   expect((await stack.ended(id)).output.result).toBe('kept');
   expect(kindOf(await run('waits', 'held up'))).toBe('event');
+});
+
+test('an event that came in time beats a sleep, however late a worker sees both', async () => {
+  const { id } = await run('races');
+  await stack.post('/v1/agents/races/pause');
+  await send('punctual', 'in time');
+  await stack.runtime.db
+    .$executeRaw`UPDATE calls SET not_before = now() + interval '1 ms' WHERE run_id = ${id}::uuid AND kind = 'sleep'`;
+  await stack.post('/v1/agents/races/resume');
+  expect((await stack.ended(id)).output.result).toBe('in time');
 });
 
 test('one name and key hold a stated number of events', async () => {
@@ -206,7 +219,9 @@ test('the export has every line, keeps names as text and sums as numbers, and ad
   const days = async (query: string) =>
     (await stack.get<{ data: DayTotal[] }>(`/v1/ledger/days?tool=bulk&${query}`)).data;
   expect(await days('')).toMatchObject([{ count: 200 }, { day: '2026-03-01', count: 5, amount: 10, status: 'paid' }]);
-  expect(await days('timeZone=Asia/Calcutta&to=2026-03-02')).toMatchObject([{ day: '2026-03-02', count: 5 }]);
+  expect(await days('timeZone=Asia/Calcutta&from=2026-03-02&to=2026-03-03')).toMatchObject([
+    { day: '2026-03-02', count: 5 },
+  ]);
   expect((await stack.send('GET', '/v1/ledger/days?timeZone=Mars')).status).toBe(400);
 });
 

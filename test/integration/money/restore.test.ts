@@ -72,6 +72,14 @@ const config = {
       },
       tools,
     ),
+    oneNodeAgent(
+      'per-event',
+      async (ctx) => {
+        for (let n = 0; n < 2; n++)
+          await ctx.call(pay, { order: (await ctx.waitForEvent('due', { key: 'k' })) as string });
+      },
+      tools,
+    ),
     defineAgent({ name: 'loop', graph: toolLoop({ tools: [pay] }) }),
   ],
 };
@@ -94,6 +102,7 @@ async function goOn(name: string) {
   const { id, interrupts } = await stack.read(runs[name]!);
   await stack.post(`/v1/runs/${id}/resume?wait=30`, { interruptId: interrupts[0]?.id, value: 'go' });
 }
+const sendDue = (data: string) => stack.post('/v1/events', { name: 'due', key: 'k', data });
 const submitWithKey = () => stack.run({ agent: 'loop', message: 'Pay.' }, { 'idempotency-key': 'chat-1' });
 const childOf = async (name: string) => ((await stack.ended(runs[name]!)).output.result as { id: string }).id;
 const heldEffect = (id: string) =>
@@ -113,6 +122,7 @@ beforeAll(async () => {
   runs.edited = (await stack.run({ agent: 'now', input: { given: 'edited:asked' } })).id;
   for (const given of Object.keys(due)) runs[given] = (await stack.run({ agent: 'payday', input: { given } })).id;
   runs.early = (await stack.run({ agent: 'later', input: { key: 'pay:early' } })).id;
+  runs.perEvent = (await stack.run({ agent: 'per-event' })).id;
   runs.sleeper = (await stack.run({ agent: 'sleeper' })).id;
 
   let restore!: () => Promise<void>;
@@ -121,7 +131,8 @@ beforeAll(async () => {
   for (const id of [runs.signed, runs.cancelled]) await stack.decide((await stack.pendingApproval(id)).id, 'approve');
   for (const name of Object.keys(due)) await goOn(name);
   await submitWithKey();
-  await until(() => sends.length === 15, 'all to have paid');
+  await sendDue('first event');
+  await until(() => sends.length === 16, 'all to have paid');
 
   await restart(async () => {
     await restore();
@@ -139,7 +150,7 @@ afterAll(async () => {
 const expectSameKeyTwice = (order: string) => expect(keysOf(order)).toEqual([keysOf(order)[0], keysOf(order)[0]]);
 
 test('the command counts the runs that could have gone on, which one that still sleeps could not', () => {
-  expect(printed).toContain('further since then: 15.');
+  expect(printed).toContain('further since then: 16.');
 });
 
 test('an effect of a step that is made again has the same key, and is told that it may have been sent', async () => {
@@ -158,6 +169,13 @@ test('so has an effect of a child run that is made again', async () => {
 test("so has a tool loop's, in a lost run that is submitted again with its Idempotency-Key", async () => {
   expect((await submitWithKey()).reply).toBe('Done.');
   expectSameKeyTwice('looped');
+});
+
+test('a payment for an event that comes again in another place waits for a person', async () => {
+  await sendDue('second event');
+  await sendDue('first event');
+  await heldEffect(runs.perEvent!);
+  expect(keysOf('first event')).toHaveLength(1);
 });
 
 test('an at-most-once effect waits for a person, and is not sent if it had happened', async () => {
