@@ -32,7 +32,7 @@ export async function lookUp(
   try {
     named = (orderId && (await ctx.call(getOrder, { orderId }))) || undefined;
     // Where orders have numbers, one order's id may be another's number.
-    const isAlone = !named?.number && !/[#＃]/.test(text);
+    const isAlone = named && !named.number && text.includes(named.id) && !/[#＃]/.test(text);
     if (named && isAlone && !readByRules(text, { ...situation, orders: [named] }).isUnsure) return { named };
     return { named, listed: await ctx.call(listOrders, {}) };
   } catch (error) {

@@ -113,6 +113,9 @@ function certaintyOf(
     if (staysOnIt) return reading.answer === 'yes' || saysItAgain ? 'confirmed' : 'inferred';
   }
   if (reading.inferred) return 'inferred';
-  const settlesIt = asked.length > 0 || (reading.amount !== null && question?.about !== 'order');
-  return settlesIt || !question || request.certainty !== 'inferred' ? 'stated' : 'inferred';
+  if (!question || request.certainty !== 'inferred') return 'stated';
+  // The guess may have been a sum, which neither an order nor a plain wish puts right.
+  const settlesIt =
+    question.about !== 'order' && (reading.amount !== null || (asked.length > 0 && request.amount === null));
+  return settlesIt ? 'stated' : 'inferred';
 }

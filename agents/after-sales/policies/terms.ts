@@ -13,7 +13,8 @@ const NOTIONS = {
   COST: /\b(?:how much|costs?|fees?|charg\w+|prices?|pay\w*|free|expense|usd|eur|euros?|dollars?)\b|\p{Sc}|免?[费費]用?|包(?=[邮郵 ])|多少[钱錢]|承[担擔]|元/u,
   TIME: /\b(?:how (?:long|soon|fast|quickly)|when|times?|(?:hour|day|week|month|year)s?|period|window|deadline)\b|多久|[几幾]?天|工作日|[个個]月|年|[时時][间間候]/,
   FAULT: /\b(?:damaged?|broken?|breaks?|fault\w*|defect\w*)\b|[质質]量[问問][题題]|[损損]?[坏壞]|故障/,
-  ABROAD: /\b(?:international\w*|abroad|overseas|worldwide|countr\w+|outside)\b|[国國][外际際]|海外|境外/,
+  ABROAD:
+    /\b(?:international\w*|abroad|overseas|worldwide|countr\w+|outside|domestic\w*|only +(?:within|to|in)(?= \D))\b|[国國][外际際]|海外|境外/,
 };
 /** What a passage is about. One about returns that mentions postage is not the one about delivery. */
 export const TOPICS: readonly string[] = ['RETURN', 'EXCHANGE', 'WARRANTY', 'DELIVERY'];

@@ -78,6 +78,19 @@ describe('an order', () => {
     expect((await say('where is my refund for order #77?')).reply).toMatch(/is open/);
   });
 
+  test('is told from one whose id differs only in case', async () => {
+    const { say, pending } = await openDesk([anOrder({ id: 'AB123' }), anOrder({ id: 'ab123' })]);
+    await say('refund order ab123');
+    expect(pending()).toMatchObject([{ orderId: 'ab123' }]);
+  });
+
+  test('with no refund is called by its number', async () => {
+    const { say } = await openDesk([anOrder({ number: '#77' })]);
+    expect((await say('where is my refund for order 77?')).reply).toBe(
+      'I have no refund request from you for order #77.',
+    );
+  });
+
   test('is not waited for twice when the shop is silent', async () => {
     const { say, shop } = await openDesk([kettle], { guards: { timeoutMs: 20, retry: { attempts: 1 } } });
     shop.hooks.before = () => new Promise(() => {});
@@ -133,6 +146,15 @@ describe('a sum', () => {
     expect((await say(message)).output.outcome).toBe('clarifying');
     expect(refunds()).toEqual([]);
   });
+
+  test.each([[['refund half', 'refund order W1001']], [['The $30 lid of order W1001 is broken', 'A refund please']]])(
+    'that was a guess is still confirmed after another question: %j',
+    async (messages) => {
+      const { say, refunds } = await openDesk([anOrder(), kettle]);
+      for (const message of messages) expect((await say(message)).output.outcome).toBe('clarifying');
+      expect(refunds()).toEqual([]);
+    },
+  );
 
   test('with three decimals is confirmed, since they may be thousands', async () => {
     const { say, pending } = await openDesk([anOrder({ currency: 'KWD', total: 9_000_000 })]);

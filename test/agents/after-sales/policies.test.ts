@@ -57,10 +57,13 @@ test.each([
   expect((await say(message)).output.intents).toEqual([intent]);
 });
 
-test('answers for any country from what the text says of abroad', async () => {
-  const { say } = await openDesk(undefined, { policies: 'Delivery is free.\nWe do not ship overseas.' });
-  expect((await say('do you deliver to new zealand')).reply).toContain('We do not ship overseas.');
-});
+test.each(['We do not ship overseas.', 'We only ship within Ireland.'])(
+  'answers for any country with "%s"',
+  async (abroad) => {
+    const { say } = await openDesk(undefined, { policies: `Delivery is free.\n${abroad}` });
+    expect((await say('do you deliver to new zealand')).reply).toContain(abroad);
+  },
+);
 
 test("states the agent's own return window where the text has none", async () => {
   const { say } = await openDesk(undefined, { policies: 'Delivery is free.', returnDays: 14 });
