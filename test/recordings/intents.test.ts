@@ -1,28 +1,15 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { readByRules } from '../../agents/after-sales/reader/read-by-rules.ts';
 import { Reading, type Intent } from '../../agents/after-sales/reader/reading.ts';
 import { openDesk } from '../agents/after-sales/desk.ts';
-import { recordingsIn } from './recordings-dir.ts';
-
-/** `route` is null where the publisher's label maps to no one intent. */
-type Row = { text: string; route: string | null };
+import { files, type Row, rowsOf } from './labelled-messages.ts';
 
 const FLOOR = 0.75;
 const INTENTS: Intent[] = ['apply_refund', 'query_order', 'transfer_human'];
 
-const folder = recordingsIn('intents');
-const files = readdirSync(folder).filter((name) => name.endsWith('.jsonl'));
-
-function rowsOf(file: string): Row[] {
-  const lines = readFileSync(join(folder, file), 'utf8').trim().split('\n');
-  return lines.map((line) => JSON.parse(line));
-}
-
 function score(rows: Row[], intent: Intent) {
   const labelled = rows.filter(({ route }) => route !== null);
-  const meant = labelled.filter(({ route }) => (route === 'cancel_order' ? 'apply_refund' : route) === intent);
+  const meant = labelled.filter(({ route }) => route === intent);
   const read = labelled.filter(({ text }) => readByRules(text).intents.includes(intent));
   const hits = read.filter((row) => meant.includes(row)).length;
   return { recall: hits / meant.length, precision: hits / read.length };
