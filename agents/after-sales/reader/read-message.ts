@@ -27,6 +27,7 @@ const MESSAGE_LENGTH = 4000;
 /** The wishes that change something. */
 const ACTS: readonly Intent[] = ['apply_refund', 'cancel_refund', 'exchange'];
 
+const ABOUT_REFUNDS: readonly Intent[] = ['refund_status', 'refund_policy', 'cancel_refund'];
 /** Embedding models read little more than this. */
 const LIKENESS_LENGTH = 1000;
 
@@ -62,7 +63,9 @@ async function readByLikeness(
   const isAnswer = askedFor !== undefined && askedFor !== 'wish' && (askedFor !== 'remedy' || byRules.answer !== null);
   if (!ctx.hasEmbeddingModel() || byRules.isPlain || byRules.retracts || isAnswer) return byRules;
   const intent = await ctx.call(likeness, { text: shorten(newText(messages), LIKENESS_LENGTH) });
-  return intent && intent !== 'unknown' ? { ...byRules, intents: [intent], inferred: true } : byRules;
+  // Talk of a refund is never passed over, though likeness may say what about it is asked.
+  const dropsRefund = byRules.intents.includes('apply_refund') && !ABOUT_REFUNDS.some((each) => each === intent);
+  return intent && intent !== 'unknown' && !dropsRefund ? { ...byRules, intents: [intent], inferred: true } : byRules;
 }
 
 /** Undefined when the model gives no usable answer. */

@@ -32,6 +32,11 @@ test("reads by one example of the shop's own, and confirms the refund, with the 
   expect(pending()).toMatchObject([{ orderId: 'W1001', amount: 2000 }]);
 });
 
+test('does not pass over a refund that the rules have noticed', async () => {
+  const { say } = await openDesk(undefined, { embed });
+  expect((await say('it should have been here by now hence refund')).output.intents).toEqual(['apply_refund']);
+});
+
 test('confirms a repair that rests on likeness', async () => {
   const options = { embed, examples: { report_defect: ['gone wonky'] } };
   const { say, shop } = await openDesk([anOrder({ deliveredAt: daysAgo(40) })], options);
