@@ -7,9 +7,13 @@ import { sendable } from './common/sendable.ts';
 import { openAiModel } from './openai/openai-model.ts';
 import { resolve, type Defaults } from './openai/settings.ts';
 
-export function createModels(settings: Record<string, ModelSettings> | undefined, defaults: Defaults): Models {
+export function createModels(
+  settings: Record<string, ModelSettings> | undefined,
+  defaults: Defaults,
+  { impliesDefault = true } = {},
+): Models {
   // A key alone describes no model: many shells export one for other programs.
-  const named = { ...((defaults.model || defaults.baseUrl) && { default: {} }), ...settings };
+  const named = { ...(impliesDefault && (defaults.model || defaults.baseUrl) && { default: {} }), ...settings };
   const names = Object.keys(named);
   return new Map(
     Object.entries<ModelSettings>(named).map(([name, own]) => {

@@ -6,5 +6,7 @@ import type { Settings } from './settings.ts';
 /** The config's models, with the `OPENAI_*` settings as their defaults. */
 export function modelsOf(named: Config['models'], settings: Settings): Models {
   const { OPENAI_API_KEY: apiKey, OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: model } = settings;
-  return createModels(named, { apiKey, baseUrl, model });
+  // The server may be there for the embedding model alone, and then describes no default model.
+  const onlyEmbeds = settings.OPENAI_EMBEDDING_MODEL !== undefined && model === undefined;
+  return createModels(named, { apiKey, baseUrl, model }, { impliesDefault: !onlyEmbeds });
 }
