@@ -56,13 +56,15 @@ export function newText(messages: readonly Message[]): string {
 /** Likeness knows nothing of the conversation, of "not", or of two wishes at once, so it reads only what the rules left open. */
 async function readByLikeness(
   ctx: Context,
-  { messages, likeness, situation }: Source,
+  { likeness, situation }: Source,
   byRules: Reading & Cues,
 ): Promise<Reading & Cues> {
   const { askedFor } = situation;
   const isAnswer = askedFor !== undefined && askedFor !== 'wish' && (askedFor !== 'remedy' || byRules.answer !== null);
   if (!ctx.hasEmbeddingModel() || byRules.isPlain || byRules.retracts || isAnswer) return byRules;
-  const intent = await ctx.call(likeness, { text: shorten(newText(messages), LIKENESS_LENGTH) });
+  // An id or a sum says nothing of the wish, and in a short message would outweigh the words that do.
+  const text = shorten(byRules.words.replace(/ ?#?\b0+\b/g, ''), LIKENESS_LENGTH);
+  const intent = await ctx.call(likeness, { text });
   // Talk of a refund is never passed over, though likeness may say what about it is asked.
   const dropsRefund = byRules.intents.includes('apply_refund') && !ABOUT_REFUNDS.some((each) => each === intent);
   return intent && intent !== 'unknown' && !dropsRefund ? { ...byRules, intents: [intent], inferred: true } : byRules;

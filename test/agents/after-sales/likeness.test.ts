@@ -46,13 +46,13 @@ test('confirms a repair that rests on likeness', async () => {
   expect(shop.ledger.tickets).toMatchObject([{ kind: 'repair' }]);
 });
 
-test('embeds the examples once, and nothing for a plain request or an answer', async () => {
+test('embeds the examples once, no id, and nothing for a plain request or an answer', async () => {
   const texts: string[] = [];
   const { say } = await openDesk(undefined, { embed: (text) => (texts.push(text), embed(text)) });
   await say('good morning to you');
   texts.length = 0;
   for (const message of ['I want a refund', 'the kettle', 'yes']) await say(message, 'second');
-  await say('good evening', 'third');
+  await say('good evening W1001', 'third');
   expect(texts).toEqual(['good evening']);
 });
 
