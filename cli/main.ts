@@ -68,6 +68,8 @@ keys
   .description('make a key, and print its secret this once')
   .requiredOption('--name <name>', 'the person or program that it is for')
   .requiredOption('--role <role>', 'admin, approver, viewer or client')
+  .option('--groups <groups...>', 'the groups that its holder is in')
+  .option('--expires-at <time>', 'when it stops working, such as 2027-06-30T00:00:00Z')
   .option('--tenant <tenant>', 'its tenant', 'default')
   .action(async (options: object) => (await import('./commands/keys.ts')).createKey(options));
 keys

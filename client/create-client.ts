@@ -46,6 +46,8 @@ export interface Client {
     list(filter?: Api.ApprovalFilter, options?: Abortable): Promise<Api.Page<Api.Approval>>;
     get(id: string, options?: Abortable): Promise<Api.Approval>;
     decide(id: string, decision: Api.Decision, options?: Abortable): Promise<Api.Approval>;
+    /** Takes back your signature, while the approval is pending. */
+    takeBack(id: string, options?: Abortable): Promise<Api.Approval>;
   };
 }
 
@@ -106,6 +108,8 @@ export function clientOver(transport: Transport): Client {
       list: (filter, options) => get('/approvals', options, filter),
       get: (id, options) => get(approval(id), options),
       decide: (id, body, options) => post(`${approval(id)}/decisions`, options, { body }),
+      takeBack: (id, { signal } = {}) =>
+        transport.json({ method: 'DELETE', path: `${approval(id)}/decisions`, signal }),
     },
   };
 }

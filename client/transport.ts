@@ -15,7 +15,7 @@ export interface ClientOptions {
 /** With no `key`, a request carries only the browser's cookie, which is how the dashboard is signed in. */
 type TransportOptions = Omit<ClientOptions, 'key'> & Partial<ClientOptions>;
 
-export type Query = Record<string, string | number | null | undefined>;
+export type Query = Record<string, string | number | boolean | null | undefined>;
 
 export interface ApiRequest {
   method: 'GET' | 'POST' | 'DELETE';

@@ -6,6 +6,8 @@ export interface ApprovalPolicy<Args> {
   approvers?: number;
   /** Who may decide. The default is both. */
   roles?: ApprovalTerms['roles'];
+  /** Only members of one of these groups may decide, admins included. The default is anyone in `roles`. */
+  groups?: readonly string[];
   /** Whether the person who submitted the run may be one of the approvers. The default is yes. */
   requesterMayApprove?: boolean;
   /** After how long an undecided request counts as overdue, and after how long as escalated. Webhooks tell of both. */
@@ -19,10 +21,16 @@ export interface ApprovalPolicy<Args> {
   editHint?: string;
 }
 
+export const groupName = z
+  .string()
+  .max(256)
+  .regex(/^(?!\s)\P{C}+(?<!\s)$/u, 'must be a name with no space around it and no invisible character');
+
 export const approvalPolicySchema = z
   .strictObject({
     approvers: count,
     roles: z.array(z.enum(['approver', 'admin'])).min(1),
+    groups: z.array(groupName).min(1),
     requesterMayApprove: z.boolean(),
     remindMs: duration,
     escalateMs: duration,
@@ -39,6 +47,8 @@ export type Facts = Record<string, string | number | boolean | null>;
 export interface ApprovalTerms {
   required: number;
   roles: readonly ('approver' | 'admin')[];
+  /** Empty where membership does not matter. */
+  groups: readonly string[];
   requesterMayApprove: boolean;
   remindMs: number | null;
   escalateMs: number | null;

@@ -19,6 +19,7 @@ import type { InMemoryRunner } from './in-memory/runner.ts';
 interface Person {
   by?: string;
   role?: ApprovalTerms['roles'][number];
+  groups?: readonly string[];
 }
 
 export function awaitedCalls({ waits, calls }: InMemoryRun, kind: WaitKind): Call[] {
@@ -135,6 +136,7 @@ export class TestRun {
       Object.assign(signing, {
         required: terms.required,
         roles: terms.roles.filter((role) => signing.roles.includes(role)),
+        groups: terms.groups,
         requesterMayApprove: terms.requesterMayApprove && signing.requesterMayApprove,
         signers: [],
       });
@@ -152,6 +154,15 @@ export class TestRun {
     this.#demandUndecided(person, signing);
     Object.assign(call.approval, { status: 'rejected', comment: comment ?? null });
     return this.#goOn(call.approval.id);
+  }
+
+  /** Takes back the signature of the person `by` from the first approval, or from the one with this `id`. */
+  takeBack({ id, by }: { id?: string; by: string }): this {
+    const signing = this.#signingOf(this.#awaited('approval', id));
+    const at = signing?.signers.findIndex((signer) => isSamePerson(signer, by)) ?? -1;
+    if (at < 0) throw new HoldpointError('NOT_SIGNED', `"${by}" has not signed these arguments.`);
+    signing?.signers.splice(at, 1);
+    return this;
   }
 
   /** Answers the first interrupt, or the one with this `id`. A user's answer passes the input guardrails. */
@@ -197,9 +208,10 @@ export class TestRun {
     return this.#journalOf(call)?.signing.get(call.approval?.id ?? '');
   }
 
-  #demandEligible({ by, role }: Person, { roles, requesterMayApprove }: ApprovalTerms, isApproval: boolean): void {
-    const barred = requesterMayApprove || by === undefined ? null : (this.#run.origin.requestedBy ?? null);
-    const why = whyIneligible({ name: by ?? '', role: role ?? roles[0] ?? '' }, { roles, barred }, isApproval);
+  #demandEligible({ by, role, groups }: Person, terms: ApprovalTerms, isApproval: boolean): void {
+    const barred = terms.requesterMayApprove || by === undefined ? null : (this.#run.origin.requestedBy ?? null);
+    const person = { name: by ?? '', role: role ?? terms.roles[0] ?? '', groups: groups ?? terms.groups };
+    const why = whyIneligible(person, { ...terms, barred }, isApproval);
     if (why) throw new HoldpointError(why.code, why.message);
   }
 

@@ -46,7 +46,7 @@ export class Credentials {
     const given = this.given.get(digest);
     if (given) return given;
     const key = await this.#stored(digest);
-    return key ? { id: key.id, tenant: key.tenant, name: key.name, role: key.role } : null;
+    return key ? { id: key.id, tenant: key.tenant, name: key.name, role: key.role, groups: key.groups } : null;
   }
 
   /** Returns the secret of a new session, or of a link that can be traded for one. */

@@ -13,6 +13,7 @@ export interface Principal {
   name: string;
   /** An end user has no permissions, and reaches only the routes that declare `forUser`. */
   role: Role | 'user' | 'scraper';
+  groups?: readonly string[];
   userId?: string;
 }
 

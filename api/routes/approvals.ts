@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { extendApproval } from '../../runtime/approvals/deadlines.ts';
 import { decideApproval, decisionSchema } from '../../runtime/approvals/decide-approval.ts';
+import { takeBackSignature } from '../../runtime/approvals/save-decision.ts';
 import { approvalFilterSchema, approvalSchema, listApprovals, readApproval } from '../../runtime/approvals/view.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
 import { givenTime } from '../../runtime/requests/shared-schemas.ts';
@@ -11,7 +12,7 @@ export const approvalRoutes = [
     method: 'get',
     path: '/v1/approvals',
     name: 'listApprovals',
-    summary: 'List approvals, newest first.',
+    summary: 'List approvals, newest first, or with `mine` your own queue.',
     needs: 'inspect',
     query: approvalFilterSchema,
     result: pageOf(approvalSchema),
@@ -37,6 +38,20 @@ export const approvalRoutes = [
     result: approvalSchema,
     async handle({ runtime, caller, params, body }) {
       await decideApproval(runtime, caller, params.id, body);
+      return readApproval(runtime, caller, params.id);
+    },
+  }),
+  route({
+    method: 'delete',
+    path: '/v1/approvals/:id/decisions',
+    name: 'takeBackSignature',
+    summary: 'Take back your signature, while the approval is pending.',
+    needs: 'decide',
+    actsOn: 'approval',
+    result: approvalSchema,
+    async handle({ runtime, caller, params }) {
+      const approval = await readApproval(runtime, caller, params.id);
+      await runtime.writer.transaction('upkeep', (write) => takeBackSignature(write, approval, caller.name));
       return readApproval(runtime, caller, params.id);
     },
   }),

@@ -15,6 +15,7 @@ const meSchema = z.object({
   name: z.string(),
   tenant: z.string(),
   role: roleSchema,
+  groups: z.array(z.string()),
   permissions: z.array(z.string() as z.ZodType<Permission>),
   server: z.object({
     version: z.string(),
@@ -35,11 +36,12 @@ export function meRoute(installation: Installation): Route {
     needs: 'read',
     result: meSchema,
     async handle({ runtime, caller }) {
-      const { name, tenant, role } = caller;
+      const { name, tenant, role, groups = [] } = caller;
       return {
         name,
         tenant,
         role: roleSchema.parse(role),
+        groups: [...groups],
         permissions: permissionsOf(caller),
         server: { ...installation, models: [...runtime.models.keys()] },
       };

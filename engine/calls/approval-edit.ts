@@ -20,6 +20,7 @@ interface Pending {
   /** What is to be signed now, which an earlier edit may have changed. */
   args: Json;
   required: number;
+  groups: readonly string[];
   /** An undo of part of an effect would count as an undo of all of it. */
   isUndo: boolean;
 }
@@ -39,7 +40,7 @@ export function allowsAnyEdit(tool: Tool, requested: Json): boolean {
 export function judgeEdit(
   tool: Tool,
   given: unknown,
-  { requested, args: current, required, isUndo }: Pending,
+  { requested, args: current, isUndo, ...before }: Pending,
 ): Edit | undefined {
   if (digestOf(given) === digestOf(current)) return undefined;
   const args = parsed(tool, given);
@@ -55,8 +56,20 @@ export function judgeEdit(
   if (typeof editable === 'function' && !editable(args, requested))
     throw new EditRefused('EDIT_NOT_ALLOWED', editHint || refusal);
   const terms = approvalTerms(tool, args, true);
-  // An edit can make the terms stricter, and never easier, or one person could edit their way past a second.
-  return terms && { args, terms: { ...terms, required: Math.max(required, terms.required) } };
+  return terms && { args, terms: stricterOf(terms, before) };
+}
+
+/** An edit can make the terms stricter, and never easier, or one person could edit their way past a second. */
+function stricterOf(terms: ApprovalTerms, before: Pick<Pending, 'required' | 'groups'>): ApprovalTerms {
+  const bothName = before.groups.length > 0 && terms.groups.length > 0;
+  const groups = bothName
+    ? terms.groups.filter((group) => before.groups.includes(group))
+    : [...before.groups, ...terms.groups];
+  if (bothName && groups.length === 0) {
+    const message = `This edit would hand the request from ${before.groups.join(' or ')} to ${terms.groups.join(' or ')}. Reject it instead.`;
+    throw new EditRefused('EDIT_NOT_ALLOWED', message);
+  }
+  return { ...terms, groups, required: Math.max(before.required, terms.required) };
 }
 
 function parsed(tool: Tool, args: unknown): Json {

@@ -1,20 +1,30 @@
 import type { Failure } from '../../graph/errors.ts';
 import { isSamePerson } from './person-names.ts';
 
+export interface Person {
+  name: string;
+  role: string;
+  groups?: readonly string[] | undefined;
+}
+
 export interface Eligibility {
   roles: readonly string[];
+  /** Empty where membership does not matter. */
+  groups: readonly string[];
   /** The requester, where the policy does not let them approve. */
   barred: string | null;
 }
 
 /** Why the policy does not let this person decide so, if it does not. Whoever asked may always reject. */
 export function whyIneligible(
-  { name, role }: { name: string; role: string },
-  { roles, barred }: Eligibility,
+  { name, role, groups: memberships = [] }: Person,
+  { roles, groups, barred }: Eligibility,
   isApproval: boolean,
 ): Failure | undefined {
   if (!roles.includes(role))
     return { code: 'ROLE_NOT_ALLOWED', message: `This call must be decided by: ${roles.join(' or ')}.` };
+  if (groups.length > 0 && !groups.some((group) => memberships.includes(group)))
+    return { code: 'GROUP_NOT_ALLOWED', message: `This call must be decided by a member of: ${groups.join(' or ')}.` };
   if (isApproval && barred !== null && isSamePerson(name, barred))
     return { code: 'OWN_REQUEST', message: 'You asked for this, so someone else must approve it.' };
   return undefined;

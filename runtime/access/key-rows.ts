@@ -18,6 +18,8 @@ export interface NewKey {
   tenant: string;
   name: string;
   role: Role;
+  groups?: string[] | undefined;
+  expiresAt?: string | undefined;
 }
 
 /** Returns the key's secret, which is not stored, or nothing if a key with this id exists. */
@@ -33,7 +35,13 @@ export async function createKey(
     tenant: owner.tenant,
     actor,
     action: 'key.created',
-    detail: { keyId: id, name: owner.name, role: owner.role },
+    detail: {
+      keyId: id,
+      name: owner.name,
+      role: owner.role,
+      groups: owner.groups ?? [],
+      expiresAt: owner.expiresAt ?? null,
+    },
   });
   return { id, key };
 }
@@ -44,7 +52,11 @@ export async function revokeKey(write: Write, { id, tenant, name }: ApiKey, acto
   if (revoked === 1) await audit(write, { tenant, actor, action: 'key.revoked', detail: { keyId: id, name } });
 }
 
-export function validKeys(sql: Sql, digests: string[]): Promise<(Required<NewKey> & { digest: string })[]> {
+export function validKeys(
+  sql: Sql,
+  digests: string[],
+): Promise<Pick<ApiKey, 'digest' | 'id' | 'tenant' | 'name' | 'role' | 'groups'>[]> {
   return sql.$queryRaw`
-    SELECT digest, id, tenant, name, role::text FROM api_keys WHERE digest = ANY(${listOf(digests, 'text')}) AND revoked_at IS NULL`;
+    SELECT digest, id, tenant, name, role::text, groups FROM api_keys
+    WHERE digest = ANY(${listOf(digests, 'text')}) AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())`;
 }

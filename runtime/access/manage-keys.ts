@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { columnText } from '../../engine/text-fields.ts';
+import { groupName } from '../../sdk/approval-policy.ts';
 import { identifier } from '../../sdk/policies.ts';
 import type { Actor } from '../audit/record.ts';
 import type { ApiKey } from '../db/generated/client.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { conflict, Refusal } from '../requests/refusal.ts';
-import { time, viewOf } from '../requests/shared-schemas.ts';
+import { givenTime, time, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { createKey, revokeKey } from './key-rows.ts';
 import { checkedId, found, type Caller } from './ownership.ts';
@@ -22,6 +23,8 @@ export const newKeySchema = z.strictObject({
     .normalize('NFKC')
     .pipe(columnText(100).regex(/^\P{C}+$/u, 'must not contain invisible characters')),
   role: roleSchema,
+  groups: z.array(z.string().trim().pipe(groupName)).max(100).optional().describe('For policies that name `groups`.'),
+  expiresAt: givenTime.refine((at) => Date.parse(at) > Date.now(), 'must be in the future').optional(),
   tenant: identifier.optional().describe('The default is your own. Only admins of tenant `default` may name another.'),
 });
 
@@ -30,8 +33,10 @@ export const keySchema = z.object({
   tenant: z.string(),
   name: z.string().describe('Keys of one name in a tenant are one person, whatever its case, accents or spacing.'),
   role: roleSchema,
+  groups: z.array(z.string()),
   createdBy: z.string(),
   createdAt: time,
+  expiresAt: time.nullable(),
   revokedAt: time.nullable(),
 });
 

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { EditRefused, judgeEdit } from '../../engine/calls/approval-edit.ts';
+import type { Person } from '../../engine/calls/eligibility.ts';
 import { digestOf } from '../../engine/digest.ts';
 import type { Json } from '../../graph/json.ts';
 import type { Tool } from '../../sdk/tool.ts';
 import { checkedId, found } from '../access/ownership.ts';
 import { conflict, invalid, Refusal } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
-import { saveDecision, type Decision, type Person } from './save-decision.ts';
+import { saveDecision, type Decision } from './save-decision.ts';
 
 export const decisionSchema = z
   .strictObject({
@@ -19,7 +20,7 @@ export const decisionSchema = z
 
 export async function decideApproval(
   { db, agents, writer }: Runtime,
-  { tenant, name, role }: Person & { tenant: string },
+  { tenant, ...by }: Person & { tenant: string },
   id: string,
   { decision, comment, args, revision }: z.infer<typeof decisionSchema>,
 ): Promise<void> {
@@ -32,7 +33,7 @@ export async function decideApproval(
   const edit = args === undefined ? undefined : editTo(tool, args, approval.call);
   await writer.transaction('approval.decide', (write) =>
     saveDecision(write, approval, {
-      by: { name, role },
+      by,
       isApproval: decision === 'approve',
       comment,
       revision,

@@ -27,9 +27,9 @@ export async function requestApproval(
   const after = (ms: number | null): number | null => (ms === null ? null : now + ms);
   const barred = await barredPerson(write, run.id, terms);
   await write.sql.$executeRaw`
-    INSERT INTO approvals (id, tenant, run_id, call_id, tool, args, summary, facts, required, roles, barred, remind_at, escalate_at, expires_at)
+    INSERT INTO approvals (id, tenant, run_id, call_id, tool, args, summary, facts, required, roles, groups, barred, remind_at, escalate_at, expires_at)
     VALUES (${approvalId}::uuid, ${run.tenant}, ${run.id}::uuid, ${call.id}::uuid, ${call.name}, ${requiredJson(call.args)},
-            ${json(terms.summary)}, ${json(terms.facts)}, ${terms.required}::int, ${terms.roles}::text[]::role[], ${barred},
+            ${json(terms.summary)}, ${json(terms.facts)}, ${terms.required}::int, ${terms.roles}::text[]::role[], ${terms.groups}::text[], ${barred},
             ${instant(after(terms.remindMs))}, ${instant(after(terms.escalateMs))}, ${instant(after(terms.expiresMs))})`;
   const detail = { approvalId, callId: call.id, args: call.args, required: terms.required };
   await audit(write, {

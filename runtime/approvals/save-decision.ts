@@ -1,5 +1,5 @@
 import type { Edit } from '../../engine/calls/approval-edit.ts';
-import { whyIneligible, type Eligibility } from '../../engine/calls/eligibility.ts';
+import { whyIneligible, type Eligibility, type Person } from '../../engine/calls/eligibility.ts';
 import { isSamePerson } from '../../engine/calls/person-names.ts';
 import type { Json } from '../../graph/json.ts';
 import { audit } from '../audit/record.ts';
@@ -8,11 +8,6 @@ import { conflict, Refusal } from '../requests/refusal.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 import { barredPerson, lockPendingApproval, type ApprovalRef } from './request-approval.ts';
 
-export interface Person {
-  name: string;
-  role: string;
-}
-
 export interface Decision {
   by: Person;
   isApproval: boolean;
@@ -20,7 +15,7 @@ export interface Decision {
   /** The revision that the person was looking at. */
   revision: number | undefined;
   /** Gives the new revision, or nothing if the arguments are to stay as they are. */
-  edit: ((current: { args: Json; required: number }) => Edit | undefined) | undefined;
+  edit: ((current: { args: Json; required: number; groups: string[] }) => Edit | undefined) | undefined;
 }
 
 export function objectionTo(person: Person, eligibility: Eligibility, isApproval: boolean): Refusal | undefined {
@@ -61,18 +56,18 @@ export async function saveDecision(write: Write, ref: ApprovalRef, decision: Dec
   const signatures = countedSignatures(stored, approval.barred);
 
   const entry = { tenant, runId, stepId, actor: `person:${by.name}` } as const;
-  const edited = decision.edit?.({ args: approval.args as Json, required: approval.required });
+  const edited = decision.edit?.({ args: approval.args as Json, required: approval.required, groups: approval.groups });
   const revision = approval.revision + (edited ? 1 : 0);
   const { required } = edited?.terms ?? approval;
   if (edited) {
     const { args, terms } = edited;
     const barred = approval.barred ?? (await barredPerson(write, runId, terms));
     const roles = terms.roles.filter((role) => approval.roles.includes(role));
-    demandEligible(decision, { roles: terms.roles, barred });
+    demandEligible(decision, { ...terms, barred });
     await sql.$executeRaw`
       UPDATE approvals SET args = ${requiredJson(args)}, summary = ${json(terms.summary)}, required = ${required}::int,
         facts = ${json({ ...(approval.facts as object), ...terms.facts })}, roles = ${roles}::text[]::role[], barred = ${barred},
-        revision = ${revision}::int
+        groups = ${terms.groups}::text[], revision = ${revision}::int
       WHERE id = ${id}::uuid`;
     await audit(write, { ...entry, action: 'approval.edited', detail: { approvalId: id, revision, args } });
   }
@@ -90,4 +85,16 @@ export async function saveDecision(write: Write, ref: ApprovalRef, decision: Dec
   if (result === 'signed') return;
   await sql.$executeRaw`UPDATE approvals SET status = ${result}::approval_status, settled_at = now() WHERE id = ${id}::uuid`;
   await wakeSteps(write, [stepId]);
+}
+
+/** The trail keeps the signature and its comment. An edit that the person made stays, with nobody's signature on it. */
+export async function takeBackSignature(write: Write, ref: ApprovalRef, name: string): Promise<void> {
+  const { id, runId, tenant, stepId, revision } = await lockPendingApproval(write, ref);
+  const where = { approvalId: id, revision };
+  const stored = await write.sql.decision.findMany({ where, select: { by: true } });
+  const own = stored.map(({ by }) => by).filter((by) => isSamePerson(by, name));
+  if (own.length === 0) throw conflict('NOT_SIGNED', 'This revision bears no signature of yours.');
+  await write.sql.decision.deleteMany({ where: { ...where, by: { in: own } } });
+  const detail = { approvalId: id, revision };
+  await audit(write, { tenant, runId, stepId, actor: `person:${name}`, action: 'approval.unsigned', detail });
 }

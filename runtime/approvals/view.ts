@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { allowsAnyEdit } from '../../engine/calls/approval-edit.ts';
+import type { Person } from '../../engine/calls/eligibility.ts';
 import { isSamePerson } from '../../engine/calls/person-names.ts';
 import { columnText } from '../../engine/text-fields.ts';
 import type { Json } from '../../graph/json.ts';
@@ -8,11 +9,13 @@ import { moneyOf, type Tool } from '../../sdk/tool.ts';
 import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import { allOf } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
-import { paging, toPage, type Page } from '../requests/paging.ts';
+import { BAD_CURSOR, paging, toPage, type Page } from '../requests/paging.ts';
+import { invalid } from '../requests/refusal.ts';
 import { money, time, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
+import { ownQueue, QUEUE_CURSOR, type Listed } from './own-queue.ts';
 import { WITHDRAWAL_REASONS } from './request-approval.ts';
-import { countedSignatures, objectionTo, type Person } from './save-decision.ts';
+import { countedSignatures, objectionTo } from './save-decision.ts';
 
 const approvalStatus = z.enum(['pending', 'approved', 'rejected', 'expired', 'withdrawn']);
 
@@ -39,6 +42,7 @@ export const approvalSchema = z.object({
   required: z.int(),
   signed: z.int().describe('How many different people have approved this revision.'),
   roles: z.array(z.string()).describe('Who may decide it.'),
+  groups: z.array(z.string()).describe('If there are any, only a member of one of them may decide it.'),
   hasDecided: z.boolean().describe('Whether you have decided this revision, under any spelling of your name.'),
   mayDecide: z.boolean().describe('Whether you may approve this revision.'),
   isEditable: z.boolean().describe('Whether its policy allows any edit.'),
@@ -59,6 +63,11 @@ export const approvalSchema = z.object({
 
 export const approvalFilterSchema = z.strictObject({
   ...paging,
+  cursor: z.union([z.guid(), z.string().regex(QUEUE_CURSOR)], BAD_CURSOR).optional(),
+  mine: z
+    .stringbool()
+    .optional()
+    .describe('Only what you can still approve: the most overdue first, then the soonest to expire, then the oldest.'),
   status: z
     .enum([...approvalStatus.options, 'settled'])
     .optional()
@@ -99,42 +108,47 @@ export async function listApprovals(
   reader: Reader,
   filter: z.infer<typeof approvalFilterSchema>,
 ): Promise<Page<ApprovalView>> {
-  await refuseForeign(runtime.db, { tenant: reader.tenant }, { approvals: [filter.cursor], runs: [filter.runId] });
-  const { status = null, runId = null, agent = null, q = null, cursor = null, limit } = filter;
+  const { status, mine, cursor, limit } = filter;
+  if (cursor && QUEUE_CURSOR.test(cursor) !== Boolean(mine)) throw invalid(`query.cursor: ${BAD_CURSOR}`);
+  const named = { approvals: [cursor?.split('_').at(-1)], runs: [filter.runId] };
+  await refuseForeign(runtime.db, { tenant: reader.tenant }, named);
+  const matching = conditionOf(reader, filter);
+  const matches = mine
+    ? await ownQueue(runtime.db, reader, matching, { cursor, count: limit + 1 })
+    : await runtime.db.$queryRaw<Listed[]>`
+        SELECT a.id, a.id::text AS cursor FROM approvals a WHERE ${allOf([matching, cursor && Prisma.sql`a.id < ${cursor}::uuid`])}
+        ORDER BY a.id DESC LIMIT ${limit + 1}::int`;
+  const { data: ids, nextCursor } = toPage(
+    matches,
+    limit,
+    (match) => match.cursor,
+    ({ id }) => id,
+  );
+  const rows = await runtime.db.approval.findMany({
+    where: { id: { in: ids }, status: mine ? 'pending' : status === 'settled' ? { not: 'pending' } : status },
+    include: DETAILS,
+  });
+  const inOrder = rows.toSorted((one, other) => ids.indexOf(one.id) - ids.indexOf(other.id));
+  return { data: inOrder.map((row) => view(runtime, reader, row)), nextCursor };
+}
+
+/** On a row `a` of approvals. */
+function conditionOf(reader: Reader, { status, runId, agent, q }: z.infer<typeof approvalFilterSchema>): Prisma.Sql {
   // Summaries and comments are stored as JSON, so they are searched for the text as JSON writes it.
   const inJson = q && JSON.stringify(q).slice(1, -1);
-  const matches = await runtime.db.$queryRaw<{ id: string }[]>`
-    SELECT a.id FROM approvals a
-    WHERE ${allOf([
-      Prisma.sql`a.tenant = ${reader.tenant}`,
-      status === 'settled'
-        ? Prisma.sql`a.status <> 'pending'`
-        : status && Prisma.sql`a.status = ${status}::approval_status`,
-      runId && Prisma.sql`a.run_id = ${runId}::uuid`,
-      agent && Prisma.sql`(SELECT agent FROM runs WHERE id = a.run_id) = ${agent}`,
-      cursor && Prisma.sql`a.id < ${cursor}::uuid`,
-      q &&
-        Prisma.sql`(strpos(lower(a.summary::text), lower(${inJson})) > 0 OR strpos(lower(a.tool), lower(${q})) > 0
+  return allOf([
+    Prisma.sql`a.tenant = ${reader.tenant}`,
+    status === 'settled'
+      ? Prisma.sql`a.status <> 'pending'`
+      : status && Prisma.sql`a.status = ${status}::approval_status`,
+    runId && Prisma.sql`a.run_id = ${runId}::uuid`,
+    agent && Prisma.sql`(SELECT agent FROM runs WHERE id = a.run_id) = ${agent}`,
+    q &&
+      Prisma.sql`(strpos(lower(a.summary::text), lower(${inJson})) > 0 OR strpos(lower(a.tool), lower(${q})) > 0
         OR a.id IN (SELECT approval_id FROM decisions WHERE strpos(lower(by), lower(${q})) > 0
           OR strpos(lower(comment::text), lower(${inJson})) > 0)
         OR strpos(lower((SELECT user_id FROM runs WHERE id = a.run_id)), lower(${q})) > 0)`,
-    ])}
-    ORDER BY a.id DESC LIMIT ${limit + 1}::int`;
-  const rows = await runtime.db.approval.findMany({
-    where: {
-      id: { in: matches.map(({ id }) => id) },
-      status: status === 'settled' ? { not: 'pending' } : (status ?? undefined),
-    },
-    include: DETAILS,
-    orderBy: { id: 'desc' },
-  });
-  const { data, nextCursor } = toPage(
-    matches,
-    limit,
-    ({ id }) => id,
-    ({ id }) => id,
-  );
-  return { data: rows.filter(({ id }) => data.includes(id)).map((row) => view(runtime, reader, row)), nextCursor };
+  ]);
 }
 
 function view(

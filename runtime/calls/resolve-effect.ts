@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import type { Person } from '../../engine/calls/eligibility.ts';
 import { resolutionOf } from '../../engine/calls/resolution.ts';
 import { messageOf, type Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { parseResult } from '../../sdk/tool.ts';
 import { checkedId, found, type Caller } from '../access/ownership.ts';
 import { giveBackAllowance } from '../allowances/allowance-rows.ts';
-import { objectionTo, type Person } from '../approvals/save-decision.ts';
+import { objectionTo } from '../approvals/save-decision.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { json, type Write } from '../db/database.ts';
 import { releaseSlots } from '../guards/slots.ts';

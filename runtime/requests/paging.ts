@@ -11,7 +11,7 @@ export function pageOf<Item extends z.ZodType>(item: Item): z.ZodType<Page<z.out
   return z.object({ data: z.array(item), nextCursor: z.string().nullable() });
 }
 
-const BAD_CURSOR = 'must be a nextCursor that this list gave';
+export const BAD_CURSOR = 'must be a nextCursor that this list gave';
 
 export function cursorLike(pattern: RegExp): z.ZodOptional<z.ZodString> {
   return z.string().regex(pattern, BAD_CURSOR).optional();

@@ -117,6 +117,19 @@ conformance((host) => {
     expect((await run.ended()).output.log).toEqual(['EFFECT_NOT_DONE']);
   });
 
+  const byFinance = paying({ approvers: 2, groups: ['finance'] });
+  test("only a policy's groups may approve, and a signature that is taken back does not count", async () => {
+    const run = await byFinance(5);
+    await expect(run.approve({ by: 'Lee', groups: ['legal'] })).rejects.toMatchObject({ code: 'GROUP_NOT_ALLOWED' });
+    await run.approve({ by: 'Fay', groups: ['finance'] });
+    await run.takeBack('fay');
+    await expect(run.takeBack('Fay')).rejects.toMatchObject({ code: 'NOT_SIGNED' });
+    await run.approve({ by: 'Tom', groups: ['finance'] });
+    expect([await run.approvals(), run.paid()]).toEqual([[{ amount: 5 }], []]);
+    await run.approve({ by: 'Fay', groups: ['finance'] });
+    expect(await resultOf(run)).toBe(5);
+  });
+
   const delegates = host.node((ctx) => ctx.startRun({ agent: 'wires', input: { n: 500 } }));
   test('a barred requester may reject the call of a child run, and may not approve it', async () => {
     const { id } = (await resultOf(await delegates(null, { requestedBy: 'Eve' }))) as { id: string };

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { afterAll, beforeAll, describe } from '@jest/globals';
 import { defineAgent, END, START, StateGraph, z, type Agent, type Context, type RunSummary } from 'holdpoint';
+import { createClient } from 'holdpoint/client';
 import { testKit, type TestKit, type TestRun } from 'holdpoint/testing';
 import { createModels } from '../../providers/create-models.ts';
 import { startModelServer, type ModelServer } from '../support/model-server.ts';
@@ -18,7 +19,7 @@ type Request = {
   requestedBy?: string;
   metadata?: Record<string, unknown>;
 };
-type Person = { by?: string; role?: 'approver' | 'admin' };
+type Person = { by?: string; role?: 'approver' | 'admin'; groups?: string[] };
 
 export type View = Pick<RunSummary, 'status' | 'waitingFor' | 'output' | 'error' | 'effects' | 'undo'> & {
   reply: string | null;
@@ -36,6 +37,7 @@ interface Controls {
   said(): Promise<unknown[]>;
   approve(decision?: Person & { args?: unknown }): Promise<unknown>;
   reject(comment?: string, person?: Person): Promise<unknown>;
+  takeBack(by: string): Promise<unknown>;
   resume(value: unknown): Promise<unknown>;
   resolve(resolution: Person & { happened: boolean; result?: unknown }): Promise<unknown>;
   cancel(): Promise<unknown>;
@@ -93,6 +95,7 @@ function inMemory(agents: Agent[], model: ModelServer): Driver {
         said: async () => contentsOf(run.thread.state),
         approve: (decision) => run.approve({ by: 'admin', ...decision }),
         reject: (comment, person) => run.reject({ comment, ...person }),
+        takeBack: async (by) => run.takeBack({ by }),
         resume: (value) => run.resume(value),
         resolve: (resolution) => run.resolve(resolution),
         cancel: () => run.cancel(),
@@ -113,8 +116,8 @@ async function whole(agents: Agent[], model: ModelServer): Promise<Driver> {
     if (answer.status >= 300) throw Object.assign(new Error(answer.body.detail), { code: answer.body.code });
     return answer.body;
   }
-  const clientFor = async ({ by, role = 'approver' }: Person) =>
-    by === undefined ? stack : personWith(stack, role, by);
+  const clientFor = async ({ by, role = 'approver', groups }: Person) =>
+    by === undefined ? stack : personWith(stack, role, by, undefined, { groups });
   async function decide(runId: string, body: object, person: Person = {}) {
     const { id, revision } = await stack.pendingApproval(runId);
     return post(`/v1/approvals/${id}/decisions`, { revision, ...body }, await clientFor(person));
@@ -143,6 +146,10 @@ async function whole(agents: Agent[], model: ModelServer): Promise<Driver> {
       said: async () => contentsOf((await stack.thread((await stack.read(id)).threadId)).state),
       approve: ({ args, ...person } = {}) => decide(id, { decision: 'approve', args }, person),
       reject: (comment, person) => decide(id, { decision: 'reject', comment }, person),
+      async takeBack(by) {
+        const { url, key } = await clientFor({ by });
+        return createClient({ url, key }).approvals.takeBack((await stack.pendingApproval(id)).id);
+      },
       resume: async (value) => post(`/v1/runs/${id}/resume`, { interruptId: await awaited(id, 'input'), value }),
       resolve: async ({ by, role, ...resolution }) =>
         post(`/v1/effects/${await awaited(id, 'effect')}/resolution`, resolution, await clientFor({ by, role })),

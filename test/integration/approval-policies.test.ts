@@ -16,6 +16,10 @@ const POLICIES: Record<string, boolean | ApprovalPolicy<unknown>> = {
   threeOthers: { approvers: 3, requesterMayApprove: false },
   admins: { roles: ['admin'], editable: true },
   others: { requesterMayApprove: false, editable: true },
+  finance: { approvers: 2, groups: ['finance', 'treasury'], editable: true },
+  treasury: { groups: ['treasury'] },
+  legal: { groups: ['legal'] },
+  soon: { expiresMs: 600_000 },
   fixed: true,
   ageing: { remindMs: 0, escalateMs: 200 },
   expired: { expiresMs: 100 },
@@ -285,4 +289,75 @@ test('a refund can only be lowered, and the customer is told what was really pai
   const told = await until(async () => ((await stack.thread(asked.threadId)).state.messages as Message[])[2]);
   expect(told.content).toContain('$40.00');
   expect(shop.ledger.refunds).toMatchObject([{ orderId: 'W1004', amount: 4000 }]);
+});
+
+const memberOf = (name: string, ...groups: string[]) => personWith(stack, 'approver', name, undefined, { groups });
+const takeBack = async (person: Client, { id }: ApprovalView) =>
+  (await person.send('DELETE', `/v1/approvals/${id}/decisions`)).body;
+
+test("only members of a policy's groups decide, whatever their role", async () => {
+  const approval = await ask('finance');
+  expect(approval).toMatchObject({ groups: ['finance', 'treasury'], mayDecide: false });
+  expect((await approve(stack, approval)).code).toBe('GROUP_NOT_ALLOWED');
+  expect((await approve(await memberOf('lee', 'legal'), approval, { decision: 'reject' })).code).toBe(
+    'GROUP_NOT_ALLOWED',
+  );
+  expect(await approve(await memberOf('fay', ' finance '), approval)).toMatchObject({ status: 'pending' });
+  expect((await approve(await memberOf('Fay', 'treasury'), approval)).code).toBe('ALREADY_DECIDED');
+  expect(await approve(await memberOf('tom', 'treasury'), approval)).toMatchObject({ status: 'approved' });
+});
+
+test('an edit narrows the groups, and never widens or swaps them', async () => {
+  const approval = await ask('finance');
+  const [fay, all] = [await memberOf('fay', 'finance'), await memberOf('al', 'finance', 'treasury', 'legal')];
+  const edit = (person: Client, policy: string, revision: number) =>
+    approve(person, approval, { args: { policy, amount: 100 }, revision });
+  expect(await edit(fay, 'none', 1)).toMatchObject({ groups: ['finance', 'treasury'], required: 2, status: 'pending' });
+  expect((await edit(all, 'legal', 2)).code).toBe('EDIT_NOT_ALLOWED');
+  expect((await edit(await memberOf('flo', 'finance'), 'treasury', 2)).code).toBe('GROUP_NOT_ALLOWED');
+  expect(await edit(all, 'treasury', 2)).toMatchObject({ groups: ['treasury'], required: 2, status: 'pending' });
+});
+
+test('a signature that is taken back no longer counts, and the trail keeps both', async () => {
+  const approval = await ask('two');
+  await approve(first, approval);
+  expect((await takeBack(second, approval)).code).toBe('NOT_SIGNED');
+  expect(await takeBack(await memberOf('FIRST'), approval)).toMatchObject({
+    signed: 0,
+    decisions: [],
+    mayDecide: true,
+  });
+  expect(await approve(second, approval)).toMatchObject({ status: 'pending', signed: 1 });
+  expect(await approve(first, approval)).toMatchObject({ status: 'approved' });
+  expect((await takeBack(first, approval)).code).toBe('APPROVAL_SETTLED');
+  const trail = (await stack.audit(approval.runId)).filter(({ action }) => action.endsWith('signed'));
+  expect(trail.map(({ actor, action }) => `${actor} ${action}`).toSorted()).toEqual([
+    'person:FIRST approval.unsigned',
+    'person:first approval.signed',
+    'person:second approval.signed',
+  ]);
+});
+
+test('my queue holds what I can still sign, most urgent first, page by page', async () => {
+  const boss = await personWith(stack, 'admin', 'boss', 'queue');
+  const me = await personWith(stack, 'approver', 'BOSS', 'queue', { groups: ['finance'] });
+  const ids: Record<string, string> = {};
+  for (const key of ['others', 'two', 'one', 'legal', 'admins', 'finance', 'expiring', 'soon', 'ageing'])
+    ids[key] = (await boss.pendingApproval((await boss.submit({ agent: 'pays', input: { key } })).id)).id;
+  await boss.decide(ids.two!, 'approve');
+  await until(async () => (await me.get<ApprovalView>(`/v1/approvals/${ids.ageing}`)).overdue === 'escalated');
+
+  const listed: string[] = [];
+  for (let cursor: string | null = ''; cursor !== null;) {
+    const page: { data: ApprovalView[]; nextCursor: string | null } = await me.get(
+      `/v1/approvals?mine=true&limit=1${cursor && `&cursor=${cursor}`}`,
+    );
+    listed.push(...page.data.map(({ args }) => (args as { policy: string }).policy));
+    cursor = page.nextCursor;
+  }
+  expect(listed).toEqual(['ageing', 'soon', 'expiring', 'one', 'finance']);
+  expect((await me.send('GET', `/v1/approvals?mine=true&cursor=${ids.one}`)).status).toBe(400);
+  expect(await (await personWith(stack, 'viewer', 'eve', 'queue')).get('/v1/approvals?mine=true')).toMatchObject({
+    data: [],
+  });
 });

@@ -4,8 +4,8 @@ import { clientOf, type Client } from './client.ts';
 export const JWT_SECRET = 'a-secret-of-at-least-thirty-two-characters';
 
 /** A client with a new key. */
-export async function personWith(admin: Client, role: string, name = role, tenant?: string) {
-  const { id, key } = await admin.post<{ id: string; key: string }>('/v1/keys', { name, role, tenant });
+export async function personWith(admin: Client, role: string, name = role, tenant?: string, more = {}) {
+  const { id, key } = await admin.post<{ id: string; key: string }>('/v1/keys', { name, role, tenant, ...more });
   return { ...clientOf(admin.url, key), keyId: id };
 }
 

@@ -56,6 +56,16 @@ test('a revoked key loses its requests, its session and its open stream', async 
   });
 });
 
+test('a key that has expired loses its requests and its session', async () => {
+  const ask = (expiresAt: string) => stack.send('POST', '/v1/keys', { name: 'temp', role: 'viewer', expiresAt });
+  expect((await ask('2020-01-01T00:00:00Z')).body.detail).toContain('must be in the future');
+  const temp = await personWith(stack, 'viewer', 'temp', undefined, { expiresAt: '2999-01-01T08:00:00+08:00' });
+  const session = await signIn(temp.key);
+  expect((await browse('/v1/runs', session)).status).toBe(200);
+  await stack.runtime.db.apiKey.update({ where: { id: temp.keyId }, data: { expiresAt: new Date(Date.now() - 1000) } });
+  expect([(await temp.send('GET', '/v1/runs')).status, (await browse('/v1/runs', session)).status]).toEqual([401, 401]);
+});
+
 test("an admin of another tenant manages only that tenant's keys", async () => {
   const other = await personWith(stack, 'admin', 'admin', 'other');
   expect((await other.send('POST', '/v1/keys', { name: 'x', role: 'admin', tenant: 'default' })).status).toBe(403);

@@ -69,6 +69,7 @@ const TABLE: Row[] = [
   ['POST /v1/runs/{id}/retry', ['client', 'admin'], 404, ['run']],
   ['POST /v1/approvals/{id}/extension', ADMIN, 404, ['approval'], () => ({ expiresAt: '2999-01-01T00:00:00Z' })],
   ['POST /v1/approvals/{id}/decisions', DECIDERS, 404, ['approval'], () => ({ decision: 'approve' })],
+  ['DELETE /v1/approvals/{id}/decisions', DECIDERS, 404, ['approval']],
   ['POST /v1/effects/{id}/resolution', DECIDERS, 404, ['call'], () => ({ happened: true })],
   [
     'POST /v1/runs/{id}/resume',
@@ -180,7 +181,7 @@ test.each([...UNDECLARED, ...TABLE].map((row) => [row[0], row] as const))(
 
     // A conflict is an answer too: the one before may have settled it, or deleted it.
     for (const who of allowed) {
-      const isGone = method === 'DELETE' && who !== allowed[0];
+      const isGone = method === 'DELETE' && template.endsWith('}') && who !== allowed[0];
       expect(`${who} ${(await ask(who)).status}`).toMatch(isGone ? / 404$/ : / (20\d|409)$/);
     }
   },
