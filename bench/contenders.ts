@@ -34,9 +34,11 @@ export async function holdpointOn(servers: Servers, database: Database): Promise
   };
 }
 
+/** Also waits for the search index, which follows the trail. */
 export async function untilSealed({ sql }: Database): Promise<void> {
   const unsealed = `SELECT (SELECT max(id) FROM audit_records)
-    - coalesce((SELECT record_ids[cardinality(record_ids)] FROM audit_seals ORDER BY start DESC LIMIT 1), 0)`;
+    - least(coalesce((SELECT record_ids[cardinality(record_ids)] FROM audit_seals ORDER BY start DESC LIMIT 1), 0),
+            coalesce((SELECT through_id FROM search_progress), 0))`;
   await until(async () => (await scalar(sql, unsealed)) === 0, 'the audit trail to be sealed', 600_000);
 }
 

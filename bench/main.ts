@@ -11,6 +11,7 @@ import { flood, slowTool, threeWorkers } from './workloads/fleet.ts';
 import { fullDatabase } from './workloads/full-database.ts';
 import { longThread, slowModel } from './workloads/models.ts';
 import { reads } from './workloads/reads.ts';
+import { search } from './workloads/search.ts';
 
 const WORKLOADS = {
   throughput,
@@ -24,6 +25,7 @@ const WORKLOADS = {
   'slow-tool': slowTool,
   'three-workers': threeWorkers,
   reads,
+  search,
 } satisfies Record<string, (servers: Servers, rounds: number) => Promise<Report>>;
 
 type Workload = keyof typeof WORKLOADS;

@@ -39,3 +39,14 @@ export function markdownOf(title: string, { rows, targets }: Report): string {
   });
   return [`### ${title}`, '', ...cells.map((line) => `| ${line.join(' | ')} |`), '', ...results, '', ''].join('\n');
 }
+
+/** Of `rounds` reads, after one to warm up. */
+export async function medianMs(rounds: number, read: () => Promise<unknown>): Promise<number> {
+  const ms: number[] = [];
+  for (let round = 0; round <= rounds; round++) {
+    const began = performance.now();
+    await read();
+    ms.push(performance.now() - began);
+  }
+  return quantile(ms.slice(1), 0.5);
+}

@@ -8,6 +8,7 @@ import { WebhookSender } from './maintenance/deliver-webhooks.ts';
 import { expiryChore } from './maintenance/drop-expired.ts';
 import { treeCancelsChore } from './maintenance/finish-tree-cancels.ts';
 import { schedulerChore } from './maintenance/fire-schedules.ts';
+import { searchIndexChore } from './maintenance/index-runs.ts';
 import { retentionChore } from './maintenance/prune-threads.ts';
 import { recoverSteps } from './maintenance/recover-steps.ts';
 import { startSealer } from './maintenance/seal-audit.ts';
@@ -66,6 +67,7 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
     treeCancelsChore(runtime),
     schedulerChore(runtime),
     sealer,
+    searchIndexChore(runtime),
     sender.chore,
     oldDeliveriesChore(runtime),
     expiryChore(runtime),

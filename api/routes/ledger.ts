@@ -23,7 +23,7 @@ export const ledgerRoutes = [
     needs: 'inspect',
     query: ledgerFilterSchema,
     result: pageOf(paymentSchema),
-    handle: ({ runtime, caller, query }) => listPayments(runtime.db, caller, query),
+    handle: ({ runtime, caller, query }) => listPayments(runtime, caller, query),
   }),
   route({
     method: 'get',
@@ -33,7 +33,7 @@ export const ledgerRoutes = [
     needs: 'inspect',
     query: dayFilterSchema,
     result: z.object({ data: z.array(dayTotalSchema) }),
-    handle: async ({ runtime, caller, query }) => ({ data: await totalsByDay(runtime.db, caller, query) }),
+    handle: async ({ runtime, caller, query }) => ({ data: await totalsByDay(runtime, caller, query) }),
   }),
   route({
     method: 'get',
@@ -46,7 +46,7 @@ export const ledgerRoutes = [
     handle(context) {
       const { runtime, caller, query } = context;
       const pages = allPages(async (place) => {
-        const page = await listPayments(runtime.db, caller, { ...query, ...place });
+        const page = await listPayments(runtime, caller, { ...query, ...place });
         return { ...page, data: page.data.map((each) => ({ ...each, approvedBy: each.approvedBy.join(', ') })) };
       });
       return download(context, 'ledger', CSV, pages);

@@ -4,7 +4,7 @@ import { multiply } from '../../test/support/multiply.ts';
 import { untilSealed } from '../contenders.ts';
 import { launch, newCaller } from '../holdpoint.ts';
 import { peakMb } from '../processes.ts';
-import { quantile, type Report } from '../report.ts';
+import { medianMs, type Report } from '../report.ts';
 import { scalar, type Database, type Servers } from '../servers.ts';
 import { newJob } from './beside-peers.ts';
 
@@ -57,25 +57,15 @@ export async function reads(servers: Servers, rounds: number): Promise<Report> {
   await untilSealed(database);
   await database.sql.query('VACUUM ANALYZE');
 
-  async function medianMs(read: () => Promise<unknown>): Promise<number> {
-    const ms: number[] = [];
-    for (let round = 0; round <= rounds; round++) {
-      const began = performance.now();
-      await read();
-      ms.push(performance.now() - began);
-    }
-    return quantile(ms.slice(1), 0.5);
-  }
-
   const lists: { 'slowest request': string; ms: number }[] = [];
   for (const [name, queries] of Object.entries(LISTS)) {
     const timed: typeof lists = [];
     for (const path of queries.map((query) => `/v1/${name}${query}`)) {
-      timed.push({ 'slowest request': path, ms: await medianMs(() => holdpoint.get(path)) });
+      timed.push({ 'slowest request': path, ms: await medianMs(rounds, () => holdpoint.get(path)) });
     }
     lists.push(timed.reduce((slowest, next) => (next.ms > slowest.ms ? next : slowest)));
   }
-  const longRunMs = await medianMs(() => Promise.all([holdpoint.read(longRun), holdpoint.steps(longRun)]));
+  const longRunMs = await medianMs(rounds, () => Promise.all([holdpoint.read(longRun), holdpoint.steps(longRun)]));
   const millions = (await scalar(database.sql, 'SELECT count(*) FROM audit_records')) / 1e6;
   const { seconds, mb } = await verifyAudit(database);
   return {

@@ -7,6 +7,8 @@ import { Prisma, type AuditRecord, type PrismaClient } from '../db/generated/cli
 import { cursorLike, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
 import { moment, time, values } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
+import { isMatch, type RunMatch } from '../search/run-match.ts';
+import { searchRuns, searchText } from '../search/search-runs.ts';
 
 export const auditRecordSchema = z.object({
   id: z.string(),
@@ -21,6 +23,7 @@ export const auditRecordSchema = z.object({
 });
 
 export const auditSearchSchema = z.strictObject({
+  q: searchText.optional(),
   runId: z.guid().optional(),
   actor: columnText(512).optional(),
   action: columnText(256).optional(),
@@ -36,16 +39,15 @@ export const auditFilterSchema = auditSearchSchema.extend({
 });
 
 type AuditFilter = z.infer<typeof auditFilterSchema>;
+type Selection = AuditFilter & { match: RunMatch | undefined };
 export type AuditView = z.infer<typeof auditRecordSchema>;
 
-export async function listAudit(
-  { backend: { db } }: Runtime,
-  { tenant }: Access,
-  filter: AuditFilter,
-): Promise<Page<AuditView>> {
+export async function listAudit(runtime: Runtime, { tenant }: Access, filter: AuditFilter): Promise<Page<AuditView>> {
+  const { db } = runtime.backend;
   await refuseForeign(db, { tenant }, { runs: [filter.runId], audit_records: [filter.cursor] });
+  const match = await searchRuns(runtime, { tenant }, filter.q);
   return toPage(
-    await selectAudit(db, tenant, { ...filter, limit: filter.limit + 1 }),
+    await selectAudit(db, tenant, { ...filter, match, limit: filter.limit + 1 }),
     filter.limit,
     ({ id }) => String(id),
     (row) => ({ ...row, id: String(row.id), at: row.at.toISOString(), detail: row.detail ?? {} }),
@@ -58,7 +60,7 @@ interface AuditRow extends Pick<AuditRecord, 'id' | 'at' | 'actor' | 'action' | 
   isErased: boolean;
 }
 
-function selectAudit(db: PrismaClient, tenant: string, filter: AuditFilter): Promise<AuditRow[]> {
+function selectAudit(db: PrismaClient, tenant: string, filter: Selection): Promise<AuditRow[]> {
   return db.$transaction(async (sql) => {
     // The best plan for a rare actor is the worst for a common one.
     await sql.$executeRaw`SELECT set_config('plan_cache_mode', 'force_custom_plan', true)`;
@@ -76,11 +78,15 @@ function byActor(tenant: string, actor: string): Prisma.Sql {
   return Prisma.sql`tenant = ${tenant} AND actor = ${actor} AND action <> 'step.succeeded'`;
 }
 
-function conditions(tenant: string, { runId, actor, action, tool, from, to, order, cursor }: AuditFilter): Prisma.Sql {
+function conditions(
+  tenant: string,
+  { match, runId, actor, action, tool, from, to, order, cursor }: Selection,
+): Prisma.Sql {
   const { sql } = Prisma;
   return allOf([
     // With `=`, the primary key gives the order too, and the planner walks the table where it could filter within an index.
     sql`tenant BETWEEN ${tenant} AND ${tenant}`,
+    match && isMatch(match, sql`r.run_id`),
     runId && sql`run_id = ${runId}::uuid`,
     actor && byActor(tenant, actor),
     action && sql`action = ${action}`,

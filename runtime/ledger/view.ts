@@ -3,10 +3,13 @@ import { z } from 'zod';
 import { columnText } from '../../engine/text-fields.ts';
 import { refuseForeign, type Access } from '../access/ownership.ts';
 import { IS_UNDONE } from '../calls/read-calls.ts';
-import { allOf, instant, type Sql } from '../db/database.ts';
+import { allOf, instant } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { paging, timeCursor, timeCursorOf, toPage, type Page } from '../requests/paging.ts';
 import { moment, money, time, viewOf } from '../requests/shared-schemas.ts';
+import type { Runtime } from '../runtime.ts';
+import { isMatch, type RunMatch } from '../search/run-match.ts';
+import { searchRuns, searchText } from '../search/search-runs.ts';
 
 const DAY_MS = 86_400_000;
 
@@ -26,6 +29,7 @@ export const paymentSchema = z.object({
 });
 
 export const ledgerSearchSchema = z.strictObject({
+  q: searchText.optional(),
   from: moment.optional(),
   to: moment.optional().describe('Up to this time, and not including it.'),
   tool: columnText(256).optional(),
@@ -65,10 +69,12 @@ function isTimeZone(name: string): boolean {
   }
 }
 
-function conditions(tenant: string, { from, to, tool, currency, status, runId }: Search): Prisma.Sql {
+function conditions(tenant: string, search: Search, match: RunMatch | undefined): Prisma.Sql {
+  const { from, to, tool, currency, status, runId } = search;
   const { sql } = Prisma;
   return allOf([
     sql`c.tenant = ${tenant} AND c.sent_at IS NOT NULL`,
+    match && isMatch(match, sql`c.run_id`),
     from && sql`c.sent_at >= ${instant(Date.parse(from))}`,
     to && sql`c.sent_at < ${instant(Date.parse(to))}`,
     tool && sql`c.name = ${tool}`,
@@ -80,19 +86,20 @@ function conditions(tenant: string, { from, to, tool, currency, status, runId }:
 
 /** The newest is first. */
 export async function listPayments(
-  sql: Sql,
+  runtime: Runtime,
   { tenant }: Access,
   { cursor, limit, ...search }: z.infer<typeof ledgerFilterSchema>,
 ): Promise<Page<Payment>> {
   const [ms, id] = cursor?.split('_') ?? [];
-  await refuseForeign(sql, { tenant }, { calls: [id], runs: [search.runId] });
+  await refuseForeign(runtime.db, { tenant }, { calls: [id], runs: [search.runId] });
   const after = id ? Prisma.sql`AND (c.sent_at, c.id) < (${instant(Number(ms))}, ${id}::uuid)` : Prisma.empty;
-  const rows = await sql.$queryRaw<(Omit<Payment, 'at'> & { at: Date })[]>`
+  const match = await searchRuns(runtime, { tenant }, search.q);
+  const rows = await runtime.db.$queryRaw<(Omit<Payment, 'at'> & { at: Date })[]>`
     SELECT sent_at AS at /* never null: at */, name AS tool, amount::float8, currency /* never null: currency */, ${STATUS} AS status,
       id AS "idempotencyKey", by_allowance AS "byAllowance", undoes, agent, run_id AS "runId",
       ARRAY(SELECT d.by FROM approvals a JOIN decisions d ON d.approval_id = a.id AND d.revision = a.revision
             WHERE a.call_id = c.id AND a.status = 'approved' AND a.superseded_args IS NULL ORDER BY d.at) AS "approvedBy"
-    FROM calls c WHERE ${conditions(tenant, search)} ${after} ORDER BY sent_at DESC, id DESC LIMIT ${limit + 1}::int`;
+    FROM calls c WHERE ${conditions(tenant, search, match)} ${after} ORDER BY sent_at DESC, id DESC LIMIT ${limit + 1}::int`;
   return toPage(
     rows,
     limit,
@@ -103,11 +110,11 @@ export async function listPayments(
 
 /** The latest day is first. Tools are kept apart, since one may pay out what another takes in. */
 export async function totalsByDay(
-  sql: Sql,
+  runtime: Runtime,
   { tenant }: Access,
   { timeZone, ...search }: z.infer<typeof dayFilterSchema>,
 ): Promise<DayTotal[]> {
-  await refuseForeign(sql, { tenant }, { runs: [search.runId] });
+  await refuseForeign(runtime.db, { tenant }, { runs: [search.runId] });
   // A bare date is a day of this zone, which begins within a day of UTC's.
   const [fromDay, toDay] = [search.from, search.to].map((given) => (given?.includes('T') ? undefined : given));
   const shifted = (day: string, ms: number): string => new Date(Date.parse(day) + ms).toISOString();
@@ -116,11 +123,12 @@ export async function totalsByDay(
     ...(fromDay && { from: shifted(fromDay, -DAY_MS) }),
     ...(toDay && { to: shifted(toDay, DAY_MS) }),
   };
+  const match = await searchRuns(runtime, { tenant }, search.q);
   // Every zone's day begins on a quarter of an hour. The database may not know the zone by the name that a browser gives.
-  const quarters = await sql.$queryRaw<(Omit<DayTotal, 'day'> & { at: Date })[]>`
+  const quarters = await runtime.db.$queryRaw<(Omit<DayTotal, 'day'> & { at: Date })[]>`
     SELECT date_bin('15 minutes', sent_at, 'epoch') AS at, currency /* never null: currency */, name AS tool,
       ${STATUS} AS status, count(*)::int AS count, sum(amount)::float8 AS amount
-    FROM calls c WHERE ${conditions(tenant, span)} GROUP BY 1, 2, 3, 4 ORDER BY 2, 3, 4`;
+    FROM calls c WHERE ${conditions(tenant, span, match)} GROUP BY 1, 2, 3, 4 ORDER BY 2, 3, 4`;
   // Swedish writes a date as ISO 8601 does.
   const days = new Intl.DateTimeFormat('sv', { timeZone });
   const totals = new Map<string, DayTotal>();

@@ -7,9 +7,11 @@ import type { Access } from '../access/ownership.ts';
 import { IS_UNDONE, USAGE } from '../calls/read-calls.ts';
 import { allOf, instant, listOf, OPEN_STEP, openStepsOf, rowsOf, type Sql } from '../db/database.ts';
 import { Prisma, type Run } from '../db/generated/client.ts';
+import { isMatch, type RunMatch } from '../search/run-match.ts';
 import { labelOf } from './labels.ts';
 
 export interface RunFilter {
+  match?: RunMatch | undefined;
   status?: RunStatus | undefined;
   agent?: string | undefined;
   userId?: string | undefined;
@@ -100,6 +102,7 @@ function conditions({ tenant, userId: owner }: Access, filter: RunFilter): Prism
   return allOf([
     sql`tenant = ${tenant} AND NOT is_post`,
     owner === null ? sql`user_id IS NULL` : owner !== undefined && sql`user_id = ${owner}`,
+    filter.match && isMatch(filter.match, sql`r.id`),
     status && sql`status = ${status}::run_status`,
     agent && sql`agent = ${agent}`,
     userId && sql`user_id = ${userId}`,

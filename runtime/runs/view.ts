@@ -16,6 +16,7 @@ import {
   viewOf,
 } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
+import { searchRuns, searchText } from '../search/search-runs.ts';
 import { traceIdOf } from '../telemetry/tracing.ts';
 import { selectRuns, type RunFilter, type StoredRun } from './select-runs.ts';
 
@@ -79,6 +80,7 @@ const LABEL = 'metadata.';
 
 export const runFilterSchema = z.object({
   ...paging,
+  q: searchText.optional(),
   status: runStatus.optional(),
   agent: columnText(256).optional(),
   userId: userIdText.optional(),
@@ -118,15 +120,17 @@ async function whole(runtime: Runtime, row: StoredRun): Promise<RunView> {
 }
 
 export async function listRuns(
-  { db }: Runtime,
+  runtime: Runtime,
   access: Access,
   filter: z.infer<typeof runFilterSchema>,
 ): Promise<Page<ListedRun>> {
+  const { db } = runtime;
   const { parentId = filter.parentRunId } = filter;
   await refuseForeign(db, access, { runs: [filter.cursor, parentId], threads: [filter.threadId] });
   const labels = Object.entries(filter).filter(([name]) => name.startsWith(LABEL));
   const metadata = Object.fromEntries(labels.map(([name, value]) => [name.slice(LABEL.length), String(value)]));
-  const rows = await selectRuns(db, access, { ...filter, parentId, metadata, limit: filter.limit + 1 });
+  const match = await searchRuns(runtime, access, filter.q);
+  const rows = await selectRuns(db, access, { ...filter, match, parentId, metadata, limit: filter.limit + 1 });
   return toPage(rows, filter.limit, ({ id }) => id, listed);
 }
 

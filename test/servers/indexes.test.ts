@@ -3,6 +3,7 @@ import { afterEach, describe, expect, test } from '@jest/globals';
 import { defineTool, z } from 'holdpoint';
 import { Client } from 'pg';
 import { chainEnd } from '../../runtime/audit/chain-rows.ts';
+import { indexProgress } from '../../runtime/search/index-runs.ts';
 import { GROWING_TABLES, multiply } from '../support/multiply.ts';
 import { lineAgent, times } from '../support/small-agents.ts';
 import { startStack, type Stack } from '../support/stack.ts';
@@ -46,6 +47,7 @@ async function payAndFollowUp(stack: Stack, threadKey: string) {
 /** It does not verify the chain, which would read all of it. */
 async function untilSealed({ runtime }: Stack) {
   await until(() => chainEnd(runtime.db).then(({ lastId, newestId }) => lastId === newestId), 'a seal', 60_000);
+  await until(() => indexProgress(runtime.db).then(({ throughId, newestId }) => throughId === newestId), 'the index');
 }
 
 /** Makes PostgreSQL keep a plan for each statement. */

@@ -1,6 +1,6 @@
 // Opens what each released format stored, and finishes its runs. docs/contributing.md says how a fixture is made.
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
-import type { Verification } from '../../../api/types.ts';
+import type { ListedRun, Verification } from '../../../api/types.ts';
 import { sealed } from '../../support/audit.ts';
 import { type HoldpointProcess, startHoldpoint } from '../../support/holdpoint-process.ts';
 import { emptyFolderStorage, isOnServers, newStorage, type Storage } from '../../support/storage.ts';
@@ -38,6 +38,18 @@ describe.each(storedFormats())('after an upgrade from format %s', (format) => {
       views[path] = unshifted(JSON.parse(view), stored, shiftMs);
     }
     expect(views).toMatchObject(fixture.views);
+  });
+
+  test('a search finds each stored run by its id, and by the words of its input', async () => {
+    const find = async (q: string) =>
+      (await api.list<ListedRun>(`/v1/runs?q=${encodeURIComponent(q)}`)).map(({ id }) => id);
+    const words: string[] = [];
+    for (const { id } of await api.list<ListedRun>('/v1/runs')) {
+      const word = /"(?:orderId|content)":"([\w ]+)/.exec(JSON.stringify((await api.read(id)).input))?.[1];
+      if (word) words.push(word);
+      expect(await find(`${id} ${word ?? ''}`)).toContain(id);
+    }
+    expect(words).not.toEqual([]);
   });
 
   test.each(Object.keys(fixture.notes))('%s', async (name) => {
