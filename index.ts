@@ -22,3 +22,4 @@ export { StateGraph } from './sdk/state-graph.ts';
 export { toolLoop, toolLoopNodes } from './sdk/tool-loop/tool-loop.ts';
 export { defineTool, type Tool, type ToolContext } from './sdk/tool.ts';
 export type { ApprovalPolicy } from './sdk/approval-policy.ts';
+export type { Translations } from './sdk/translations.ts';

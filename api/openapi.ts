@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 import { problemSchema } from './problem.ts';
-import type { Route } from './route.ts';
+import { idempotencyHeaders, takesReceipt, type Route } from './route.ts';
 
 function schemaOf(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.BaseSchema {
   // An answer is described as an input is, which leaves it open to the fields that a later release adds.
@@ -22,7 +22,9 @@ function parametersOf(schema: z.ZodType | undefined, place: 'query' | 'header'):
   }));
 }
 
-function operationOf({ path, name, summary, needs, query, headers, body, result, statuses = [200] }: Route): object {
+function operationOf(route: Route): object {
+  const { path, name, summary, needs, query, body, result, statuses = [200] } = route;
+  const headers = takesReceipt(route) ? idempotencyHeaders : route.headers;
   const inPath = [...path.matchAll(/:(\w+)/g)].map(([, param]) => ({
     name: param,
     in: 'path',

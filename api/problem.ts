@@ -27,7 +27,7 @@ const STATUSES = {
 };
 
 const IN_DOUBT =
-  'may or may not have been carried out. A submission is safe to repeat with the same Idempotency-Key. For any other change, first read whether it was made.';
+  'may or may not have been carried out. It is safe to repeat with the same Idempotency-Key. If it had none, first read whether the change was made.';
 
 /** Answers every error as RFC 9457 has it. */
 export function answerProblems(log: Logger): ErrorRequestHandler {

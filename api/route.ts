@@ -1,6 +1,7 @@
 import type { Request, Response, Router } from 'express';
 import { z } from 'zod';
 import type { Caller } from '../runtime/access/ownership.ts';
+import { answerOnce } from '../runtime/requests/receipts.ts';
 import { parseRequest } from '../runtime/requests/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { runSpanOf, type PartOfRun } from '../runtime/telemetry/run-span.ts';
@@ -76,6 +77,11 @@ export interface RouteDependencies {
 
 export const idempotencyHeaders = z.object({ 'idempotency-key': z.string().min(1).optional() });
 
+/** A write honours an `Idempotency-Key` through a receipt, unless it declares its headers and so sees to that itself. */
+export function takesReceipt({ method, headers, result }: Route): boolean {
+  return method !== 'get' && headers === undefined && typeof result !== 'string';
+}
+
 const NOTHING = z.strictObject({});
 
 export function mount(
@@ -100,22 +106,37 @@ export function mount(
 
     response.status(statuses[0] ?? 200).set('cache-control', 'no-store');
     const runSpan = actsOn && (await runSpanOf(runtime.db, principal, actsOn, request.params.id));
-    const value = await traceRequest(request, response, { route: path, runSpan }, (traceparent) =>
-      declared.handle({
-        runtime,
-        limits,
-        caller: { ...principal, actor: `${isUser ? 'user' : 'person'}:${principal.name}`, traceparent },
-        params: request.params,
-        query,
-        body,
-        headers,
-        response,
-        get signal() {
-          credentials.open.endIfRevoked(request, response, principal);
-          return whenOver(response, closing);
-        },
-      }),
-    );
+    const actor = `${isUser ? 'user' : 'person'}:${principal.name}` as const;
+    const handle = (through: Runtime): Promise<unknown> =>
+      traceRequest(request, response, { route: path, runSpan }, (traceparent) =>
+        declared.handle({
+          runtime: through,
+          limits,
+          caller: { ...principal, actor, traceparent },
+          params: request.params,
+          query,
+          body,
+          headers,
+          response,
+          get signal() {
+            credentials.open.endIfRevoked(request, response, principal);
+            return whenOver(response, closing);
+          },
+        }),
+      );
+    async function handleOnce(key: string): Promise<unknown> {
+      const sender = { tenant: principal.tenant, key, credential: request.get('authorization') };
+      const { wait: _wait, ...filters } = request.query;
+      const keyed = { ...sender, scope: [actor, method, request.path], body: [filters, body ?? null] };
+      const answer = await answerOnce(runtime, keyed, async (through) => ({
+        value: await handle(through),
+        status: response.statusCode,
+      }));
+      response.status(answer.status);
+      return answer.value;
+    }
+    const key = takesReceipt(declared) && request.get('idempotency-key');
+    const value = await (key ? handleOnce(key) : handle(runtime));
     if (typeof result !== 'string') response.json(isUser ? declared.forUser?.(value, runtime) : value);
   });
 }

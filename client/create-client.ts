@@ -1,5 +1,5 @@
 import { follow } from './follow.ts';
-import { Transport, type ApiRequest, type ClientOptions } from './transport.ts';
+import { newKey, Transport, type ApiRequest, type ClientOptions } from './transport.ts';
 import type * as Api from './types.ts';
 
 interface Abortable {
@@ -118,9 +118,4 @@ export function clientOver(transport: Transport): Client {
 function segment(id: string): string {
   if (/^\.*$/.test(id)) throw new TypeError(`"${id}" is not an id.`);
   return encodeURIComponent(id);
-}
-
-/** Browsers keep `randomUUID` from pages that are not on HTTPS. */
-function newKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join('-');
 }

@@ -110,6 +110,11 @@ export function withQuery(path: string, query: Query = {}): string {
   return given.length > 0 ? `${path}?${String(new URLSearchParams(given as [string, string][]))}` : path;
 }
 
+/** Browsers keep `randomUUID` from pages that are not on HTTPS. */
+export function newKey(): string {
+  return crypto.getRandomValues(new Uint32Array(4)).join('-');
+}
+
 function mayRepeat({ method, isRepeatable = method === 'GET' }: ApiRequest, { status, code }: ApiError): boolean {
   const wasTurnedAway = status === 429 || code === 'KEYS_UNAVAILABLE';
   const mayHaveHappened = status === undefined || status === 408 || status >= 500;

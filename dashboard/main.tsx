@@ -8,18 +8,20 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { createBrowserRouter, RouterProvider } from 'react-router';
+import { dropOldKept } from './http/kept.ts';
 import { createQueryClient } from './http/query-client.ts';
 import { routes } from './shell/routes.tsx';
 import { startTranslating } from './text/index.ts';
 import { cssVariables, theme } from './theme.ts';
 
+dropOldKept();
 await startTranslating();
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>
     <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
       <QueryClientProvider client={createQueryClient()}>
-        <Notifications />
+        <Notifications position="top-right" />
         <RouterProvider router={createBrowserRouter(routes)} />
       </QueryClientProvider>
     </MantineProvider>

@@ -13,6 +13,7 @@ import { callback, count, identifier, policyShape, timeout, type BreakerPolicy, 
 import type { RunEnding, RunIdentity } from './runs.ts';
 import type { AgentShape, Graph } from './state-graph.ts';
 import type { Tool } from './tool.ts';
+import { mergedTranslations, translationsSchema, type Translations } from './translations.ts';
 
 /** For one run. A run that spends its rounds, time, tokens or cost fails with the agent's fallback reply. */
 export interface Limits {
@@ -58,6 +59,8 @@ export interface AgentDefinition<F extends Fields> {
   guardrails?: Guardrails;
   /** Too many failed runs or guardrail hits send new ones to a person. */
   breaker?: BreakerPolicy;
+  /** Its questions and handoffs in other languages, for the dashboard. Those of its tools come with them. */
+  translations?: Translations;
   /** Brings the state of a thread that an older version wrote up to this one. */
   migrate?: (state: Readonly<JsonObject>, fromVersion: number) => object;
 }
@@ -101,6 +104,7 @@ const definitionSchema = z.strictObject({
   concurrency: policyShape.concurrency,
   guardrails: guardrailsSchema.optional(),
   breaker: policyShape.breaker,
+  translations: translationsSchema.optional(),
   migrate: callback.optional(),
 });
 
@@ -147,6 +151,11 @@ function toolsByName(agent: string, given: Tool[]): Map<string, Tool> {
     tools.set(tool.name, tool);
   }
   return tools;
+}
+
+export function translationsOf({ tools, definition }: Agent): Translations {
+  const ofTools = [...tools.values()].map((tool) => tool.definition.translations);
+  return mergedTranslations([...ofTools, definition.translations]);
 }
 
 /** What must be set up before the agent can run. */

@@ -9,6 +9,7 @@ import { callback, identifier, policyShape, type CallPolicy } from './policies.t
 import type { RunIdentity } from './runs.ts';
 import { recordedArguments, takingRecordedArguments } from './tool-arguments.ts';
 import { resultAsJson } from './tool-result.ts';
+import { translationsSchema, type Translations } from './translations.ts';
 
 export type Effect = 'idempotent' | 'at-most-once';
 
@@ -54,6 +55,8 @@ export interface ToolDefinition<
   describe?: (args: z.output<Input>) => string;
   /** What else the approver should know, by label. */
   facts?: (args: z.output<Input>) => Facts;
+  /** Its summary, facts, names of arguments and errors in other languages, for the dashboard. */
+  translations?: Translations;
   /** Calls with the same lock name, of any tool, go one at a time, each until its outcome is known. */
   lock?: (args: z.output<Input>) => string;
   /** Runs under the lock, after the approval and before the first send. Throw a `ToolError` to refuse. */
@@ -98,6 +101,7 @@ const definitionSchema = z.strictObject({
   undo: z.strictObject({ tool: definedTool, args: callback }).optional(),
   describe: callback.optional(),
   facts: callback.optional(),
+  translations: translationsSchema.optional(),
   lock: callback.optional(),
   check: callback.optional(),
   backup: definedTool.optional(),

@@ -3,6 +3,7 @@ import { formatMoney, type Money } from './money.ts';
 import type { Settings } from './options.ts';
 import { obstacleToRefund, refundableAmount } from './rules.ts';
 import { type Order, OrderId, Refund, RefundRequest, TicketRequest } from './shop/shop.ts';
+import { translations } from './translations.ts';
 
 const HOUR_MS = 3_600_000;
 /** A customer who asked in time does not lose the refund because the approval took a few days. */
@@ -83,8 +84,8 @@ export function shopTools(settings: Settings): ShopTools {
     return orders.filter(({ customerId }) => customerId === ctx.userId);
   }
 
-  const reading = { ...READ_GUARDS, ...guards };
-  const writing = { ...WRITE_GUARDS, ...guards, effect: 'idempotent' } as const;
+  const reading = { ...READ_GUARDS, ...guards, translations };
+  const writing = { ...WRITE_GUARDS, ...guards, translations, effect: 'idempotent' } as const;
 
   const listOrders = defineTool({
     ...reading,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Write } from '../../runtime/db/database.ts';
 import { releaseHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { handoffFilterSchema, handoffSchema, listHandoffs, readHandoff } from '../../runtime/handoffs/view.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
@@ -40,13 +41,12 @@ export const handoffRoutes = [
     statuses: [202],
     async handle({ runtime, caller, params, body, headers }) {
       const handoff = await readHandoff(runtime, caller, params.id);
-      if (handoff.status === 'released') throw released();
-      await postMessage(
-        runtime,
-        caller,
-        { threadId: handoff.threadId, content: body.message },
-        { idempotencyKey: headers['idempotency-key'] },
-      );
+      // A repeat of a reply that was taken does not get as far as the fence, so it is not refused after a release.
+      const fence = async ({ sql }: Write): Promise<void> => {
+        if (await sql.handoff.count({ where: { id: handoff.id, releasedAt: { not: null } } })) throw released();
+      };
+      const message = { threadId: handoff.threadId, content: body.message };
+      await postMessage(runtime, caller, message, { idempotencyKey: headers['idempotency-key'], fence });
       return handoff;
     },
   }),

@@ -169,11 +169,12 @@ export const runRoutes = [
     summary: 'Start a run on a new thread from the checkpoint before a step. Each of its effects needs an approval.',
     needs: 'administer',
     ...answersWithRun,
+    headers: idempotencyHeaders,
     body: forkSchema,
     statuses: [202, 200],
     async handle(context) {
-      const { runtime, caller, params, body } = context;
-      return runAfterWait(context, await forkRun(runtime, caller, params.id, body));
+      const { runtime, caller, params, body, headers } = context;
+      return runAfterWait(context, await forkRun(runtime, caller, params.id, body, headers['idempotency-key']));
     },
   }),
 ];

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Approval } from '../../client/index.ts';
 import type { List } from '../http/use-list.ts';
+import { WordsOf } from '../text/say.tsx';
 import { Section } from '../ui/page.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
@@ -22,20 +23,22 @@ export function ApprovalList(props: {
   return (
     <InboxList {...props} path="/approvals" isLive={({ status }) => status === 'pending'}>
       {(approval) => (
-        <Card
-          title={approval.summary ?? approval.tool}
-          badge={<Status of={approval.status} />}
-          footer={<Decide approval={approval} hasShortcuts />}
-        >
-          <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg">
-            <Stack gap="lg">
-              <Request approval={approval} />
-              <Signatures approval={approval} />
-            </Stack>
-            <ApprovalFacts approval={approval} />
-          </SimpleGrid>
-          <ThreadSection id={approval.parentThreadId ?? approval.threadId} />
-        </Card>
+        <WordsOf agent={approval.agent}>
+          <Card
+            title={approval.summary ?? approval.tool}
+            badge={<Status of={approval.status} />}
+            footer={<Decide approval={approval} hasShortcuts />}
+          >
+            <SimpleGrid cols={{ base: 1, sm: 2 }} spacing="lg">
+              <Stack gap="lg">
+                <Request approval={approval} />
+                <Signatures approval={approval} />
+              </Stack>
+              <ApprovalFacts approval={approval} />
+            </SimpleGrid>
+            <ThreadSection id={approval.parentThreadId ?? approval.threadId} />
+          </Card>
+        </WordsOf>
       )}
     </InboxList>
   );

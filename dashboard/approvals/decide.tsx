@@ -52,7 +52,7 @@ export function Decide({ approval, hasShortcuts = false }: { approval: Approval;
       {!isPending && <Settled approval={approval} wasPending={wasPending} />}
       {isPending && isUnread && (
         <Alert color="yellow">
-          <Text mb="xs">{t('common.editedMeanwhile')}</Text>
+          <Text mb="xs">{t('failure.code.STALE_REVISION')}</Text>
           <Button
             variant="default"
             size="xs"

@@ -65,9 +65,6 @@ export const en = {
     user: 'User',
     noMatch: 'Nothing matches these filters',
     notJson: '{{field}} is not valid JSON.',
-    unreachable: 'The server cannot be reached.',
-    tooLate: 'Someone else got there first, or the time ran out. Yours was not recorded.',
-    editedMeanwhile: 'Someone else edited this while you were reading it. Look at it again before you decide.',
   },
   status: {
     queued: 'Queued',
@@ -160,9 +157,6 @@ export const zh: Translation<typeof en> = {
     user: '用户',
     noMatch: '没有符合筛选条件的结果',
     notJson: '{{field}} 不是有效的 JSON。',
-    unreachable: '无法连接服务器。',
-    tooLate: '已有人先行处理，或已超时。你的操作未被记录。',
-    editedMeanwhile: '在你查看期间有人修改了内容，请重新核对后再决定。',
   },
   status: {
     queued: '排队中',

@@ -4,6 +4,7 @@ import * as administration from './administration.ts';
 import * as agents from './agents.ts';
 import * as approvals from './approvals.ts';
 import * as common from './common.ts';
+import * as failures from './failures.ts';
 import * as ledger from './ledger.ts';
 import * as memory from './memory.ts';
 import * as numbers from './numbers.ts';
@@ -12,6 +13,7 @@ import * as runs from './runs.ts';
 
 const en = {
   ...common.en,
+  ...failures.en,
   ...approvals.en,
   ...runs.en,
   ...agents.en,
@@ -23,6 +25,7 @@ const en = {
 };
 const zh = {
   ...common.zh,
+  ...failures.zh,
   ...approvals.zh,
   ...runs.zh,
   ...agents.zh,

@@ -1,7 +1,7 @@
 import { Button, Group, Modal } from '@mantine/core';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
+import { useWrite } from '../http/use-write.tsx';
 import { Failure } from './failure.tsx';
 import { Form } from './form.tsx';
 
@@ -17,7 +17,7 @@ interface Props<Result> {
   children: ReactNode;
 }
 
-/** Asks before it acts. On a refusal it stays open, with what was typed. */
+/** Asks before it acts. It stays open, with what was typed, on a refusal and on a stray click. */
 export function Dialog<Result>({
   title,
   verb,
@@ -29,9 +29,11 @@ export function Dialog<Result>({
   children,
 }: Props<Result>): ReactNode {
   const { t } = useTranslation();
-  const act = useMutation({
-    mutationFn: action,
-    onSuccess(result) {
+  const act = useWrite({
+    about: title,
+    action,
+    isModal: true,
+    onDone(result: Result) {
       onClose();
       onDone?.(result);
     },
@@ -42,10 +44,11 @@ export function Dialog<Result>({
       opened
       title={title}
       onClose={onClose}
+      closeOnClickOutside={false}
       size={isWide ? 'xl' : 'md'}
       closeButtonProps={{ 'aria-label': t('common.close') }}
     >
-      <Form onSubmit={() => act.mutate()}>
+      <Form onSubmit={() => act.send()}>
         {children}
         <Failure error={act.error} />
         <Group justify="end" gap="xs" mt="xs">

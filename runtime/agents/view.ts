@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { diagramOf, mermaidOf, type Diagram } from '../../graph/diagram.ts';
-import { conversationField, lacksOf, type Agent } from '../../sdk/agent.ts';
+import { conversationField, lacksOf, translationsOf, type Agent } from '../../sdk/agent.ts';
 import type { Models } from '../../sdk/models/model.ts';
 import type { Tool } from '../../sdk/tool.ts';
 import { values } from '../requests/shared-schemas.ts';
@@ -48,6 +48,7 @@ export const agentSchema = z.object({
     depth: z.int().optional(),
   }),
   tools: z.array(toolSchema),
+  translations: z.record(z.string(), z.record(z.string(), z.string())).describe('Its own and its tools’, by language.'),
   graph: diagram,
   mermaid: z.string(),
 });
@@ -71,6 +72,7 @@ export function agentView(agent: Agent, models: Models, isPaused: boolean): Agen
     input: jsonSchemaOf(inputSchemaOf(agent)),
     limits,
     tools: [...agent.tools.values()].map(toolView),
+    translations: translationsOf(agent),
     graph,
     mermaid: mermaidOf(graph),
   };

@@ -5,6 +5,7 @@ import { findThread, type Caller } from '../access/ownership.ts';
 import { audit } from '../audit/record.ts';
 import type { Sql, Write } from '../db/database.ts';
 import { deleteMemoriesOf } from '../memory/memory-rows.ts';
+import { forgetAnswers } from '../requests/receipts.ts';
 import { notFound } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { deleteSchedules } from '../schedules/schedule-rows.ts';
@@ -54,6 +55,7 @@ async function erase(
     if (threadIds.length + schedules + memories === 0) throw notFound(what);
     const keptThreadIds = await threadsWrittenTo(write.sql, threadIds);
     await forgetReadsOf(write, toDelete.runIds, tenant);
+    await forgetAnswers(write, tenant);
     await deleteThreads(write, toDelete, tenant, actor);
     // It does not name the user: that would keep what was to be erased.
     await audit(write, { tenant, actor, action: `${what}.erased`, detail: { threadIds } });

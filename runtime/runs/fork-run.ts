@@ -10,6 +10,7 @@ import { asRequest, conflict } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { startRunSpan } from '../telemetry/tracing.ts';
 import { nextCheckpoint, type Checkpoint } from '../threads/state-cache.ts';
+import { once } from './idempotency.ts';
 import { insertFork } from './insert-fork.ts';
 
 export const forkSchema = z.strictObject({
@@ -23,6 +24,7 @@ export async function forkRun(
   caller: Caller,
   runId: string,
   body: z.infer<typeof forkSchema>,
+  idempotencyKey?: string,
 ): Promise<string> {
   const { db, agents, states, writer } = runtime;
   const run = await findRun(db, caller, runId);
@@ -38,11 +40,16 @@ export async function forkRun(
   const id = uuid();
   const of = { runId: run.id, stepId: step.id, round: step.round, tenant: run.tenant };
   const span = startRunSpan(agent.name, id, caller.traceparent);
-  const threadId = await writer.transaction('run.fork', (write) =>
-    insertFork(write, { id, of, state, update, actor: caller.actor, traceparent: span.traceparent }),
+  const key = idempotencyKey === undefined ? undefined : [run.tenant, 'fork', run.id, idempotencyKey];
+  let threadId: string | undefined;
+  const forkId = await writer.transaction('run.fork', (write) =>
+    once(write, key, body, async () => {
+      threadId = await insertFork(write, { id, of, state, update, actor: caller.actor, traceparent: span.traceparent });
+      return id;
+    }),
   );
-  span.accepted(threadId);
-  return id;
+  if (threadId) span.accepted(threadId);
+  return forkId;
 }
 
 function edited({ graph: { schema }, version }: Agent, checkpoint: Checkpoint, update: Update): State {

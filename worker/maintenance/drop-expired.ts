@@ -2,6 +2,7 @@ import { dropExpiredUses } from '../../runtime/allowances/allowance-rows.ts';
 import { dropExpiredCache } from '../../runtime/calls/cache.ts';
 import { dropExpiredEvents } from '../../runtime/events/event-rows.ts';
 import { dropExpiredMemories } from '../../runtime/memory/memory-rows.ts';
+import { dropExpiredReceipts } from '../../runtime/requests/receipts.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { sweepPause, type Chore } from './chore.ts';
 
@@ -16,7 +17,13 @@ export function expiryChore(runtime: Runtime): Chore {
     everyMs: SWEEPS_BETWEEN * sweepPause(runtime),
     async run() {
       const counts: number[] = [];
-      for (const drop of [dropExpiredCache, dropExpiredMemories, dropExpiredEvents, dropExpiredUses])
+      for (const drop of [
+        dropExpiredCache,
+        dropExpiredMemories,
+        dropExpiredEvents,
+        dropExpiredUses,
+        dropExpiredReceipts,
+      ])
         counts.push(await writer.statement('upkeep', (write) => drop(write, BATCH)));
       return counts.includes(BATCH);
     },

@@ -1,0 +1,77 @@
+import { Anchor } from '@mantine/core';
+import { notifications } from '@mantine/notifications';
+import { useMutation } from '@tanstack/react-query';
+import { useEffect, useRef, type ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import { useNavigate } from 'react-router';
+import { useSay } from '../text/say.tsx';
+import { explain } from '../ui/failure.tsx';
+
+/** A failure that was on the screen for less than this has not been read. */
+const GLANCE_MS = 1500;
+
+interface Options<Given, Result> {
+  /** Names what was tried, for someone who is by then looking at something else. */
+  about: string;
+  action: (given: Given) => Promise<Result>;
+  onDone?: ((result: Result, given: Given) => void) | undefined;
+  /** The failure is shown in a dialog, which nobody leaves without seeing it. */
+  isModal?: boolean;
+}
+
+export interface Write<Given> {
+  send: (given: Given) => void;
+  isPending: boolean;
+  /** For the caller to show. */
+  error: Error | null;
+  reset: () => void;
+}
+
+/** A change that a person asks for. If it fails when they have moved on, a notice says so until they close it. */
+export function useWrite<Given = void, Result = unknown>(options: Options<Given, Result>): Write<Given> {
+  const { about, action, onDone, isModal } = options;
+  const { t } = useTranslation();
+  const say = useSay();
+  const navigate = useNavigate();
+  const { mutateAsync, isPending, error, reset } = useMutation({ mutationFn: action, onSuccess: onDone });
+  const isShown = useRef(false);
+  const onLeaving = useRef<() => void>(undefined);
+  useEffect(() => {
+    isShown.current = true;
+    return () => {
+      isShown.current = false;
+      onLeaving.current?.();
+    };
+  }, []);
+
+  function announce(failure: Error, place: string): void {
+    const id = `${about} ${place}`;
+    function goBack(): void {
+      notifications.hide(id);
+      void navigate(place);
+    }
+    const message: ReactNode = (
+      <>
+        {explain(failure, say)}{' '}
+        <Anchor component="button" onClick={goBack}>
+          {t('failure.open')}
+        </Anchor>
+      </>
+    );
+    const closeButtonProps = { 'aria-label': t('common.close') };
+    notifications.show({ id, title: about, message, color: 'red', autoClose: false, closeButtonProps });
+  }
+
+  function send(given: Given): void {
+    if (isPending) return;
+    const place = location.pathname + location.search;
+    onLeaving.current = undefined;
+    notifications.hide(`${about} ${place}`);
+    mutateAsync(given).catch((failure: Error) => {
+      const failedAt = Date.now();
+      if (!isShown.current) announce(failure, place);
+      else if (!isModal) onLeaving.current = () => Date.now() - failedAt < GLANCE_MS && announce(failure, place);
+    });
+  }
+  return { send, isPending, error, reset };
+}
