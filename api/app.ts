@@ -1,9 +1,11 @@
 import cors from 'cors';
 import { Router, type Express } from 'express';
+import { AI_SDK_PATH, chatRoute } from './ai-sdk/route.ts';
 import { signInRoutes } from './auth/sign-in.ts';
 import { BOARD_PATH, bullBoard } from './bull-board.ts';
 import { dashboardRoutes } from './dashboard.ts';
 import { langGraphApi } from './langgraph/index.ts';
+import { MCP_PATH, mcpApi } from './mcp/route.ts';
 import { openApiDocument } from './openapi.ts';
 import { mount, type RouteDependencies } from './route.ts';
 import { allRoutes } from './routes/index.ts';
@@ -19,17 +21,24 @@ export function createApi(dependencies: RouteDependencies, installation: Install
   // Credentials are never allowed, so a page of another origin can use a key or a token, but never a session.
   const allowOrigins = cors({
     origin: corsOrigins.length > 0 && (corsOrigins.includes('*') ? '*' : corsOrigins),
-    exposedHeaders: ['location', 'content-location', 'retry-after', 'x-pagination-next'],
+    exposedHeaders: [
+      'location',
+      'content-location',
+      'retry-after',
+      'x-pagination-next',
+      'x-vercel-ai-ui-message-stream',
+    ],
     maxAge: 600,
   });
-  const declared = Router().use(['/v1', '/langgraph', '/openapi.json'], allowOrigins);
-  for (const route of routes) mount(declared, route, dependencies);
+  const declared = Router().use(['/v1', '/langgraph', AI_SDK_PATH, MCP_PATH, '/openapi.json'], allowOrigins);
+  for (const route of [...routes, chatRoute]) mount(declared, route, dependencies);
 
   return serve(
     dependencies,
     declared
       .use('/v1', noSuchRoute)
       .use(langGraphApi(dependencies, installation))
+      .use(mcpApi(dependencies))
       .get('/openapi.json', (_request, response) => void response.json(document))
       .use('/docs', swaggerUiRoutes())
       .use(signInRoutes(credentials))

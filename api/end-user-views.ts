@@ -76,7 +76,7 @@ function stateForUser(
   return Object.fromEntries([...declared, ...conversations].map((field) => [field, shown(field)]));
 }
 
-function spoken(messages: Message[]): Message[] {
+export function spoken(messages: Message[]): Message[] {
   return messages
     .filter((message) => message.role === 'user' || (message.role === 'assistant' && textOf(message) !== ''))
     .map(({ id, role, content }) => ({ id, role, content }));

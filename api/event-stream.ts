@@ -25,7 +25,7 @@ export function openResponseStream(
   mediaType = 'text/event-stream',
 ): ResponseStream {
   // nginx holds an answer back until its buffer is full, unless it is told not to.
-  response.writeHead(200, { 'content-type': `${mediaType}; charset=utf-8`, 'x-accel-buffering': 'no' });
+  response.writeHead(200, { 'content-type': `${mediaType}; charset=utf-8`, 'x-accel-buffering': 'no' }).flushHeaders();
   return {
     signal,
     isStalled: () => response.writableNeedDrain,

@@ -1,3 +1,4 @@
+import type { Message } from '../graph/messages.ts';
 import type { RunView } from '../runtime/runs/view.ts';
 import type { RunEvent } from '../runtime/runs/watch-run.ts';
 import type { StepView } from '../runtime/steps/view.ts';
@@ -10,6 +11,9 @@ export type WireEvent =
   | { type: 'reset'; data: { callId: string } }
   | { type: 'custom'; data: unknown }
   | { type: 'end'; data: RunView };
+
+/** A server-sent event of a thread. */
+export type WireMessage = { type: 'message'; id: string; data: Message };
 
 export function toWire(event: Exclude<RunEvent, { type: 'quiet' }>): WireEvent {
   switch (event.type) {

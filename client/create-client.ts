@@ -41,6 +41,16 @@ export interface Client {
   };
   threads: {
     get(id: string, options?: Abortable): Promise<Api.Thread>;
+    /** Gives each message once, old and new, through any reconnections, until the signal fires. */
+    stream(id: string, options?: Abortable & { lastEventId?: string }): AsyncGenerator<Api.ThreadEvent, void>;
+  };
+  tools: {
+    /** However often it is repeated, it makes one call. Give an `idempotencyKey` to make that hold across your restarts. */
+    call(
+      name: string,
+      call: Api.CallRequest,
+      options?: Waiting & { idempotencyKey?: string },
+    ): Promise<Api.RequestedCall>;
   };
   approvals: {
     list(filter?: Api.ApprovalFilter, options?: Abortable): Promise<Api.Page<Api.Approval>>;
@@ -103,6 +113,11 @@ export function clientOver(transport: Transport): Client {
     },
     threads: {
       get: (id, options) => get(`/threads/${segment(id)}`, options),
+      stream: (id, { signal, lastEventId } = {}) =>
+        follow(transport, { method: 'GET', path: `/threads/${segment(id)}/events`, signal }, lastEventId),
+    },
+    tools: {
+      call: (name, body, options) => postOnce(`/tools/${segment(name)}/calls`, body, options),
     },
     approvals: {
       list: (filter, options) => get('/approvals', options, filter),

@@ -41,7 +41,7 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
   queues: StepQueues;
   states: StateCache;
   metrics: Metrics;
-  /** By run id: its news and live events. */
+  /** By run id: its news and live events. By thread id: it has new messages. */
   signals: Bus<RunSignal>;
   /** For readers: the same, with what was lost on the way made up for. */
   news: RunNews;

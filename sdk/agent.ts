@@ -71,6 +71,8 @@ export interface Agent {
   readonly graph: AgentShape;
   readonly tools: ReadonlyMap<string, Tool>;
   readonly limits: Limits & { rounds: number };
+  /** Holdpoint made it to carry out tool calls, and no caller may submit to it. */
+  readonly isInternal?: true;
   /** The definition with its types erased, as the engine handles it. Not part of the public API. */
   readonly definition: AgentDefinition<Fields>;
 }
@@ -140,7 +142,8 @@ function toolsOfNodes(graph: AgentShape): Tool[] {
   });
 }
 
-function toolsByName(agent: string, given: Tool[]): Map<string, Tool> {
+/** With the backups and undos that they name. */
+export function toolsByName(agent: string, given: readonly Tool[]): Map<string, Tool> {
   const withNamed = (tool?: Tool): Tool[] =>
     tool ? [tool, ...withNamed(tool.definition.backup), ...withNamed(tool.definition.undo?.tool)] : [];
   const tools = new Map<string, Tool>();

@@ -20,6 +20,8 @@ export interface CallOptions<Args> extends Keyed {
   facts?: Facts;
   /** The fewest people who must approve, for what only the node knows. It can add to the tool's policy, never ease it. */
   minApprovers?: number;
+  /** With `false`, a call that needs a person asks nobody, and throws `APPROVAL_NEEDED`. */
+  waitForApproval?: boolean;
   /** Told the arguments that were really used, when an approver has changed them. */
   onEdit?: (args: Args) => void;
 }

@@ -87,7 +87,7 @@ export interface Tool<Input extends z.ZodType = z.ZodType, Result = unknown> {
 const MAX_RESULT_SIZE = 4 * 2 ** 20;
 
 export const zodSchema = z.custom<z.ZodType>((value) => value instanceof z.ZodType, 'expected a zod schema');
-const definedTool = z.looseObject({ definition: z.looseObject({}) }, 'expected a tool made by defineTool');
+export const definedTool = z.looseObject({ definition: z.looseObject({}) }, 'expected a tool made by defineTool');
 const definitionSchema = z.strictObject({
   ...policyShape,
   name: identifier,
@@ -149,6 +149,11 @@ export function defineTool<Input extends z.ZodType, Result, UndoInput extends z.
     effect,
     definition: takingRecordedArguments(input, definition) as unknown as Tool['definition'],
   };
+}
+
+/** Whether a call of it can neither change anything nor need an approval. */
+export function onlyReads(tool: Tool | undefined): boolean {
+  return tool === undefined || (!tool.effect && !tool.definition.approval && onlyReads(tool.definition.backup));
 }
 
 export function parseArguments(tool: Tool, args: unknown): Json {

@@ -56,7 +56,7 @@ export const assistantRoutes = [
     }),
     async handle({ runtime: { agents }, body, response }) {
       const hasMetadata = Object.entries(body.metadata).every(([key, value]) => METADATA[key] === value);
-      const names = [...new Set(agents.all.map(({ name }) => name))]
+      const names = [...new Set(agents.all.flatMap(({ name, isInternal }) => (isInternal ? [] : name)))]
         .filter((name) => hasMetadata && name === (body.graph_id ?? name))
         .filter((name) => name.toLowerCase().includes(body.name.toLowerCase()))
         .toSorted();

@@ -1,6 +1,7 @@
 import { pausedAgents, setPaused } from '../../runtime/agents/pause-agent.ts';
 import { agentSchema, agentView } from '../../runtime/agents/view.ts';
 import { offsetPaging, pageOf, sliceOf } from '../../runtime/requests/paging.ts';
+import { GATE_AGENT } from '../../sdk/call-runs/gate-agent.ts';
 import { route, type Route } from '../route.ts';
 
 function setPausedRoute(action: 'pause' | 'resume', summary: string): Route {
@@ -13,7 +14,13 @@ function setPausedRoute(action: 'pause' | 'resume', summary: string): Route {
     result: agentSchema,
     async handle({ runtime, caller, params }) {
       const agent = runtime.agents.latest(params.name);
-      await runtime.writer.transaction('upkeep', (write) => setPaused(write, caller, agent.name, action === 'pause'));
+      // The calls that its tool loop has set aside are its work too.
+      const names = runtime.agents.all
+        .map(({ name }) => name)
+        .filter((name) => name.startsWith(`${agent.name}.`) && name !== GATE_AGENT);
+      await runtime.writer.transaction('upkeep', async (write) => {
+        for (const name of new Set([agent.name, ...names])) await setPaused(write, caller, name, action === 'pause');
+      });
       return agentView(agent, runtime.models, action === 'pause');
     },
   });

@@ -16,7 +16,9 @@ import { overviewRoutes } from './overview.ts';
 import { runStreamRoute } from './run-stream.ts';
 import { runRoutes } from './runs.ts';
 import { scheduleRoutes } from './schedules.ts';
+import { threadStreamRoute } from './thread-stream.ts';
 import { threadRoutes } from './threads.ts';
+import { toolRoutes } from './tools.ts';
 import { webhookRoutes } from './webhooks.ts';
 
 export function allRoutes(installation: Installation): Route[] {
@@ -24,7 +26,9 @@ export function allRoutes(installation: Installation): Route[] {
     ...runRoutes,
     runStreamRoute,
     eventRoute,
+    ...toolRoutes,
     ...threadRoutes,
+    threadStreamRoute,
     ...memoryRoutes,
     ...approvalRoutes,
     ...callRoutes,

@@ -32,10 +32,13 @@ const waiting = z.strictObject({
 });
 
 /** What the routes that end in `runAfterWait` declare alike. */
-const answersWithRun = { query: waiting, result: runSchema, statuses: [200, 202] };
+export const answersWithRun = { query: waiting, result: runSchema, statuses: [200, 202] };
 
 /** With `wait`, the HTTP status is 200 if the run has ended or waits, and 202 if it is still queued or running. */
-async function runAfterWait(context: RouteContext<never, z.infer<typeof waiting>>, id: string): Promise<RunView> {
+export async function runAfterWait(
+  context: RouteContext<never, z.infer<typeof waiting>>,
+  id: string,
+): Promise<RunView> {
   const { runtime, caller, query, response } = context;
   if (query.wait === undefined) return readRun(runtime, caller, id);
   const run = await waitForRun(runtime, caller, id, query.wait * 1000, context.signal);

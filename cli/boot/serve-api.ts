@@ -1,5 +1,6 @@
 import { createApi } from '../../api/app.ts';
 import { signInPath } from '../../api/auth/sign-in.ts';
+import { offeredTools } from '../../runtime/calls/request-call.ts';
 import { VERSION } from '../../runtime/package.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { findAdminKey } from './admin-key.ts';
@@ -30,5 +31,13 @@ export async function serveApi(
   const installation = { version: VERSION, hasDemoShop, traceUrl: settings.HOLDPOINT_TRACE_URL ?? null };
   listener.serve(createApi(dependencies, installation, settings.HOLDPOINT_CORS_ORIGINS));
   const own = ownAgent === undefined ? undefined : firstRequest(runtime.agents.latest(ownAgent));
-  return greeting({ url, signInUrl, adminKey, hasDemoShop, own, readsByRules });
+  return greeting({
+    url,
+    signInUrl,
+    adminKey,
+    hasDemoShop,
+    own,
+    readsByRules,
+    hasGate: offeredTools(runtime).length > 0,
+  });
 }

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { createWorkerApi } from '../../api/server.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
 import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
+import { withCallAgents } from '../../sdk/call-runs/with-call-agents.ts';
 import { startWorker } from '../../worker/start-worker.ts';
 import type { Supervisor } from '../../worker/step/supervisor.ts';
 import { openDemoStore } from '../demo/store.ts';
@@ -67,7 +68,7 @@ export async function start(
     const runtime = keep(
       createRuntime({
         backend,
-        agents: config.agents,
+        agents: withCallAgents(config.agents, config.tools),
         models,
         recall,
         leaseMs: settings.HOLDPOINT_LEASE_MS,

@@ -7,8 +7,9 @@ export function useAgents(): UseQueryResult<Page<AgentView>> {
   return useResource('/agents');
 }
 
-export function useAgentNames(): string[] {
-  return [...new Set(useAgents().data?.data.map(({ name }) => name))];
+export function useAgentNames({ submittable = false } = {}): string[] {
+  const agents = useAgents().data?.data.filter(({ isInternal }) => !(submittable && isInternal));
+  return [...new Set(agents?.map(({ name }) => name))];
 }
 
 /** That version of an agent or, with none named, its latest. */

@@ -20,7 +20,7 @@ import { usePlayground } from './use-playground.ts';
 export function Component(): ReactNode {
   const { t } = useTranslation();
   const [params] = useSearchParams();
-  const names = useAgentNames();
+  const names = useAgentNames({ submittable: true });
   const agent = useAgent(names.find((name) => name === params.get('agent')) ?? names[0]);
   return (
     <Page title={t('section.playground')} hint={t('playground.hint')}>
@@ -44,7 +44,7 @@ function AgentPlayground({ agent }: { agent: AgentView }): ReactNode {
         <NativeSelect
           size="xs"
           label={t('common.agent')}
-          data={useAgentNames()}
+          data={useAgentNames({ submittable: true })}
           value={agent.name}
           onChange={({ target }) => setParams({ agent: target.value })}
         />

@@ -12,7 +12,7 @@ import { claimOf, type Allowed } from './allowance.ts';
 import { approvalTerms } from './approval-terms.ts';
 import { failUnsent } from './send-call.ts';
 
-type Known = Pick<CallOptions<unknown>, 'facts' | 'minApprovers'>;
+type Known = Pick<CallOptions<unknown>, 'facts' | 'minApprovers' | 'waitForApproval'>;
 
 interface Gate {
   terms: ApprovalTerms;
@@ -34,8 +34,16 @@ export async function passGate(
       : decide();
     if (!gate) return undefined;
     const { terms, claim } = gate;
-    const askInstead = (): Promise<never> => askForApproval(execution, call, terms);
-    return claim && (await execution.record((journal) => journal.allows(claim))) ? { claim, askInstead } : askInstead();
+    const waits = known.waitForApproval !== false;
+    const unasked = {
+      code: 'APPROVAL_NEEDED',
+      message: `"${tool.name}" needs an approval, so it was not carried out.`,
+    };
+    const askInstead = (): Promise<never> =>
+      waits ? askForApproval(execution, call, terms) : Promise.reject(new ToolError(unasked.code, unasked.message));
+    if (claim && (await execution.record((journal) => journal.allows(claim)))) return { claim, askInstead };
+    await (waits ? askInstead() : failUnsent(execution, call, unasked));
+    return undefined;
   }
   const { id, status, expiresAt } = call.approval;
   if (status === 'pending') throw new Pause([{ kind: 'approval', id, until: expiresAt ?? undefined }]);

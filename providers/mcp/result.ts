@@ -35,6 +35,17 @@ export function structuredIn(result: unknown): unknown {
   return 'mcpValue' in fields ? fields.mcpValue : fields;
 }
 
+/** The reverse of `resultOf`, for serving a result. `text` stands for a result that has no content of its own. */
+export function toMcpResult(result: unknown, text: string): CallToolResult {
+  const structured = structuredIn(result);
+  const own = isPlainObject(result) && Array.isArray(result.mcpContent) ? (result.mcpContent as Content) : [];
+  const isOnlyContent = own.length > 0 && isDeepStrictEqual(structured, {});
+  return {
+    content: [{ type: 'text', text }, ...own.filter(({ type }) => type !== 'text')],
+    ...(isPlainObject(structured) && !isOnlyContent && { structuredContent: structured }),
+  };
+}
+
 export function forModel(result: unknown): unknown {
   if (!isPlainObject(result) || !result.mcpContent) return result;
   const text = textIn(result.mcpContent as Content);

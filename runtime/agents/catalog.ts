@@ -20,6 +20,13 @@ export class Catalog {
     return this.find(name, version) ?? this.all.find((agent) => agent.name === name);
   }
 
+  /** The version that a caller's new runs go to. */
+  submittable(name: string): Agent {
+    const agent = this.latest(name);
+    if (!agent.isInternal) return agent;
+    throw new Refusal('forbidden', 'FORBIDDEN', `Only Holdpoint starts runs of "${name}".`);
+  }
+
   /** The version that new runs go to. */
   latest(name: string): Agent {
     const agent = this.all.find((each) => each.name === name);

@@ -17,7 +17,7 @@ const diagram: z.ZodType<Diagram> = z.object({
   ),
 });
 
-const toolSchema = z.object({
+export const toolSchema = z.object({
   name: z.string(),
   description: z.string(),
   input: values.describe('A JSON Schema.'),
@@ -35,6 +35,7 @@ export const agentSchema = z.object({
   version: z.int(),
   description: z.string().nullable(),
   requiresUser: z.boolean(),
+  isInternal: z.boolean().describe('Holdpoint starts its runs, to make tool calls. It takes no submissions.'),
   isPaused: z.boolean().describe('No step of it starts until an operator resumes it.'),
   lacks: z.array(z.string()).describe('What must be set up before it can run. Empty if it is ready.'),
   conversationField: z.string().nullable().describe('The state field that `message` goes to, if it takes one.'),
@@ -66,6 +67,7 @@ export function agentView(agent: Agent, models: Models, isPaused: boolean): Agen
     version,
     description: definition.description ?? null,
     requiresUser: definition.requiresUser ?? false,
+    isInternal: agent.isInternal ?? false,
     isPaused,
     lacks: lacksOf(agent, models),
     conversationField: conversationField(agent) ?? null,
@@ -88,7 +90,7 @@ function inputSchemaOf({ graph, definition: { input } }: Agent): z.ZodType {
   );
 }
 
-function toolView({ name, description, input, effect, definition }: Tool): z.infer<typeof toolSchema> {
+export function toolView({ name, description, input, effect, definition }: Tool): z.infer<typeof toolSchema> {
   return {
     name,
     description,

@@ -1,6 +1,6 @@
 /**
- * Tells this process's readers when their runs change. Messages from other processes can be lost, so one check of all
- * the watched runs, every little while, makes up for them. A reader itself never polls.
+ * Tells this process's readers when their runs or threads change. Messages from other processes can be lost, so one check of all
+ * that are watched, every little while, makes up for them. A reader itself never polls.
  */
 import type { Logger } from 'pino';
 import { messageOf } from '../../graph/errors.ts';
@@ -26,16 +26,16 @@ export class RunNews {
   constructor(private readonly parts: { db: Sql; signals: Bus<RunSignal>; leaseMs: number; log: Logger }) {}
 
   /** Returns the function that stops listening. */
-  listen(runId: string, listener: Listener): () => void {
-    const watched = this.#watched.get(runId) ?? { listeners: new Set() };
-    this.#watched.set(runId, watched);
+  listen(runOrThreadId: string, listener: Listener): () => void {
+    const watched = this.#watched.get(runOrThreadId) ?? { listeners: new Set() };
+    this.#watched.set(runOrThreadId, watched);
     watched.listeners.add(listener);
-    const stopHearing = this.parts.signals.listen(runId, listener);
+    const stopHearing = this.parts.signals.listen(runOrThreadId, listener);
     this.#checkLater();
     return () => {
       stopHearing();
       watched.listeners.delete(listener);
-      if (watched.listeners.size === 0) this.#watched.delete(runId);
+      if (watched.listeners.size === 0) this.#watched.delete(runOrThreadId);
     };
   }
 
@@ -65,12 +65,14 @@ export class RunNews {
   }
 }
 
-/** For each run, a text that changes whenever a reader has something to learn, and not when a lease is renewed. */
+/** For each run or thread, a text that changes whenever a reader has something to learn, and not when a lease is renewed. */
 async function marksOf(sql: Sql, ids: string[]): Promise<Map<string, string>> {
   const rows = await sql.$queryRaw<{ id: string; mark: string }[]>`
     SELECT id, md5(concat(status, ending, (
       SELECT string_agg(concat_ws(' ', round, status, dispatch, waits), ',' ORDER BY position) FROM steps
       WHERE run_id = r.id AND round = (SELECT max(round) FROM steps WHERE run_id = r.id)))) AS mark
-    FROM runs r WHERE id = ANY(${listOf(ids, 'uuid')})`;
+    FROM runs r WHERE id = ANY(${listOf(ids, 'uuid')})
+    UNION ALL SELECT id, concat((SELECT max(seq) FROM checkpoints WHERE thread_id = t.id))
+    FROM threads t WHERE id = ANY(${listOf(ids, 'uuid')})`;
   return new Map(rows.map(({ id, mark }) => [id, mark]));
 }

@@ -25,6 +25,12 @@ export interface Origin extends Pick<NewRun, 'parent' | 'isFork' | 'restoredFrom
   sent?: unknown;
   /** Its message was written beforehand, so it answers no question. */
   isScheduled?: boolean;
+  /** It is a tool call that an outside agent asked for. */
+  isFromGate?: boolean;
+  /** The id that the run gets if it is new, by which a caller can tell a repeat. */
+  id?: string;
+  /** Runs first in the same transaction. A run that it finds is given in place of a new one. */
+  findRepeat?: (write: Write) => Promise<string | undefined>;
 }
 
 interface PreparedRun {
@@ -42,16 +48,17 @@ export async function submitRun(
   submission: Submission,
   origin: Origin = {},
 ): Promise<string> {
-  const agent = runtime.agents.latest(submission.agent);
+  const { agents } = runtime;
+  const agent =
+    origin.parent || origin.isFromGate ? agents.latest(submission.agent) : agents.submittable(submission.agent);
   const screen = new Screen(agent, 'input');
   const input = screen.update(asRequest(() => parseInput(agent, submission)));
   const userId = await ownerOf(runtime, caller, submission);
   if (agent.definition.requiresUser && userId === null) throw invalid(`Agent "${agent.name}" needs a "userId".`);
 
   const { threadId, threadKey, onBusy, priority } = submission;
-  const { idempotencyKey: key, sent = submission } = origin;
+  const { idempotencyKey: key, sent = submission, id = uuid(), findRepeat } = origin;
   const scopedKey = key === undefined ? undefined : [caller.tenant, userId, key];
-  const id = uuid();
   const span = startRunSpan(agent.name, id, caller.traceparent);
   const run: NewRun = {
     ...origin,
@@ -86,11 +93,13 @@ export async function submitRun(
     onBusy,
     said: origin.parent || origin.isScheduled || onBusy === 'replace' ? undefined : userMessageIn(agent, input),
   };
-  const isPlain = key === undefined && onBusy !== 'reject' && prepared.said === undefined;
+  const isPlain = key === undefined && !findRepeat && onBusy !== 'reject' && prepared.said === undefined;
   let storedOn: string | undefined;
   const store = (write: Write): Promise<string> =>
     once(write, scopedKey, sent, async () => {
       await origin.fence?.(write);
+      const repeated = await findRepeat?.(write);
+      if (repeated) return repeated;
       const accepted = await accept(write, prepared);
       storedOn = accepted.storedOn;
       return accepted.runId;

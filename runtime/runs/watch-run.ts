@@ -13,8 +13,6 @@ import { readRun, type RunView } from './view.ts';
 /** A reader is cut off when this many characters of live events arrive while it stalls. Coming back, it misses no step. */
 const MAX_UNREAD_SIZE = 2 ** 20;
 const STEPS_PER_READ = 20;
-/** Well within the silence after which clients and proxies give a connection up. */
-const QUIET_MS = 10_000;
 
 export type RunEvent =
   | LiveEvent
@@ -30,6 +28,11 @@ export interface Watch {
   /** Whether the reader has yet to take what it was sent. A burst is no fault of one that keeps up. */
   isStalled: () => boolean;
   onOverflow: () => void;
+}
+
+/** Well within the silence after which clients and proxies give a connection up. */
+export function quietMs({ leaseMs }: Runtime): number {
+  return Math.min(10_000, leaseMs / 3);
 }
 
 export async function* watchRun(
@@ -85,7 +88,7 @@ export async function* watchRun(
         else if (yield* catchUp()) return;
       }
       unreadSize = 0;
-      if (!(await news.wait(Math.min(QUIET_MS, runtime.leaseMs / 3)))) yield { type: 'quiet' };
+      if (!(await news.wait(quietMs(runtime)))) yield { type: 'quiet' };
     }
   } finally {
     stopListening();

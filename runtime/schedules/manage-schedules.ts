@@ -38,7 +38,7 @@ export async function createSchedule(runtime: Runtime, caller: Caller, body: New
 
 /** Refuses now what every tick would be refused for, when nobody is there to hear it. */
 function checkRun({ agents }: Runtime, run: Submission): void {
-  const agent = agents.latest(run.agent);
+  const agent = agents.submittable(run.agent);
   const screen = new Screen(agent, 'input');
   screen.update(asRequest(() => parseInput(agent, run)));
   const [hit] = screen.hits;

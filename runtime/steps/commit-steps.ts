@@ -28,6 +28,8 @@ export interface Commit extends StepWork {
   tasks: Task[];
   joins: JoinProgress;
   reply: string | undefined;
+  /** Its changes touch the conversation, which the thread's readers follow. */
+  hasMessages: boolean;
 }
 
 export interface Committed {
@@ -129,6 +131,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     if (row.isBetween) write.after.threads.push(threadId);
     if (row.heldBacklog) write.after.backlogs.add(row.heldBacklog);
     write.after.announce(runId, goesOn ? 'step' : 'status');
+    if (commit.hasMessages) write.after.announce(threadId, 'step');
     const [first] = opened;
     return {
       next: opened.length === 1 && !row.isPaused && first?.task === null ? stepAfter(commit, first) : undefined,

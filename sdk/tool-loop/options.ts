@@ -32,6 +32,8 @@ export interface ToolLoopOptions<State extends Conversation = Conversation>
   rounds?: number;
   /** The reply of a run that reaches either. */
   limitReply?: string;
+  /** With `false`, the loop goes on while a call waits for its approval, and is given the result in a later run. */
+  waitForApproval?: boolean;
   /** When to give the thread to staff, and what the user is then told. `false` never does. */
   handOff?: false | { invalidTurns?: number; outages?: number; reply?: string };
 }
@@ -45,7 +47,7 @@ export interface Wiring {
 }
 
 export type LoopSettings<State extends Conversation> = Pick<ToolLoopOptions<State>, 'system' | 'maxResultLength'> &
-  Required<Pick<ToolLoopOptions, 'maxTurns' | 'rounds' | 'limitReply'>> & {
+  Required<Pick<ToolLoopOptions, 'maxTurns' | 'rounds' | 'limitReply' | 'waitForApproval'>> & {
     asking: Omit<ModelOptions, 'messages' | 'tools'> & { tools: Tool[] };
     tools: ReadonlyMap<string, Tool>;
     window: WindowOptions | undefined;
@@ -74,6 +76,7 @@ const optionsSchema = z
     maxResultLength: count,
     rounds: count,
     limitReply: z.string().min(1),
+    waitForApproval: z.boolean(),
     handOff: z.union([
       z.literal(false),
       z.strictObject({ invalidTurns: count, outages: count, reply: z.string().min(1) }).partial(),
@@ -89,6 +92,7 @@ export function settingsOf<State extends Conversation>(options: ToolLoopOptions<
     maxResultLength,
     rounds,
     limitReply = LIMIT_REPLY,
+    waitForApproval = true,
     handOff = {},
     memory,
     ...asking
@@ -102,10 +106,18 @@ export function settingsOf<State extends Conversation>(options: ToolLoopOptions<
     maxTurns,
     maxResultLength,
     limitReply,
+    waitForApproval,
     rounds: rounds ?? Math.max(DEFAULT_ROUNDS, 2 * maxTurns),
     asking: { ...asking, tools },
     window: memory ? { model: asking.model, ...(memory !== true && memory) } : undefined,
     tools: new Map(tools.map((tool) => [tool.name, tool])),
     handOff: handOff ? { invalidTurns, outages, reply } : undefined,
   };
+}
+
+/** Kept on the tool node of a loop that does not wait for approvals, so that its agent gets what that takes. */
+export type Deferral = Pick<ToolLoopOptions, 'maxResultLength'>;
+
+export function deferralOf(node: object): Deferral | undefined {
+  return (node as { deferral?: Deferral }).deferral;
 }

@@ -2,9 +2,10 @@ import { messageOf } from '../../graph/errors.ts';
 import { InexactNumberError, parseExactJson } from '../../graph/json-numbers.ts';
 import type { NewMessage } from '../../graph/messages.ts';
 import { didYouMean } from '../../graph/suggest.ts';
+import { callOrDefer } from '../call-runs/deferred-calls.ts';
 import type { Context } from '../context.ts';
 import { ToolError } from '../errors.ts';
-import type { Tool } from '../tool.ts';
+import { onlyReads, type Tool } from '../tool.ts';
 import type { Conversation, LoopSettings } from './options.ts';
 import { resultMessage, toldFailure, toldSuccess, type KeyedCall } from './results.ts';
 
@@ -23,14 +24,14 @@ export function batchesOf(calls: KeyedCall[], tools: ReadonlyMap<string, Tool>):
   return batches;
 }
 
-function onlyReads(tool: Tool | undefined): boolean {
-  return tool === undefined || (!tool.effect && !tool.definition.approval && onlyReads(tool.definition.backup));
-}
-
 /** Makes one call that a model asked for. However it ends, the model is told. */
 export async function runTool(
   asked: KeyedCall,
-  { tools, maxResultLength }: Pick<LoopSettings<Conversation>, 'tools' | 'maxResultLength'>,
+  {
+    tools,
+    maxResultLength,
+    waitForApproval,
+  }: Pick<LoopSettings<Conversation>, 'tools' | 'maxResultLength' | 'waitForApproval'>,
   ctx: Context,
 ): Promise<NewMessage> {
   const { name, arguments: text } = asked.call.function;
@@ -38,8 +39,17 @@ export async function runTool(
   try {
     const tool = tools.get(name);
     if (!tool) throw new ToolError('UNKNOWN_TOOL', `There is no tool "${name}".${didYouMean(name, tools.keys())}`);
-    const result = await ctx.call(tool, argumentsIn(text), { key: asked.key, onEdit: (args) => (edited = args) });
-    return resultMessage(asked, toldSuccess(tool, result), edited, maxResultLength);
+    const args = argumentsIn(text);
+    const answer =
+      waitForApproval || onlyReads(tool)
+        ? { result: await ctx.call(tool, args, { key: asked.key, onEdit: (changed) => (edited = changed) }) }
+        : await callOrDefer(tool, args, asked.key, ctx);
+    return resultMessage(
+      asked,
+      'result' in answer ? toldSuccess(tool, answer.result) : answer,
+      edited,
+      maxResultLength,
+    );
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     return resultMessage(asked, toldFailure(error), edited, maxResultLength);

@@ -52,12 +52,13 @@ export function toolLoopNodes<State extends Conversation = Conversation>(
     return batches[finished + 1]?.map((call) => new Send(toolNode, call)) ?? modelNode;
   }
 
+  const tool: ToolLoopNodes<State>['tool'] = async (call, ctx) => ({ messages: [await runTool(call, loop, ctx)] });
   return {
     async model(state, ctx) {
       const window = loop.window && (await conversationWindow(state as State & Windowed, ctx, loop.window));
       return { ...window?.update, messages: await takeTurn(loop, state, window?.messages ?? state.messages, ctx) };
     },
-    tool: async (call, ctx) => ({ messages: [await runTool(call, loop, ctx)] }),
+    tool: Object.assign(tool, !loop.waitForApproval && { deferral: { maxResultLength: loop.maxResultLength } }),
     route,
     tools: loop.asking.tools,
     rounds: loop.rounds,

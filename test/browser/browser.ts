@@ -7,7 +7,7 @@ import type { Stack } from '../support/stack.ts';
 export const PHONE = { viewport: { width: 390, height: 844 } };
 
 /** One Chromium for a file. A test fails if any page that it opened logged an error or asked another host for anything. */
-export function useBrowser(stack: Stack) {
+export function useBrowser(stack: Pick<Stack, 'url' | 'key'>) {
   let browser: Browser;
   let problems: string[] = [];
   jest.setTimeout(180_000);

@@ -162,9 +162,10 @@ conformance((host) => {
         run: ({ amount }) => paid.push(amount),
         ...more,
       });
-      type Given = z.input<typeof sum> & { minApprovers?: number };
+      type Given = z.input<typeof sum> & { minApprovers?: number; waitForApproval?: boolean };
       const submit = host.node(
-        (ctx, { minApprovers, ...args }: Given) => ctx.call(tool, args, { minApprovers }).catch(codeOf),
+        (ctx, { minApprovers, waitForApproval, ...args }: Given) =>
+          ctx.call(tool, args, { minApprovers, waitForApproval }).catch(codeOf),
         { tools: [tool] },
       );
       /** Whether it went through with no person. */
@@ -212,6 +213,15 @@ conformance((host) => {
     test('holds when many calls come at once', async () => {
       const passed = await times(24, () => rushed.passes(20));
       expect([passed.filter(Boolean).length, rushed.paid.length]).toEqual([12, 12]);
+    });
+
+    const unwaiting = payer({}, { check: () => new Promise((resolve) => setImmediate(resolve)), concurrency: 8 });
+    test('a call that does not wait for an approval throws where it would have asked', async () => {
+      const results = await times(16, async () =>
+        resultOf(await unwaiting.submit({ amount: 20, waitForApproval: false })),
+      );
+      expect(results.filter((result) => result === 'APPROVAL_NEEDED')).toHaveLength(4);
+      expect((await host.ledger(unwaiting.name)).map(({ status }) => status)).toEqual(Array(12).fill('paid'));
     });
 
     const keyed = payer({ total: { USD: 100 }, key: (_args: unknown, ctx: Context) => ctx.userId });

@@ -3,6 +3,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
+import { samplesOf } from '../support/manual.ts';
 
 const PAGES = ['README.md', ...readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))];
 
@@ -11,14 +12,20 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 test('every TypeScript sample in the manual compiles', () => {
   for (const page of PAGES) {
-    const samples = readFileSync(page, 'utf8').match(/(?<=^```ts\n).*?(?=^```$)/gms) ?? [];
-    samples.forEach((sample, index) =>
-      writeFileSync(join(folder, `${basename(page, '.md')}-${index + 1}.mts`), sample),
-    );
+    for (const language of ['ts', 'tsx'])
+      for (const [index, sample] of samplesOf(page, language).entries())
+        writeFileSync(join(folder, `${basename(page, '.md')}-${index + 1}.${language}`), sample);
   }
   expect(readdirSync(folder).length).toBeGreaterThan(10);
+  writeFileSync(join(folder, 'package.json'), '{ "type": "module" }');
   symlinkSync(resolve('node_modules'), join(folder, 'node_modules'), 'junction');
-  const compilerOptions = { noEmit: true, declaration: false, rootDir: resolve('/') };
+  const compilerOptions = {
+    noEmit: true,
+    declaration: false,
+    rootDir: resolve('/'),
+    jsx: 'react-jsx',
+    lib: ['esnext', 'dom'],
+  };
   const config = { extends: resolve('tsconfig.json'), compilerOptions, include: ['.'] };
   writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(config));
 

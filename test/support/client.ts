@@ -22,7 +22,9 @@ export function clientOf(url: string, key = ADMIN_KEY) {
       headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json', ...headers },
       body: body === undefined || typeof body === 'string' ? body : JSON.stringify(body),
     });
-    const text = await response.text();
+    // A thread's stream never ends.
+    const isEndless = response.ok && /^\/v1\/threads\/.*\/events/.test(path);
+    const text = isEndless ? await response.body!.cancel().then(() => '') : await response.text();
     const isJson = /[/+]json(;|$)/.test(response.headers.get('content-type') ?? '');
     return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
   }

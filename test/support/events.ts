@@ -8,14 +8,19 @@ export interface Heard {
   data: Record<string, unknown>;
 }
 
-/** Reads a run's events into `heard` until the stream ends or `close` is called. */
-export async function followRun({ url, key }: { url: string; key: string }, runId: string, headers = {}) {
+type Reader = { url: string; key: string };
+
+/** Reads the events into `heard` until the stream ends or `close` is called. */
+export const followRun = (client: Reader, id: string, headers = {}) => follow(client, `runs/${id}`, headers);
+export const followThread = (client: Reader, id: string, headers = {}) => follow(client, `threads/${id}`, headers);
+
+async function follow({ url, key }: Reader, path: string, headers: object) {
   const leaving = new AbortController();
-  const response = await fetch(`${url}/v1/runs/${runId}/events`, {
+  const response = await fetch(`${url}/v1/${path}/events`, {
     headers: { authorization: `Bearer ${key}`, ...headers },
     signal: leaving.signal,
   });
-  if (!response.ok) throw new Error(`The events of ${runId} answered ${response.status}.`);
+  if (!response.ok) throw new Error(`The events of ${path} answered ${response.status}.`);
   const heard: Heard[] = [];
   const parser = createParser({
     onEvent: ({ event = 'message', id, data }) => heard.push({ event, id, data: JSON.parse(data) }),

@@ -20,6 +20,8 @@ const pay = defineTool({
   run: () => 'paid',
 });
 
+const look = defineTool({ name: 'look', description: '', input: z.object({}), run: () => 'seen' });
+
 const agents = [
   lineAgent(
     'noting',
@@ -55,7 +57,10 @@ export function useFurnishedStack() {
   afterAll(() => receiver.close().closeAllConnections());
   const stack = useStack(async () => {
     await once(receiver.listen(0, '127.0.0.1'), 'listening');
-    return { config: { agents }, env: { HOLDPOINT_JWT_SECRET: JWT_SECRET, HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS: 'true' } };
+    return {
+      config: { agents, tools: [look] },
+      env: { HOLDPOINT_JWT_SECRET: JWT_SECRET, HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS: 'true' },
+    };
   });
 
   async function furnish() {

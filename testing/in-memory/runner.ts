@@ -7,6 +7,7 @@ import type { Listing, Submission } from '../../engine/run-requests.ts';
 import { GraphError, HoldpointError } from '../../graph/errors.ts';
 import type { Update } from '../../graph/state-schema.ts';
 import { parseInput, postedMessage, type Agent } from '../../sdk/agent.ts';
+import { withCallAgents } from '../../sdk/call-runs/with-call-agents.ts';
 import type { Embedder } from '../../sdk/models/embedder.ts';
 import type { Models } from '../../sdk/models/model.ts';
 import { InMemoryAllowances } from './allowances.ts';
@@ -83,6 +84,7 @@ export class InMemoryRunner {
   readonly events = new InMemoryEvents(() => this.now());
   readonly allowances = new InMemoryAllowances(() => this.now());
   protected readonly services: RunnerServices;
+  readonly #agents: Agent[];
   readonly #working = new Map<InMemoryStep, Promise<void>>();
   /** Shared, since a test may have several actions under way. */
   #wave: Promise<void> | undefined;
@@ -90,12 +92,13 @@ export class InMemoryRunner {
   #movedMs = 0;
 
   constructor(
-    private readonly agents: Agent[],
+    agents: Agent[],
     models: Models,
     embedder?: Embedder,
     /** Evals leave it off, since a case's answers go to its steps in one order, however long each takes. */
     private readonly isSideBySide: boolean = false,
   ) {
+    this.#agents = withCallAgents(agents);
     const { now, allowances } = this;
     const memories = new Map<string, InMemoryUserMemory>();
     function memoryOf(userId: string): InMemoryUserMemory {
@@ -222,7 +225,7 @@ export class InMemoryRunner {
   }
 
   #agentNamed(name: string): Agent {
-    const agent = this.agents.find((each) => each.name === name);
+    const agent = this.#agents.find((each) => each.name === name);
     if (!agent) throw new HoldpointError('NOT_FOUND', `There is no agent "${name}".`);
     return agent;
   }

@@ -167,7 +167,8 @@ export class PostgresStep implements HeldStep {
     const saysMoreThanChanges = outcomes.length > 1 || own.caught || Object.keys(changes).some(isReduced);
     const snapshot = checkpoint.isSnapshot ? checkpoint.state : undefined;
     const outcome = saysMoreThanChanges ? own : undefined;
-    return { outcome, ...this.#work, workedMs, changes, checkpoint, snapshot, tasks, joins, reply };
+    const hasMessages = agent.graph.schema.messageFields.some((field) => field in changes);
+    return { outcome, ...this.#work, workedMs, changes, checkpoint, snapshot, tasks, joins, reply, hasMessages };
   }
 
   #recording(screening: Screening): Work<void> {

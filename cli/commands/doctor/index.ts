@@ -32,7 +32,10 @@ export async function doctor(): Promise<void> {
   let hasDemo = false;
   await check('config', async () => {
     own = await loadConfig(settings.HOLDPOINT_CONFIG);
-    if (own) return `Agents: ${[...new Set(own.config.agents.map(({ name }) => name))].join(', ')}.`;
+    if (own) {
+      const { agents, tools } = own.config;
+      return `Agents: ${namesOf(agents) || 'none'}.${tools ? ` Tools for outside agents: ${namesOf(tools)}.` : ''}`;
+    }
     hasDemo = shopUrlOf(settings) === 'demo' || settings.CRM_URL === 'demo';
     return `The bundled agents, with ${shopUrlOf(settings) === 'demo' ? 'the demo shop' : 'the shop at SHOP_URL'}.`;
   });
@@ -48,4 +51,8 @@ export async function doctor(): Promise<void> {
   await check('collector', () => checkCollector(process.env));
   // A config may hold sockets or child processes of its own.
   process.stdout.write('', () => process.exit(hasFailed ? 1 : 0));
+}
+
+function namesOf(named: readonly { name: string }[]): string {
+  return [...new Set(named.map(({ name }) => name))].join(', ');
 }

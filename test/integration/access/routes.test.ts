@@ -39,6 +39,9 @@ const TABLE: Row[] = [
   ['GET /v1/runs/{id}/steps/{stepId}/state', KEYS, 404, ['run', 'step']],
   ['GET /v1/calls/{id}', KEYS, 404, ['call']],
   ['GET /v1/threads/{id}', ALL, 404, ['thread']],
+  ['GET /v1/threads/{id}/events', ALL, 404, ['thread']],
+  ['GET /v1/tools', KEYS, 'own'],
+  ['POST /v1/tools/{name}/calls', ['client', 'admin'], 'own', [], () => ({ args: {} })],
   ['GET /v1/memories', ALL, 'own'],
   ['GET /v1/recall-mode', KEYS, 'own'],
   ['GET /v1/approvals', STAFF, 'own'],
@@ -153,7 +156,7 @@ test.each([...UNDECLARED, ...TABLE].map((row) => [row[0], row] as const))(
     const [route, allowed, foreign, ids = [], body] = row;
     const [method, template] = route.split(' ') as [string, string];
     const values = ids.map((id) => things[id]);
-    const ownName = template.startsWith('/v1/agents') ? 'quick' : 'tool:pay';
+    const ownName = { agents: 'quick', tools: 'look' }[template.split('/')[2]!] ?? 'tool:pay';
     const names: Record<string, string> = { '{name}': ownName, '{tool}': 'pay' };
     const path = template.replace(/\{\w+\}/g, (name) => values.shift() ?? names[name] ?? 'owner');
     const ask = (who: string) => people[who]!.send(method, path, body?.(things));
