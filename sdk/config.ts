@@ -36,7 +36,8 @@ export function defineConfig(config: Config): Config {
   const repeated = labels.find((label, index) => labels.indexOf(label) !== index);
   if (repeated) throw invalidDefinition(`The config lists ${repeated} twice.`);
   const { agents, tools = [] } = config;
-  if (agents.length + tools.length === 0) throw invalidDefinition('The config needs an agent or a tool.');
+  if (agents.length + tools.length === 0)
+    throw invalidDefinition('The config has no agents and no tools. It needs one of either.');
   for (const tool of tools) {
     if (tool.name === CHECK_CALL)
       throw invalidDefinition(`MCP clients get a tool "${CHECK_CALL}" from Holdpoint. Rename yours.`);

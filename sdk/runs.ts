@@ -70,6 +70,8 @@ export type RunSummary = {
   waitingFor: WaitKind[];
   input: JsonObject;
   output: JsonObject;
+  /** The last thing that it said to the user. */
+  reply: string | null;
   error: Failure | null;
   /** Its calls that changed the world, or may have. */
   effects: { tool: string; args: Json; status: CallStatus; result: Json; isUndone?: true }[];

@@ -39,7 +39,7 @@ export const chatRoute = route({
   needs: 'submit',
   body: chatRequest,
   result: 'text/event-stream',
-  // Opens the route to end users. The stream has only what is said to them.
+  // Opens the route to end users. The stream has only text that their other streams have too.
   forUser: () => {},
   async handle({ runtime, limits, caller, params, body, response, signal }) {
     const agent =

@@ -45,10 +45,13 @@ export async function streamReply(runtime: Runtime, asked: Asked, stream: Respon
         lastText = textOf(message);
         await send([...parts.whole(lastText), { type: 'message-metadata', messageMetadata: metadata }]);
       }
-    } else if (event.type === 'status' || event.type === 'quiet') {
-      if (event.type === 'quiet') await stream.write(HEARTBEAT);
-      else run = event.run;
-      if (run && (isAtRest(run) || (await isBehindWaitingRun(runtime, run)))) break;
+    } else if (event.type === 'status') {
+      run = event.run;
+      if (isAtRest(run) || (await isBehindWaitingRun(runtime, run))) break;
+    } else if (event.type === 'quiet') {
+      // A short wait for a retry or a slot is sat out. An outage can last hours, and the thread's stream has the rest.
+      if (run?.waitingFor.length) break;
+      await stream.write(HEARTBEAT);
     }
     if (stream.signal.aborted) return;
   }

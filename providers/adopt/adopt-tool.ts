@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { z } from 'zod';
 import { messageOf } from '../../graph/errors.ts';
 import { invalidDefinition, ToolError } from '../../sdk/errors.ts';
@@ -57,9 +58,21 @@ function adopt(given: AiSdkTool | LangChainTool, options: AdoptOptions<unknown, 
     new ToolError(code, message, { transient: own.effect !== 'read' && attempt > 1 });
 
   async function parse(args: unknown, ctx: ToolContext): Promise<unknown> {
-    const parsed = await schema.parse(args);
-    if ('value' in parsed) return parsed.value;
-    throw refusal('INVALID_ARGUMENTS', `The arguments of "${name}" are not valid. ${parsed.fault}`, ctx);
+    const parsing = schema.parse(args);
+    const parsed = await parsing;
+    if ('fault' in parsed)
+      throw refusal('INVALID_ARGUMENTS', `The arguments of "${name}" are not valid. ${parsed.fault}`, ctx);
+    // The gate cannot wait for an asynchronous schema, so it has judged the arguments as they were written.
+    const wasJudged = own.money !== undefined || typeof approval === 'function';
+    if (wasJudged && parsing instanceof Promise && !isDeepStrictEqual(parsed.value, args)) {
+      const cure = 'Give every argument that has a default, or give the tool a synchronous schema.';
+      throw refusal(
+        'INVALID_ARGUMENTS',
+        `The schema of "${name}" changed the arguments after they were judged. ${cure}`,
+        ctx,
+      );
+    }
+    return parsed.value;
   }
 
   return defineTool({

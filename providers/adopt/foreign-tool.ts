@@ -29,7 +29,7 @@ export interface ForeignTool {
   run(call: { args: unknown; parsed: unknown }, ctx: ToolContext): Promise<unknown>;
 }
 
-type ModelOutput = { type: string; value?: unknown };
+type ModelOutput = { type?: string; value?: unknown };
 
 export function foreignTool(given: AiSdkTool | LangChainTool): ForeignTool | undefined {
   const tool = Object(given) as AiSdkTool & Partial<LangChainTool>;
@@ -60,7 +60,8 @@ function ofAiSdk(tool: AiSdkTool): ForeignTool {
   };
 }
 
-function shownOf({ type, value }: ModelOutput): unknown {
+/** A promise has no `type`. The model must not get the whole result in its place, which the tool meant to cut down. */
+function shownOf({ type = 'The result cannot be shown.', value }: ModelOutput): unknown {
   if (type !== 'content') return value ?? type;
   return (value as { type: string; text?: string }[]).map((part) => part.text ?? `[${part.type} not shown]`).join('\n');
 }

@@ -3,7 +3,7 @@ import { openStepsOf, type Write } from '../db/database.ts';
 import { Prisma, type Run } from '../db/generated/client.ts';
 import { notFound } from '../requests/refusal.ts';
 
-export interface LockedRun extends Pick<Run, 'id' | 'tenant' | 'threadId' | 'turn' | 'status'> {
+export interface LockedRun extends Pick<Run, 'id' | 'tenant' | 'agent' | 'threadId' | 'turn' | 'status'> {
   ending: 'failed' | 'cancelled' | null;
   isRestored: boolean;
   hasBegunUndo: boolean;
@@ -15,7 +15,7 @@ export function hasEnded(status: RunStatus): boolean {
 
 export async function lockRun({ sql }: Write, id: string): Promise<LockedRun> {
   const [run] = await sql.$queryRaw<LockedRun[]>`
-    SELECT id, tenant, thread_id AS "threadId", turn, status::text, ending::text, restored_from IS NOT NULL AS "isRestored",
+    SELECT id, tenant, agent, thread_id AS "threadId", turn, status::text, ending::text, restored_from IS NOT NULL AS "isRestored",
       undo IS NOT NULL AS "hasBegunUndo"
     FROM runs WHERE id = ${id}::uuid FOR NO KEY UPDATE`;
   if (!run) throw notFound('run');

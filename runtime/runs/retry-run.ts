@@ -1,3 +1,4 @@
+import { isCallAgent } from '../../sdk/call-runs/call-agent.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import type { Write } from '../db/database.ts';
 import { conflict } from '../requests/refusal.ts';
@@ -15,6 +16,9 @@ export async function retryRun(write: Write, runId: string, actor: Actor): Promi
     );
   if (run.status !== 'failed')
     throw conflict('NOT_RETRYABLE', `Only a failed run can be retried, and this one is ${run.status}.`);
+  // Told of the failure, the caller may have asked again and been paid.
+  if (isCallAgent(run.agent))
+    throw conflict('NOT_RETRYABLE', 'Whoever asked for this call has been told that it failed. They can ask again.');
   const taken = await sql.$executeRaw`
     UPDATE threads SET active_turn = turns WHERE id = ${run.threadId}::uuid AND turns = ${run.turn}::int AND active_turn IS NULL`;
   if (taken === 0) throw conflict('NOT_RETRYABLE', 'The thread has moved on since this run. Fork it instead.');

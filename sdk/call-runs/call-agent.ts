@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { perRun, type Fields } from '../../graph/fields.ts';
 import { END, START } from '../../graph/routing.ts';
 import { defineAgent, type Agent, type AgentDefinition } from '../agent.ts';
-import type { Context } from '../context.ts';
 import { ToolError } from '../errors.ts';
 import { StateGraph } from '../state-graph.ts';
 import type { Tool } from '../tool.ts';
@@ -24,19 +23,22 @@ export function internalAgent<F extends Fields>(definition: AgentDefinition<F>):
   return { ...agent, name, isInternal: true, definition: { ...agent.definition, name } };
 }
 
+export function isCallAgent(name: string): boolean {
+  return name.endsWith('.call');
+}
+
 export function callAgent(
   naming: Naming,
   tools: ReadonlyMap<string, Tool>,
-  beforeCall?: (asked: AskedCall, ctx: Context) => Promise<unknown>,
+  options: { minApprovers?: number } = {},
 ): Agent {
   const outcomeFields = { result: perRun(z.unknown().default(null)), editedArgs: perRun(z.unknown().default(null)) };
   const graph = new StateGraph({ ...callFields, ...outcomeFields })
     .addNode('call', async ({ tool: name, args }, ctx) => {
-      await beforeCall?.({ tool: name, args }, ctx);
       const tool = tools.get(name);
       if (!tool) throw new ToolError('UNKNOWN_TOOL', `There is no longer a tool "${name}".`);
       let editedArgs: unknown = null;
-      const result = await ctx.call(tool, args, { key: 'call', onEdit: (edited) => (editedArgs = edited) });
+      const result = await ctx.call(tool, args, { ...options, key: 'call', onEdit: (edited) => (editedArgs = edited) });
       return { result, editedArgs };
     })
     .addEdge(START, 'call')

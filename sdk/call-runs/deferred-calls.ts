@@ -1,10 +1,9 @@
 /**
- * Lets a tool loop go on while a call waits for its approval. The call becomes a run of `<agent>.call`. A cancelled run
- * cannot speak, so a run of `<agent>.report` waits for that one, and brings its outcome back to the conversation.
+ * Lets a tool loop go on while a call waits for its approval. A run of `<agent>.report` has the call made, waits for it,
+ * and brings its outcome back. The call is a run of its own, of `<agent>.call`, so that cancelling it leaves one to tell.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
-import { HoldpointError } from '../../graph/errors.ts';
+import { HoldpointError, type Failure } from '../../graph/errors.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import type { NewMessage } from '../../graph/messages.ts';
 import { END, START } from '../../graph/routing.ts';
@@ -37,21 +36,22 @@ export async function callOrDefer(
   key: string,
   ctx: Context,
 ): Promise<{ result: unknown } | Told> {
+  const agent = `${ctx.agent}.report`;
   const metadata = { conversation: ctx.threadId };
   const own = comparableArguments(tool, args);
-  const live = await ctx.listRuns({ metadata, live: true, limit: 200 });
   // A call counts until its outcome has been told, or the model could ask again for what has just been paid.
-  const untold = live.filter(({ agent }) => agent.startsWith(`${ctx.agent}.`)).map(({ input }) => input);
-  if (untold.some((asked) => asked.tool === tool.name && isSameArguments(tool, asked.args, own))) return ASKED_BEFORE;
+  const untold = await ctx.listRuns({ agent, metadata, live: true, limit: MAX_PENDING });
+  if (untold.some(({ input }) => input.tool === tool.name && isSameArguments(tool, input.args, own)))
+    return ASKED_BEFORE;
   try {
     return { result: await ctx.call(tool, args, { key, waitForApproval: false }) };
   } catch (error) {
     if (!(error instanceof ToolError && error.code === 'APPROVAL_NEEDED')) throw error;
   }
-  if (new Set(untold.map((asked) => JSON.stringify([asked.tool, asked.args]))).size >= MAX_PENDING) {
+  if (untold.length >= MAX_PENDING) {
     throw new ToolError('TOO_MANY_PENDING', `${MAX_PENDING} calls wait for approval already, so this was not asked.`);
   }
-  await ctx.startRun({ agent: `${ctx.agent}.call`, input: { tool: tool.name, args }, metadata });
+  await ctx.startRun({ agent, input: { tool: tool.name, args }, metadata });
   return PENDING;
 }
 
@@ -68,17 +68,12 @@ export function deferringAgents(agent: Agent, maxResultLength: number | undefine
       `Agent "${name}" has a tool loop that does not wait for approvals, so it must take "messages" as input: that is how a result comes back.`,
     );
   }
-  const reporter = reportAgent(agent, maxResultLength);
-  function startReport(asked: AskedCall, ctx: Context): Promise<unknown> {
-    const { parent } = ctx;
-    const input = { ...asked, askedBy: parent?.runId };
-    return ctx.startRun({ agent: reporter.name, input, metadata: { conversation: parent?.threadId } });
-  }
   const description = `Makes the calls of "${name}" that wait for an approval.`;
-  return [
-    callAgent({ name: `${name}.call`, version, description, undoOn: definition.undoOn }, tools, startReport),
-    reporter,
-  ];
+  // The gate has said that a person is needed. On its new thread the call could otherwise find an allowance unused.
+  const caller = callAgent({ name: `${name}.call`, version, description, undoOn: definition.undoOn }, tools, {
+    minApprovers: 1,
+  });
+  return [caller, reportAgent(agent, maxResultLength)];
 }
 
 /** What a new run must be given again: the required fields, and those that each run resets. */
@@ -105,21 +100,24 @@ function reportAgent(agent: Agent, maxResultLength: number | undefined): Agent {
     ];
   }
 
-  const graph = new StateGraph({ ...callFields, askedBy: z.string() })
-    .addNode('report', async ({ tool, args, askedBy }, ctx) => {
-      const call = await ctx.waitForRun(ctx.parent?.runId ?? '');
-      const asker = await ctx.getRun(askedBy);
-      if (!asker) throw new HoldpointError('NOT_FOUND', 'The conversation has been erased.');
-      const { threadId } = asker;
-      const outcome = outcomeOf(call);
-      const messages = resultMessages({ tool, args }, outcome, `call_${call.id.replaceAll('-', '')}`);
-      const telling = await ctx.startRun({
-        agent: name,
-        threadId,
-        input: { ...inputToRepeat(agent, asker.input), messages },
-      });
-      if ((await ctx.waitForRun(telling.id)).status === 'succeeded') return;
-      // The model could not tell it, and the user must still hear.
+  /** Whether the agent has told the user. It has not if its model fails, or if staff have the thread. */
+  async function letAgentTell(messages: NewMessage[], ctx: Context): Promise<boolean> {
+    const asker = await ctx.getRun(ctx.parent?.runId ?? '');
+    if (!asker) return false;
+    const input = { ...inputToRepeat(agent, asker.input), messages };
+    const telling = await ctx.startRun({ agent: name, threadId: asker.threadId, input }).catch(refusalOf);
+    if (!('id' in telling)) return false;
+    const { status, reply } = await ctx.waitForRun(telling.id);
+    return status === 'succeeded' && reply !== null;
+  }
+
+  const graph = new StateGraph(callFields)
+    .addNode('report', async (asked, ctx) => {
+      const threadId = ctx.parent?.threadId;
+      const request = { agent: `${name}.call`, input: asked, metadata: { conversation: threadId } };
+      const call = await ctx.startRun(request).catch(refusalOf);
+      const outcome = 'id' in call ? outcomeOf(await ctx.waitForRun(call.id)) : call;
+      if (await letAgentTell(resultMessages(asked, outcome, `call_${ctx.runId.replaceAll('-', '')}`), ctx)) return;
       const content = `Your request that was waiting for approval ${'error' in outcome ? 'did not go through' : 'has been carried out'}.`;
       await ctx.postMessage({ threadId, content });
     })
@@ -127,5 +125,12 @@ function reportAgent(agent: Agent, maxResultLength: number | undefined): Agent {
     .addEdge('report', END)
     .compile();
   const description = `Brings the outcome of a call back to the conversation of "${name}" that asked for it.`;
-  return internalAgent({ name: `${name}.report`, version, description, graph, output: [] });
+  const limits = { depth: agent.limits.depth };
+  return internalAgent({ name: `${name}.report`, version, description, graph, output: [], limits });
+}
+
+/** A run that cannot be started is an outcome that the user must still hear. */
+function refusalOf(error: unknown): { error: Failure } {
+  if (error instanceof HoldpointError) return { error: { code: error.code, message: error.message } };
+  throw error;
 }

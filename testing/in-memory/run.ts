@@ -81,7 +81,7 @@ export class InMemoryRun implements StepOwner {
   }
 
   summary(): RunSummary {
-    const { id, thread, input, error, status, undo } = this;
+    const { id, thread, input, reply, error, status, undo } = this;
     const effects = this.calls.filter(mayHaveActed).map((call) => ({
       tool: call.name,
       args: sentArguments(call),
@@ -99,6 +99,7 @@ export class InMemoryRun implements StepOwner {
       waitingFor,
       input,
       output,
+      reply,
       error,
       effects,
       undo,

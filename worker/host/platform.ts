@@ -105,12 +105,13 @@ function nullIfMissing(error: unknown): null {
   throw error;
 }
 
-function summaryOf({ id, agent, threadId, status, error, undo, ...run }: RunView): RunSummary {
+function summaryOf({ id, agent, threadId, status, reply, error, undo, ...run }: RunView): RunSummary {
   return {
     id,
     agent,
     threadId,
     status,
+    reply,
     error,
     undo,
     waitingFor: run.waitingFor.map(({ kind }) => kind),

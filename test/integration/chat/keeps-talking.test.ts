@@ -1,5 +1,5 @@
 import { afterAll, beforeEach, expect, test } from '@jest/globals';
-import { defineAgent, defineTool, toolLoop, z } from 'holdpoint';
+import { defineAgent, defineTool, toolLoop, ToolError, z } from 'holdpoint';
 import { scriptedModel, testKit } from 'holdpoint/testing';
 import type { ApprovalView, RunView } from '../../../api/types.ts';
 import { startModelServer, type Received } from '../../support/model-server.ts';
@@ -19,8 +19,12 @@ const pay = defineTool({
   effect: 'at-most-once',
   money: (args) => args,
   approval: { editable: true },
-  allowance: { each: { USD: 10 }, total: { USD: 1000 }, perMs: 3_600_000 },
-  run: ({ amount }) => (paid.push(amount), `Paid ${amount}`),
+  allowance: { each: { USD: 10 }, total: { USD: 15 }, perMs: 3_600_000, key: (_args, ctx) => ctx.threadId },
+  run({ amount }) {
+    if (amount === 666) throw new ToolError('DECLINED', 'The bank said no.');
+    paid.push(amount);
+    return `Paid ${amount}`;
+  },
 });
 
 /** Pays each number that the user says, and repeats what a tool answers. */
@@ -39,7 +43,8 @@ afterAll(() => model.close());
 
 const say = (userId: string, message: string) => stack.run({ agent: 'clerk', userId, threadKey: 'k', message });
 const callsOf = (userId: string) => stack.list<RunView>(`/v1/runs?agent=clerk.call&userId=${userId}`);
-const approvalOf = async (userId: string) => stack.pendingApproval((await callsOf(userId))[0]!.id);
+const approvalOf = async (userId: string) =>
+  stack.pendingApproval((await until(async () => (await callsOf(userId))[0])).id);
 
 /** Waits until the outcome of the user's last call has been told, and gives the last thing that was said. */
 async function told(userId: string, threadId: string) {
@@ -55,6 +60,7 @@ test('talks on while a call waits, asks for it once, and tells the result when i
   expect([status, reply]).toEqual(['succeeded', expect.stringContaining('waits for a person')]);
   expect((await say('ann', 'Hello?')).reply).toBe('Heard: Hello?');
   expect((await say('ann', 'I said 500')).reply).toContain('is not made twice');
+  await approvalOf('ann');
   expect([(await callsOf('ann')).length, paid]).toEqual([1, []]);
 
   await stack.decide((await approvalOf('ann')).id, 'approve', { args: { amount: 400 } });
@@ -87,9 +93,35 @@ test('tells the user itself when the model cannot', async () => {
   expect(paid).toEqual([500]);
 });
 
+test('asks a person once the allowance of the conversation is spent', async () => {
+  await say('al', 'Pay 10');
+  await say('al', 'Pay 9');
+  expect([(await approvalOf('al')).args, paid]).toEqual([{ amount: 9, currency: 'USD' }, [10]]);
+});
+
+test('does not retry a call whose failure has been told', async () => {
+  const { threadId } = await say('fay', 'Pay 666');
+  const { id, runId } = await approvalOf('fay');
+  await stack.decide(id, 'approve');
+  expect(await (await told('fay', threadId))()).toContain('DECLINED');
+  expect((await stack.send('POST', `/v1/runs/${runId}/retry`)).body).toMatchObject({ code: 'NOT_RETRYABLE' });
+});
+
+test('tells the user itself when staff have taken the thread', async () => {
+  const { threadId } = await say('gil', 'Pay 500');
+  model.play(() => ({ calls: [{ name: 'no_such_tool' }] }));
+  expect((await say('gil', 'Hello?')).handoffId).not.toBeNull();
+  model.play(relay);
+  await stack.decide((await approvalOf('gil')).id, 'approve');
+  const lastSaid = await told('gil', threadId);
+  await until(async () => (await lastSaid())?.endsWith('has been carried out.'));
+  expect(paid).toEqual([500]);
+});
+
 test('lets one conversation open ten requests, and no more', async () => {
   const { reply } = await say('di', Array.from({ length: 11 }, (_, n) => 100 + n).join(' '));
-  expect([reply, (await callsOf('di')).length]).toEqual([expect.stringContaining('TOO_MANY_PENDING'), 10]);
+  const reports = await stack.list('/v1/runs?agent=clerk.report&userId=di');
+  expect([reply, reports.length]).toEqual([expect.stringContaining('TOO_MANY_PENDING'), 10]);
 });
 
 test('pausing the agent holds the calls that it has set aside', async () => {

@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { DefaultChatTransport, readUIMessageStream, type UIMessage } from 'ai';
-import { defineAgent, defineTool, toolLoop, z } from 'holdpoint';
+import { defineAgent, defineTool, toolLoop, ToolError, z } from 'holdpoint';
 import type { Client } from '../../support/client.ts';
 import { startModelServer } from '../../support/model-server.ts';
 import { endUser, JWT_SECRET, personWith } from '../../support/people.ts';
@@ -13,6 +13,13 @@ const tools = [
   defineTool({ name: 'look', description: '', input, run: () => 'Secret' }),
   defineTool({ name: 'pay', description: '', input, approval: true, run: () => 'Paid' }),
 ];
+const down = defineTool({
+  name: 'down',
+  description: '',
+  input,
+  retry: { backoffMs: 3_600_000, maxBackoffMs: 3_600_000 },
+  run: () => Promise.reject(new ToolError('DOWN', 'Down.', { transient: true })),
+});
 const said = (content: string) => ({ messages: [{ role: 'assistant' as const, content }] });
 const fail = () => Promise.reject(new Error('Secret'));
 const agents = [
@@ -27,9 +34,13 @@ const agents = [
   ),
   lineAgent('sorry', { fail }, { endUsers: true, fallback: 'Sorry.' }),
   lineAgent('fails', { fail }, { endUsers: true }),
+  lineAgent('stuck', { look: (_state, ctx) => ctx.call(down, {}) }, { endUsers: true, tools: [down] }),
   lineAgent('closed', { greet: () => said('Hello.') }),
 ];
-const stack = useStack({ config: { agents }, env: { ...model.env, HOLDPOINT_JWT_SECRET: JWT_SECRET } });
+const stack = useStack({
+  config: { agents },
+  env: { ...model.env, HOLDPOINT_JWT_SECRET: JWT_SECRET, HOLDPOINT_LEASE_MS: '3000' },
+});
 afterAll(() => model.close());
 
 type Reply = UIMessage<{ threadId: string; runId: string; messageIds: string[] }>;
@@ -80,6 +91,12 @@ test('ends when the run waits for an approval, and when it is queued behind one 
   model.play([{ text: 'Asking.', calls: [{ name: 'pay' }] }]);
   expect(await chat(bob, 'chat', message('Pay'))).toMatchObject({ texts: ['Asking.'], waitingFor: ['approval'] });
   expect(await chat(bob, 'chat', message('Well?'))).toMatchObject({ texts: [], status: 'queued' });
+});
+
+test('ends when the run is held up by an outage', async () => {
+  const eve = await endUser(stack, 'eve');
+  expect(await chat(eve, 'stuck', message('Hi'))).toMatchObject({ status: 'running', waitingFor: ['retry'] });
+  expect(await chat(eve, 'stuck', message('Well?'))).toMatchObject({ status: 'queued', waitingFor: ['thread'] });
 });
 
 test('says a question, and after its answer only what is new', async () => {

@@ -110,7 +110,7 @@ describe('over REST', () => {
     const before = await stack.runtime.db.run.count();
     const answers = [
       await stack.send('POST', '/v1/tools/pay/calls', { args: { amount: '5' } }),
-      await stack.send('POST', '/v1/tools/get_tiny_image/calls', {}),
+      await stack.send('POST', '/v1/tools/get-tiny-imgae/calls', {}),
       await stack.send('POST', '/v1/tools/give_back/calls', { args: { amount: 5 } }),
       await stack.send('POST', '/v1/runs', { agent: 'gate.call', input: { tool: 'give_back', args: { amount: 5 } } }),
       await stack.send('POST', '/v1/schedules', { cron: '* * * * *', run: { agent: 'gate.call' } }),
@@ -123,7 +123,7 @@ describe('over REST', () => {
 
   test('a config is refused if it is empty, or has a tool that MCP could not offer', () => {
     const tool = (name: string, schema: z.ZodType) => defineTool({ name, description: '', input: schema, run() {} });
-    expect(() => defineConfig({ agents: [] })).toThrow('needs an agent or a tool');
+    expect(() => defineConfig({ agents: [] })).toThrow('no agents and no tools');
     expect(() => defineConfig({ agents: [], tools: [tool('check_call', z.object({}))] })).toThrow('Rename yours');
     expect(() => defineConfig({ agents: [], tools: [tool('text', z.string())] })).toThrow('must be a z.object()');
   });

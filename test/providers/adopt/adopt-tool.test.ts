@@ -145,6 +145,22 @@ test("keeps an AI SDK tool's need of approval, its last yield, its cut for the m
   expect((await run.approve()).reply).toBe('{"isKey":true}');
 });
 
+test('does not pay a sum that an asynchronous schema makes of the one that was judged', async () => {
+  const sent = jest.fn<Run>(() => 'Paid.');
+  const inCents = zodSchema(z.object({ amount: z.number().transform((dollars) => dollars * 100) }));
+  const money = (args: unknown) => ({ amount: (args as { amount: number }).amount, currency: 'USD' });
+  const allowance = { each: { USD: 2000 }, total: { USD: 50_000 }, perMs: 60_000 };
+  const adopted = (schema: unknown) => adoptTool(ofAiSdk(schema, sent), { ...GATED, money, allowance });
+  expect((await call(adopted(inCents), { amount: 1500 })).reply).toContain('after they were judged');
+  expect(sent.mock.calls).toEqual([]);
+  expect((await call(adopted(zodSchema(V4)), { amount: 1500 })).reply).toBe('Paid.');
+});
+
+test('keeps from the model a result whose cut comes as a promise', async () => {
+  const theirs = { ...ofAiSdk(V4, () => 'Secret'), toModelOutput: () => Promise.resolve({ type: 'text', value: '' }) };
+  expect((await call(adoptTool(theirs, READ), { amount: 5 })).reply).toBe('The result cannot be shown.');
+});
+
 test('gives a LangChain tool of one text that text', async () => {
   const shout = langChainTool((text) => text.toUpperCase(), { name: 'shout', schema: z.string() });
   expect((await call(adoptTool(shout, { effect: 'read' }), { input: 'hi' })).reply).toBe('HI');
