@@ -113,7 +113,7 @@ function reportAgent(agent: Agent, maxResultLength: number | undefined): Agent {
 
   const graph = new StateGraph(callFields)
     .addNode('report', async (asked, ctx) => {
-      const threadId = ctx.parent?.threadId;
+      const threadId = ctx.parent?.threadId ?? '';
       const request = { agent: `${name}.call`, input: asked, metadata: { conversation: threadId } };
       const call = await ctx.startRun(request).catch(refusalOf);
       const outcome = 'id' in call ? outcomeOf(await ctx.waitForRun(call.id)) : call;
