@@ -1,6 +1,7 @@
 import cors from 'cors';
 import { Router, type Express } from 'express';
 import { AI_SDK_PATH, chatRoute } from './ai-sdk/route.ts';
+import { companySignInRoutes } from './auth/company-sign-in.ts';
 import { signInRoutes } from './auth/sign-in.ts';
 import { BOARD_PATH, bullBoard } from './bull-board.ts';
 import { dashboardRoutes } from './dashboard.ts';
@@ -41,7 +42,7 @@ export function createApi(dependencies: RouteDependencies, installation: Install
       .use(mcpApi(dependencies))
       .get('/openapi.json', (_request, response) => void response.json(document))
       .use('/docs', swaggerUiRoutes())
-      .use(signInRoutes(credentials))
+      .use(signInRoutes(credentials), companySignInRoutes(runtime, credentials))
       .use(BOARD_PATH, bullBoard(runtime, credentials)),
     dashboardRoutes(),
   );

@@ -1,5 +1,6 @@
 /** The types of what the API sends and takes, for our own callers. Only those in `client/types.ts` are public. */
 export type { KeyView } from '../runtime/access/manage-keys.ts';
+export type { PersonView } from '../runtime/access/people.ts';
 export type { Verification } from '../runtime/audit/verify.ts';
 export type { Erasure } from '../runtime/erasure/erase.ts';
 export type { Submission } from '../engine/run-requests.ts';

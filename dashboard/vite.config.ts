@@ -10,5 +10,5 @@ export default defineConfig({
     // Libraries mark their modules for React's server components, which mean nothing here.
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
-  server: { proxy: { '^/(v1|sign-in|sign-out|queues)': SERVER } },
+  server: { proxy: { '^/(v1|auth|sign-in|sign-out|queues)': SERVER } },
 });

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { DEFAULT_EVENT_RETENTION_MS } from '../engine/events.ts';
 import type { Agent } from '../sdk/agent.ts';
 import type { Models } from '../sdk/models/model.ts';
+import type { IdentityProvider } from './access/identity-provider.ts';
 import { Catalog } from './agents/catalog.ts';
 import type { Backend } from './backends/backend.ts';
 import { batched, batchedBy } from './db/batch.ts';
@@ -25,6 +26,11 @@ export interface RuntimeParts {
   eventRetentionMs?: number | undefined;
   auditSecret?: string | undefined;
   allowsPrivateWebhooks?: boolean;
+  /** The origin at which browsers reach the dashboard. */
+  publicUrl?: string | undefined;
+  identityProvider?: IdentityProvider | undefined;
+  /** The operator has a way in that no request can revoke, such as a key in the settings. */
+  hasStandingAdmin?: boolean;
   log: Logger;
   /** Whether spans carry messages, arguments and results. */
   capturesContent?: boolean;

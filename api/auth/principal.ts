@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { roleSchema } from '../../runtime/access/manage-keys.ts';
+import type { roleSchema } from '../../runtime/access/roles.ts';
 import { OPERATOR_TENANT } from '../../runtime/guards/admit.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
 
@@ -14,6 +14,10 @@ export interface Principal {
   /** An end user has no permissions, and reaches only the routes that declare `forUser`. */
   role: Role | 'user' | 'scraper';
   groups?: readonly string[];
+  /** Where they have proved to be this account's holder: by signing in, or by a key that they made themselves. */
+  ownAccountId?: string | undefined;
+  /** Their tenant's people sign in, and they have not. */
+  isUnverified?: boolean;
   userId?: string;
 }
 

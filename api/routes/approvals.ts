@@ -51,7 +51,7 @@ export const approvalRoutes = [
     result: approvalSchema,
     async handle({ runtime, caller, params }) {
       const approval = await readApproval(runtime, caller, params.id);
-      await runtime.writer.transaction('upkeep', (write) => takeBackSignature(write, approval, caller.name));
+      await runtime.writer.transaction('upkeep', (write) => takeBackSignature(write, approval, caller));
       return readApproval(runtime, caller, params.id);
     },
   }),

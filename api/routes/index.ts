@@ -13,6 +13,7 @@ import { meRoute, type Installation } from './me.ts';
 import { memoryRoutes } from './memories.ts';
 import { metricsRoute } from './metrics.ts';
 import { overviewRoutes } from './overview.ts';
+import { peopleRoutes } from './people.ts';
 import { runStreamRoute } from './run-stream.ts';
 import { runRoutes } from './runs.ts';
 import { scheduleRoutes } from './schedules.ts';
@@ -41,6 +42,7 @@ export function allRoutes(installation: Installation): Route[] {
     ...webhookRoutes,
     ...breakerRoutes,
     ...keyRoutes,
+    ...peopleRoutes,
     ...agentRoutes,
     meRoute(installation),
     metricsRoute('api'),

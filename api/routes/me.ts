@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { roleSchema } from '../../runtime/access/manage-keys.ts';
+import { roleSchema } from '../../runtime/access/roles.ts';
 import { permissionsOf, type Permission } from '../auth/principal.ts';
 import { route, type Route } from '../route.ts';
 
@@ -16,6 +16,7 @@ const meSchema = z.object({
   tenant: z.string(),
   role: roleSchema,
   groups: z.array(z.string()),
+  isUnverified: z.boolean().describe('People here sign in, and your key does not prove who you are.'),
   permissions: z.array(z.string() as z.ZodType<Permission>),
   server: z.object({
     version: z.string(),
@@ -36,12 +37,13 @@ export function meRoute(installation: Installation): Route {
     needs: 'read',
     result: meSchema,
     async handle({ runtime, caller }) {
-      const { name, tenant, role, groups = [] } = caller;
+      const { name, tenant, role, groups = [], isUnverified = false } = caller;
       return {
         name,
         tenant,
         role: roleSchema.parse(role),
         groups: [...groups],
+        isUnverified,
         permissions: permissionsOf(caller),
         server: { ...installation, models: [...runtime.models.keys()] },
       };

@@ -2,7 +2,19 @@ import { deleteMemory } from '../../runtime/memory/delete-memory.ts';
 import { recallModeSchema } from '../../runtime/memory/recall-mode.ts';
 import { listMemories, memoryFilterSchema, memorySchema } from '../../runtime/memory/view.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
+import { Refusal } from '../../runtime/requests/refusal.ts';
+import type { Principal } from '../auth/principal.ts';
 import { route } from '../route.ts';
+
+/** A program serves one user at a time, so its key must not be a way to walk through what is known of them all. */
+function demandUser({ role }: Principal, userId: string | undefined): void {
+  if (role === 'client' && userId === undefined)
+    throw new Refusal(
+      'invalid',
+      'USER_REQUIRED',
+      'A client key reaches only the memories of a user that it names. Add "?userId=".',
+    );
+}
 
 export const memoryRoutes = [
   route({
@@ -14,7 +26,10 @@ export const memoryRoutes = [
     query: memoryFilterSchema,
     result: pageOf(memorySchema),
     forUser: (page) => page,
-    handle: ({ runtime, caller, query }) => listMemories(runtime, caller, query),
+    handle({ runtime, caller, query }) {
+      demandUser(caller, query.userId);
+      return listMemories(runtime, caller, query);
+    },
   }),
   route({
     method: 'delete',
@@ -22,9 +37,13 @@ export const memoryRoutes = [
     name: 'deleteMemory',
     summary: 'Delete a fact or a note.',
     needs: 'submit',
+    query: memoryFilterSchema.pick({ userId: true }),
     result: memorySchema,
     forUser: (memory) => memory,
-    handle: ({ runtime, caller, params }) => deleteMemory(runtime, caller, params.id),
+    handle({ runtime, caller, params, query }) {
+      demandUser(caller, query.userId);
+      return deleteMemory(runtime, caller, params.id, query.userId);
+    },
   }),
   route({
     method: 'get',

@@ -15,7 +15,14 @@ export async function asOperator(work: (runtime: Runtime, caller: Caller) => Pro
   const settings = readSettings(process.env);
   const log = pino({ level: 'silent' });
   const backend = await openBackend(settings, log);
-  const runtime = createRuntime({ backend, agents: [], models: new Map(), leaseMs: settings.HOLDPOINT_LEASE_MS, log });
+  const runtime = createRuntime({
+    backend,
+    agents: [],
+    models: new Map(),
+    leaseMs: settings.HOLDPOINT_LEASE_MS,
+    log,
+    hasStandingAdmin: true,
+  });
   try {
     await work(runtime, commandLineCaller());
   } finally {

@@ -35,5 +35,5 @@ export function routeDependencies(
   const given = new Map<string, Principal>();
   if (settings.HOLDPOINT_METRICS_TOKEN) given.set(digestOfSecret(settings.HOLDPOINT_METRICS_TOKEN), SCRAPER);
   if (adminDigest) given.set(adminDigest, ADMIN);
-  return { runtime, limits, closing, worker, credentials: new Credentials(runtime.db, given, verifyToken) };
+  return { runtime, limits, closing, worker, credentials: new Credentials(runtime, given, verifyToken) };
 }

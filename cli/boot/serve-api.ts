@@ -27,7 +27,8 @@ export async function serveApi(
   const { url } = listener;
   const adminKey = await findAdminKey(settings, runtime);
   const dependencies = routeDependencies(settings, runtime, adminKey.isStored ? undefined : adminKey.digest, lifecycle);
-  const signInUrl = url + signInPath(await dependencies.credentials.issue(adminKey.digest, { isLink: true }));
+  const link = await dependencies.credentials.issue({ keyDigest: adminKey.digest }, { isLink: true });
+  const signInUrl = (runtime.publicUrl ?? url) + signInPath(link);
   const installation = { version: VERSION, hasDemoShop, traceUrl: settings.HOLDPOINT_TRACE_URL ?? null };
   listener.serve(createApi(dependencies, installation, settings.HOLDPOINT_CORS_ORIGINS));
   const own = ownAgent === undefined ? undefined : firstRequest(runtime.agents.latest(ownAgent));

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { didYouMean } from '../../graph/suggest.ts';
 import { shopSettings } from './shop-settings.ts';
+import { checkStaffSettings, staffSettings } from './staff-settings.ts';
 
 const whole = (min: number, max: number): z.ZodCoercedNumber => {
   const error = `must be a whole number from ${min} to ${max}`;
@@ -82,6 +83,7 @@ export const settingsSchema = z
     OPENAI_BASE_URL: webUrl.optional(),
     OPENAI_MODEL: z.string().optional(),
     OPENAI_EMBEDDING_MODEL: z.string().optional(),
+    ...staffSettings.shape,
     ...shopSettings.shape,
     CRM_URL: z
       .string()
@@ -107,6 +109,7 @@ export const settingsSchema = z
     QUOTES_URL: baseUrl.optional(),
     QUOTES_TOKEN: z.string().optional(),
   })
+  .superRefine(checkStaffSettings)
   .refine(
     (given) => !given.HOLDPOINT_JWT_SECRET || !given.HOLDPOINT_JWT_JWKS_URL,
     'Set HOLDPOINT_JWT_SECRET or HOLDPOINT_JWT_JWKS_URL, not both',

@@ -12,6 +12,7 @@ import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import { modelsOf } from './models.ts';
 import { openBackend } from './open-backend.ts';
+import { openIdentityProvider } from './open-identity-provider.ts';
 import { openRecall } from './open-recall.ts';
 import { routeDependencies } from './route-dependencies.ts';
 import type { Settings } from './settings.ts';
@@ -76,6 +77,10 @@ export async function start(
         capturesContent: settings.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT,
         auditSecret: settings.HOLDPOINT_AUDIT_SECRET,
         allowsPrivateWebhooks: settings.HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS,
+        publicUrl: settings.HOLDPOINT_PUBLIC_URL,
+        identityProvider: await openIdentityProvider(settings),
+        // The embedded stack keeps one in its data folder.
+        hasStandingAdmin: Boolean(settings.HOLDPOINT_ADMIN_KEY) || !settings.DATABASE_URL,
         log,
       }),
     );

@@ -3,9 +3,10 @@ import { Brain } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { MemoryView, RecallMode } from '../../api/types.ts';
+import { withQuery } from '../../client/transport.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
-import { useMay } from '../shell/session.ts';
+import { useMay, useMe } from '../shell/session.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { DeleteButton } from '../ui/delete-button.tsx';
 import { Empty } from '../ui/empty.tsx';
@@ -20,10 +21,29 @@ const KINDS = ['fact', 'note'] as const;
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
-  const mayDelete = useMay('submit');
   const filters = useFilters('userId', 'kind');
-  const list = useList<MemoryView>('/memories', filters, { isLive: false });
+  const needsUser = useMe().role === 'client' && !filters.userId;
   const mode = useResource<RecallMode>('/recall-mode').data;
+
+  return (
+    <Page title={t('section.memory')} hint={mode && t(`memory.${mode.reason ?? 'vector'}`, { model: mode.model })}>
+      <Filters>
+        <TextFilter name="userId" label={t('common.user')} />
+        <ChoiceFilter
+          name="kind"
+          label={t('memory.kind')}
+          options={KINDS.map((value) => ({ value, label: t(`memory.${value}`) }))}
+        />
+      </Filters>
+      {needsUser ? <Empty icon={Brain} title={t('memory.nameUser')} /> : <Memories filters={filters} />}
+    </Page>
+  );
+}
+
+function Memories({ filters }: { filters: Record<string, string> }): ReactNode {
+  const { t } = useTranslation();
+  const mayDelete = useMay('submit');
+  const list = useList<MemoryView>('/memories', filters, { isLive: false });
   const columns: (Column<MemoryView> | false)[] = [
     { title: t('memory.content'), width: '40%', cell: (memory) => <Content of={memory} /> },
     { title: t('common.user'), cell: ({ userId }) => userId },
@@ -36,7 +56,7 @@ export function Component(): ReactNode {
       head: null,
       cell: (memory) => (
         <DeleteButton
-          path={`/memories/${memory.id}`}
+          path={withQuery(`/memories/${memory.id}`, { userId: memory.userId })}
           verb={t('memory.delete')}
           title={t('memory.deleteTitle', { user: memory.userId })}
         >
@@ -49,19 +69,9 @@ export function Component(): ReactNode {
   const empty = <Empty icon={Brain} title={t('memory.none')} hint={t('memory.noneHint')} filters={filters} />;
 
   return (
-    <Page title={t('section.memory')} hint={mode && t(`memory.${mode.reason ?? 'vector'}`, { model: mode.model })}>
-      <Filters>
-        <TextFilter name="userId" label={t('common.user')} />
-        <ChoiceFilter
-          name="kind"
-          label={t('memory.kind')}
-          options={KINDS.map((value) => ({ value, label: t(`memory.${value}`) }))}
-        />
-      </Filters>
-      <Paged list={list} empty={empty}>
-        {(memories) => <DataTable items={memories} columns={columns} />}
-      </Paged>
-    </Page>
+    <Paged list={list} empty={empty}>
+      {(memories) => <DataTable items={memories} columns={columns} />}
+    </Paged>
   );
 }
 

@@ -1,10 +1,10 @@
-import { ActionIcon, AppShell, Avatar, Box, Burger, Group, Text } from '@mantine/core';
+import { ActionIcon, Alert, AppShell, Avatar, Box, Burger, Group, Text } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import { LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import { Outlet } from 'react-router';
+import { Outlet, useMatch } from 'react-router';
 import { notifyFailure } from '../ui/failure.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
 import { Logo } from './logo.tsx';
@@ -16,6 +16,8 @@ export function Layout(): ReactNode {
   const { t } = useTranslation();
   const [isOpen, menu] = useDisclosure();
   const isWide = useIsWide();
+  const { isUnverified, permissions } = useMe();
+  const isDeciding = useMatch('/approvals/*') && permissions.includes('decide');
 
   return (
     <AppShell
@@ -47,6 +49,11 @@ export function Layout(): ReactNode {
       </AppShell.Navbar>
       <AppShell.Main>
         <Box maw={1440} mx="auto">
+          {isUnverified && isDeciding && (
+            <Alert color="yellow" mb="md">
+              {t('people.unverified')}
+            </Alert>
+          )}
           <Outlet />
         </Box>
       </AppShell.Main>

@@ -6,6 +6,7 @@ import {
   Inbox,
   KeyRound,
   ScrollText,
+  Users,
   Webhook,
   MessagesSquare,
   Workflow,
@@ -76,6 +77,12 @@ export const SECTIONS: Section[] = [
     icon: ScrollText,
     needs: 'inspect',
     pages: [{ index: true, lazy: () => import('../audit/page.tsx') }],
+  },
+  {
+    name: 'people',
+    icon: Users,
+    needs: 'administer',
+    pages: [{ index: true, lazy: () => import('../keys/people-page.tsx') }],
   },
   {
     name: 'keys',

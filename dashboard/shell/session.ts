@@ -20,3 +20,9 @@ export async function changeSession(path: '/sign-in' | '/sign-out', body = {}): 
   const response = await fetch(path, init).catch((error: unknown) => Promise.reject(noAnswer(error)));
   if (!response.ok) throw await errorIn(response);
 }
+
+export async function readSignInMethods(): Promise<{ oidc: string | null }> {
+  const response = await fetch('/auth/methods');
+  if (!response.ok) throw await errorIn(response);
+  return (await response.json()) as { oidc: string | null };
+}

@@ -1,18 +1,26 @@
-import { Alert, Button, Center, Group, Paper, Stack, Text, TextInput, Title } from '@mantine/core';
+import { Alert, Button, Center, Divider, Group, Paper, Stack, Text, TextInput, Title } from '@mantine/core';
 import { useInputState } from '@mantine/hooks';
-import { useMutation } from '@tanstack/react-query';
+import { useMutation, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import { useSearchParams } from 'react-router';
+import { useLocation, useSearchParams } from 'react-router';
 import { hasStatus } from '../http/client.ts';
+import { explain } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
 import { Logo } from './logo.tsx';
 import { Preferences } from './preferences.tsx';
-import { changeSession } from './session.ts';
+import { changeSession, readSignInMethods } from './session.ts';
+
+const OUTCOMES = ['refused', 'failed', 'unavailable'] as const;
 
 export function SignIn(): ReactNode {
   const { t } = useTranslation();
   const [params] = useSearchParams();
+  const { pathname } = useLocation();
+  const outcome = OUTCOMES.find((each) => each === params.get('signIn'));
+  const kept = new URLSearchParams([...params].filter(([name]) => name !== 'signIn' && name !== 'link'));
+  const next = kept.size > 0 ? `${pathname}?${String(kept)}` : pathname;
+  const providerUrl = useQuery({ queryKey: ['sign-in methods'], queryFn: readSignInMethods, retry: true }).data?.oidc;
   const [key, setKey] = useInputState('');
   // Reloading drops whatever was cached for the person who was signed in before.
   const signIn = useMutation({
@@ -31,6 +39,15 @@ export function SignIn(): ReactNode {
           <Form onSubmit={() => signIn.mutate()}>
             <Title>{t('shell.signIn')}</Title>
             {params.get('link') === 'spent' && <Alert color="yellow">{t('shell.linkSpent')}</Alert>}
+            {outcome && <Alert color="red">{t(`signIn.${outcome}`)}</Alert>}
+            {providerUrl && (
+              <>
+                <Button component="a" href={`${providerUrl}?next=${encodeURIComponent(next)}`}>
+                  {t('signIn.company')}
+                </Button>
+                <Divider label={t('signIn.orKey')} />
+              </>
+            )}
             <TextInput
               type="password"
               label={t('shell.key')}
@@ -39,9 +56,13 @@ export function SignIn(): ReactNode {
               required
               value={key}
               onChange={setKey}
-              error={hasStatus(signIn.error, 401) ? t('shell.wrongKey') : signIn.error?.message}
+              error={hasStatus(signIn.error, 401) ? t('shell.wrongKey') : signIn.error && explain(signIn.error)}
             />
-            <Button type="submit" loading={signIn.isPending || signIn.isSuccess}>
+            <Button
+              type="submit"
+              variant={providerUrl ? 'default' : undefined}
+              loading={signIn.isPending || signIn.isSuccess}
+            >
               {t('shell.signIn')}
             </Button>
             <Text c="dimmed">{t('shell.keyHint')}</Text>

@@ -9,6 +9,7 @@ import * as ledger from './ledger.ts';
 import * as memory from './memory.ts';
 import * as numbers from './numbers.ts';
 import * as overview from './overview.ts';
+import * as people from './people.ts';
 import * as runs from './runs.ts';
 
 const en = {
@@ -21,6 +22,7 @@ const en = {
   ...memory.en,
   ...numbers.en,
   ...overview.en,
+  ...people.en,
   ...administration.en,
 };
 const zh = {
@@ -33,6 +35,7 @@ const zh = {
   ...memory.zh,
   ...numbers.zh,
   ...overview.zh,
+  ...people.zh,
   ...administration.zh,
 };
 

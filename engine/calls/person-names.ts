@@ -10,6 +10,11 @@ function plainName(name: string): string {
   return name.normalize('NFKC').replaceAll(INVISIBLE, '').toUpperCase();
 }
 
+/** An order in which the spellings of one name lie together. */
+export function comparePeople(one: string, other: string): number {
+  return collator.compare(plainName(one), plainName(other));
+}
+
 export function isSamePerson(one: string, other: string): boolean {
-  return collator.compare(plainName(one), plainName(other)) === 0;
+  return comparePeople(one, other) === 0;
 }

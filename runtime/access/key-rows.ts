@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { v7 as uuid } from 'uuid';
 import { audit, type Actor } from '../audit/record.ts';
 import { listOf, type Sql, type Write } from '../db/database.ts';
-import type { ApiKey, Role } from '../db/generated/client.ts';
+import type { ApiKey, Prisma, Role } from '../db/generated/client.ts';
 
 export function newSecret(): string {
   return `hp_${randomBytes(32).toString('base64url')}`;
@@ -20,6 +20,12 @@ export interface NewKey {
   role: Role;
   groups?: string[] | undefined;
   expiresAt?: string | undefined;
+  accountId?: string | undefined;
+  isOwn?: boolean;
+}
+
+export function liveKeys(): Prisma.ApiKeyWhereInput {
+  return { revokedAt: null, OR: [{ expiresAt: null }, { expiresAt: { gt: new Date() } }] };
 }
 
 /** Returns the key's secret, which is not stored, or nothing if a key with this id exists. */
@@ -55,8 +61,8 @@ export async function revokeKey(write: Write, { id, tenant, name }: ApiKey, acto
 export function validKeys(
   sql: Sql,
   digests: string[],
-): Promise<Pick<ApiKey, 'digest' | 'id' | 'tenant' | 'name' | 'role' | 'groups'>[]> {
+): Promise<Pick<ApiKey, 'digest' | 'id' | 'tenant' | 'name' | 'role' | 'groups' | 'accountId' | 'isOwn'>[]> {
   return sql.$queryRaw`
-    SELECT digest, id, tenant, name, role::text, groups FROM api_keys
+    SELECT digest, id, tenant, name, role::text, groups, account_id AS "accountId", is_own AS "isOwn" FROM api_keys
     WHERE digest = ANY(${listOf(digests, 'text')}) AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())`;
 }

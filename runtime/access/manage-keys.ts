@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isSamePerson } from '../../engine/calls/person-names.ts';
 import { columnText } from '../../engine/text-fields.ts';
 import { groupName } from '../../sdk/approval-policy.ts';
 import { identifier } from '../../sdk/policies.ts';
@@ -10,10 +11,10 @@ import { conflict, Refusal } from '../requests/refusal.ts';
 import { givenTime, time, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { createKey, revokeKey } from './key-rows.ts';
+import { keepingAnAdmin } from './last-admin.ts';
 import { checkedId, found, type Caller } from './ownership.ts';
+import { roleSchema } from './roles.ts';
 import { lockTenantSpelling } from './tenants.ts';
-
-export const roleSchema = z.enum(['admin', 'approver', 'viewer', 'client']);
 
 export const newKeySchema = z.strictObject({
   // Names are shown beside signatures, so one must be no more than what it looks like.
@@ -43,27 +44,27 @@ export const keySchema = z.object({
 export const keyFilterSchema = z.strictObject({ ...paging, tenant: identifier.optional() });
 
 export type KeyView = z.infer<typeof keySchema>;
-type KeyDependencies = Pick<Runtime, 'db' | 'writer'>;
+type KeyDependencies = Pick<Runtime, 'db' | 'writer' | 'identityProvider' | 'hasStandingAdmin'>;
 
 /** The tenant that a request names or, for the operator's admins, who may reach any, nothing. */
-function tenantWithin({ tenant }: Caller, named: string | undefined): string | undefined {
+export function tenantWithin({ tenant }: Caller, named: string | undefined): string | undefined {
   if (tenant === OPERATOR_TENANT) return named;
   if ((named ?? tenant) === tenant) return tenant;
   throw new Refusal(
     'forbidden',
     'FORBIDDEN',
-    `Only admins of tenant "${OPERATOR_TENANT}" manage the keys of other tenants.`,
+    `Only admins of tenant "${OPERATOR_TENANT}" manage the keys and people of other tenants.`,
   );
 }
 
 /** In another tenant's records, the operator's admin must not pass for one of its own people. */
-function actorIn(tenant: string, { actor, tenant: own }: Caller): Actor {
+export function actorIn(tenant: string, { actor, tenant: own }: Caller): Actor {
   return tenant === own ? actor : (`${actor}@${own}` as Actor);
 }
 
 export async function issueKey(
-  { db, writer }: KeyDependencies,
-  caller: Caller,
+  { db, writer, identityProvider }: KeyDependencies,
+  caller: Caller & { ownAccountId?: string | undefined },
   request: z.infer<typeof newKeySchema>,
 ): Promise<KeyView & { key: string }> {
   const tenant = tenantWithin(caller, request.tenant) ?? caller.tenant;
@@ -73,10 +74,17 @@ export async function issueKey(
       const advice = `Write "${spelling}", or give a new tenant a name that differs by more than case, "-" and "_".`;
       throw conflict('TENANT_MISSPELT', `Tenant "${tenant}" is another spelling of "${spelling}". ${advice}`);
     }
-    return createKey(write, { ...request, tenant }, actorIn(tenant, caller));
+    const accounts =
+      identityProvider && request.role !== 'client'
+        ? await write.sql.account.findMany({ where: { tenant }, orderBy: { signedInAt: 'desc' } })
+        : [];
+    const namesakes = accounts.filter(({ name }) => isSamePerson(name, request.name));
+    const own = namesakes.find(({ id }) => id === caller.ownAccountId);
+    const holder = { accountId: (own ?? namesakes[0])?.id, isOwn: own !== undefined };
+    return createKey(write, { ...request, ...holder, tenant }, actorIn(tenant, caller));
   });
   const { id, key } = found(made, 'key');
-  return { ...view(await db.apiKey.findUniqueOrThrow({ where: { id } })), key };
+  return { ...keyView(await db.apiKey.findUniqueOrThrow({ where: { id } })), key };
 }
 
 export async function listKeys(
@@ -86,16 +94,17 @@ export async function listKeys(
 ): Promise<Page<KeyView>> {
   const { where, order } = newestFirst(filter);
   const rows = await db.apiKey.findMany({ where: { ...where, tenant: tenantWithin(caller, filter.tenant) }, ...order });
-  return toPage(rows, filter.limit, ({ id }) => id, view);
+  return toPage(rows, filter.limit, ({ id }) => id, keyView);
 }
 
-export async function withdrawKey({ db, writer }: KeyDependencies, caller: Caller, id: string): Promise<KeyView> {
+export async function withdrawKey(runtime: KeyDependencies, caller: Caller, id: string): Promise<KeyView> {
+  const { db } = runtime;
   const where = { id: checkedId(id, 'key'), tenant: tenantWithin(caller, undefined) };
   const key = found(await db.apiKey.findFirst({ where }), 'key');
-  await writer.transaction('upkeep', (write) => revokeKey(write, key, actorIn(key.tenant, caller)));
-  return view(await db.apiKey.findFirstOrThrow({ where }));
+  await keepingAnAdmin(runtime, caller, (write) => revokeKey(write, key, actorIn(key.tenant, caller)));
+  return keyView(await db.apiKey.findFirstOrThrow({ where }));
 }
 
-function view(row: ApiKey): KeyView {
+export function keyView(row: ApiKey): KeyView {
   return viewOf(keySchema, row);
 }

@@ -1,5 +1,5 @@
 import type { Edit } from '../../engine/calls/approval-edit.ts';
-import { whyIneligible, type Eligibility, type Person } from '../../engine/calls/eligibility.ts';
+import { SIGN_IN_REQUIRED, whyIneligible, type Eligibility, type Person } from '../../engine/calls/eligibility.ts';
 import { isSamePerson } from '../../engine/calls/person-names.ts';
 import type { Json } from '../../graph/json.ts';
 import { audit } from '../audit/record.ts';
@@ -40,19 +40,19 @@ export async function saveDecision(write: Write, ref: ApprovalRef, decision: Dec
   const { sql } = write;
   const { by, isApproval, comment } = decision;
   const { id, runId, tenant, stepId, ...approval } = await lockPendingApproval(write, ref);
-  demandEligible(decision, approval);
+  const stored = await sql.decision.findMany({
+    where: { approvalId: id, revision: approval.revision },
+    select: { by: true },
+  });
+  const hasDecided = stored.some((signature) => isSamePerson(signature.by, by.name));
+  if (!hasDecided) demandEligible(decision, approval);
   if ((decision.revision ?? 1) !== approval.revision) {
     throw conflict(
       'STALE_REVISION',
       `The arguments are at revision ${approval.revision}. Read them again, and send that "revision".`,
     );
   }
-  const stored = await sql.decision.findMany({
-    where: { approvalId: id, revision: approval.revision },
-    select: { by: true },
-  });
-  if (stored.some((signature) => isSamePerson(signature.by, by.name)))
-    throw conflict('ALREADY_DECIDED', 'You have already decided this revision.');
+  if (hasDecided) throw conflict('ALREADY_DECIDED', 'You have already decided this revision.');
   const signatures = countedSignatures(stored, approval.barred);
 
   const entry = { tenant, runId, stepId, actor: `person:${by.name}` } as const;
@@ -88,8 +88,9 @@ export async function saveDecision(write: Write, ref: ApprovalRef, decision: Dec
 }
 
 /** The trail keeps the signature and its comment. An edit that the person made stays, with nobody's signature on it. */
-export async function takeBackSignature(write: Write, ref: ApprovalRef, name: string): Promise<void> {
+export async function takeBackSignature(write: Write, ref: ApprovalRef, { name, isUnverified }: Person): Promise<void> {
   const { id, runId, tenant, stepId, revision } = await lockPendingApproval(write, ref);
+  if (isUnverified) throw new Refusal('forbidden', SIGN_IN_REQUIRED.code, SIGN_IN_REQUIRED.message);
   const where = { approvalId: id, revision };
   const stored = await write.sql.decision.findMany({ where, select: { by: true } });
   const own = stored.map(({ by }) => by).filter((by) => isSamePerson(by, name));

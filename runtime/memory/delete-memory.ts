@@ -4,9 +4,15 @@ import { notFound } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { memoryView, reachable, SHOWN, type MemoryView } from './view.ts';
 
-export function deleteMemory({ writer }: Runtime, caller: Caller, id: string): Promise<MemoryView> {
+/** With a `userId`, another user's memory is not found. */
+export function deleteMemory(
+  { writer }: Runtime,
+  caller: Caller,
+  id: string,
+  userId: string | undefined,
+): Promise<MemoryView> {
   const { tenant, actor } = caller;
-  const where = { ...reachable(caller), id: checkedId(id, 'memory') };
+  const where = { AND: [reachable(caller), { id: checkedId(id, 'memory'), userId }] };
   return writer.transaction('upkeep', async (write) => {
     const memory = found(await write.sql.memory.findFirst({ where, select: SHOWN }), 'memory');
     if ((await write.sql.memory.deleteMany({ where })).count === 0) throw notFound('memory');

@@ -7,7 +7,7 @@ import type { Stack } from '../support/stack.ts';
 export const PHONE = { viewport: { width: 390, height: 844 } };
 
 /** One Chromium for a file. A test fails if any page that it opened logged an error or asked another host for anything. */
-export function useBrowser(stack: Pick<Stack, 'url' | 'key'>) {
+export function useBrowser(stack: Pick<Stack, 'url' | 'key'>, otherOrigins: string[] = []) {
   let browser: Browser;
   let problems: string[] = [];
   jest.setTimeout(180_000);
@@ -41,7 +41,7 @@ export function useBrowser(stack: Pick<Stack, 'url' | 'key'>) {
       const isProvoked = provokes?.test(message.text());
       if (message.type() === 'error' && !isProvoked) problems.push(message.text());
     });
-    const hosts = [stack.url, new URL(path, stack.url).origin];
+    const hosts = [stack.url, new URL(path, stack.url).origin, ...otherOrigins];
     page.on('request', (request) => {
       if (!hosts.some((origin) => request.url().startsWith(origin))) problems.push(`Asked for ${request.url()}`);
     });

@@ -45,6 +45,7 @@ const PAGES: [name: string, path: () => string, sign: string | RegExp][] = [
   ['playground', () => `/playground?run=${work.asked}`, 'Refund $20.00 for'],
   ['agents', () => '/agents', 'tell_policy'],
   ['audit', () => '/audit', 'approval.signed'],
+  ['people', () => '/people', 'Support lead'],
   ['keys', () => '/keys', 'Storefront'],
   ['webhooks', () => '/webhooks', 'Pages the support desk'],
   ['deliveries', () => `/webhooks/${work.webhook.id}`, 'run.finished'],

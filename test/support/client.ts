@@ -15,11 +15,13 @@ type Loose = Record<string, never> & { id: string; code: string; detail: string 
 export type Client = ReturnType<typeof clientOf>;
 
 /** Talks to a Holdpoint over HTTP. `send` returns whatever came; the rest throw unless it is a 2xx. */
-export function clientOf(url: string, key = ADMIN_KEY) {
+export function clientOf(url: string, credential: string | { cookie: string; origin: string } = ADMIN_KEY) {
+  const key = typeof credential === 'string' ? credential : '';
+  const proof = typeof credential === 'string' ? { authorization: `Bearer ${key}` } : credential;
   async function send<Body = Loose>(method: string, path: string, body?: unknown, headers = {}): Promise<Answer<Body>> {
     const response = await fetch(url + path, {
       method,
-      headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json', ...headers },
+      headers: { ...proof, 'content-type': 'application/json', ...headers },
       body: body === undefined || typeof body === 'string' ? body : JSON.stringify(body),
     });
     // A thread's stream never ends.

@@ -20,3 +20,32 @@ test('refuses a JWKS with no audience, which would take the tokens of every app 
     expect(() => readSettings({ ...jwks, HOLDPOINT_JWT_AUDIENCE })).toThrow('Set HOLDPOINT_JWT_AUDIENCE');
   expect(readSettings({ ...jwks, HOLDPOINT_JWT_AUDIENCE: 'shop' })).toMatchObject(jwks);
 });
+
+const SIGN_IN = {
+  HOLDPOINT_PUBLIC_URL: 'HTTPS://Holdpoint.example.com/',
+  HOLDPOINT_OIDC_ISSUER: 'https://id.example.com/realms/a/.well-known/openid-configuration',
+  HOLDPOINT_OIDC_CLIENT_ID: 'id',
+  HOLDPOINT_OIDC_CLIENT_SECRET: 'secret',
+  HOLDPOINT_OIDC_ROLES: 'Support Desk = Approver, cn=ops=admin,',
+};
+
+test('reads the sign-in settings as people type them', () => {
+  expect(readSettings(SIGN_IN)).toMatchObject({
+    HOLDPOINT_PUBLIC_URL: 'https://holdpoint.example.com',
+    HOLDPOINT_OIDC_ISSUER: 'https://id.example.com/realms/a',
+    HOLDPOINT_OIDC_ROLES: [
+      ['Support Desk', 'approver'],
+      ['cn=ops', 'admin'],
+    ],
+  });
+});
+
+test.each([
+  ['HOLDPOINT_PUBLIC_URL', '', 'HOLDPOINT_OIDC_ISSUER needs HOLDPOINT_PUBLIC_URL too.'],
+  ['HOLDPOINT_PUBLIC_URL', 'https://example.com/holdpoint', 'must be an origin'],
+  ['HOLDPOINT_OIDC_ISSUER', 'http://127.0.0.1.example.com', 'only on loopback'],
+  ['HOLDPOINT_OIDC_ROLES', 'support=aprover', 'HOLDPOINT_OIDC_ROLES must be a list such as'],
+  ['HOLDPOINT_OIDC_ROLES', 'admin', 'HOLDPOINT_OIDC_ROLES must be a list such as'],
+])('refuses %s=%s', (name, value, message) => {
+  expect(() => readSettings({ ...SIGN_IN, [name]: value })).toThrow(message);
+});

@@ -113,3 +113,35 @@ test('the metrics token opens the metrics, and nothing else', async () => {
   );
   expect(await Promise.all(statuses)).toEqual([200, 403, 403, 403]);
 });
+
+test("removing a leaver ends the keys and sessions of every spelling of their name, and nobody else's", async () => {
+  const boss = await personWith(stack, 'admin', 'boss', 'leavers');
+  const keys = [await personWith(boss, 'approver', 'Zoë Li/HR'), await personWith(boss, 'client', 'zoe.li.hr')];
+  const namesake = await personWith(stack, 'viewer', 'Zoë Li/HR');
+  await personWith(boss, 'client', 'a program');
+  const session = await signIn(keys[0]!.key);
+  expect(await boss.list('/v1/people')).toMatchObject([
+    { name: 'boss' },
+    { name: 'Zoë Li/HR', role: 'approver', keys: [{}, {}], sessions: [{ keyId: keys[0]!.keyId }] },
+  ]);
+  const remove = async () => (await boss.send('DELETE', `/v1/people/${encodeURIComponent('ZOE LI/HR')}`)).body;
+  expect([await remove(), await remove()]).toMatchObject([{ revokedKeys: 2, endedSessions: 1 }, { revokedKeys: 0 }]);
+  const answers = await Promise.all([
+    ...[...keys, namesake].map((each) => each.send('GET', '/v1/me')),
+    browse('/v1/me', session),
+  ]);
+  expect(answers.map(({ status }) => status)).toEqual([401, 401, 200, 401]);
+});
+
+test("a tenant's admins cannot lock it out, alone or together, though the operator can close it", async () => {
+  const one = await personWith(stack, 'admin', 'one', 'locked');
+  await personWith(one, 'admin', 'temp', undefined, { expiresAt: '2999-01-01T00:00:00Z' });
+  for (const path of [`/v1/keys/${one.keyId}`, '/v1/people/one'])
+    expect((await one.send('DELETE', path)).body.code).toBe('LAST_ADMIN');
+
+  const two = await personWith(one, 'admin', 'two');
+  const answers = await Promise.all([one.send('DELETE', '/v1/people/two'), two.send('DELETE', '/v1/people/one')]);
+  expect(answers.filter(({ status }) => status === 200)).toHaveLength(1);
+  for (const name of ['one', 'two', 'temp']) await stack.send('DELETE', `/v1/people/${name}?tenant=locked`);
+  expect(await stack.list('/v1/people?tenant=locked')).toEqual([]);
+});

@@ -88,6 +88,8 @@ const TABLE: Row[] = [
   ['GET /v1/keys', ADMIN, 'own'],
   ['POST /v1/keys', ADMIN, 403, [], () => ({ name: 'new', role: 'viewer', tenant: 'default' })],
   ['DELETE /v1/keys/{id}', ADMIN, 404, ['key']],
+  ['GET /v1/people', ADMIN, 'own'],
+  ['DELETE /v1/people/{name}', ADMIN, 404],
   ['GET /v1/schedules', STAFF, 'own'],
   ['POST /v1/schedules', ADMIN, 'own', [], () => ({ cron: '0 0 29 2 *', run: { agent: 'quick' } })],
   ['GET /v1/schedules/{id}', STAFF, 404, ['schedule']],
@@ -115,6 +117,7 @@ let things: Furniture;
 beforeAll(async () => {
   things = await furnish();
   for (const role of KEYS) people[role] = await personWith(stack, role);
+  await personWith(stack, 'viewer', 'leaver');
   people.owner = await endUser(stack, 'owner');
   people.stranger = await endUser(stack, 'stranger');
   people.namesake = await endUser(stack, 'owner', 'other');
@@ -156,10 +159,11 @@ test.each([...UNDECLARED, ...TABLE].map((row) => [row[0], row] as const))(
     const [route, allowed, foreign, ids = [], body] = row;
     const [method, template] = route.split(' ') as [string, string];
     const values = ids.map((id) => things[id]);
-    const ownName = { agents: 'quick', tools: 'look' }[template.split('/')[2]!] ?? 'tool:pay';
+    const ownName = { agents: 'quick', tools: 'look', people: 'leaver' }[template.split('/')[2]!] ?? 'tool:pay';
     const names: Record<string, string> = { '{name}': ownName, '{tool}': 'pay' };
     const path = template.replace(/\{\w+\}/g, (name) => values.shift() ?? names[name] ?? 'owner');
-    const ask = (who: string) => people[who]!.send(method, path, body?.(things));
+    const query = template.startsWith('/v1/memories') ? '?userId=owner' : '';
+    const ask = (who: string) => people[who]!.send(method, path + query, body?.(things));
     const changesByPeople = () =>
       stack.runtime.db.auditRecord.count({
         where: { tenant: 'default', OR: [{ actor: { startsWith: 'person:' } }, { actor: { startsWith: 'user:' } }] },

@@ -112,6 +112,18 @@ test('a note is kept once, and its user deletes it by route', async () => {
   expect((await stack.audit(body.runId)).at(-1)).toMatchObject({ action: 'memory.deleted', actor: 'user:eve' });
 });
 
+test('a client key reaches only the memories of a user that it names', async () => {
+  const [id, client] = [await keep('ida', 'Has a dog.'), await personWith(stack, 'client')];
+  const answers = [
+    await client.send('GET', '/v1/memories'),
+    await client.send('DELETE', `/v1/memories/${id}`),
+    await client.send('DELETE', `/v1/memories/${id}?userId=eve`),
+  ];
+  expect(answers.map(({ body }) => body.code)).toEqual(['USER_REQUIRED', 'USER_REQUIRED', 'NOT_FOUND']);
+  expect(await client.list('/v1/memories?userId=ida')).toMatchObject([{ id }]);
+  expect((await client.send('DELETE', `/v1/memories/${id}?userId=ida`)).status).toBe(200);
+});
+
 test("a profile is shared by a user's threads, audited, and changed only once confirmed", async () => {
   const first = await run(profile.update, 'fay', { set: { courier: 'SF Express' } });
   const changed = (await stack.audit(first.id)).find(({ action }) => action === 'memory.profile_changed');
