@@ -168,12 +168,20 @@ function nestedExecutor(execution: Execution, pass: NodePass, graph: AgentShape,
         digest: '',
         args: null,
       });
-      if (call.status === 'succeeded') callLog.passOver(path);
-      else
-        await execution.save(call, {
-          status: 'succeeded',
-          result: await runNode({ execution, graph, task, state, path, outer: pass, isTimed }),
-        });
-      return call.result as Outcome;
+      if (call.status === 'succeeded') {
+        callLog.passOver(path);
+        return call.result as Outcome;
+      }
+      const result = await runNode({ execution, graph, task, state, path, outer: pass, isTimed }).catch(
+        async (error: unknown) => {
+          // So that the run's page can say where the step stopped. The call stays pending, since the node may run again.
+          const failure = error instanceof Pause ? null : failureOf(error, task.node);
+          const isOurs = !(execution.halted && 'abandoned' in execution.halted);
+          if (isOurs && (callLog.isNew(call) || failure || call.error)) await execution.save(call, { error: failure });
+          throw error;
+        },
+      );
+      await execution.save(call, { status: 'succeeded', result, error: null });
+      return result;
     });
 }

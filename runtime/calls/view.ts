@@ -11,6 +11,8 @@ export const callSchema = z.object({
   id: z.string().describe('Also the idempotency key.'),
   kind: z.enum(['tool', 'model', 'interrupt', 'sleep', 'event', 'once', 'run', 'node', 'attempt']),
   name: z.string(),
+  key: z.string().nullable(),
+  scope: z.string().describe('Empty, or the `scope` and `key` of the nested node that made it, and a slash.'),
   effect: z.enum(['idempotent', 'at-most-once']).nullable(),
   status: callStatus,
   args: z.unknown().describe('As they were sent. For a model, null in a list: read the call itself.'),

@@ -19,6 +19,7 @@ interface Timed {
 export interface RunFigures extends Timed {
   succeeded: number;
   failed: number;
+  retried: number;
   cancelled: number;
 }
 
@@ -57,9 +58,11 @@ export function runFigures(sql: Sql, period: Period): Promise<RunFigures[]> {
   return sql.$queryRaw`
     SELECT bucket, ${PERCENTILES} FILTER (WHERE status <> 'cancelled') AS ms,
       count(*) FILTER (WHERE status = 'succeeded')::int AS succeeded, count(*) FILTER (WHERE status = 'failed')::int AS failed,
-      count(*) FILTER (WHERE status = 'cancelled')::int AS cancelled
-    FROM (SELECT status, ${timing(period, Prisma.sql`finished_at`)} FROM runs
-          WHERE tenant = ${period.tenant} AND finished_at >= ${instant(period.start)} AND NOT is_post) ended
+      count(*) FILTER (WHERE is_retried)::int AS retried, count(*) FILTER (WHERE status = 'cancelled')::int AS cancelled
+    FROM (SELECT status, false AS is_retried, ${timing(period, Prisma.sql`finished_at`)} FROM runs
+          WHERE tenant = ${period.tenant} AND finished_at >= ${instant(period.start)} AND NOT is_post
+          UNION ALL SELECT 'failed', true, ${timing(period, Prisma.sql`failed_at`)} FROM retried_failures f JOIN runs ON id = run_id
+          WHERE f.tenant = ${period.tenant} AND failed_at >= ${instant(period.start)}) ended
     GROUP BY ROLLUP (bucket)`;
 }
 

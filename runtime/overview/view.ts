@@ -22,7 +22,8 @@ const percentiles = z.object({ p50: z.number(), p95: z.number() }).nullable();
 
 const figures = z.object({
   succeeded: z.int(),
-  failed: z.int(),
+  failed: z.int().describe('Each time that a run failed, whatever became of it afterwards.'),
+  retried: z.int().describe('Those of the failures whose run has since been retried.'),
   cancelled: z.int(),
   latencyMs: percentiles.describe('From submission to success or failure, waits included. Null with no such run.'),
   approvalsDecided: z.int(),
@@ -83,6 +84,7 @@ export async function readOverview(
     return {
       succeeded: ended?.succeeded ?? 0,
       failed: ended?.failed ?? 0,
+      retried: ended?.retried ?? 0,
       cancelled: ended?.cancelled ?? 0,
       latencyMs: percentilesOf(ended?.ms),
       approvalsDecided: settled?.decided ?? 0,

@@ -23,8 +23,10 @@ export async function retryRun(write: Write, runId: string, actor: Actor): Promi
     UPDATE threads SET active_turn = turns WHERE id = ${run.threadId}::uuid AND turns = ${run.turn}::int AND active_turn IS NULL`;
   if (taken === 0) throw conflict('NOT_RETRYABLE', 'The thread has moved on since this run. Fork it instead.');
 
+  await keepFailure(write, runId, actor);
   const reopened = await sql.$queryRaw<{ id: string }[]>`
-    UPDATE steps SET status = 'delayed', error = NULL, is_settling = false, crashes = 0, worked_ms = 0, finished_at = NULL
+    UPDATE steps SET status = 'delayed', error = NULL, is_settling = false, crashes = 0, worked_ms = 0, finished_at = NULL,
+      started_at = NULL, pauses = NULL
     WHERE run_id = ${runId}::uuid AND status IN ('failed', 'cancelled') RETURNING id`;
   const stepIds = reopened.map(({ id }) => id);
   if (stepIds.length === 0) throw conflict('NOT_RETRYABLE', 'The run has no step left to take.');
@@ -38,6 +40,20 @@ export async function retryRun(write: Write, runId: string, actor: Actor): Promi
     UPDATE runs SET status = 'running', ending = NULL, error = NULL, reply = NULL, finished_at = NULL WHERE id = ${runId}::uuid`;
   await audit(write, { tenant: run.tenant, runId, actor, action: 'run.retried' });
   await wakeSteps(write, stepIds);
+}
+
+/** Copies what the retry is about to overwrite, for the run's page and the overview. */
+async function keepFailure({ sql }: Write, runId: string, actor: Actor): Promise<void> {
+  await sql.$executeRaw`
+    INSERT INTO retried_failures (run_id, failed_at, tenant)
+    SELECT id, finished_at, tenant FROM runs WHERE id = ${runId}::uuid ON CONFLICT DO NOTHING`;
+  await sql.$executeRaw`
+    UPDATE steps s SET tries = array_to_json(ARRAY(SELECT json_array_elements(tries)) || json_build_object(
+      'status', status, 'error', error, 'startedAt', started_at, 'pauses', pauses, 'finishedAt', finished_at,
+      'retriedAt', now(), 'retriedBy', ${actor}::text,
+      'failedCalls', ARRAY(SELECT json_build_object('name', name, 'error', error) FROM calls
+                           WHERE step_id = s.id AND error IS NOT NULL ORDER BY position)))
+    WHERE run_id = ${runId}::uuid AND status IN ('failed', 'cancelled')`;
 }
 
 /**

@@ -63,7 +63,8 @@ export async function claimSteps(
       FOR NO KEY UPDATE OF s ${IF_LOCKED[locking]}
     )
     UPDATE steps s SET token = free.token, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
-                       started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond')
+                       started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond'),
+                       pauses = CASE WHEN cardinality(pauses) % 2 = 1 THEN pauses || now() ELSE pauses END
     FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
     RETURNING s.token /* never null: token */, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
   const times = new Map(rows.map(({ token, now }) => [token, Math.floor(now)]));

@@ -42,7 +42,8 @@ export async function parkStep(write: Write, work: StepWork, asked: Wait[], asks
   const isDelayed = waits.length === 0 || waits.some(({ kind }) => DELAYS.includes(kind));
   await sql.$executeRaw`
     UPDATE steps SET status = ${isDelayed ? 'delayed' : 'waiting'}::step_status, is_claimed = false, waits = ${json(waits)}, crashes = 0,
-      due_at = ${instant(dueAt === Infinity ? null : dueAt)}, worked_ms = ${Math.round(work.workedMs)}::int, revision = ${work.revision}
+      due_at = ${instant(dueAt === Infinity ? null : dueAt)}, worked_ms = ${Math.round(work.workedMs)}::int, revision = ${work.revision},
+      pauses = CASE WHEN started_at IS NULL OR cardinality(pauses) % 2 = 1 THEN pauses ELSE pauses || now() END
     WHERE id = ${step.id}::uuid`;
 
   const hasMissedNews = isWoken || run.ending !== step.ending || (await hasGrant(write, step.id));

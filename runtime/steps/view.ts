@@ -8,12 +8,27 @@ import type { Update } from '../../graph/state-schema.ts';
 import { checkedId, findRun, found, type RunRow, type Access } from '../access/ownership.ts';
 import { callOf, WITH_APPROVAL } from '../calls/read-calls.ts';
 import { callSchema, callView } from '../calls/view.ts';
-import type { Prisma } from '../db/generated/client.ts';
+import { Prisma } from '../db/generated/client.ts';
 import { jobId, queueName } from '../queue/step-queues.ts';
 import { cursorLike, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
 import { failure, time, values, wait, waitView, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { changesAt } from '../threads/checkpoints.ts';
+
+const pauses = z
+  .array(z.object({ from: time, to: time.nullable() }))
+  .describe('When no worker had it, between its start and its end.');
+
+const trySchema = z.object({
+  status: z.enum(['failed', 'cancelled']),
+  error: failure.nullable(),
+  failedCalls: z.array(z.object({ name: z.string(), error: failure })),
+  startedAt: time.nullable(),
+  pauses,
+  finishedAt: time,
+  retriedAt: time,
+  retriedBy: z.string(),
+});
 
 export const stepSchema = z.object({
   id: z.string(),
@@ -24,7 +39,13 @@ export const stepSchema = z.object({
   sent: z.unknown().optional().describe('What a Send gave it in place of the state.'),
   update: values.nullable(),
   error: failure.nullable().describe('Also set on a step that succeeded by its error route.'),
+  next: z
+    .array(z.string())
+    .nullable()
+    .describe('The nodes that it chose. Null until it succeeds, or where they are simply those of the next round.'),
   calls: z.array(callSchema),
+  pauses,
+  earlierTries: z.array(trySchema).describe('How it had ended before each retry of its run, oldest first.'),
   revision: z.string().nullable().describe('Of the code that last ran it.'),
   job: z.object({ queue: z.string(), id: z.string() }),
   createdAt: time,
@@ -39,13 +60,16 @@ export const stepFilterSchema = z.strictObject({
 
 export type StepView = z.infer<typeof stepSchema>;
 
+type Try = z.infer<typeof trySchema>;
+type StoredTry = Omit<Try, 'pauses'> & { pauses: string[] | null };
+
 const WITH_CALLS = { calls: { include: WITH_APPROVAL, orderBy: { position: 'asc' } } } as const;
 type StepRow = Prisma.StepGetPayload<{ include: typeof WITH_CALLS }>;
 
 /** Round 0 only takes the input in, and a step that was closed before it started never happened. */
 const SHOWN: Prisma.StepWhereInput = {
   round: { gt: 0 },
-  NOT: { status: { in: ['cancelled', 'failed'] }, startedAt: null },
+  NOT: { status: { in: ['cancelled', 'failed'] }, startedAt: null, tries: { equals: Prisma.DbNull } },
 };
 
 export async function listSteps(
@@ -113,9 +137,32 @@ async function viewer({ db, agents }: Runtime, run: RunRow, rows: StepRow[]): Pr
       sent: (row.task as Task | null)?.sent?.input,
       update: updateOf(row),
       error: (row.error as Failure | null) ?? (row.outcome as Outcome | null)?.caught ?? null,
+      next: row.outcome ? [...new Set((row.outcome as Outcome).next.map(({ node }) => node))] : null,
       calls: row.calls.map(callOf).map(callView),
+      pauses: pausesOf(row.pauses),
+      earlierTries: ((row.tries ?? []) as StoredTry[]).map(tryView),
       job: { queue: queueName(run), id: jobId({ stepId: row.id, dispatch: row.dispatch }) },
     });
+}
+
+function isoOf(at: Date | string): string {
+  return new Date(at).toISOString();
+}
+
+function pausesOf(times: (Date | string)[]): StepView['pauses'] {
+  const texts = times.map(isoOf);
+  return texts.flatMap((from, index) => (index % 2 === 0 ? { from, to: texts[index + 1] ?? null } : []));
+}
+
+function tryView(stored: StoredTry): Try {
+  return {
+    ...stored,
+    failedCalls: stored.failedCalls.map(({ name, error: { code, message } }) => ({ name, error: { code, message } })),
+    startedAt: stored.startedAt && isoOf(stored.startedAt),
+    pauses: pausesOf(stored.pauses ?? []),
+    finishedAt: isoOf(stored.finishedAt),
+    retriedAt: isoOf(stored.retriedAt),
+  };
 }
 
 function statusOf({ status, isClaimed }: StepRow): StepView['status'] {
