@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { pageOf } from '../../runtime/requests/paging.ts';
 import {
   createdWebhookSchema,
@@ -5,7 +6,7 @@ import {
   newWebhookSchema,
   deleteWebhook,
 } from '../../runtime/webhooks/manage-webhooks.ts';
-import { resendDelivery } from '../../runtime/webhooks/retry-delivery.ts';
+import { resendDelivery, resendFailing } from '../../runtime/webhooks/retry-delivery.ts';
 import {
   deliveryFilterSchema,
   deliverySchema,
@@ -63,6 +64,16 @@ export const webhookRoutes = [
     query: deliveryFilterSchema,
     result: pageOf(deliverySchema),
     handle: ({ runtime, caller, params, query }) => listDeliveries(runtime, caller, params.id, query),
+  }),
+  route({
+    method: 'post',
+    path: '/v1/webhooks/:id/resend',
+    name: 'resendFailingDeliveries',
+    summary: 'Send again now every delivery whose last attempt failed.',
+    needs: 'administer',
+    result: z.object({ resent: z.int() }),
+    statuses: [202],
+    handle: async ({ runtime, caller, params }) => ({ resent: await resendFailing(runtime, caller, params.id) }),
   }),
   route({
     method: 'post',

@@ -46,6 +46,8 @@ export interface DeliveryAttempt {
   id: string;
   /** Counts from 1. */
   attempt: number;
+  /** The attempts before it was last resent, which do not count toward giving up. */
+  resentAfter: number;
   url: string;
   secret: string;
   body: string;
@@ -65,7 +67,7 @@ export function takeDueDeliveries(
     )
     UPDATE deliveries d SET attempts = attempts + 1, last_attempt_at = now(), due_at = ${fromNow(holdMs)}
     FROM due, webhooks w WHERE d.id = due.id AND w.id = d.webhook_id
-    RETURNING d.id, d.attempts AS attempt, w.url, w.secret, d.payload::text AS body`;
+    RETURNING d.id, d.attempts AS attempt, d.resent_after AS "resentAfter", w.url, w.secret, d.payload::text AS body`;
 }
 
 export interface AttemptResult {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { checkedId, found, type Access } from '../access/ownership.ts';
-import type { Delivery, Webhook } from '../db/generated/client.ts';
+import type { Sql } from '../db/database.ts';
+import { Prisma, type Delivery, type Webhook } from '../db/generated/client.ts';
 import { newestFirst, paging, toPage, type Page } from '../requests/paging.ts';
 import { time, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
@@ -11,6 +12,10 @@ export const webhookSchema = z.object({
   url: z.string(),
   events: z.array(eventType),
   description: z.string().nullable(),
+  failing: z
+    .object({ count: z.int(), since: time, lastError: z.string() })
+    .nullable()
+    .describe('The deliveries whose last attempt failed. Null if there are none.'),
   createdBy: z.string(),
   createdAt: time,
 });
@@ -36,8 +41,17 @@ export const deliveryFilterSchema = z.strictObject({ ...paging, status: delivery
 export type WebhookView = z.infer<typeof webhookSchema>;
 export type DeliveryView = z.infer<typeof deliverySchema>;
 
-function webhookView(row: Webhook): WebhookView {
-  return viewOf(webhookSchema, { ...row, events: row.events as WebhookEventType[] });
+export const IS_FAILING = Prisma.sql`(status <> 'succeeded' AND last_error IS NOT NULL)`;
+
+async function webhookView(sql: Sql, row: Webhook): Promise<WebhookView> {
+  const [failing] = await sql.$queryRaw<{ count: number; since: Date; lastError: string }[]>`
+    SELECT count(*) OVER ()::int AS count, min(created_at) OVER () AS since, last_error AS "lastError" /* never null: lastError */
+    FROM deliveries WHERE webhook_id = ${row.id}::uuid AND ${IS_FAILING} ORDER BY last_attempt_at DESC LIMIT 1`;
+  return viewOf(webhookSchema, {
+    ...row,
+    events: row.events as WebhookEventType[],
+    failing: failing ? { ...failing, since: failing.since.toISOString() } : null,
+  });
 }
 
 function deliveryView(row: Delivery): DeliveryView {
@@ -46,7 +60,7 @@ function deliveryView(row: Delivery): DeliveryView {
 
 export async function readWebhook({ db }: Runtime, { tenant }: Access, id: string): Promise<WebhookView> {
   const row = await db.webhook.findFirst({ where: { id: checkedId(id, 'webhook'), tenant } });
-  return webhookView(found(row, 'webhook'));
+  return webhookView(db, found(row, 'webhook'));
 }
 
 export async function listWebhooks(
@@ -56,7 +70,13 @@ export async function listWebhooks(
 ): Promise<Page<WebhookView>> {
   const { where, order } = newestFirst(filter);
   const rows = await db.webhook.findMany({ where: { ...where, tenant }, ...order });
-  return toPage(rows, filter.limit, ({ id }) => id, webhookView);
+  const views = await Promise.all(rows.map((row) => webhookView(db, row)));
+  return toPage(
+    views,
+    filter.limit,
+    ({ id }) => id,
+    (view) => view,
+  );
 }
 
 export async function readDelivery({ db }: Runtime, { tenant }: Access, id: string): Promise<DeliveryView> {

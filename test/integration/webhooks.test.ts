@@ -166,6 +166,25 @@ test('retries with the same id after longer and longer waits, gives up, and can 
   expect(JSON.stringify([trail, stack.logs, await stack.list('/v1/webhooks')])).not.toContain(hook.secret.slice(6));
 });
 
+test('says that a receiver is down, and resends all that it missed without using up their retries', async () => {
+  const hook = await register({ answer: answering(503) });
+  const failing = async () => (await stack.list<WebhookView>('/v1/webhooks'))[0]!.failing;
+  expect(await failing()).toBeNull();
+  for (let index = 0; index < 3; index++) await stack.run(teller('look'));
+  await until(async () => (await failing())?.count === 3);
+  expect(await failing()).toMatchObject({ lastError: expect.stringContaining('503') });
+  await stack.runtime.db.delivery.updateMany({ data: { status: 'failed', attempts: 10, dueAt: null } });
+
+  expect(await stack.post(`/v1/webhooks/${hook.id}/resend`)).toEqual({ resent: 3 });
+  // The eleventh attempt fails too, and is followed by another.
+  await until(async () => (await hook.deliveries()).every(({ attempts }) => attempts > 11));
+  hook.answer = answering(204);
+  await stack.post(`/v1/webhooks/${hook.id}/resend`);
+  await until(async () => (await hook.deliveries()).every(({ status }) => status === 'succeeded'));
+  expect(await failing()).toBeNull();
+  expect(await stack.post(`/v1/webhooks/${hook.id}/resend`)).toEqual({ resent: 0 });
+});
+
 test('follows no redirect, and lets no silent receiver hold up another', async () => {
   const silent = await register({ answer: () => {} });
   const target = await register({ events: ['handoff.opened'] });
