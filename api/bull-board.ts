@@ -1,28 +1,79 @@
+/**
+ * Bull Board spans tenants, so it is for the operator's people. It only shows: a job is a pointer to a step's row, so
+ * retrying, adding or removing one would change nothing of its run. Each job links to the run, where that can be done.
+ */
 import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
 import type { RequestHandler } from 'express';
+import { queueName, type JobData } from '../runtime/queue/step-queues.ts';
+import { conflict, Refusal } from '../runtime/requests/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import { readQueueFacts, type QueueFacts } from '../runtime/workers/view.ts';
 import type { Credentials } from './auth/credentials.ts';
-import { requirePermission, permissionsOf } from './auth/principal.ts';
+import { requirePermission } from './auth/principal.ts';
 
 export const BOARD_PATH = '/queues';
 
-/** Bull Board spans tenants, so it is for the operator's people: all of it for admins, and read-only for the rest. */
-export function bullBoard({ agents, queues }: Runtime, credentials: Credentials): RequestHandler {
-  function board(readOnlyMode: boolean): RequestHandler {
-    const serverAdapter = new ExpressAdapter().setBasePath(BOARD_PATH);
-    const adapters = agents.all.map(
-      ({ name, version }) => new BullMQAdapter(queues.of({ agent: name, version }), { readOnlyMode }),
-    );
-    createBullBoard({ queues: adapters, serverAdapter, options: { uiConfig: { boardTitle: 'Holdpoint queues' } } });
-    return serverAdapter.getRouter() as RequestHandler;
+type BoardWorkers = Awaited<ReturnType<BullMQAdapter['getWorkers']>>;
+
+/** A worker's id is a UUID of version 7, which begins with the time at which it was made. */
+function secondsSinceMade(id: string): number {
+  return Math.round((Date.now() - Number.parseInt(id.replace('-', '').slice(0, 12), 16)) / 1000);
+}
+
+/** A queue, with what only the database knows of it. */
+class StepQueueAdapter extends BullMQAdapter {
+  facts: QueueFacts | undefined;
+
+  override getDisplayName(): string {
+    return this.facts?.held ? `${this.getName()} (+${this.facts.held} held)` : '';
   }
-  const [full, readOnly] = [board(false), board(true)];
+
+  override getDescription(): string {
+    const held = this.facts?.held ? `${this.facts.held} more steps are held in PostgreSQL, and have no job yet. ` : '';
+    return `${held}To retry or cancel, follow a job's link to its run. To pause, open the agent in Holdpoint.`;
+  }
+
+  override async isPaused(): Promise<boolean> {
+    return this.facts?.isPaused === true || super.isPaused();
+  }
+
+  /** By their heartbeats. BullMQ would ask Redis for its clients, which the embedded stack and managed servers cannot say. */
+  override async getWorkers(): Promise<BoardWorkers> {
+    return this.facts?.workerIds.map((id) => ({ id, name: id.slice(-8), addr: '', age: secondsSinceMade(id) })) ?? null;
+  }
+}
+
+export function bullBoard(runtime: Runtime, credentials: Credentials): RequestHandler {
+  const externalJobUrl = ({ data }: { data: JobData }): { displayText: string; href: string } => ({
+    displayText: 'Open the run',
+    href: `/runs/${data.runId}?step=${data.stepId}`,
+  });
+  const adapters = runtime.agents.all.map(
+    ({ name: agent, version }) =>
+      new StepQueueAdapter(runtime.queues.of({ agent, version }), { readOnlyMode: true, externalJobUrl }),
+  );
+  const serverAdapter = new ExpressAdapter().setBasePath(BOARD_PATH);
+  const uiConfig = { boardTitle: 'Holdpoint queues', miscLinks: [{ text: 'Holdpoint', url: '/overview' }] };
+  createBullBoard({ queues: adapters, serverAdapter, options: { uiConfig } });
+  const board = serverAdapter.getRouter() as RequestHandler;
 
   return async (request, response, next) => {
-    const principal = await credentials.authenticate(request);
-    requirePermission(principal, request.method === 'GET' ? 'observe' : 'operate');
-    await (permissionsOf(principal).includes('operate') ? full : readOnly)(request, response, next);
+    const isRead = request.method === 'GET' || request.method === 'HEAD';
+    try {
+      requirePermission(await credentials.authenticate(request), isRead ? 'observe' : 'operate');
+    } catch (error) {
+      // The dashboard then answers with its sign-in page, which loads this address again.
+      const isSignedOut = error instanceof Refusal && error.kind === 'unauthenticated';
+      if (isSignedOut && isRead && request.get('accept')?.includes('text/html')) return next();
+      throw error;
+    }
+    if (!isRead) throw conflict('BOARD_READ_ONLY', 'Bull Board only shows jobs. Act on their runs, or on the agent.');
+    if (request.path.startsWith('/api/queues')) {
+      const facts = await readQueueFacts(runtime);
+      for (const adapter of adapters) adapter.facts = facts.find((each) => queueName(each) === adapter.getName());
+    }
+    await board(request, response, next);
   };
 }

@@ -21,6 +21,11 @@ function setPausedRoute(action: 'pause' | 'resume', summary: string): Route {
       await runtime.writer.transaction('upkeep', async (write) => {
         for (const name of new Set([agent.name, ...names])) await setPaused(write, caller, name, action === 'pause');
       });
+      if (action === 'resume') {
+        const versions = runtime.agents.all.filter(({ name }) => name === agent.name || names.includes(name));
+        // The agent is resumed even while the queue does not answer.
+        await Promise.allSettled(versions.map(({ name, version }) => runtime.queues.resume({ agent: name, version })));
+      }
       return agentView(agent, runtime.models, action === 'pause');
     },
   });

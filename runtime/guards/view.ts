@@ -10,7 +10,7 @@ export const breakerSchema = z.object({
   name: z.string().describe('`tool:`, `model:` or `agent:` and a name.'),
   state: z.enum(['closed', 'open', 'half-open']),
   isForced: z.boolean().describe('An admin opened it, and only a reset closes it.'),
-  failures: z.int(),
+  failures: z.int().describe('Those that count toward `threshold` or, once it has opened, those that opened it.'),
   threshold: z.int(),
   openUntil: time.nullable(),
 });
@@ -35,7 +35,7 @@ export async function readBreaker(runtime: Runtime, name: string): Promise<Break
     name,
     state: stateOf(breaker, now),
     isForced: breaker.isForced ?? false,
-    failures: breaker.failures.length,
+    failures: breaker.openUntil === undefined ? breaker.failures.length : policy.failures,
     threshold: policy.failures,
     openUntil: timeOf(breaker.openUntil ?? null),
   };

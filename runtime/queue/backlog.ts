@@ -74,3 +74,14 @@ export async function backlogsWithHeldRuns(sql: Sql): Promise<string[]> {
     SELECT name FROM backlogs WHERE ${firstHeld(Prisma.sql`name`)} IS NOT NULL`;
   return rows.map(({ name }) => name);
 }
+
+/** By queue, the steps that are due and have no job: those that a backlog holds, and those that were set aside. */
+export function heldSteps(sql: Sql): Promise<{ agent: string; version: number; count: number; since: Date }[]> {
+  return sql.$queryRaw`
+    SELECT agent, version, sum(count)::int AS count, min(since) AS since FROM (
+      SELECT split_part(line, '/', -2) AS agent, split_part(line, '/', -1)::int AS version, count(*), min(created_at) AS since
+      FROM steps WHERE line IS NOT NULL AND status = 'delayed' GROUP BY line
+      UNION ALL SELECT r.agent, r.version, count(*), min(s.created_at)
+      FROM steps s JOIN runs r ON r.id = s.run_id WHERE s.status = 'stranded' GROUP BY 1, 2
+    ) AS held GROUP BY 1, 2`;
+}

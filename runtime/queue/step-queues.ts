@@ -9,6 +9,13 @@ const TIMEOUT_MS = 2000;
 export type JobData = Pick<StepJob, 'stepId' | 'runId' | 'dispatch'>;
 type Versioned = Pick<StepJob, 'agent' | 'version'>;
 
+interface Depth {
+  waiting: number;
+  active: number;
+  isPaused: boolean;
+  oldestAt: number | null;
+}
+
 export function queueName({ agent, version }: Versioned): string {
   return `${agent}@${version}`;
 }
@@ -46,13 +53,18 @@ export class StepQueues {
     return inTime(this.of(job).getJob(jobId(job)));
   }
 
-  async depth(versioned: Versioned): Promise<{ waiting: number; active: number; oldestAt: number | null }> {
+  async depth(versioned: Versioned): Promise<Depth> {
     const queue = this.of(versioned);
     const counts = queue.getJobCounts('waiting', 'prioritized', 'active');
-    const asked = Promise.all([counts, queue.getWaiting(0, 0), queue.getPrioritized(0, 0)]);
-    const [{ waiting = 0, prioritized = 0, active = 0 }, ...heads] = await inTime(asked);
+    const asked = Promise.all([counts, queue.isPaused(), queue.getWaiting(0, 0), queue.getPrioritized(0, 0)]);
+    const [{ waiting = 0, prioritized = 0, active = 0 }, isPaused, ...heads] = await inTime(asked);
     const times = heads.flat().map(({ timestamp }) => timestamp);
-    return { waiting: waiting + prioritized, active, oldestAt: times.length > 0 ? Math.min(...times) : null };
+    return { waiting: waiting + prioritized, active, isPaused, oldestAt: times.length > 0 ? Math.min(...times) : null };
+  }
+
+  /** Holdpoint pauses agents and never queues, but BullMQ's own tools can. */
+  async resume(versioned: Versioned): Promise<void> {
+    await inTime(this.of(versioned).resume());
   }
 
   async probe(): Promise<void> {

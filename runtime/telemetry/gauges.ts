@@ -5,7 +5,6 @@ import { listBreakers } from '../guards/view.ts';
 import { probeServers } from '../health.ts';
 import type { Runtime } from '../runtime.ts';
 import { liveWorkers } from '../workers/heartbeats.ts';
-import { readQueues } from '../workers/view.ts';
 import { readProgress, readWaitingWork, semaphoreLoads } from './waiting-work.ts';
 
 /** Well within the 10 s that Prometheus waits. */
@@ -74,18 +73,24 @@ async function fromDatabase(runtime: Runtime): Promise<Reading[]> {
   ];
 }
 
-async function fromQueues(runtime: Runtime): Promise<Reading[]> {
-  const queues = await readQueues(runtime);
-  const each = (valueOf: (queue: (typeof queues)[number]) => number): Sample[] =>
-    queues.map((queue) => [{ agent: queue.agent, version: queue.version }, valueOf(queue)]);
-  const secondsSince = (at: string | null): number => (at ? Math.max(Date.now() - Date.parse(at), 0) / 1000 : 0);
+async function fromQueues({ agents, queues }: Runtime): Promise<Reading[]> {
+  const depths = await Promise.all(
+    agents.all.map(async ({ name: agent, version }) => ({
+      agent,
+      version,
+      ...(await queues.depth({ agent, version })),
+    })),
+  );
+  const each = (valueOf: (queue: (typeof depths)[number]) => number): Sample[] =>
+    depths.map((queue) => [{ agent: queue.agent, version: queue.version }, valueOf(queue)]);
+  const secondsSince = (at: number | null): number => (at ? Math.max(Date.now() - at, 0) / 1000 : 0);
   return [
     ['queue_waiting_jobs', 'Jobs that no worker has taken.', each(({ waiting }) => waiting)],
     ['queue_active_jobs', 'Jobs that workers have.', each(({ active }) => active)],
     [
       'queue_oldest_age_seconds',
       'Age of the oldest job that no worker has taken.',
-      each(({ oldestWaitingAt }) => secondsSince(oldestWaitingAt)),
+      each(({ oldestAt }) => secondsSince(oldestAt)),
     ],
   ];
 }

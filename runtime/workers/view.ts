@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { pausedAgents } from '../agents/pause-agent.ts';
 import { busySemaphores } from '../guards/slots.ts';
+import { heldSteps } from '../queue/backlog.ts';
 import { queueName } from '../queue/step-queues.ts';
 import { MAX_PAGE } from '../requests/paging.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
@@ -13,9 +15,12 @@ export const fleetSchema = z.object({
         name: z.string().describe('As Bull Board shows it.'),
         agent: z.string(),
         version: z.int(),
-        waiting: z.int().describe('Jobs that no worker has taken.'),
+        waiting: z.int().describe('Steps that no worker has taken, `held` included.'),
+        held: z.int().describe('Those that have no job yet: behind a backlog, a pause or a missing version.'),
         active: z.int(),
         oldestWaitingAt: time.nullable(),
+        isPaused: z.boolean(),
+        workers: z.int().describe('How many live workers have this version.'),
       }),
     )
     .nullable()
@@ -39,25 +44,61 @@ export const fleetSchema = z.object({
 
 export type FleetView = z.infer<typeof fleetSchema>;
 
+/** What the database knows of a queue, and BullMQ does not. */
+export interface QueueFacts {
+  agent: string;
+  version: number;
+  held: number;
+  heldSince: number | null;
+  isPaused: boolean;
+  workerIds: string[];
+}
+
+export async function readQueueFacts({ db, leaseMs, agents }: Runtime): Promise<QueueFacts[]> {
+  const [held, paused, workers] = await Promise.all([heldSteps(db), pausedAgents(db), liveWorkers(db, leaseMs)]);
+  return agents.all.map(({ name: agent, version }) => {
+    const own = held.find((each) => each.agent === agent && each.version === version);
+    const having = workers.filter((worker) =>
+      worker.agents?.some((each) => each.name === agent && each.version === version),
+    );
+    return {
+      agent,
+      version,
+      held: own?.count ?? 0,
+      heldSince: own?.since.getTime() ?? null,
+      isPaused: paused.has(agent),
+      workerIds: having.map(({ id }) => id),
+    };
+  });
+}
+
 export async function readFleet(runtime: Runtime): Promise<FleetView> {
   const { db, leaseMs } = runtime;
-  const [queues, workers, semaphores] = await Promise.all([
-    readQueues(runtime).catch(() => null),
+  const [facts, workers, semaphores] = await Promise.all([
+    readQueueFacts(runtime),
     liveWorkers(db, leaseMs),
     busySemaphores(db, MAX_PAGE),
   ]);
   return {
-    queues,
+    queues: await Promise.all(facts.map((each) => queueView(runtime, each))).catch(() => null),
     workers: workers.map(({ id, agents, seenAt }) => ({ id, agents: agents ?? [], seenAt: seenAt.toISOString() })),
     semaphores,
   };
 }
 
-export function readQueues({ agents, queues }: Runtime): Promise<NonNullable<FleetView['queues']>> {
-  return Promise.all(
-    agents.all.map(async ({ name: agent, version }) => {
-      const { oldestAt, ...counts } = await queues.depth({ agent, version });
-      return { name: queueName({ agent, version }), agent, version, ...counts, oldestWaitingAt: timeOf(oldestAt) };
-    }),
-  );
+async function queueView({ queues }: Runtime, facts: QueueFacts): Promise<NonNullable<FleetView['queues']>[number]> {
+  const { agent, version, held, heldSince, workerIds } = facts;
+  const { waiting, active, oldestAt, isPaused } = await queues.depth(facts);
+  const times = [oldestAt, heldSince].filter((at) => at !== null);
+  return {
+    name: queueName(facts),
+    agent,
+    version,
+    waiting: waiting + held,
+    held,
+    active,
+    oldestWaitingAt: timeOf(times.length > 0 ? Math.min(...times) : null),
+    isPaused: facts.isPaused || isPaused,
+    workers: workerIds.length,
+  };
 }
