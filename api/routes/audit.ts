@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { headText, verificationSchema, verifyAudit } from '../../runtime/audit/verify.ts';
-import { auditFilterSchema, auditRecordSchema, auditSearchSchema, listAudit } from '../../runtime/audit/view.ts';
+import {
+  auditFilterSchema,
+  auditRecordSchema,
+  auditSearchSchema,
+  countAudit,
+  listAudit,
+} from '../../runtime/audit/view.ts';
 import { allPages, pageOf } from '../../runtime/requests/paging.ts';
+import { permissionsOf } from '../auth/principal.ts';
 import { csvOf, download, JSON_LINES, type Format } from '../download.ts';
 import { route, type Route } from '../route.ts';
 
@@ -38,16 +45,32 @@ export const auditRoutes = [
     result: pageOf(auditRecordSchema),
     handle: ({ runtime, caller, query }) => listAudit(runtime, caller, query),
   }),
+  route({
+    method: 'get',
+    path: '/v1/audit/count',
+    name: 'countAuditRecords',
+    summary: 'Count the audit records that a search finds.',
+    needs: 'inspect',
+    query: auditSearchSchema,
+    result: z.object({ count: z.int() }),
+    handle: async ({ runtime, caller, query }) => ({ count: await countAudit(runtime, caller, query) }),
+  }),
   exportRoute('JsonLines', JSON_LINES),
   exportRoute('Csv', csvOf(Object.keys(auditRecordSchema.shape))),
   route({
     method: 'get',
     path: '/v1/audit/verification',
     name: 'verifyAudit',
-    summary: 'Check the audit chain of all tenants. A fault is an answer with `ok: false`, not an error.',
-    needs: 'operate',
+    summary:
+      'Check the audit chain. Only an operator is told of other tenants’ records. A fault is an answer with `ok: false`, not an error.',
+    needs: 'inspect',
     query: z.strictObject({ head: headText.optional().describe('From an earlier verification.') }),
     result: verificationSchema,
-    handle: ({ runtime, query }) => verifyAudit(runtime.db, { secret: runtime.auditSecret, head: query.head }),
+    handle: ({ runtime, caller, query }) =>
+      verifyAudit(runtime.db, {
+        secret: runtime.auditSecret,
+        head: query.head,
+        tenant: permissionsOf(caller).includes('operate') ? undefined : caller.tenant,
+      }),
   }),
 ];

@@ -31,7 +31,7 @@ export async function requestApproval(
     VALUES (${approvalId}::uuid, ${run.tenant}, ${run.id}::uuid, ${call.id}::uuid, ${call.name}, ${requiredJson(call.args)},
             ${json(terms.summary)}, ${json(terms.facts)}, ${terms.required}::int, ${terms.roles}::text[]::role[], ${terms.groups}::text[], ${barred},
             ${instant(after(terms.remindMs))}, ${instant(after(terms.escalateMs))}, ${instant(after(terms.expiresMs))})`;
-  const detail = { approvalId, callId: call.id, args: call.args, required: terms.required };
+  const detail = { approvalId, callId: call.id, args: call.args, summary: terms.summary, required: terms.required };
   await audit(write, {
     tenant: run.tenant,
     runId: run.id,

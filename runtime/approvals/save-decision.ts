@@ -75,12 +75,16 @@ export async function saveDecision(write: Write, ref: ApprovalRef, decision: Dec
     INSERT INTO decisions (approval_id, revision, by, is_approval, comment)
     VALUES (${id}::uuid, ${revision}::int, ${by.name}, ${isApproval}::boolean, ${json(comment)})`;
 
+  // The record must say by itself what was decided.
+  const decided = edited
+    ? { args: edited.args, summary: edited.terms.summary }
+    : { args: approval.args as Json, summary: approval.summary as string | null };
   const isComplete = (edited ? 0 : signatures.length) + 1 >= required;
   const result = !isApproval ? 'rejected' : isComplete ? 'approved' : 'signed';
   await audit(write, {
     ...entry,
     action: `approval.${result}`,
-    detail: { approvalId: id, revision, comment: comment ?? null },
+    detail: { approvalId: id, revision, comment: comment ?? null, tool: approval.tool, ...decided },
   });
   if (result === 'signed') return;
   await sql.$executeRaw`UPDATE approvals SET status = ${result}::approval_status, settled_at = now() WHERE id = ${id}::uuid`;

@@ -102,9 +102,13 @@ export async function openWriters(sql: Sql): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
-export async function recordsAfter(sql: Sql, id: number): Promise<{ count: number; since: Date | null }> {
+export async function recordsAfter(
+  sql: Sql,
+  id: number,
+  tenant: string | undefined,
+): Promise<{ count: number; since: Date | null }> {
   const { _count, _min } = await sql.auditRecord.aggregate({
-    where: { id: { gt: id } },
+    where: { id: { gt: id }, tenant },
     _count: true,
     _min: { at: true },
   });

@@ -24,3 +24,8 @@ export function signatureOf(link: string, secret: string | undefined): string | 
 export function idOf(text: string): number {
   return Number.parseInt(text, 10);
 }
+
+/** The tenant follows a record's id and time. */
+export function isOfTenant(text: string, tenant: string): boolean {
+  return text.startsWith(`${JSON.stringify(tenant)} `, text.indexOf(' ', text.indexOf(' ') + 1) + 1);
+}

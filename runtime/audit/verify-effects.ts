@@ -5,14 +5,17 @@ import type { Sql } from '../db/database.ts';
  * The first record of an effect whose stored arguments or result are no longer what the trail last said of them. It is
  * one statement, so that an effect that is under way is seen with its records.
  */
-export async function firstChangedEffect(sql: Sql): Promise<{ recordId: number; callId: string } | undefined> {
+export async function firstChangedEffect(
+  sql: Sql,
+  tenant: string | undefined,
+): Promise<{ recordId: number; callId: string } | undefined> {
   // Read as text, since PostgreSQL cannot take a field out of JSON that holds a NUL anywhere.
   const [changed] = await sql.$queryRaw<{ recordId: number; callId: string }[]>`
     WITH said AS (
       SELECT DISTINCT ON (call_id) id, call_id, digest FROM (
         SELECT id, substring(detail::text FROM '^\\{"callId":"([0-9a-f-]{36})"')::uuid AS call_id,
                substring(detail::text FROM ',"digest":"([0-9a-f]{64})"\\}$') AS digest
-        FROM audit_records WHERE action LIKE 'tool.%' OR action = 'effect.resolved'
+        FROM audit_records WHERE (action LIKE 'tool.%' OR action = 'effect.resolved') AND tenant = coalesce(${tenant ?? null}::text, tenant)
       ) AS records
       WHERE digest IS NOT NULL ORDER BY call_id, id DESC
     )

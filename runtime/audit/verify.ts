@@ -14,7 +14,7 @@ import {
   type RecordText,
   type Seal,
 } from './chain-rows.ts';
-import { FIRST_LINK, idOf, MARK_LENGTH, markOf, nextLink, signatureOf } from './chain.ts';
+import { FIRST_LINK, idOf, isOfTenant, MARK_LENGTH, markOf, nextLink, signatureOf } from './chain.ts';
 import { firstChangedEffect } from './verify-effects.ts';
 
 const PAGE_RECORDS = 2000;
@@ -46,20 +46,24 @@ export interface VerifyOptions {
   secret: string | undefined;
   /** From an earlier verification. */
   head?: string | undefined;
+  /** The whole chain is checked, and the answer counts and names only this tenant's records. */
+  tenant?: string | undefined;
 }
 
 export async function verifyAudit(sql: Sql, options: VerifyOptions): Promise<Verification> {
   const end = await chainEnd(sql);
   const verifier = new ChainVerifier(options);
-  const fault = (await walkChain(sql, verifier, end)) ?? verifier.finish(end) ?? (await checkEffects(sql)) ?? null;
-  const { count, since } = await recordsAfter(sql, end.lastId);
+  const { tenant } = options;
+  const found = (await walkChain(sql, verifier, end)) ?? verifier.finish(end) ?? (await checkEffects(sql, tenant));
+  const fault = found ? await asTold(sql, found, tenant) : null;
+  const { count, since } = await recordsAfter(sql, end.lastId, tenant);
   return {
     ok: !fault,
     fault,
-    verified: verifier.length,
+    verified: verifier.counted,
     erased: verifier.erased,
-    head: fault || verifier.length === 0 ? null : verifier.head,
-    signedFrom: verifier.signedFrom?.toString() ?? null,
+    head: fault || verifier.counted === 0 ? null : verifier.head,
+    signedFrom: await firstOwn(sql, verifier.signedFrom, tenant),
     unsealed: { count, since: timeOf(since) },
   };
 }
@@ -80,12 +84,30 @@ async function walkChain(sql: Sql, verifier: ChainVerifier, end: ChainEnd): Prom
   return undefined;
 }
 
-async function checkEffects(sql: Sql): Promise<Fault | undefined> {
-  const changed = await firstChangedEffect(sql);
+async function checkEffects(sql: Sql, tenant: string | undefined): Promise<Fault | undefined> {
+  const changed = await firstChangedEffect(sql, tenant);
   if (!changed) return undefined;
   const { recordId, callId } = changed;
   const message = `Call ${callId} was changed or removed: its arguments or result are not those that record ${recordId} vouches for.`;
   return faultAt('effect', recordId, message);
+}
+
+/** The id of the tenant's first record from this one on. */
+async function firstOwn(sql: Sql, from: number | undefined, tenant: string | undefined): Promise<string | null> {
+  if (from === undefined || tenant === undefined) return from?.toString() ?? null;
+  const where = { tenant, id: { gte: from } };
+  return (
+    (await sql.auditRecord.findFirst({ where, select: { id: true }, orderBy: { id: 'asc' } }))?.id.toString() ?? null
+  );
+}
+
+/** A tenant learns of every fault, since any breaks the chain for its later records, and where only if the record is its own. */
+async function asTold(sql: Sql, fault: Fault, tenant: string | undefined): Promise<Fault> {
+  const { kind, recordId } = fault;
+  if (tenant === undefined || kind === 'head') return fault;
+  if (recordId !== null && (await sql.auditRecord.count({ where: { id: BigInt(recordId), tenant } }))) return fault;
+  const what = kind === 'signature' ? 'is not signed with the server’s secret' : 'has been changed';
+  return faultAt(kind, undefined, `The chain ${what}. An operator’s verification says where.`);
 }
 
 function faultAt(kind: Fault['kind'], id: number | undefined, message: string): Fault {
@@ -99,9 +121,14 @@ function inserted(id: number): Fault {
 class ChainVerifier {
   length = 0;
   lastId = 0;
+  /** These two are of the records that the answer tells of. */
+  counted = 0;
   erased = 0;
   signedFrom: number | undefined;
   #link = FIRST_LINK;
+  /** The link after the last record that was counted. */
+  #countedLink = FIRST_LINK;
+  #hasMetHead = false;
   /** The first record after the last seal that the secret signed. */
   #unsignedFrom: number | undefined;
   readonly #keptLength: number;
@@ -111,7 +138,7 @@ class ChainVerifier {
   }
 
   get head(): string {
-    return `${this.length}:${this.#link}`;
+    return `${this.counted}:${this.#countedLink}`;
   }
 
   pass(
@@ -144,6 +171,12 @@ class ChainVerifier {
 
   /** What only the end of the chain can show. */
   finish({ signature }: ChainEnd): Fault | undefined {
+    if (this.options.tenant !== undefined && this.options.head && !this.#hasMetHead)
+      return faultAt(
+        'head',
+        undefined,
+        'The chain no longer begins with the records that the given head was taken from.',
+      );
     if (this.length < this.#keptLength) {
       const message = `The chain has ${this.length} records, and had ${this.#keptLength}: those after record ${this.lastId} were removed.`;
       return faultAt('head', undefined, message);
@@ -170,8 +203,16 @@ class ChainVerifier {
 
     this.length++;
     this.lastId = id;
-    if (record.erasure === ERASED) this.erased++;
-    if (this.length !== this.#keptLength || this.head === this.options.head) return undefined;
+    const { tenant, head } = this.options;
+    if (tenant === undefined || isOfTenant(record.text, tenant)) {
+      this.counted++;
+      this.#countedLink = this.#link;
+      if (record.erasure === ERASED) this.erased++;
+    }
+    // A tenant may check a head of its own, or one that the operator has published.
+    if (this.counted === this.#keptLength || this.length === this.#keptLength)
+      this.#hasMetHead ||= head === this.head || head === `${this.length}:${this.#link}`;
+    if (tenant !== undefined || this.length !== this.#keptLength || this.#hasMetHead) return undefined;
     return faultAt(
       'head',
       undefined,

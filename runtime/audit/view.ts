@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { columnText } from '../../engine/text-fields.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { refuseForeign, type Access } from '../access/ownership.ts';
-import { allOf, instant, TRANSACTION } from '../db/database.ts';
+import { allOf, instant, TRANSACTION, type Sql } from '../db/database.ts';
 import { Prisma, type AuditRecord, type PrismaClient } from '../db/generated/client.ts';
 import { cursorLike, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/paging.ts';
 import { moment, time, values } from '../requests/shared-schemas.ts';
@@ -20,6 +20,7 @@ export const auditRecordSchema = z.object({
   detail: values,
   isPost: z.boolean().describe('Its `runId` is that of a posted message or a state update, which is not a run.'),
   isErased: z.boolean().describe('Its run was erased, and its detail with it.'),
+  userId: z.string().nullable().describe('The user whom its run was for.'),
 });
 
 export const auditSearchSchema = z.strictObject({
@@ -39,7 +40,8 @@ export const auditFilterSchema = auditSearchSchema.extend({
 });
 
 type AuditFilter = z.infer<typeof auditFilterSchema>;
-type Selection = AuditFilter & { match: RunMatch | undefined };
+type AuditSearch = z.infer<typeof auditSearchSchema>;
+type Selection = AuditSearch & { cursor?: string | undefined; match: RunMatch | undefined };
 export type AuditView = z.infer<typeof auditRecordSchema>;
 
 export async function listAudit(runtime: Runtime, { tenant }: Access, filter: AuditFilter): Promise<Page<AuditView>> {
@@ -54,21 +56,42 @@ export async function listAudit(runtime: Runtime, { tenant }: Access, filter: Au
   );
 }
 
+export async function countAudit(runtime: Runtime, { tenant }: Access, search: AuditSearch): Promise<number> {
+  const { db } = runtime.backend;
+  await refuseForeign(db, { tenant }, { runs: [search.runId] });
+  const match = await searchRuns(runtime, { tenant }, search.q);
+  const [{ count }] = await plannedAfresh(
+    db,
+    (sql) => sql.$queryRaw<[{ count: number }]>`
+      SELECT count(*)::float8 AS count FROM audit_records r WHERE ${conditions(tenant, { ...search, match })}`,
+  );
+  return count;
+}
+
 interface AuditRow extends Pick<AuditRecord, 'id' | 'at' | 'actor' | 'action' | 'runId' | 'stepId'> {
   detail: JsonObject | null;
   isPost: boolean;
   isErased: boolean;
+  userId: string | null;
 }
 
-function selectAudit(db: PrismaClient, tenant: string, filter: Selection): Promise<AuditRow[]> {
-  return db.$transaction(async (sql) => {
-    // The best plan for a rare actor is the worst for a common one.
-    await sql.$executeRaw`SELECT set_config('plan_cache_mode', 'force_custom_plan', true)`;
-    return sql.$queryRaw<AuditRow[]>`
+function selectAudit(db: PrismaClient, tenant: string, filter: Selection & AuditFilter): Promise<AuditRow[]> {
+  return plannedAfresh(
+    db,
+    (sql) => sql.$queryRaw<AuditRow[]>`
       SELECT id, at, actor, action, run_id AS "runId", step_id AS "stepId", detail,
-        (SELECT is_post FROM runs WHERE id = r.run_id) IS TRUE AS "isPost", salt IS NULL AS "isErased"
+        (SELECT is_post FROM runs WHERE id = r.run_id) IS TRUE AS "isPost", salt IS NULL AS "isErased",
+        (SELECT user_id FROM runs WHERE id = r.run_id) AS "userId"
       FROM audit_records r WHERE ${conditions(tenant, filter)}
-      ORDER BY tenant ${Prisma.raw(filter.order)}, id ${Prisma.raw(filter.order)} LIMIT ${filter.limit}::int`;
+      ORDER BY tenant ${Prisma.raw(filter.order)}, id ${Prisma.raw(filter.order)} LIMIT ${filter.limit}::int`,
+  );
+}
+
+/** The best plan for a rare actor is the worst for a common one. */
+function plannedAfresh<Rows>(db: PrismaClient, read: (sql: Sql) => Promise<Rows>): Promise<Rows> {
+  return db.$transaction(async (sql) => {
+    await sql.$executeRaw`SELECT set_config('plan_cache_mode', 'force_custom_plan', true)`;
+    return read(sql);
   }, TRANSACTION);
 }
 
