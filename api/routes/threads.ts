@@ -1,4 +1,5 @@
 import { eraseThread, eraseUser, erasureSchema } from '../../runtime/erasure/erase.ts';
+import { erasurePreviewSchema, previewThread, previewUser } from '../../runtime/erasure/preview.ts';
 import { readThread, threadSchema } from '../../runtime/threads/view.ts';
 import { threadForUser } from '../end-user-views.ts';
 import { route } from '../route.ts';
@@ -13,6 +14,24 @@ export const threadRoutes = [
     result: threadSchema,
     forUser: threadForUser,
     handle: ({ runtime, caller, params }) => readThread(runtime, caller, params.id),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/threads/:id/erasure',
+    name: 'previewThreadErasure',
+    summary: 'Count what erasing a thread would take.',
+    needs: 'administer',
+    result: erasurePreviewSchema,
+    handle: ({ runtime, caller, params }) => previewThread(runtime.db, caller, params.id),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/users/:id/erasure',
+    name: 'previewUserErasure',
+    summary: 'Count what erasing a user would take.',
+    needs: 'administer',
+    result: erasurePreviewSchema,
+    handle: ({ runtime, caller, params }) => previewUser(runtime.db, caller, params.id),
   }),
   route({
     method: 'delete',

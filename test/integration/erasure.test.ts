@@ -7,6 +7,7 @@ import { sealed } from '../support/audit.ts';
 import { clientOf } from '../support/client.ts';
 import { useStack } from '../support/stack.ts';
 import { isOnServers } from '../support/storage.ts';
+import { tablesHolding } from '../support/tables-holding.ts';
 import { teller, tellerConfig } from '../support/teller.ts';
 import { until } from '../support/until.ts';
 
@@ -28,14 +29,6 @@ const stack = useStack({
 
 const erase = (path: string) => stack.send<Erasure & { code: string }>('DELETE', `/v1/${path}`);
 
-async function tablesHolding(text: string) {
-  const { db } = stack.runtime;
-  const tables = await db.$queryRaw<{ name: string }[]>`
-    SELECT format('%I.%I', schemaname, tablename) AS name FROM pg_tables WHERE schemaname IN ('public', 'bullmq')`;
-  const search = tables.map(({ name }) => `SELECT '${name}' AS name FROM ${name} t WHERE strpos(t::text, $1) > 0`);
-  return (await db.$queryRawUnsafe<{ name: string }[]>(search.join(' UNION '), text)).map(({ name }) => name);
-}
-
 test('erases a thread with its forks and the threads that it opened, and the chain still verifies', async () => {
   const note = 'my-private-words';
   const bystander = await stack.run(teller('look', 'other-words'));
@@ -48,11 +41,15 @@ test('erases a thread with its forks and the threads that it opened, and the cha
   await stack.pendingApproval(fork.id);
   await stack.run(teller('handOff', note, { threadId: first.threadId }));
   const { head } = await sealed(stack);
-  expect(await tablesHolding(note)).toEqual(expect.arrayContaining(['public.audit_records', 'public.checkpoints']));
+  expect(await tablesHolding(stack, note)).toEqual(
+    expect.arrayContaining(['public.audit_records', 'public.checkpoints']),
+  );
 
+  const preview = await stack.get(`/v1/threads/${first.threadId}/erasure`);
+  expect(preview).toMatchObject({ threads: 3, runs: 4, liveRuns: 1, approvals: 2, unsettledEffects: 0 });
   const { body } = await erase(`threads/${first.threadId}`);
   expect(body.threadIds.toSorted()).toEqual([first.threadId, child!.threadId, fork.threadId].toSorted());
-  expect(await tablesHolding(note)).toEqual([]);
+  expect(await tablesHolding(stack, note)).toEqual([]);
   for (const path of [`threads/${first.threadId}`, `runs/${child!.id}`, `runs/${fork.id}/steps`])
     expect((await stack.send('GET', `/v1/${path}`)).status).toBe(404);
   expect(await stack.runtime.states.at(first.threadId, 2)).toHaveProperty('state', {});
@@ -90,7 +87,7 @@ test('erases a user in one tenant, name and all', async () => {
   expect((await erase('users/%00')).status).toBe(404);
   expect((await other.read(namesake.id)).userId).toBe(userId);
   await other.send('DELETE', `/v1/${path}`);
-  expect(await tablesHolding(userId)).toEqual([]);
+  expect(await tablesHolding(stack, userId)).toEqual([]);
   expect(await stack.list<AuditView>('/v1/audit?action=user.erased')).toMatchObject([{ actor: 'person:admin' }]);
   expect((await sealed(stack)).ok).toBe(true);
 });
@@ -125,7 +122,7 @@ test('lets a step that was in flight store nothing afterwards', async () => {
   await until(
     async () => slow.hasGoneOn && (await stack.runtime.queues.depth({ agent: 'teller', version: 1 })).active === 0,
   );
-  expect(await tablesHolding('late-words')).toEqual([]);
+  expect(await tablesHolding(stack, 'late-words')).toEqual([]);
   expect(stack.logs.filter(({ level }) => Number(level) >= 40)).toEqual([]);
 });
 
@@ -158,7 +155,7 @@ test('either erases or refuses each run that races the erasure', async () => {
     await submit();
     const answers = await Promise.all([submit(), submit(), erase(`threads/${threadId}`), submit(), submit()]);
     expect(answers.filter(({ status }) => ![200, 202, 404].includes(status))).toEqual([]);
-    expect(await tablesHolding('racing-words')).toEqual([]);
+    expect(await tablesHolding(stack, 'racing-words')).toEqual([]);
   }
 });
 

@@ -3,13 +3,13 @@ import express, { type ErrorRequestHandler, type Request, type Router } from 'ex
 import { v7 as uuid } from 'uuid';
 import { z } from 'zod';
 import { type Order, RefundRequest, TicketRequest } from '../../../agents/after-sales/shop/shop.ts';
-import type { DemoStore } from '../store.ts';
+import { withoutWords, type DemoStore } from '../store.ts';
 import { demoOrders } from './orders.ts';
 
 export { DEMO_REQUEST } from './orders.ts';
 
 const Entry = z.object({ id: z.string(), request: z.unknown() });
-const RefundEntry = Entry.extend({ request: RefundRequest });
+const RefundEntry = Entry.extend({ request: RefundRequest.omit({ reason: true }) });
 
 class ShopError extends Error {
   constructor(
@@ -30,7 +30,8 @@ export function demoShop(store: DemoStore): Router {
     }));
   }
 
-  async function recordOnce(http: Request, request: RefundRequest | TicketRequest): Promise<string> {
+  async function recordOnce(http: Request, sent: RefundRequest | TicketRequest): Promise<string> {
+    const request = withoutWords(sent);
     const key = http.get('idempotency-key');
     if (!key) throw new ShopError(400, 'Send an Idempotency-Key header.');
     const first = Entry.parse(await store.record(`${http.path} ${key}`, { id: uuid(), request }));

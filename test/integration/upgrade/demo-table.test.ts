@@ -25,12 +25,17 @@ async function upgradeAfter(script: string) {
   return stack.runtime.db;
 }
 
-test('the demo keeps what it had stored, and goes on from there', async () => {
-  const db = await upgradeAfter(`INSERT INTO public.demo_entries (key, entry) VALUES ('b', '{"id":"old"}')`);
+test('the demo keeps what it had stored but for customers’ words, and goes on from there', async () => {
+  const db = await upgradeAfter(`INSERT INTO public.demo_entries (key, entry) VALUES ('b', '{"id":"old"}'),
+    ('/refunds 1', '{"id":"1","request":{"orderId":"10086","amount":1,"reason":"My own words"}}')`);
   const store = await openDemoStore(db);
   expect(await store.record('b', { id: 'repeat' })).toEqual({ id: 'old' });
   await store.record('a', { id: 'new' });
-  expect(await store.entries()).toEqual([{ id: 'old' }, { id: 'new' }]);
+  expect(await store.entries()).toEqual([
+    { id: 'old' },
+    { id: '1', request: { orderId: '10086', amount: 1 } },
+    { id: 'new' },
+  ]);
 }, 120_000);
 
 test('an installation that never used the demo has no table for it, until it does', async () => {
