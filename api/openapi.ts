@@ -1,5 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
+import type { Agent } from '../sdk/agent.ts';
+import { exampleBody } from './examples.ts';
 import { problemSchema } from './problem.ts';
 import { idempotencyHeaders, takesReceipt, type Route } from './route.ts';
 
@@ -22,9 +24,10 @@ function parametersOf(schema: z.ZodType | undefined, place: 'query' | 'header'):
   }));
 }
 
-function operationOf(route: Route): object {
+function operationOf(route: Route, agents: readonly Agent[]): object {
   const { path, name, summary, needs, query, body, result, statuses = [200] } = route;
   const headers = takesReceipt(route) ? idempotencyHeaders : route.headers;
+  const schema = body && schemaOf(body, 'input');
   const inPath = [...path.matchAll(/:(\w+)/g)].map(([, param]) => ({
     name: param,
     in: 'path',
@@ -41,8 +44,11 @@ function operationOf(route: Route): object {
     description: `Needs the permission \`${needs}\`.`,
     tags: [path.replace('/v1', '').split('/')[1]],
     parameters: [...inPath, ...parametersOf(query, 'query'), ...parametersOf(headers, 'header')],
-    ...(body && {
-      requestBody: { required: true, content: { 'application/json': { schema: schemaOf(body, 'input') } } },
+    ...(schema && {
+      requestBody: {
+        required: true,
+        content: { 'application/json': { schema, example: exampleBody(name, schema, agents) } },
+      },
     }),
     responses: {
       ...Object.fromEntries(statuses.map((status) => [status, { description: STATUS_CODES[status], content }])),
@@ -51,9 +57,11 @@ function operationOf(route: Route): object {
   };
 }
 
-export function openApiDocument(routes: Route[], version: string): object {
+/** `agents` are those that its examples may name. */
+export function openApiDocument(routes: Route[], version: string, agents: readonly Agent[]): object {
   const paths: Record<string, Record<string, object>> = {};
-  for (const route of routes) (paths[route.path.replace(/:(\w+)/g, '{$1}')] ??= {})[route.method] = operationOf(route);
+  for (const route of routes)
+    (paths[route.path.replace(/:(\w+)/g, '{$1}')] ??= {})[route.method] = operationOf(route, agents);
   const problem = {
     description: 'An error.',
     content: { 'application/problem+json': { schema: schemaOf(problemSchema, 'input') } },

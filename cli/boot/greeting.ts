@@ -1,6 +1,6 @@
+import type { FirstRequest } from '../../runtime/agents/first-request.ts';
 import { DEMO_REQUEST } from '../demo/shop/index.ts';
 import type { AdminKey } from './admin-key.ts';
-import type { FirstRequest } from './first-request.ts';
 import { shellQuoted } from './shell-quoting.ts';
 
 interface Greeting {

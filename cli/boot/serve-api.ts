@@ -1,10 +1,10 @@
 import { createApi } from '../../api/app.ts';
 import { signInPath } from '../../api/auth/sign-in.ts';
+import { firstRequest } from '../../runtime/agents/first-request.ts';
 import { offeredTools } from '../../runtime/calls/request-call.ts';
 import { VERSION } from '../../runtime/package.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { findAdminKey } from './admin-key.ts';
-import { firstRequest } from './first-request.ts';
 import { greeting } from './greeting.ts';
 import type { Listener } from './listen.ts';
 import { routeDependencies, type Lifecycle } from './route-dependencies.ts';

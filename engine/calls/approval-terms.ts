@@ -34,12 +34,17 @@ export function policyFor(
 export function approvalTerms(tool: Tool, args: Json, regardless: boolean, known?: Facts): ApprovalTerms | undefined {
   const policy = policyFor(tool, args) ?? (regardless ? {} : undefined);
   if (!policy) return undefined;
-  const { approvers = 1, roles = ['approver', 'admin'], groups = [], requesterMayApprove = true } = policy;
-  const { remindMs = null, escalateMs = null, expiresMs = null } = policy;
   const shown = {
     summary: tool.definition.describe?.(args) ?? null,
     facts: { ...known, ...tool.definition.facts?.(args) },
   };
   checkDefinition(shownToApprover, shown, `What "${tool.name}" shows its approver`);
-  return { required: approvers, roles, groups, requesterMayApprove, remindMs, escalateMs, expiresMs, ...shown };
+  return { ...termsOfPolicy(policy), ...shown };
+}
+
+/** A policy with its defaults. */
+export function termsOfPolicy(policy: ApprovalPolicy<unknown>): Omit<ApprovalTerms, 'summary' | 'facts'> {
+  const { approvers = 1, roles = ['approver', 'admin'], groups = [], requesterMayApprove = true } = policy;
+  const { remindMs = null, escalateMs = null, expiresMs = null } = policy;
+  return { required: approvers, roles, groups, requesterMayApprove, remindMs, escalateMs, expiresMs };
 }

@@ -28,7 +28,7 @@ export function firstRequest(agent: Agent): FirstRequest {
   for (const [name, { rules }] of agent.graph.schema.fields) {
     if (!isSettable(name) || rules.value.safeParse(undefined).success) continue;
     const schema = z.toJSONSchema(rules.written, { io: 'input', unrepresentable: 'any' });
-    input[name] = exampleOf(schema, 0);
+    input[name] = exampleOf(schema);
   }
   const body: Submission = { agent: agent.name, ...(requiresUser && { userId: 'someone' }) };
   const conversation = conversationField(agent);
@@ -43,7 +43,8 @@ export function firstRequest(agent: Agent): FirstRequest {
   }
 }
 
-function exampleOf(schema: Schema, depth: number): unknown {
+/** The least that fits a schema. */
+export function exampleOf(schema: Schema, depth = 0): unknown {
   const within = (part: unknown): unknown => (depth < MAX_DEPTH ? exampleOf((part ?? {}) as Schema, depth + 1) : null);
   const given = schema.examples?.[0] ?? schema.const ?? schema.enum?.[0];
   if (given !== undefined) return given;

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { defineAgent, END, messages, START, StateGraph, toolLoop, z } from 'holdpoint';
-import { firstRequest } from '../../../cli/boot/first-request.ts';
-import type { Fields } from '../../../graph/fields.ts';
+import type { Fields } from '../../graph/fields.ts';
+import { firstRequest } from '../../runtime/agents/first-request.ts';
 
 function requestFor(fields: Fields, options = {}) {
   const graph = new StateGraph(fields)
