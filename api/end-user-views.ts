@@ -37,6 +37,10 @@ export function listedRunForUser(run: ListedRun): ListedRun {
     ...run,
     interrupts,
     waitingFor: run.waitingFor.map((wait) => (isTheirs(wait.id) ? wait : { kind: wait.kind })),
+    tool: null,
+    outcome: null,
+    paid: [],
+    declined: [],
     effects: [],
     undo: run.undo && { status: run.undo.status, failures: [] },
     error: run.error && { code: run.error.code, message: 'The run failed.' },
@@ -51,7 +55,10 @@ export function runForUser(run: RunView, { agents }: Runtime): RunView {
 
 export function eventForUser(event: RunEvent, runtime: Runtime): RunEvent {
   if (event.type === 'step')
-    return { ...event, step: { ...event.step, sent: undefined, update: null, error: null, calls: [] } };
+    return {
+      ...event,
+      step: { ...event.step, sent: undefined, update: null, error: null, calls: [], earlierTries: [] },
+    };
   return 'run' in event ? { ...event, run: runForUser(event.run, runtime) } : event;
 }
 

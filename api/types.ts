@@ -3,6 +3,8 @@ export type { KeyView } from '../runtime/access/manage-keys.ts';
 export type { PersonView } from '../runtime/access/people.ts';
 export type { Verification } from '../runtime/audit/verify.ts';
 export type { Erasure } from '../runtime/erasure/erase.ts';
+export type { ErasurePreview } from '../runtime/erasure/preview.ts';
+export type { BulkResult, RunCount } from '../runtime/runs/act-on-matches.ts';
 export type { Submission } from '../engine/run-requests.ts';
 export type { CreatedWebhook } from '../runtime/webhooks/manage-webhooks.ts';
 export type { RecallMode } from '../runtime/memory/recall-mode.ts';

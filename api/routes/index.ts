@@ -14,6 +14,7 @@ import { memoryRoutes } from './memories.ts';
 import { metricsRoute } from './metrics.ts';
 import { overviewRoutes } from './overview.ts';
 import { peopleRoutes } from './people.ts';
+import { runMatchRoutes } from './run-matches.ts';
 import { runStreamRoute } from './run-stream.ts';
 import { runRoutes } from './runs.ts';
 import { scheduleRoutes } from './schedules.ts';
@@ -24,6 +25,7 @@ import { webhookRoutes } from './webhooks.ts';
 
 export function allRoutes(installation: Installation): Route[] {
   return [
+    ...runMatchRoutes,
     ...runRoutes,
     runStreamRoute,
     eventRoute,

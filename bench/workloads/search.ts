@@ -18,6 +18,9 @@ const QUERIES = [
   'cable grinder',
 ];
 
+/** What the dashboard's search asks for, all at once. */
+const SEARCH_PAGE = ['/v1/runs?limit=10&q=', '/v1/approvals?limit=10&about=', '/v1/ledger?limit=10&q='];
+
 export async function search(servers: Servers, rounds: number): Promise<Report> {
   const database = await servers.newDatabase();
   const { sql } = database;
@@ -43,7 +46,13 @@ export async function search(servers: Servers, rounds: number): Promise<Report> 
   const seconds = (performance.now() - began) / 1000;
   await sql.query('VACUUM ANALYZE');
 
-  const rows: { q: string; 'runs on its first page': number; 'runs ms': number; 'audit ms': number }[] = [];
+  const rows: {
+    q: string;
+    'runs on its first page': number;
+    'runs ms': number;
+    'audit ms': number;
+    'page ms': number;
+  }[] = [];
   for (const q of QUERIES) {
     const read = (list: string): Promise<{ data: unknown[] }> => holdpoint.get(`/v1/${list}q=${encodeURIComponent(q)}`);
     rows.push({
@@ -51,10 +60,13 @@ export async function search(servers: Servers, rounds: number): Promise<Report> 
       'runs on its first page': (await read('runs?')).data.length,
       'runs ms': await medianMs(rounds, () => read('runs?')),
       'audit ms': await medianMs(rounds, () => read('audit?order=desc&')),
+      'page ms': await medianMs(rounds, () =>
+        Promise.all(SEARCH_PAGE.map((path) => holdpoint.get(path + encodeURIComponent(q)))),
+      ),
     });
   }
   if (rows[0]?.['runs on its first page'] !== 1) throw new Error('The search did not find the order.');
-  const slowest = Math.max(...rows.flatMap((row) => [row['runs ms'], row['audit ms']]));
+  const slowest = Math.max(...rows.flatMap((row) => [row['runs ms'], row['audit ms'], row['page ms']]));
   const millions = (await scalar(sql, 'SELECT count(*) FROM audit_records')) / 1e6;
   return {
     rows,

@@ -13,6 +13,8 @@ import { BAD_CURSOR, paging, toPage, type Page } from '../requests/paging.ts';
 import { invalid } from '../requests/refusal.ts';
 import { money, time, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
+import { isMatch, type RunMatch } from '../search/run-match.ts';
+import { searchRuns, searchText } from '../search/search-runs.ts';
 import { ownQueue, QUEUE_CURSOR, type Listed } from './own-queue.ts';
 import { WITHDRAWAL_REASONS } from './request-approval.ts';
 import { countedSignatures, objectionTo } from './save-decision.ts';
@@ -75,6 +77,7 @@ export const approvalFilterSchema = z.strictObject({
   runId: z.guid().optional(),
   agent: columnText(256).optional(),
   q: columnText(256).optional().describe("Part of the summary, the tool, the user, or a decision's author or comment."),
+  about: searchText.optional().describe('A search, as `q` of the runs: only the approvals of the runs that it finds.'),
 });
 
 export type ApprovalView = z.infer<typeof approvalSchema>;
@@ -112,7 +115,7 @@ export async function listApprovals(
   if (cursor && QUEUE_CURSOR.test(cursor) !== Boolean(mine)) throw invalid(`query.cursor: ${BAD_CURSOR}`);
   const named = { approvals: [cursor?.split('_').at(-1)], runs: [filter.runId] };
   await refuseForeign(runtime.db, { tenant: reader.tenant }, named);
-  const matching = conditionOf(reader, filter);
+  const matching = conditionOf(reader, filter, await searchRuns(runtime, { tenant: reader.tenant }, filter.about));
   const matches = mine
     ? await ownQueue(runtime.db, reader, matching, { cursor, count: limit + 1 })
     : await runtime.db.$queryRaw<Listed[]>`
@@ -133,7 +136,11 @@ export async function listApprovals(
 }
 
 /** On a row `a` of approvals. */
-function conditionOf(reader: Reader, { status, runId, agent, q }: z.infer<typeof approvalFilterSchema>): Prisma.Sql {
+function conditionOf(
+  reader: Reader,
+  { status, runId, agent, q }: z.infer<typeof approvalFilterSchema>,
+  match: RunMatch | undefined,
+): Prisma.Sql {
   // Summaries and comments are stored as JSON, so they are searched for the text as JSON writes it.
   const inJson = q && JSON.stringify(q).slice(1, -1);
   return allOf([
@@ -141,6 +148,7 @@ function conditionOf(reader: Reader, { status, runId, agent, q }: z.infer<typeof
     status === 'settled'
       ? Prisma.sql`a.status <> 'pending'`
       : status && Prisma.sql`a.status = ${status}::approval_status`,
+    match && isMatch(match, Prisma.sql`a.run_id`),
     runId && Prisma.sql`a.run_id = ${runId}::uuid`,
     agent && Prisma.sql`(SELECT agent FROM runs WHERE id = a.run_id) = ${agent}`,
     q &&

@@ -2,6 +2,7 @@ import type { Wait } from '../../engine/journal.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json, JsonObject } from '../../graph/json.ts';
 import type { Usage } from '../../sdk/models/usage.ts';
+import type { Money } from '../../sdk/money.ts';
 import type { RunStatus, RunSummary, UndoReport } from '../../sdk/runs.ts';
 import type { Access } from '../access/ownership.ts';
 import { IS_UNDONE, USAGE } from '../calls/read-calls.ts';
@@ -21,6 +22,7 @@ export interface RunFilter {
   metadata?: Record<string, string | number | boolean> | undefined;
   from?: string | undefined;
   to?: string | undefined;
+  endedFrom?: string | undefined;
   waitingFor?: Wait['kind'] | undefined;
   live?: boolean | undefined;
   cursor?: string | undefined;
@@ -29,9 +31,14 @@ export interface RunFilter {
 
 type Columns = 'id' | 'tenant' | 'priority' | 'agent' | 'version' | 'threadId' | 'userId' | 'parentRunId' | 'status';
 
+export type RunAction = 'retry' | 'cancel';
+
+const MAY_RETRY = Prisma.sql`(status = 'failed' AND undo IS NULL)`;
+const MAY_CANCEL = Prisma.sql`(finished_at IS NULL AND ending IS NULL)`;
+
 export interface StoredRun extends Pick<
   Run,
-  Columns | 'checkpoint' | 'handoffId' | 'traceparent' | 'createdAt' | 'finishedAt'
+  Columns | 'parentThreadId' | 'checkpoint' | 'handoffId' | 'traceparent' | 'createdAt' | 'finishedAt'
 > {
   ending: 'failed' | 'cancelled' | null;
   isRestored: boolean;
@@ -43,6 +50,11 @@ export interface StoredRun extends Pick<
   waits: Wait[][] | null;
   interrupts: { id: string; args: { value: Json; to: 'staff' | 'user' } }[] | null;
   effects: (Omit<RunSummary['effects'][number], 'isUndone'> & { id: string; isUndone: boolean })[] | null;
+  paid: Money[] | null;
+  declined: string[] | null;
+  tool: string | null;
+  /** The detail of its `run.forked` record. */
+  fork: { fromRunId: string; fromStepId: string } | null;
   undo: UndoReport | null;
   usage: Usage;
   cache: { hits: number; savedTokens: number };
@@ -61,12 +73,31 @@ export function selectRunsById(sql: Sql, ids: string[]): Promise<StoredRun[]> {
   return select(sql, Prisma.sql`id = ANY(${listOf(ids, 'uuid')}) AND NOT is_post`, { withInput: true });
 }
 
+export async function countRuns(
+  sql: Sql,
+  access: Access,
+  filter: RunFilter,
+): Promise<Record<'count' | RunAction, number>> {
+  const [counts] = await sql.$queryRaw<[{ count: number; retry: number; cancel: number }]>`
+    SELECT count(*)::int AS count, count(*) FILTER (WHERE ${MAY_RETRY})::int AS retry, count(*) FILTER (WHERE ${MAY_CANCEL})::int AS cancel
+    FROM runs r WHERE ${conditions(access, filter)}`;
+  return counts;
+}
+
+/** Those that allow the action. The newest is first, so that no run gets its turn on a thread only to be cancelled. */
+export async function idsOfRuns(sql: Sql, access: Access, filter: RunFilter, action: RunAction): Promise<string[]> {
+  const rows = await sql.$queryRaw<{ id: string }[]>`
+    SELECT id FROM runs r WHERE ${conditions(access, filter)} AND ${action === 'retry' ? MAY_RETRY : MAY_CANCEL}
+    ORDER BY id DESC LIMIT ${filter.limit}::int`;
+  return rows.map(({ id }) => id);
+}
+
 /** One statement, so that a run's status agrees with what it is said to wait for. */
 function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolean }): Promise<StoredRun[]> {
   return sql.$queryRaw`
     SELECT id, tenant, priority, agent, version, thread_id AS "threadId", user_id AS "userId", parent_run_id AS "parentRunId", status::text,
       ending::text, restored_from IS NOT NULL AS "isRestored", checkpoint, ${withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error, undo,
-      handoff_id AS "handoffId", traceparent, created_at AS "createdAt", finished_at AS "finishedAt",
+      parent_thread_id AS "parentThreadId", handoff_id AS "handoffId", traceparent, created_at AS "createdAt", finished_at AS "finishedAt",
       (SELECT json_agg(waits ORDER BY position) FROM steps
        WHERE r.finished_at IS NULL AND ${openStepsOf(Prisma.sql`r.id`)} AND waits IS NOT NULL) AS waits,
       (SELECT json_agg(json_build_object('id', c.id, 'args', c.args) ORDER BY s.position, c.position)
@@ -77,6 +108,11 @@ function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolea
                 coalesce(c.sent_args, (SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args))
               ORDER BY c.created_at, c.position)
        FROM calls c WHERE run_id = r.id AND effect IS NOT NULL AND status IN ('started', 'unknown', 'succeeded')) AS effects,
+      (SELECT json_agg(json_build_object('amount', amount, 'currency', currency) ORDER BY sent_at) FROM calls c
+       WHERE run_id = r.id AND currency IS NOT NULL AND status = 'succeeded' AND undoes IS NULL AND NOT ${IS_UNDONE}) AS paid,
+      (SELECT json_agg(DISTINCT name) FROM calls WHERE run_id = r.id AND effect IS NOT NULL AND status = 'failed') AS declined,
+      (SELECT name FROM calls WHERE r.agent LIKE '%.call' AND run_id = r.id AND kind = 'tool' ORDER BY created_at LIMIT 1) AS tool,
+      (SELECT detail FROM audit_records WHERE r.is_fork AND run_id = r.id AND action = 'run.forked' LIMIT 1) AS fork,
       (SELECT ${USAGE} FROM calls WHERE run_id = r.id) AS usage,
       (SELECT json_build_object('hits', count(cache_match), 'savedTokens', coalesce(sum(saved_tokens), 0))
        FROM calls WHERE run_id = r.id) AS cache
@@ -116,6 +152,7 @@ function conditions({ tenant, userId: owner }: Access, filter: RunFilter): Prism
     cursor && sql`id < ${cursor}::uuid`,
     from && sql`created_at >= ${instant(Date.parse(from))}`,
     to && sql`created_at < ${instant(Date.parse(to))}`,
+    filter.endedFrom && sql`finished_at >= ${instant(Date.parse(filter.endedFrom))}`,
     waitingFor &&
       sql`status IN ('queued', 'running', 'waiting') AND EXISTS (
       SELECT FROM steps, json_array_elements(waits) AS wait

@@ -8,6 +8,7 @@ import {
   callStatus,
   failure,
   givenTime,
+  money,
   time,
   usage,
   values,
@@ -29,12 +30,21 @@ export const listedRunSchema = z.object({
   threadId: z.string(),
   userId: z.string().nullable(),
   parentRunId: z.string().nullable(),
+  parentThreadId: z.string().nullable(),
+  forkOf: z.object({ runId: z.string(), stepId: z.string() }).nullable(),
+  tool: z
+    .string()
+    .nullable()
+    .describe('Of a run that Holdpoint started to make one call, once it has begun that call.'),
   priority: z.int(),
   status: runStatus,
   ending: z
     .enum(['failed', 'cancelled'])
     .nullable()
     .describe('The status that it will take once its effects have settled.'),
+  outcome: z.string().nullable().describe('Once it has succeeded, the field `outcome` of its output, if that is text.'),
+  paid: z.array(money).describe('The sums of its effects that stand.'),
+  declined: z.array(z.string()).describe('The tools of its effects that were rejected, expired or refused.'),
   waitingFor: z.array(wait),
   interrupts: z.array(z.object({ id: z.string(), value: z.unknown(), to: z.enum(['staff', 'user']) })),
   effects: z
@@ -91,6 +101,7 @@ export const runFilterSchema = z.object({
   'metadata.NAME': labelText.optional().describe('Their metadata has this value under NAME. Give as many as you need.'),
   from: givenTime.optional().describe('Submitted at or after this time.'),
   to: givenTime.optional().describe('Submitted before this time.'),
+  endedFrom: givenTime.optional().describe('Ended at or after this time.'),
   waitingFor: wait.shape.kind.optional(),
 });
 
@@ -102,6 +113,7 @@ export const runQuerySchema = runFilterSchema.catchall(labelText).check(({ value
   if (keys.length > 0) issues.push({ code: 'unrecognized_keys', keys, input: value });
 });
 
+export type RunQuery = z.infer<typeof runFilterSchema>;
 export type ListedRun = z.infer<typeof listedRunSchema>;
 export type RunView = z.infer<typeof runSchema>;
 
@@ -116,22 +128,34 @@ export async function readRuns(runtime: Runtime, access: Access, filter: RunFilt
 }
 
 async function whole(runtime: Runtime, row: StoredRun): Promise<RunView> {
-  return { ...listed(row), input: row.input ?? {}, output: await outputOfRun(runtime, row) };
+  const output = await outputOfRun(runtime, row);
+  return { ...listed(row, output), input: row.input ?? {}, output };
 }
 
-export async function listRuns(
-  runtime: Runtime,
-  access: Access,
-  filter: z.infer<typeof runFilterSchema>,
-): Promise<Page<ListedRun>> {
-  const { db } = runtime;
-  const { parentId = filter.parentRunId } = filter;
-  await refuseForeign(db, access, { runs: [filter.cursor, parentId], threads: [filter.threadId] });
-  const labels = Object.entries(filter).filter(([name]) => name.startsWith(LABEL));
+export async function listRuns(runtime: Runtime, access: Access, query: RunQuery): Promise<Page<ListedRun>> {
+  const selection = await selectionOf(runtime, access, query);
+  const rows = await selectRuns(runtime.db, access, { ...selection, limit: query.limit + 1 });
+  const { data, nextCursor } = toPage(
+    rows,
+    query.limit,
+    ({ id }) => id,
+    (row) => row,
+  );
+  // Only a state that can have an outcome is read.
+  const view = async (row: StoredRun): Promise<ListedRun> => {
+    const mayHaveOutcome = runtime.agents.nearest(row.agent, row.version)?.graph.schema.fields.has('outcome');
+    return listed(row, mayHaveOutcome && row.status === 'succeeded' ? await outputOfRun(runtime, row) : {});
+  };
+  return { data: await Promise.all(data.map(view)), nextCursor };
+}
+
+/** The one reading of a request's filters, for the list, its count and its bulk actions. */
+export async function selectionOf(runtime: Runtime, access: Access, query: RunQuery): Promise<RunFilter> {
+  const { parentId = query.parentRunId } = query;
+  await refuseForeign(runtime.db, access, { runs: [query.cursor, parentId], threads: [query.threadId] });
+  const labels = Object.entries(query).filter(([name]) => name.startsWith(LABEL));
   const metadata = Object.fromEntries(labels.map(([name, value]) => [name.slice(LABEL.length), String(value)]));
-  const match = await searchRuns(runtime, access, filter.q);
-  const rows = await selectRuns(db, access, { ...filter, match, parentId, metadata, limit: filter.limit + 1 });
-  return toPage(rows, filter.limit, ({ id }) => id, listed);
+  return { ...query, parentId, metadata, match: await searchRuns(runtime, access, query.q) };
 }
 
 async function outputOfRun({ agents, states }: Runtime, run: StoredRun): Promise<JsonObject> {
@@ -141,9 +165,14 @@ async function outputOfRun({ agents, states }: Runtime, run: StoredRun): Promise
   return agent ? outputOf(agent, state) : state;
 }
 
-function listed(run: StoredRun): ListedRun {
+function listed(run: StoredRun, { outcome }: JsonObject): ListedRun {
   return viewOf(listedRunSchema, {
     ...run,
+    forkOf: run.fork && { runId: run.fork.fromRunId, stepId: run.fork.fromStepId },
+    // Until then, the state may still hold the outcome of the thread's last run.
+    outcome: run.status === 'succeeded' && typeof outcome === 'string' ? outcome : null,
+    paid: run.paid ?? [],
+    declined: run.declined ?? [],
     ending: run.finishedAt ? null : run.ending,
     waitingFor: (run.waits ?? []).flat().map(waitView),
     interrupts: (run.interrupts ?? []).map((call) => ({ id: call.id, ...call.args })),

@@ -76,7 +76,7 @@ async function inBatches(sql: Sql, runIds: string[]): Promise<string[][]> {
 interface Words {
   id: string;
   tenant: string;
-  /** Its ids, user, thread key and metadata. */
+  /** Its id, user, metadata and thread. Also the thread that opened its own, since the two are erased together. */
   names: Json;
   /** Of its effects, gated calls and answered questions. */
   calls: Json;
@@ -86,7 +86,9 @@ interface Words {
 function readWords(sql: Sql, runIds: string[]): Promise<Words[]> {
   return sql.$queryRaw`
     SELECT id, tenant, input,
-      json_build_array(id, thread_id, user_id, (SELECT key FROM threads WHERE id = r.thread_id), metadata) AS names,
+      json_build_array(id, user_id, metadata, (
+        SELECT json_agg(json_build_array(id, key)) FROM threads WHERE id IN (r.thread_id, CASE WHEN r.turn = 1 THEN r.parent_thread_id END)
+      )) AS names,
       (SELECT json_agg(words) FROM (
          SELECT CASE WHEN kind = 'interrupt' THEN result ELSE json_build_array(c.id, args, sent_args, approved) END AS words
          FROM calls c, LATERAL (SELECT json_agg(json_build_array(id, args)) AS approved FROM approvals WHERE call_id = c.id) AS a
