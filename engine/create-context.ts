@@ -16,18 +16,25 @@ import { callModel } from './models/call-model.ts';
 import type { CallLog } from './replay/call-log.ts';
 import { isGuess, MAX_REVISIONS, mustNotRepeat } from './replay/matching.ts';
 import { handled, type NodePass } from './replay/node-pass.ts';
-import { checkDepth, handoffSchema, listingSchema, requested, submissionSchema } from './run-requests.ts';
+import {
+  checkDepth,
+  handoffSchema,
+  listingSchema,
+  paymentReportSchema,
+  requested,
+  submissionSchema,
+} from './run-requests.ts';
 
 const waitOptions = z.strictObject({ timeoutMs: duration.optional() });
 const interruptOptions = z.object({ ...waitOptions.shape, to: z.enum(['staff', 'user']).default('staff') });
-const eventWait = topicSchema.extend(waitOptions.shape);
+const eventWait = topicSchema.extend({ ...waitOptions.shape, onlyNew: z.boolean().optional() });
 const runWait = waitOptions.extend({ id: z.string('must be the id of a run') });
 
 const EVER_CHANGING_QUESTION =
   'The node asks another question each time it starts, so no answer reaches it. Wrap values such as the time in ctx.once, or give the question a key.';
 
 export function createContext(execution: Execution, pass: NodePass, task: Task): Context {
-  const { identity, parent, models, journal, platform, supervision } = execution.host;
+  const { identity, parent, parentThreadId, models, journal, platform, supervision } = execution.host;
 
   function recorded<Value>(
     request: { kind: CallKind; name: string; args: unknown; digest?: string } & Keyed,
@@ -67,8 +74,9 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
   }
 
   function waitForEvent(name: string, options: EventOptions): Promise<unknown> {
-    const { timeoutMs: ms, ...event } = checked(eventWait, { ...options, name }, 'ctx.waitForEvent');
-    return recorded({ kind: 'event', name: 'waitForEvent', args: event }, (call, callLog) =>
+    const { timeoutMs: ms, onlyNew, ...event } = checked(eventWait, { ...options, name }, 'ctx.waitForEvent');
+    const args = onlyNew ? { ...event, onlyNew } : event;
+    return recorded({ kind: 'event', name: 'waitForEvent', args, digest: digestOf(event) }, (call, callLog) =>
       awaitEvent({ execution, pass, callLog, call, ms }, event),
     );
   }
@@ -125,6 +133,7 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
   // A literal that begins with a spread is many times slower to build, and this one is built for every step.
   return {
     parent,
+    parentThreadId,
     ...identity,
     error: task.error,
     signal: pass.signal,
@@ -150,6 +159,10 @@ export function createContext(execution: Execution, pass: NodePass, task: Task):
     cancelRun: (id) => onPlatform('cancelRun', id, () => platform.cancelRun(id)),
     postMessage: ({ key, ...message }) =>
       onPlatform('postMessage', message, (id, stored) => platform.postMessage(id, stored), key),
+    reportPayment: (report) =>
+      onPlatform('reportPayment', { ...report, runId: report.runId ?? identity.runId }, (_id, stored) =>
+        platform.reportPayment(requested(paymentReportSchema, stored)),
+      ),
     handOff: (request) =>
       onPlatform('handOff', request, (id, stored) => platform.handOff(id, requested(handoffSchema, stored))),
   };

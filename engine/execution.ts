@@ -36,6 +36,7 @@ export interface Host {
   agent: Agent;
   identity: RunIdentity;
   parent: Context['parent'];
+  parentThreadId: Context['parentThreadId'];
   /** How many runs lie above this one in the chain of runs that started it. */
   depth: number;
   /** In a fork, every effect needs an approval of its own. */

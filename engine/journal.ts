@@ -8,7 +8,7 @@ import type { Guards } from '../sdk/policies.ts';
 import type { CallStatus, HandoffRequest, RunEnding, RunSummary, WaitKind } from '../sdk/runs.ts';
 import type { Effect } from '../sdk/tool.ts';
 import type { EventTopic } from './events.ts';
-import type { Listing, Submission } from './run-requests.ts';
+import type { CheckedReport, Listing, Submission } from './run-requests.ts';
 
 export type ApprovalStatus = 'pending' | 'approved' | 'rejected' | 'expired' | 'withdrawn';
 
@@ -64,6 +64,8 @@ export interface Call {
   approval: CallApproval | null;
   /** Of what is or would be sent, where its tool moves money. */
   money: Money | null;
+  /** What was really paid, where the other side accepted that sum and then failed some or all of it. */
+  paid?: number | undefined;
   /** An allowance let it through, in place of an approval. */
   byAllowance: boolean;
   /** How it is taken back if its run ends in one of these ways. `args` are worked out when it has succeeded. */
@@ -144,6 +146,7 @@ export interface Platform {
   listRuns(filter: Listing): Promise<RunSummary[]>;
   cancelRun(runId: string): Promise<{ stopped: boolean }>;
   postMessage(id: string, message: { threadId: string; content: string }): Promise<void>;
+  reportPayment(report: CheckedReport): Promise<void>;
   handOff(id: string, request: HandoffRequest): Promise<{ id: string }>;
   /** When the oldest event came that a stored call's run has not had. The step is woken when another comes. */
   watchEvent(id: string, topic: EventTopic): Promise<number | undefined>;

@@ -45,6 +45,15 @@ export type Listing = z.infer<typeof listingSchema>;
 
 export const handoffSchema = z.strictObject({ reason: z.string(), summary: z.string() });
 
+export const paymentReportSchema = z.strictObject({
+  runId: z.string(),
+  tool: z.string(),
+  key: z.string().optional(),
+  paid: z.int().nonnegative(),
+});
+
+export type CheckedReport = z.infer<typeof paymentReportSchema>;
+
 /** Refuses a child to a run that lies this deep. */
 export function checkDepth({ name, limits: { depth: limit = DEFAULT_DEPTH } }: Agent, depth: number): void {
   if (depth < limit) return;

@@ -7,7 +7,7 @@ import type { ModelCachePolicy } from './cache.ts';
 import type { ToolSpec } from './models/model.ts';
 import type { Tuning } from './models/tuning.ts';
 import type { Usage } from './models/usage.ts';
-import type { HandoffRequest, RunFilter, RunSummary, StartRunRequest, RunIdentity } from './runs.ts';
+import type { HandoffRequest, PaymentReport, RunFilter, RunSummary, StartRunRequest, RunIdentity } from './runs.ts';
 import type { Tool } from './tool.ts';
 
 export interface Keyed {
@@ -59,6 +59,8 @@ export interface WaitOptions {
 export interface EventOptions extends WaitOptions {
   /** What the event is about, such as an order's id. */
   key: string | number;
+  /** Passes over the events that came before this run was submitted. */
+  onlyNew?: boolean;
 }
 
 /**
@@ -68,6 +70,8 @@ export interface EventOptions extends WaitOptions {
 export interface Context extends RunIdentity {
   /** The run that started this one with `startRun`. */
   parent: { runId: string; threadId: string } | null;
+  /** The thread of `parent`. A fork has no `parent`, and keeps this from the run that it was forked from. */
+  parentThreadId: string | null;
   /** In a node that an `onError` route led to: what failed. */
   error: (Failure & { node: string }) | undefined;
   /** Fires when the run is cancelled or the node's time is up. */
@@ -112,6 +116,8 @@ export interface Context extends RunIdentity {
   cancelRun(id: string): Promise<{ stopped: boolean }>;
   /** Adds an assistant message to one of this user's threads, as soon as that thread is free. */
   postMessage(message: { threadId: string; content: string } & Keyed): Promise<void>;
+  /** Tells the ledger that a payment of one of this user's runs, which had succeeded, then failed in whole or in part. */
+  reportPayment(report: PaymentReport): Promise<void>;
   /** Gives this thread to staff. This run goes on to its end; later ones only keep their input, until staff release it. */
   handOff(request: HandoffRequest): Promise<{ id: string }>;
 }

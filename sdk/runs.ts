@@ -73,11 +73,22 @@ export type RunSummary = {
   /** The last thing that it said to the user. */
   reply: string | null;
   error: Failure | null;
-  /** Its calls that changed the world, or may have. */
-  effects: { tool: string; args: Json; status: CallStatus; result: Json; isUndone?: true }[];
+  /** Its calls that changed the world, or may have. `paid` is set where `ctx.reportPayment` has lowered a sum. */
+  effects: { tool: string; args: Json; status: CallStatus; result: Json; isUndone?: true; paid?: number }[];
   /** Null unless its effects are being undone, or were. */
   undo: UndoReport | null;
 };
+
+export interface PaymentReport {
+  /** The name of the tool that paid. */
+  tool: string;
+  /** What was really paid, in the smallest unit. */
+  paid: number;
+  /** The run that paid. The default is this one. */
+  runId?: string;
+  /** The call's `key`, where that run called the tool more than once. */
+  key?: string;
+}
 
 export interface HandoffRequest {
   /** A short code or phrase, for sorting. */

@@ -31,6 +31,8 @@ export function undoArguments(tool: Tool | undefined, call: Call): Json {
 
 /** The effects that a run which ends in this way must undo, last first. `calls` are in the order of their steps. */
 export function effectsToUndo(calls: Call[], ending: RunEnding): Call[] {
-  const due = calls.filter(({ status, undo }) => status === 'succeeded' && undo?.on.includes(ending));
+  const due = calls.filter(
+    ({ status, paid, undo }) => status === 'succeeded' && paid !== 0 && undo?.on.includes(ending),
+  );
   return due.toSorted((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0)).toReversed();
 }

@@ -64,13 +64,17 @@ export async function startWithinAllowance(
   return 'started';
 }
 
-/** For a call that is known not to have been carried out. */
-export async function giveBackAllowance({ sql }: Write, callId: string): Promise<void> {
+/** For a call that is known not to have been carried out, or to have paid only `kept`. */
+export async function giveBackAllowance({ sql }: Write, callId: string, kept = 0): Promise<void> {
+  const part = Prisma.sql`${kept}::float8::bigint`;
   await sql.$executeRaw`
-    WITH unused AS (DELETE FROM allowance_uses WHERE call_id = ${callId}::uuid RETURNING *)
+    WITH used AS (SELECT * FROM allowance_uses WHERE call_id = ${callId}::uuid FOR UPDATE),
+    lowered AS (UPDATE allowance_uses SET amount = ${part} WHERE call_id = (SELECT call_id FROM used) AND ${part} > 0),
+    dropped AS (DELETE FROM allowance_uses WHERE call_id = (SELECT call_id FROM used) AND ${part} = 0)
     INSERT INTO audit_records (tenant, run_id, actor, action, detail)
-    SELECT tenant, run_id, 'tool:' || tool, 'allowance.returned', json_build_object('callId', call_id, 'amount', amount, 'currency', currency)
-    FROM unused`;
+    SELECT tenant, run_id, 'tool:' || tool, 'allowance.returned',
+      json_build_object('callId', call_id, 'amount', amount - ${part}, 'currency', currency)
+    FROM used`;
 }
 
 /** Once this has committed, no call starts within the allowance. */

@@ -15,7 +15,7 @@ export async function firstChangedEffect(
       SELECT DISTINCT ON (call_id) id, call_id, digest FROM (
         SELECT id, substring(detail::text FROM '^\\{"callId":"([0-9a-f-]{36})"')::uuid AS call_id,
                substring(detail::text FROM ',"digest":"([0-9a-f]{64})"\\}$') AS digest
-        FROM audit_records WHERE (action LIKE 'tool.%' OR action = 'effect.resolved') AND tenant = coalesce(${tenant ?? null}::text, tenant)
+        FROM audit_records WHERE (action LIKE 'tool.%' OR action LIKE 'effect.%') AND tenant = coalesce(${tenant ?? null}::text, tenant)
       ) AS records
       WHERE digest IS NOT NULL ORDER BY call_id, id DESC
     )

@@ -17,7 +17,10 @@ export const WITH_APPROVAL = {
 /** Of a row `c` of calls. The audit trail holds it for each effect, so its form can never change for a stored row. */
 export const CALL_DIGEST = Prisma.sql`encode(sha256(convert_to(
   json_build_array(c.name, c.args, c.sent_args, c.result, c.status = 'succeeded')::text
-  || coalesce(c.amount || ' ' || c.currency, ''), 'UTF8')), 'hex')`;
+  || coalesce(c.amount || ' ' || c.currency, '') || coalesce(' paid ' || c.paid, ''), 'UTF8')), 'hex')`;
+
+/** The sum of a row `c` of calls. Of a payment that failed in part, only the rest counts. */
+export const AMOUNT_PAID = Prisma.sql`coalesce(nullif(c.paid, 0) * sign(c.amount), c.amount)::float8`;
 
 /** Whether a row `c` of calls is an effect that has been taken back. */
 export const IS_UNDONE = Prisma.sql`(c.undo IS NOT NULL AND EXISTS (SELECT FROM calls WHERE undoes = c.id AND status = 'succeeded'))`;
@@ -47,6 +50,7 @@ export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVA
       ? { match: row.cacheMatch as CacheHit['match'], savedTokens: row.savedTokens ?? 0 }
       : undefined,
     money: row.currency === null ? null : { amount: Number(row.amount), currency: row.currency },
+    paid: row.paid === null ? undefined : Number(row.paid),
     byAllowance: row.byAllowance,
     undo: row.undo as Call['undo'],
     undoes: row.undoes,

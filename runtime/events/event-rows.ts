@@ -22,13 +22,14 @@ export async function lockTopic(write: Write, tenant: string, { name, key }: Eve
 
 /**
  * The event of a row `w` of watches: the one that it was given, or else the oldest that its run has not had, of those that
- * were kept at some time during its wait.
+ * were kept at some time during its wait. With `onlyNew`, those from before its run are passed over.
  */
 const ITS_EVENT = Prisma.sql`coalesce(
   (SELECT seq FROM events WHERE seq = w.event_seq AND topic IS NOT NULL),
   (SELECT e.seq FROM events e, calls c
    WHERE c.id = w.call_id AND e.topic = w.topic AND e.seq > ${LAST_TAKEN} AND e.expires_at > c.created_at
      AND coalesce(e.received_at <= c.not_before, true)
+     AND (c.args->'onlyNew' IS NULL OR e.received_at >= (SELECT created_at FROM runs WHERE id = w.run_id))
    ORDER BY e.seq LIMIT 1))`;
 
 export async function watchTopic(

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { columnText } from '../../engine/text-fields.ts';
 import { refuseForeign, type Access } from '../access/ownership.ts';
-import { IS_UNDONE } from '../calls/read-calls.ts';
+import { AMOUNT_PAID, IS_UNDONE } from '../calls/read-calls.ts';
 import { allOf, instant } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { paging, timeCursor, timeCursorOf, toPage, type Page } from '../requests/paging.ts';
@@ -58,8 +58,8 @@ export type DayTotal = z.infer<typeof dayTotalSchema>;
 type Search = z.infer<typeof ledgerSearchSchema>;
 
 /** A call that is `pending` here was refused, and its run has been retried since. */
-const STATUS = Prisma.sql`CASE WHEN c.status IN ('started', 'unknown') THEN 'unknown' WHEN c.status <> 'succeeded' THEN 'refused'
-  WHEN ${IS_UNDONE} THEN 'undone' ELSE 'paid' END`;
+const STATUS = Prisma.sql`CASE WHEN c.status IN ('started', 'unknown') THEN 'unknown'
+  WHEN c.status <> 'succeeded' OR c.paid = 0 THEN 'refused' WHEN ${IS_UNDONE} THEN 'undone' ELSE 'paid' END`;
 
 function isTimeZone(name: string): boolean {
   try {
@@ -95,7 +95,7 @@ export async function listPayments(
   const after = id ? Prisma.sql`AND (c.sent_at, c.id) < (${instant(Number(ms))}, ${id}::uuid)` : Prisma.empty;
   const match = await searchRuns(runtime, { tenant }, search.q);
   const rows = await runtime.db.$queryRaw<(Omit<Payment, 'at'> & { at: Date })[]>`
-    SELECT sent_at AS at /* never null: at */, name AS tool, amount::float8, currency /* never null: currency */, ${STATUS} AS status,
+    SELECT sent_at AS at /* never null: at */, name AS tool, ${AMOUNT_PAID} AS amount, currency /* never null: currency */, ${STATUS} AS status,
       id AS "idempotencyKey", by_allowance AS "byAllowance", undoes, agent, run_id AS "runId",
       ARRAY(SELECT d.by FROM approvals a JOIN decisions d ON d.approval_id = a.id AND d.revision = a.revision
             WHERE a.call_id = c.id AND a.status = 'approved' AND a.superseded_args IS NULL ORDER BY d.at) AS "approvedBy"
@@ -127,7 +127,7 @@ export async function totalsByDay(
   // Every zone's day begins on a quarter of an hour. The database may not know the zone by the name that a browser gives.
   const quarters = await runtime.db.$queryRaw<(Omit<DayTotal, 'day'> & { at: Date })[]>`
     SELECT date_bin('15 minutes', sent_at, 'epoch') AS at, currency /* never null: currency */, name AS tool,
-      ${STATUS} AS status, count(*)::int AS count, sum(amount)::float8 AS amount
+      ${STATUS} AS status, count(*)::int AS count, sum(${AMOUNT_PAID}) AS amount
     FROM calls c WHERE ${conditions(tenant, span, match)} GROUP BY 1, 2, 3, 4 ORDER BY 2, 3, 4`;
   // Swedish writes a date as ISO 8601 does.
   const days = new Intl.DateTimeFormat('sv', { timeZone });

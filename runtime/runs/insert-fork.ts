@@ -30,9 +30,9 @@ export async function insertFork(write: Write, { id, of, state, update, actor, t
       SELECT ${threadId}::uuid, 1, version, '{}', ${json(state)} FROM source
     ), run AS (
       INSERT INTO runs (id, thread_id, turn, tenant, agent, version, user_id, requested_by, is_fork, input, metadata, traceparent,
-                        status, checkpoint)
+                        status, checkpoint, parent_thread_id)
       SELECT ${id}::uuid, ${threadId}::uuid, 1, tenant, agent, version, user_id, ${actor}, true, ${requiredJson(update)}, metadata,
-             ${traceparent}, 'running', 1
+             ${traceparent}, 'running', 1, parent_thread_id
       FROM source
     ), labelled AS (
       INSERT INTO run_labels (label, run_id) SELECT label, ${id}::uuid FROM run_labels WHERE run_id = ${of.runId}::uuid

@@ -5,7 +5,7 @@ import type { Usage } from '../../sdk/models/usage.ts';
 import type { Money } from '../../sdk/money.ts';
 import type { RunStatus, RunSummary, UndoReport } from '../../sdk/runs.ts';
 import type { Access } from '../access/ownership.ts';
-import { IS_UNDONE, USAGE } from '../calls/read-calls.ts';
+import { AMOUNT_PAID, IS_UNDONE, USAGE } from '../calls/read-calls.ts';
 import { allOf, instant, listOf, OPEN_STEP, openStepsOf, rowsOf, type Sql } from '../db/database.ts';
 import { Prisma, type Run } from '../db/generated/client.ts';
 import { isMatch, type RunMatch } from '../search/run-match.ts';
@@ -49,7 +49,13 @@ export interface StoredRun extends Pick<
   /** By step. */
   waits: Wait[][] | null;
   interrupts: { id: string; args: { value: Json; to: 'staff' | 'user' } }[] | null;
-  effects: (Omit<RunSummary['effects'][number], 'isUndone'> & { id: string; isUndone: boolean })[] | null;
+  effects:
+    | (Omit<RunSummary['effects'][number], 'isUndone' | 'paid'> & {
+        id: string;
+        isUndone: boolean;
+        paid: number | null;
+      })[]
+    | null;
   paid: Money[] | null;
   declined: string[] | null;
   tool: string | null;
@@ -104,13 +110,14 @@ function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolea
        FROM calls c JOIN steps s ON s.id = c.step_id
        WHERE r.finished_at IS NULL AND r.ending IS NULL AND c.run_id = r.id AND c.kind = 'interrupt' AND c.status = 'pending'
          AND c.attempts > 0 AND s.status IN ${OPEN_STEP}) AS interrupts,
-      (SELECT json_agg(json_build_object('id', c.id, 'tool', c.name, 'status', c.status, 'result', c.result, 'isUndone', ${IS_UNDONE}, 'args',
-                coalesce(c.sent_args, (SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args))
+      (SELECT json_agg(json_build_object('id', c.id, 'tool', c.name, 'status', c.status, 'result', c.result, 'isUndone', ${IS_UNDONE},
+                'paid', c.paid, 'args', coalesce(c.sent_args, (SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args))
               ORDER BY c.created_at, c.position)
        FROM calls c WHERE run_id = r.id AND effect IS NOT NULL AND status IN ('started', 'unknown', 'succeeded')) AS effects,
-      (SELECT json_agg(json_build_object('amount', amount, 'currency', currency) ORDER BY sent_at) FROM calls c
-       WHERE run_id = r.id AND currency IS NOT NULL AND status = 'succeeded' AND undoes IS NULL AND NOT ${IS_UNDONE}) AS paid,
-      (SELECT json_agg(DISTINCT name) FROM calls WHERE run_id = r.id AND effect IS NOT NULL AND status = 'failed') AS declined,
+      (SELECT json_agg(json_build_object('amount', ${AMOUNT_PAID}, 'currency', currency) ORDER BY sent_at) FROM calls c
+       WHERE run_id = r.id AND currency IS NOT NULL AND status = 'succeeded' AND c.paid IS DISTINCT FROM 0
+         AND undoes IS NULL AND NOT ${IS_UNDONE}) AS paid,
+      (SELECT json_agg(DISTINCT name) FROM calls WHERE run_id = r.id AND effect IS NOT NULL AND (status = 'failed' OR paid = 0)) AS declined,
       (SELECT name FROM calls WHERE r.agent LIKE '%.call' AND run_id = r.id AND kind = 'tool' ORDER BY created_at LIMIT 1) AS tool,
       (SELECT detail FROM audit_records WHERE r.is_fork AND run_id = r.id AND action = 'run.forked' LIMIT 1) AS fork,
       (SELECT ${USAGE} FROM calls WHERE run_id = r.id) AS usage,

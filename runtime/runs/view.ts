@@ -56,6 +56,7 @@ export const listedRunSchema = z.object({
         status: callStatus,
         result: z.unknown(),
         isUndone: z.literal(true).optional(),
+        paid: z.int().optional().describe('What was really paid, if some or all of its sum failed later.'),
       }),
     )
     .describe('Its calls that changed the world, or may have.'),
@@ -176,7 +177,11 @@ function listed(run: StoredRun, { outcome }: JsonObject): ListedRun {
     ending: run.finishedAt ? null : run.ending,
     waitingFor: (run.waits ?? []).flat().map(waitView),
     interrupts: (run.interrupts ?? []).map((call) => ({ id: call.id, ...call.args })),
-    effects: (run.effects ?? []).map(({ isUndone, ...effect }) => ({ ...effect, ...(isUndone && { isUndone }) })),
+    effects: (run.effects ?? []).map(({ isUndone, paid, ...effect }) => ({
+      ...effect,
+      ...(isUndone && { isUndone }),
+      ...(paid !== null && { paid }),
+    })),
     traceId: traceIdOf(run.traceparent),
   });
 }

@@ -51,6 +51,22 @@ conformance((host) => {
       expect(await statuses()).toEqual(['undone', 'undone', 'undone']);
     });
 
+    const release = anEffect('release');
+    const hold = anEffect('hold', { money, undo: { tool: release, args: (args: unknown) => args } });
+    const bounces = host.node(
+      async (ctx) => {
+        for (const amount of [1, 2]) await ctx.call(hold, { amount }, { key: `hold ${amount}` });
+        const unnamed = await ctx.reportPayment({ tool: 'hold', paid: 0 }).catch(codeOf);
+        await ctx.reportPayment({ tool: 'hold', key: 'hold 2', paid: 0 });
+        throw new Error(String(unnamed));
+      },
+      { tools: [hold] },
+    );
+    test('a payment that was reported as not paid is not undone', async () => {
+      expect((await (await bounces()).ended()).error?.message).toContain('INVALID_REQUEST');
+      expect(release.amounts()).toEqual([1]);
+    });
+
     const kept = saga();
     const onFailure = saga({}, {}, { undoOn: ['failed'] });
     test('nothing is undone after a success, or on an ending that undoOn leaves out', async () => {
@@ -243,6 +259,28 @@ conformance((host) => {
     test('takes back a sum that was refused', async () => {
       expect([await declined.passes(99), await declined.passes(100)]).toEqual([true, true]);
       expect((await host.ledger(declined.name)).map(({ status }) => status)).toEqual(['refused', 'paid']);
+    });
+
+    const bounced = payer({ total: { USD: 100 } });
+    const reports = host.node((ctx, report: { runId: string; paid: number; key?: string }) =>
+      ctx.reportPayment({ tool: bounced.name, ...report }).catch(codeOf),
+    );
+    test('takes back what is later reported as not paid, and the ledger has what was', async () => {
+      const payment = await bounced.submit({ amount: 100 }, { userId: 'ada' });
+      await payment.ended();
+      const report = async (paid: number, more = {}, userId = 'ada') =>
+        resultOf(await reports({ runId: payment.id, paid, ...more }, { userId }));
+      const line = async () => (await host.ledger(bounced.name))[0];
+      const refusals = [await report(0, {}, 'bob'), await report(0, { key: 'other' }), await report(101)];
+      expect(refusals).toEqual(['NOT_FOUND', 'NOT_FOUND', 'INVALID_REQUEST']);
+
+      for (const paid of [30, 30, 60]) expect(await report(paid)).toBeNull();
+      expect(await line()).toMatchObject({ amount: 30, status: 'paid' });
+      expect([await bounced.passes(71), await bounced.passes(70)]).toEqual([false, true]);
+      await report(0);
+      expect(await line()).toMatchObject({ amount: 100, status: 'refused' });
+      expect([await bounced.passes(31), await bounced.passes(30)]).toEqual([false, true]);
+      expect((await payment.view()).effects).toMatchObject([{ status: 'succeeded', paid: 0 }]);
     });
 
     const unsure = payer({ total: { USD: 100 } }, { effect: 'at-most-once', run: down });

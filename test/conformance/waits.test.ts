@@ -23,6 +23,19 @@ conformance((host) => {
     expect(await resultOf(await waits('1001'))).toBe('early');
   });
 
+  const waitsForNew = host.node(async (ctx, key: string) => {
+    await ctx.interrupt('Ready?');
+    return ctx.waitForEvent('parcel', { key, onlyNew: true });
+  });
+
+  test('onlyNew passes over an event from before the run, and not one from before the wait', async () => {
+    await host.send(parcel('again', 'old'));
+    const run = await waitsForNew('again');
+    await host.send(parcel('again', 'new'));
+    await run.resume('go');
+    expect(await resultOf(run)).toBe('new');
+  });
+
   test('events that race with their waits all arrive', async () => {
     const results = await times(20, async (n) => {
       const [run] = await Promise.all([waits(`race ${n}`), host.send(parcel(`race ${n}`, n))]);

@@ -20,7 +20,9 @@ export class InMemoryAllowances {
     this.#uses.set(callId, { ...claim, at: this.now() });
   }
 
-  giveBack(callId: string): void {
-    this.#uses.delete(callId);
+  giveBack(callId: string, kept = 0): void {
+    const use = this.#uses.get(callId);
+    if (use && kept > 0) use.amount = kept;
+    else this.#uses.delete(callId);
   }
 }

@@ -45,11 +45,14 @@ export class InMemoryEvents {
   }
 
   /** The event that this waiting call would be given. */
-  next(runId: string, { id, digest, createdAt, notBefore }: Call): Event | undefined {
+  next(runId: string, { id, digest, args, createdAt, notBefore }: Call): Event | undefined {
+    // These ids sort by when they were made, also within one millisecond.
+    const after = Object.hasOwn(args as object, 'onlyNew') ? runId : '';
     return this.#byTopic
       .get(digest)
       ?.find(
-        ({ takers, receivedAt }) =>
+        ({ eventId, takers, receivedAt }) =>
+          eventId > after &&
           (takers.get(runId) ?? id) === id &&
           receivedAt + DEFAULT_EVENT_RETENTION_MS > createdAt &&
           Math.floor(receivedAt) <= (notBefore ?? Infinity),

@@ -14,7 +14,7 @@ export interface TestPayment extends Money {
 
 function statusOf(run: InMemoryRun, call: Call): TestPayment['status'] {
   if (isUnsettled(call)) return 'unknown';
-  if (call.status !== 'succeeded') return 'refused';
+  if (call.status !== 'succeeded' || call.paid === 0) return 'refused';
   return run.isUndone(call) ? 'undone' : 'paid';
 }
 
@@ -26,7 +26,8 @@ export function ledgerOf(runs: InMemoryRun[]): TestPayment[] {
         const { id, name, money, sentArgs, approval, byAllowance, firstAttemptAt } = call;
         if (!money || sentArgs === null) return [];
         const approvedBy = [...(journal.signing.get(approval?.id ?? '')?.signers ?? [])];
-        const entry = { tool: name, ...money, status: statusOf(run, call), idempotencyKey: id, runId: run.id };
+        const amount = call.paid ? call.paid * Math.sign(money.amount) : money.amount;
+        const entry = { tool: name, ...money, amount, status: statusOf(run, call), idempotencyKey: id, runId: run.id };
         return { at: firstAttemptAt ?? 0, payment: { ...entry, approvedBy, byAllowance } };
       }),
     ),

@@ -88,6 +88,7 @@ export class InMemoryRun implements StepOwner {
       status: call.status,
       result: call.result,
       ...(this.isUndone(call) && { isUndone: true as const }),
+      ...(call.paid !== undefined && { paid: call.paid }),
     }));
     const output = outputOf(thread.agent, this.#state ?? {});
     const waitingFor = this.waits.map((wait) => wait.kind);

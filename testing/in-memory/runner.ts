@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pTimeout from 'p-timeout';
 import { v7 as uuid } from 'uuid';
+import { callToCorrect } from '../../engine/calls/payment-report.ts';
 import { ENDLESS_WAIT } from '../../engine/calls/waits.ts';
 import type { Call, Platform, Wait } from '../../engine/journal.ts';
 import type { Listing, Submission } from '../../engine/run-requests.ts';
@@ -295,6 +296,12 @@ export class InMemoryRunner {
           asRequest(() => postedMessage(thread.agent, content)),
           { ...below, isPost: true },
         );
+      },
+      reportPayment: async (report) => {
+        const call = callToCorrect(ownRun(report.runId).calls, report);
+        if (!call) return;
+        call.paid = report.paid;
+        this.allowances.giveBack(call.id, report.paid);
       },
       handOff: async (id, request) => ({ id: (own.handoff ??= { ...request, id }).id }),
     };

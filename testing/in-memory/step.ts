@@ -97,6 +97,7 @@ export class InMemoryStep implements HeldStep {
       agent,
       identity: { agent: agent.name, tenant: TENANT, userId, threadId, runId: run.id },
       parent: run.origin.parent,
+      parentThreadId: run.origin.parent?.threadId ?? null,
       depth: run.origin.depth,
       supervision: UNSUPERVISED,
       isFork: false,

@@ -4,8 +4,10 @@ import type { JsonObject } from '../../graph/json.ts';
 import { findRun, findThread, type Caller } from '../../runtime/access/ownership.ts';
 import type { Write } from '../../runtime/db/database.ts';
 import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
+import { correctPayment } from '../../runtime/ledger/correct-payment.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
 import { cancelRun } from '../../runtime/runs/end-run.ts';
+import { forkHasActedFor } from '../../runtime/runs/fork-reach.ts';
 import { lockRun } from '../../runtime/runs/lock-run.ts';
 import { submitRun, type Origin } from '../../runtime/runs/submit-run.ts';
 import { readRun, readRuns, type RunView } from '../../runtime/runs/view.ts';
@@ -40,6 +42,12 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
     if ((await lockStep(write, claim)).isSettling) throw new StepLost();
   }
 
+  /** Both runs come before any step in the order of locks, and the lower id first, since two may act on each other. */
+  async function lockWith(write: Write, otherId: string): Promise<void> {
+    for (const each of [runId, otherId].toSorted()) await lockRun(write, each);
+    await fence(write);
+  }
+
   /** No approval covers these calls, so a fork may use them only on what a fork made. */
   async function keepForkApart(id: string | undefined): Promise<void> {
     if (!isFork || id === undefined) return;
@@ -62,16 +70,23 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
       await keepForkApart(run.threadId);
       return {
         stopped: await writer.transaction('run.cancel', async (write) => {
-          // Both runs come before any step in the order of locks, and the lower id first, since two may cancel each other.
-          for (const each of [runId, run.id].toSorted()) await lockRun(write, each);
-          await fence(write);
+          await lockWith(write, run.id);
           return cancelRun(write, run.id, caller.actor, { unlessSent: true });
         }),
       };
     },
     async postMessage(id, message) {
-      await keepForkApart(message.threadId);
+      const isNews = isFork && (await forkHasActedFor(db, runId, (await findThread(db, caller, message.threadId)).id));
+      if (!isNews) await keepForkApart(message.threadId);
       await postMessage(runtime, caller, message, origin(id));
+    },
+    async reportPayment(report) {
+      const run = await findRun(db, caller, report.runId);
+      await keepForkApart(run.threadId);
+      await writer.transaction('effect.resolve', async (write) => {
+        await lockWith(write, run.id);
+        await correctPayment(write, caller, { ...report, runId: run.id });
+      });
     },
     handOff: (id, request) =>
       writer.transaction('handoff.open', async (write) => {
@@ -93,6 +108,7 @@ export function platformFor(runtime: Runtime, claim: Claim): Platform {
     listRuns: (filter) => claim.write(() => platform.listRuns(filter)),
     cancelRun: (id) => claim.write(() => platform.cancelRun(id)),
     postMessage: (id, message) => claim.write(() => platform.postMessage(id, message)),
+    reportPayment: (report) => claim.write(() => platform.reportPayment(report)),
     handOff: (id, request) => claim.write(() => platform.handOff(id, request)),
     watchEvent: (id, topic) => claim.write(() => platform.watchEvent(id, topic)),
     takeEvent: (id, topic) => claim.write(() => platform.takeEvent(id, topic)),

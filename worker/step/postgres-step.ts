@@ -57,6 +57,7 @@ export class PostgresStep implements HeldStep {
       agent,
       identity: { agent: agent.name, tenant, userId, threadId, runId },
       parent: parentRunId && parentThreadId ? { runId: parentRunId, threadId: parentThreadId } : null,
+      parentThreadId,
       depth: step.depth,
       supervision: worker.supervisor?.forStep({ agent: agent.name, runId, stepId: step.id }) ?? UNSUPERVISED,
       isFork: step.isFork,
