@@ -1,8 +1,9 @@
 // Follows a refund that the shop has accepted and not finished: by asking again, and at once on an event.
 import { type Context, ToolError } from 'holdpoint';
 import { formatMoney } from './money.ts';
+import { correctLedger, type Payment } from './payment.ts';
 import { MISCONFIGURED } from './shop/faults.ts';
-import type { Payment, ShopTools } from './tools.ts';
+import type { ShopTools } from './tools.ts';
 
 const FIRST_PAUSE_MS = 2000;
 const LONGEST_PAUSE_MS = 3_600_000;
@@ -14,11 +15,28 @@ export async function awaitUpdate({ id }: Payment, timeoutMs: number, ctx: Conte
   return (await ctx.waitForEvent('refund.updated', { key: id ?? '', timeoutMs })) !== undefined;
 }
 
-/** The payment as the shop now has it, and as it was if the shop is down. Null if the shop does not say how refunds end. */
-export async function askShop(payment: Payment, { getRefund }: ShopTools, ctx: Context): Promise<Payment | null> {
+export interface PaidBy {
+  runId: string;
+  payment: Payment;
+}
+
+/** The payment as the shop now has it, with the ledger put right if it has failed. Null if the shop does not say. */
+export async function askShop(
+  { runId, payment }: PaidBy,
+  { getRefund }: ShopTools,
+  ctx: Context,
+): Promise<Payment | null> {
+  const found = payment.id === null ? null : await ctx.call(getRefund, { refundId: payment.id });
+  const now = found && { ...payment, ...found };
+  if (now?.status === 'failed') await correctLedger(runId, now, ctx);
+  return now;
+}
+
+/** While the shop cannot be asked, the payment stands as it was. Staff are handed a cause that only they can mend. */
+export async function keepAsking(paidBy: PaidBy, tools: ShopTools, ctx: Context): Promise<Payment | null> {
+  const { payment } = paidBy;
   try {
-    const found = payment.id === null ? null : await ctx.call(getRefund, { refundId: payment.id });
-    return found && { ...payment, ...found };
+    return await askShop(paidBy, tools, ctx);
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     if (error.code === MISCONFIGURED) {
@@ -43,12 +61,12 @@ export type Trouble = { reason: string; summary: string };
 
 /** Waits, unless this is the first time, and asks once. */
 export async function followPending(
-  { payment: before, asks, orderName }: { payment: Payment; asks: number; orderName: string },
+  { runId, payment: before, asks, orderName }: PaidBy & { asks: number; orderName: string },
   tools: ShopTools,
   ctx: Context,
 ): Promise<Following> {
   if (asks > 0) await awaitUpdate(before, Math.min(FIRST_PAUSE_MS * 2 ** (asks - 1), LONGEST_PAUSE_MS), ctx);
-  const payment = await askShop(before, tools, ctx);
+  const payment = await keepAsking({ runId, payment: before }, tools, ctx);
   if (!payment) return { payment: before, asks: null, trouble: null };
   if (payment.status !== 'pending') return { payment, asks: null, trouble: troubleWith(payment, orderName) };
   if (asks + 1 < MOST_ASKS) return { payment, asks: asks + 1, trouble: null };

@@ -22,7 +22,7 @@ export interface AfterSalesOptions {
   approval?: RefundApproval | ((refund: RefundRequest) => RefundApproval);
   /** Pays refunds of up to `each` with no approval, up to a `total` within `perMs`, which is a day unless set. */
   allowance?: Omit<Allowance<RefundRequest>, 'perMs'> & { perMs?: number };
-  /** A delivered order is refunded only after the event `return.received`, with the order's id as its key. */
+  /** A delivered order is refunded only once staff, or the event `return.received`, say that the goods are back. */
   returnFirst?: ReturnFirst;
   /** The system prompt with which the model reads a message. */
   prompt?: string;
@@ -43,7 +43,9 @@ export type Settings = Required<Omit<AfterSalesOptions, 'allowance' | 'returnFir
   repliesIn: (language: string) => Replies;
 };
 
-const sums = z.record(z.string().regex(/^[A-Z]{3}$/), z.int().nonnegative());
+const sums = z.record(z.string().regex(/^[A-Z]{3}$/), z.int().nonnegative(), {
+  error: ({ code }) => (code === 'invalid_key' ? 'Expected a currency code in capitals, such as USD' : undefined),
+});
 
 const text = z.string().trim().min(1);
 const optionsSchema = z.strictObject({
@@ -53,7 +55,9 @@ const optionsSchema = z.strictObject({
   twoApproversFrom: sums.default({ USD: 50_000 }),
   approval: z.union([z.looseObject({ approvers: z.int().positive().optional() }), z.function()]).optional(),
   allowance: z.looseObject({ each: sums, total: sums }).optional(),
-  returnFirst: z.strictObject({ withinDays: z.int().positive().max(365), from: sums.optional() }).optional(),
+  returnFirst: z
+    .strictObject({ withinDays: z.int().positive().max(365), from: sums.optional(), address: text.optional() })
+    .optional(),
   prompt: z.string().min(1).default(DEFAULT_PROMPT),
   replies: replyOverridesSchema.default({}),
   policies: z.union([text, z.array(text)], 'expected a text, or a list of texts').default([]),
@@ -65,7 +69,7 @@ export function withDefaults(options: AfterSalesOptions): Settings {
   const { data, error } = optionsSchema.safeParse(options);
   if (error) throw new TypeError(`The options of afterSales are not valid.\n${z.prettifyError(error)}`);
   const { shop, approval = {}, guards = {} } = options;
-  const repliesIn = (language: string): Replies => new Replies(language, data.replies, data.returnDays);
+  const repliesIn = (language: string): Replies => new Replies(language, data.replies, data);
   const allowance = options.allowance && { ...options.allowance, perMs: options.allowance.perMs ?? DAY_MS };
   return {
     ...data,

@@ -1,9 +1,11 @@
 // What became of a customer's refunds, read from their `refund` runs, whichever conversation, job or fork started them.
 import { type Context, type RunSummary, ToolError } from 'holdpoint';
+import { askShop } from './follow-payment.ts';
+import { Payment, paymentOf, statusOfPayment } from './payment.ts';
 import type { RefundStatus } from './refund-status.ts';
 import { Obstacle } from './rules.ts';
 import { type Order, RefundRequest } from './shop/shop.ts';
-import { Payment, paymentOf, type ShopTools } from './tools.ts';
+import type { ShopTools } from './tools.ts';
 
 export type RefundCase = RefundStatus & {
   runId: string;
@@ -37,7 +39,7 @@ export function caseOf(run: RunSummary): RefundCase | undefined {
 
   // The payment's own record comes first, because a run that was cancelled or failed may still have paid.
   const first = sent && effect.status === 'succeeded' ? paymentOf(effect.result, sent) : null;
-  const payment = first && (Payment.safeParse(output.payment).data ?? first);
+  const payment = first && lessWhatFailed(Payment.safeParse(output.payment).data ?? first, effect?.paid);
   const isPaying = effect?.status === 'started' || effect?.status === 'unknown';
   return {
     ...(payment ? statusOfPayment(payment) : isPaying ? { stage: 'paying' } : statusOfUnpaid(run)),
@@ -50,31 +52,30 @@ export function caseOf(run: RunSummary): RefundCase | undefined {
   };
 }
 
-function statusOfUnpaid({ status, output, waitingFor }: RunSummary): RefundStatus {
-  if (output.outcome === 'refused') return { stage: 'refused', obstacle: Obstacle.parse(output.obstacle) };
-  if (output.outcome === 'rejected' || output.outcome === 'handed_off') return { stage: output.outcome };
-  if (status === 'cancelled') return { stage: 'withdrawn' };
-  if (status === 'failed') return { stage: 'failed' };
-  return { stage: waitingFor.includes('event') ? 'awaiting_return' : 'awaiting_approval' };
+/** The ledger hears of a failure that comes after the run has ended. */
+function lessWhatFailed(payment: Payment, paid = payment.amount): Payment {
+  return paid < payment.amount ? { ...payment, status: 'failed', partPaid: paid || undefined } : payment;
 }
 
-export function statusOfPayment({ status, amount, currency, partPaid }: Payment): RefundStatus {
-  if (status !== 'failed')
-    return { stage: status === 'pending' ? 'refund_pending' : 'refunded', paid: { amount, currency } };
-  return partPaid ? { stage: 'partly_refunded', paid: { amount: partPaid, currency } } : { stage: 'refund_failed' };
+function statusOfUnpaid({ status, output, waitingFor }: RunSummary): RefundStatus {
+  if (output.outcome === 'refused') return { stage: 'refused', obstacle: Obstacle.parse(output.obstacle) };
+  if (output.outcome === 'rejected') return { stage: 'rejected', comment: textIn(output.rejection) ?? null };
+  if (output.outcome === 'handed_off') return { stage: 'handed_off' };
+  if (status === 'cancelled' || status === 'failed') return { stage: status };
+  return { stage: waitingFor.includes('event') ? 'awaiting_return' : 'awaiting_approval' };
 }
 
 export const isOpen = ({ stage }: RefundStatus): boolean =>
   stage === 'awaiting_return' || stage === 'awaiting_approval' || stage === 'paying';
 
 /** The same refund as the shop now has it, since one can fail after its run has ended. If the shop cannot say, our record stands. */
-export async function rechecked(refund: RefundCase, { getRefund }: ShopTools, ctx: Context): Promise<RefundCase> {
+export async function rechecked(refund: RefundCase, tools: ShopTools, ctx: Context): Promise<RefundCase> {
   const { payment, runId, orderId, orderName, asked, goodsReturned } = refund;
   if (!payment?.id || payment.status === 'failed') return refund;
-  const found = await ctx.call(getRefund, { refundId: payment.id }).catch((error: unknown) => {
+  const found = await askShop({ runId, payment }, tools, ctx).catch((error: unknown) => {
     if (!(error instanceof ToolError)) throw error;
   });
-  const now = { ...payment, ...found };
+  const now = found ?? payment;
   return { ...statusOfPayment(now), runId, orderId, orderName, asked, goodsReturned, payment: now };
 }
 
@@ -82,17 +83,20 @@ export function paidOf(orderId: string, history: RefundCase[]): number {
   return history.reduce((sum, each) => sum + ('paid' in each && each.orderId === orderId ? each.paid.amount : 0), 0);
 }
 
-/** A shop may be slow to count a refund. One that we paid is never offered again, unless the shop says that it failed. */
+/**
+ * The order, and its own refunds. A shop may be slow to count one. One that we paid is never offered again, unless the shop
+ * says that it failed.
+ */
 export async function withKnownRefunds(
   order: Order,
-  history: RefundCase[],
+  all: RefundCase[],
   tools: ShopTools,
   ctx: Context,
-): Promise<Order> {
-  if (paidOf(order.id, history) <= order.refunded) return order;
-  const own = history.filter(({ orderId }) => orderId === order.id);
-  const now = await Promise.all(own.map((refund) => rechecked(refund, tools, ctx)));
-  return { ...order, refunded: Math.max(order.refunded, paidOf(order.id, now)) };
+): Promise<{ order: Order; history: RefundCase[] }> {
+  const own = all.filter(({ orderId }) => orderId === order.id);
+  if (paidOf(order.id, own) <= order.refunded) return { order, history: own };
+  const history = await Promise.all(own.map((refund) => rechecked(refund, tools, ctx)));
+  return { order: { ...order, refunded: Math.max(order.refunded, paidOf(order.id, history)) }, history };
 }
 
 /** What the order's other requests may yet pay. A failed run counts, since it can be retried with its approval. */

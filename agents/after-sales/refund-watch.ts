@@ -1,23 +1,26 @@
-// Tells a customer what their `refund` run cannot: that it was cancelled or failed, what a fork of it paid, and that a
-// payment failed after the run had ended. It speaks only from the run's records, and never repeats what the run has said.
+// Does what a `refund` run cannot: it speaks for one that was cancelled or failed, and finds a payment that fails after the
+// run has ended. It speaks only from the run's records, and never repeats what the run has said.
 import {
   type Agent,
   type Context,
   defineAgent,
   END,
   HoldpointError,
+  type RunSummary,
   START,
   StateGraph,
   type StateOf,
   type UpdateOf,
   z,
 } from 'holdpoint';
-import { askShop, awaitUpdate, followPending, MOST_ASKS, troubleWith } from './follow-payment.ts';
+import { awaitUpdate, followPending, keepAsking, MOST_ASKS, troubleWith } from './follow-payment.ts';
 import type { Settings } from './options.ts';
+import { correctLedger, Payment, statusOfPayment } from './payment.ts';
 import { Language } from './reader/reading.ts';
-import { caseOf, isOpen, statusOfPayment } from './refund-history.ts';
+import { caseOf, isOpen } from './refund-history.ts';
+import { forksOf, isPaidByFork, postNews } from './refund-news.ts';
 import type { RefundStatus } from './refund-status.ts';
-import { Payment, type ShopTools } from './tools.ts';
+import type { ShopTools } from './tools.ts';
 
 const NAME = 'refund-watch';
 /** How often a refund that has succeeded, and may yet fail, is asked about without an event. */
@@ -25,11 +28,9 @@ const LATE_ASKS = 5;
 
 const fields = {
   runId: z.string(),
-  /** The conversation. */
-  threadId: z.string(),
+  /** The conversation, if one asked. */
+  threadId: z.string().nullable().default(null),
   language: Language.default('en'),
-  /** In the metadata of the run, and so of its forks. Null where the run is itself a fork, which posts nothing. */
-  requestId: z.string().nullable().default(null),
 
   orderName: z.string().default(''),
   payment: Payment.nullable().default(null),
@@ -39,7 +40,7 @@ const fields = {
 };
 type State = StateOf<typeof fields>;
 type Update = UpdateOf<typeof fields>;
-type Watch = Pick<State, 'runId' | 'threadId' | 'language' | 'requestId'>;
+type Watch = Pick<State, 'runId' | 'threadId' | 'language'>;
 
 export async function startWatch(watch: Watch, ctx: Context): Promise<void> {
   try {
@@ -50,45 +51,49 @@ export async function startWatch(watch: Watch, ctx: Context): Promise<void> {
   }
 }
 
+/** The conversation starts a watch, but a job has none, and that of a run which failed and was retried has ended. */
+export async function ensureWatch(watch: Watch, ctx: Context): Promise<void> {
+  if (!(await liveWatchOf(watch.runId, ctx))) await startWatch(watch, ctx);
+}
+
+async function liveWatchOf(runId: string, ctx: Context): Promise<RunSummary | undefined> {
+  return (await ctx.listRuns({ agent: NAME, threadKey: runId, live: true }))[0];
+}
+
 /** Cancels a refund for its customer, who hears so in the reply and must not hear it again. Returns whether it stopped. */
 export async function cancelUnwatched(runId: string, ctx: Context): Promise<boolean> {
-  const [watch] = await ctx.listRuns({ agent: NAME, threadKey: runId, live: true });
+  const watch = await liveWatchOf(runId, ctx);
   if (watch) await ctx.cancelRun(watch.id);
   const { stopped } = await ctx.cancelRun(runId);
   if (watch && !stopped) await ctx.startRun({ agent: NAME, threadKey: runId, input: watch.input });
   return stopped;
 }
 
+/** Staff may cancel a run in favour of a fork that they have yet to approve, so that is waited for. */
+async function isReplaced(runId: string, ctx: Context): Promise<boolean> {
+  const forks = await forksOf(runId, ctx);
+  for (const fork of forks.filter(isOpen)) await ctx.waitForRun(fork.runId);
+  return forks.length > 0 && isPaidByFork(runId, ctx);
+}
+
 export function refundWatchAgent(tools: ShopTools, { shop, repliesIn }: Settings): Agent {
   const { refundsMayFailForMs = 0 } = shop;
 
   function tell({ threadId, language, orderName }: State, status: RefundStatus, ctx: Context): Promise<void> {
-    return ctx.postMessage({ threadId, content: repliesIn(language).refundStatus(orderName, status) });
-  }
-
-  /** A fork may not post to the conversation, so each that has paid, or still may, gets a watch. Returns how many. */
-  async function watchForks({ runId, threadId, language, requestId }: State, ctx: Context): Promise<number> {
-    const runs = requestId ? await ctx.listRuns({ agent: 'refund', metadata: { requestId } }) : [];
-    const forks = runs
-      .flatMap((run) => (run.id === runId ? [] : (caseOf(run) ?? [])))
-      .filter((fork) => isOpen(fork) || fork.payment);
-    for (const fork of forks) await startWatch({ runId: fork.runId, threadId, language, requestId: null }, ctx);
-    return forks.length;
+    return postNews(threadId, repliesIn(language).refundStatus(orderName, status), ctx);
   }
 
   async function awaitEnd(state: State, ctx: Context): Promise<Update> {
     const run = await ctx.waitForRun(state.runId);
     const refund = caseOf(run);
-    const forks = await watchForks(state, ctx);
     if (!refund) return {};
     const { stage, orderName, payment } = refund;
-    // "Nothing was paid" would mislead where a fork has taken the run's place.
-    const isReplaced = forks > 0 && !payment;
-    const isTold = state.requestId !== null && stage === run.output.told;
-    if (!isTold && !isReplaced)
-      await tell({ ...state, orderName }, stage === 'withdrawn' ? { stage: 'cancelled' } : refund, ctx);
-    // A run that succeeded has followed its payment as far as it can be.
-    return { orderName, payment, asks: run.status === 'succeeded' ? null : 0 };
+    // A run that succeeded has said all, and followed its payment as far as it can be.
+    if (run.status === 'succeeded') return { orderName, payment, asks: null };
+    if (payment) await correctLedger(run.id, payment, ctx);
+    if (stage !== run.output.told && (payment || !(await isReplaced(run.id, ctx))))
+      await tell({ ...state, orderName }, refund, ctx);
+    return { orderName, payment, asks: 0 };
   }
 
   async function follow(state: State, ctx: Context): Promise<Update> {
@@ -102,7 +107,7 @@ export function refundWatchAgent(tools: ShopTools, { shop, repliesIn }: Settings
   async function awaitFailure(state: State, ctx: Context): Promise<Update> {
     const paid = Payment.parse(state.payment);
     const hadEvent = await awaitUpdate(paid, Math.ceil(refundsMayFailForMs / LATE_ASKS), ctx);
-    const payment = (await askShop(paid, tools, ctx)) ?? paid;
+    const payment = (await keepAsking({ ...state, payment: paid }, tools, ctx)) ?? paid;
     const trouble = troubleWith(payment, state.orderName);
     if (!trouble) return { lateAsks: state.lateAsks + (hadEvent ? 0 : 1) };
     await ctx.handOff(trouble);
@@ -120,17 +125,18 @@ export function refundWatchAgent(tools: ShopTools, { shop, repliesIn }: Settings
     .addNode('await_end', awaitEnd)
     .addNode('follow', follow)
     .addNode('await_failure', awaitFailure)
-    .addEdge(START, 'await_end');
+    // A second watch of one run is queued on the first's thread, and finds here that the payment has been seen to.
+    .addConditionalEdges(START, ({ payment }) => (payment ? END : 'await_end'), ['await_end', END]);
   for (const node of ['await_end', 'follow', 'await_failure'])
     graph.addConditionalEdges(node, next, ['follow', 'await_failure', END]);
 
   return defineAgent({
     name: NAME,
-    description: 'Tells the customer of a refund that is cancelled or forked, or that fails after it was paid.',
+    description: 'Tells the customer of a refund that is cancelled, or that fails after it was paid.',
     graph: graph.compile(),
     tools: [tools.getRefund],
     requiresUser: true,
-    input: ['runId', 'threadId', 'language', 'requestId'],
+    input: ['runId', 'threadId', 'language'],
     output: ['runId', 'payment'],
     limits: { rounds: 2 * MOST_ASKS },
   });

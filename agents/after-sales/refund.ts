@@ -14,14 +14,18 @@ import {
 } from 'holdpoint';
 import { followPending, MOST_ASKS, type Trouble, troubleWith } from './follow-payment.ts';
 import type { Settings } from './options.ts';
+import { correctLedger, Payment, paymentOf, statusOfPayment } from './payment.ts';
 import { Language } from './reader/reading.ts';
-import { refundHistory, statusOfPayment, withKnownRefunds } from './refund-history.ts';
+import { refundHistory, withKnownRefunds } from './refund-history.ts';
+import { isPaidByFork, postNews } from './refund-news.ts';
 import type { RefundStatus } from './refund-status.ts';
 import { factsOf, termsFor } from './refund-terms.ts';
+import { ensureWatch, startWatch } from './refund-watch.ts';
+import { awaitGoods, lastParcel } from './returned-goods.ts';
 import { DAY_MS, needsReturn, Obstacle, obstacleToRefund, refundableAmount } from './rules.ts';
 import { MISCONFIGURED } from './shop/faults.ts';
 import { nameOf, OrderId, RefundRequest } from './shop/shop.ts';
-import { Payment, paymentOf, type ShopTools } from './tools.ts';
+import type { ShopTools } from './tools.ts';
 
 const Outcome = z.enum(['refunded', 'refund_pending', 'refund_failed', 'rejected', 'refused', 'handed_off']);
 
@@ -42,6 +46,8 @@ const fields = {
   facts: perRun(z.record(z.string(), z.string()).default({})),
   /** Null where the goods need not come back. */
   goodsReturned: perRun(z.boolean().nullable().default(null)),
+  /** Goods have come back for an earlier refund of the order. */
+  isFurtherReturn: perRun(z.boolean().default(false)),
   outcome: perRun(Outcome.nullable().default(null)),
   payment: perRun(Payment.nullable().default(null)),
   /** How often the shop has been asked about a pending payment. Null once it is asked no more. */
@@ -70,37 +76,39 @@ const orderNameOf = ({ orderId: id, orderNumber: number }: State): string => nam
 
 export function refundAgent(tools: ShopTools, settings: Settings): Agent {
   const { getOrder, getRefund, issueRefund, openTicket, approversFor } = tools;
-  const { returnDays, returnFirst, allowance, repliesIn } = settings;
+  const { shop, returnDays, returnFirst, allowance, repliesIn } = settings;
 
   async function assess({ orderId, amount, reason }: State, ctx: Context): Promise<Update> {
     const found = await ctx.call(getOrder, { orderId });
     if (!found) return refused('NOT_FOUND');
-    const history = await refundHistory(ctx);
-    const order = await withKnownRefunds(found, history, tools, ctx);
+    const { order, history } = await withKnownRefunds(found, await refundHistory(ctx), tools, ctx);
     const names = { orderId: order.id, orderNumber: order.number ?? null };
     const left = refundableAmount(order);
     const obstacle = await ctx.once(() => obstacleToRefund(order, returnDays));
     if (obstacle || (amount ?? 0) > left) return { ...names, ...refused(obstacle ?? 'TOO_MUCH') };
 
     const request = { orderId: order.id, amount: amount ?? left, currency: order.currency, reason };
-    // Goods that came back for a refund that was then not paid cannot be sent again.
-    const areBack = history.some(
-      (each) => each.goodsReturned && each.orderId === order.id && each.stage !== 'refunded',
-    );
+    const parcel = lastParcel(history);
     return {
       ...names,
       request,
       sums: { total: order.total, refunded: order.refunded },
       facts: factsOf(order),
       quotesRejection: true,
-      goodsReturned: needsReturn(order, request.amount, returnFirst) ? areBack : null,
+      goodsReturned: needsReturn(order, request.amount, returnFirst) ? parcel === 'unused' : null,
+      isFurtherReturn: parcel === 'used',
     };
   }
 
-  async function awaitReturn({ orderId }: State, ctx: Context): Promise<Update> {
-    const timeoutMs = (returnFirst?.withinDays ?? returnDays) * DAY_MS;
-    const received = await ctx.waitForEvent('return.received', { key: orderId, timeoutMs });
-    return received === undefined ? refused('NOT_RETURNED') : { goodsReturned: true };
+  async function awaitReturn(state: State, ctx: Context): Promise<Update> {
+    const { orderId, isFurtherReturn: onlyNew } = state;
+    const [orderName, days] = [orderNameOf(state), returnFirst?.withinDays ?? returnDays];
+    const goods = await awaitGoods({ orderId, orderName, onlyNew, timeoutMs: days * DAY_MS }, ctx);
+    if (goods === 'back' || goods === 'unclear') return { goodsReturned: goods === 'back' };
+    if (goods === 'not_back') return refused('NOT_RETURNED');
+    // The parcel may lie in the warehouse, with nobody having said so.
+    const summary = `The refund of order ${orderName} was not paid. Nobody recorded within ${days} days that the goods came back.`;
+    return { ...refused('NOT_RETURNED'), ...(await tellStaff({ reason: 'NOT_RETURNED', summary }, ctx)) };
   }
 
   async function pay(state: State, ctx: Context): Promise<Update> {
@@ -112,23 +120,33 @@ export function refundAgent(tools: ShopTools, settings: Settings): Agent {
       ...(isQuoted && { 'If you reject it': 'The customer is shown your reason' }),
     };
     const terms = await termsFor(sent, { ...state, facts }, { approversFor, allowance }, ctx);
+    const watch = { runId: ctx.runId, threadId: ctx.parentThreadId, language: state.language };
+    const isForkOfRequest = ctx.parent === null && watch.threadId !== null;
+    if (isForkOfRequest) await startWatch(watch, ctx);
     try {
       // The run waits here for the approval. The call throws only when it is certain that nothing was paid.
       const result = await ctx.call(issueRefund, sent, { ...terms, onEdit: (edited) => (sent = edited) });
       const payment = paymentOf(result, sent);
       const trouble = troubleWith(payment, orderNameOf(state));
+      if (trouble || payment.amount < sent.amount) await correctLedger(ctx.runId, payment, ctx);
+      const mayFail = payment.status === 'pending' || (!trouble && Boolean(shop.refundsMayFailForMs));
+      if (mayFail && !isForkOfRequest) await ensureWatch(watch, ctx);
       return { outcome: OUTCOMES[payment.status], payment, ...(trouble && (await tellStaff(trouble, ctx))) };
     } catch (error) {
       if (!(error instanceof ToolError) || error.transient || FOR_STAFF.includes(error.code)) throw error;
       if (error.code === 'APPROVAL_REJECTED')
         return { outcome: 'rejected', rejection: isQuoted ? commentIn(error) : null };
-      return refused(Obstacle.safeParse(error.code).data ?? 'SHOP_REFUSED');
+      const obstacle = Obstacle.safeParse(error.code).data ?? 'SHOP_REFUSED';
+      if (obstacle !== 'SHOP_REFUSED') return refused(obstacle);
+      // The shop owes this money, and asking again would only be refused again.
+      const summary = `The refund of order ${orderNameOf(state)} could not be paid. ${error.code}: ${error.message}`;
+      return { ...refused(obstacle), ...(await tellStaff({ reason: obstacle, summary }, ctx)) };
     }
   }
 
   async function follow(state: State, ctx: Context): Promise<Update> {
     const pending = { payment: Payment.parse(state.payment), asks: state.asks ?? 0, orderName: orderNameOf(state) };
-    const { payment, asks, trouble } = await followPending(pending, tools, ctx);
+    const { payment, asks, trouble } = await followPending({ ...pending, runId: ctx.runId }, tools, ctx);
     return { outcome: OUTCOMES[payment.status], payment, asks, ...(trouble && (await tellStaff(trouble, ctx))) };
   }
 
@@ -141,11 +159,10 @@ export function refundAgent(tools: ShopTools, settings: Settings): Agent {
   }
 
   async function tellCustomer(state: State, ctx: Context): Promise<Update> {
-    const say = repliesIn(state.language);
     const status = statusOf(state);
-    const why = state.rejection ? [say.sentence('rejectionReason', { comment: state.rejection })] : [];
-    const content = say.join([say.refundStatus(orderNameOf(state), status), ...why]);
-    if (ctx.parent) await ctx.postMessage({ threadId: ctx.parent.threadId, content });
+    const isReplaced = state.outcome !== null && !state.payment && (await isPaidByFork(ctx.runId, ctx));
+    const content = repliesIn(state.language).refundStatus(orderNameOf(state), status);
+    if (!isReplaced) await postNews(ctx.parentThreadId, content, ctx);
     return { told: status.stage };
   }
 
@@ -165,7 +182,7 @@ export function refundAgent(tools: ShopTools, settings: Settings): Agent {
     .addNode('file_ticket', fileTicket)
     .addEdge(START, 'assess')
     .addConditionalEdges('assess', payOrTell, ['pay', 'tell_customer'])
-    .addConditionalEdges('await_return', payOrTell, ['pay', 'tell_customer'])
+    .addConditionalEdges('await_return', afterWaiting, ['await_return', 'pay', 'tell_customer'])
     .addEdge('pay', 'tell_customer')
     .addEdge('hand_off', 'tell_customer')
     .addConditionalEdges('tell_customer', afterTelling, ['await_return', 'follow', 'file_ticket', END])
@@ -185,10 +202,15 @@ export function refundAgent(tools: ShopTools, settings: Settings): Agent {
     tools: [getOrder, getRefund, issueRefund, openTicket].filter((tool) => tool !== undefined),
     requiresUser: true,
     input: ['orderId', 'orderNumber', 'amount', 'reason', 'language'],
-    output: ['orderId', 'orderNumber', 'outcome', 'payment', 'obstacle', 'goodsReturned', 'told'],
+    output: ['orderId', 'orderNumber', 'outcome', 'payment', 'obstacle', 'rejection', 'goodsReturned', 'told'],
     limits: { rounds: MOST_ASKS + OTHER_ROUNDS },
     whenHandedOff: { outcome: 'handed_off' },
   });
+}
+
+function afterWaiting({ outcome, goodsReturned }: State): string {
+  if (outcome) return 'tell_customer';
+  return goodsReturned ? 'pay' : 'await_return';
 }
 
 /** The ticket comes last, because it waits for as long as the shop is down. */
@@ -206,9 +228,9 @@ async function tellStaff(trouble: Trouble, ctx: Context): Promise<Update> {
 /** A rejection's message ends with the approver's comment. */
 const commentIn = ({ message }: ToolError): string | null => / Reason: (.+)/s.exec(message)?.[1]?.trim() || null;
 
-function statusOf({ outcome, payment, obstacle }: State): RefundStatus {
+function statusOf({ outcome, payment, obstacle, rejection }: State): RefundStatus {
   if (payment) return statusOfPayment(payment);
   if (obstacle) return { stage: 'refused', obstacle };
   if (outcome === null) return { stage: 'awaiting_return' };
-  return { stage: outcome === 'rejected' ? 'rejected' : 'handed_off' };
+  return outcome === 'rejected' ? { stage: outcome, comment: rejection } : { stage: 'handed_off' };
 }

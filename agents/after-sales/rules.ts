@@ -49,6 +49,8 @@ export interface ReturnFirst {
   withinDays: number;
   /** By currency, the sum from which they must. In any other currency they always must. */
   from?: Record<string, number>;
+  /** Where the customer is told to send them. */
+  address?: string;
 }
 
 /** The order's earlier refunds count too, so that splitting a refund does not keep the goods. */

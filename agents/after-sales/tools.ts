@@ -1,6 +1,7 @@
 import { type ApprovalPolicy, defineTool, type Tool, type ToolContext, ToolError, z } from 'holdpoint';
-import { formatMoney, type Money } from './money.ts';
+import { formatMoney } from './money.ts';
 import type { Settings } from './options.ts';
+import { Payment } from './payment.ts';
 import { obstacleToRefund, refundableAmount } from './rules.ts';
 import { type Order, OrderId, Refund, RefundRequest, TicketRequest } from './shop/shop.ts';
 import { translations } from './translations.ts';
@@ -37,25 +38,12 @@ const RefundQuery = z.object({ refundId: z.string() });
 const NoArguments = z.object({});
 const NewTicket = TicketRequest.omit({ customerId: true });
 
-/** The shop's answer, with the sum that was sent, which an approver may have lowered. */
-export const Payment = Refund.extend({
-  /** Null where a person recorded the refund, and gave none. */
-  id: z.string().nullable(),
-  ...RefundRequest.pick({ amount: true, currency: true }).shape,
-});
-export type Payment = z.infer<typeof Payment>;
-
 /**
  * Every field is optional, since a person who records by hand that a refund happened may know no details.
  * Their form has no `partPaid`, since they lower the amount instead.
  */
 const RecordedPayment = Payment.omit({ partPaid: true }).partial().loose().nullish();
 const RecordedTicket = z.object({ id: z.string().describe("The ticket's id in the shop.") });
-
-/** What an `issue_refund` that was carried out has paid, whatever its result leaves out. */
-export function paymentOf(result: unknown, { amount, currency }: Money): Payment {
-  return { id: null, status: 'succeeded', amount, currency, ...Payment.partial().safeParse(result).data };
-}
 
 export interface ShopTools {
   getOrder: Tool<typeof OrderQuery, Order | null>;
@@ -149,7 +137,7 @@ export function shopTools(settings: Settings): ShopTools {
     },
     async run(refund, ctx) {
       const made = Refund.parse(await shop.refund(refund, ctx));
-      // As a result, it would stand in the ledger as paid, and use up the allowance.
+      // It is a refusal like any other, so it never stands in the ledger as paid.
       if (made.status === 'failed' && !made.partPaid) throw new ToolError('SHOP_REFUSED', `Refund ${made.id} failed.`);
       return { ...made, amount: refund.amount, currency: refund.currency };
     },

@@ -30,9 +30,11 @@ function allowanceOf({
 function returnFirstOf({
   SHOP_RETURN_FIRST_DAYS: withinDays,
   SHOP_RETURN_FIRST_FROM: from,
+  SHOP_RETURN_ADDRESS: address,
 }: Given): AfterSalesOptions['returnFirst'] {
   if (from && !withinDays) throw new Error('SHOP_RETURN_FIRST_FROM needs SHOP_RETURN_FIRST_DAYS.');
-  return withinDays ? { withinDays, from } : undefined;
+  if (address && !withinDays) throw new Error('SHOP_RETURN_ADDRESS needs SHOP_RETURN_FIRST_DAYS.');
+  return withinDays ? { withinDays, from, address } : undefined;
 }
 
 function shopOf({ SHOP_KIND: kind = 'http', SHOP_URL: url = '', SHOP_TOKEN: token, ...settings }: Given): Shop {

@@ -3,7 +3,7 @@ import { code } from 'currency-codes';
 import { z } from 'zod';
 
 const SUMS =
-  'must list a sum for each currency, in whole units and with no separator of thousands, such as USD=500,EUR=449.99';
+  'must list a sum for each currency, in dollars and not cents, with no separator of thousands, such as USD=500,EUR=449.99';
 
 function parseSum(text: string): [currency: string, amount: number] | undefined {
   const [, currency = '', whole, fraction = ''] = /^([A-Z]{3})=(\d{1,11})(?:\.(\d+))?$/.exec(text.toUpperCase()) ?? [];
@@ -42,6 +42,7 @@ export const shopSettings = z.object({
   SHOP_ALLOWANCE_PER_DAY: sums.optional(),
   SHOP_RETURN_FIRST_DAYS: days.optional(),
   SHOP_RETURN_FIRST_FROM: sums.optional(),
+  SHOP_RETURN_ADDRESS: z.string().optional(),
 });
 
 export type ShopSettings = z.infer<typeof shopSettings>;

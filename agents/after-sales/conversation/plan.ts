@@ -52,7 +52,8 @@ export function plan(state: State, reading: Reading & Cues, say: Replies): Updat
   if (statusOrderId && orderId && statusOrderId !== orderId) {
     return { orderId: statusOrderId, tasks, request: { ...request, nextOrderId: orderId }, questionsInARow };
   }
-  return { orderId, tasks, request, questionsInARow };
+  const sentences = reading.listsOrders && asked.length > 0 ? [say.sentence('oneOrderAtATime')] : [];
+  return { orderId, tasks, request, questionsInARow, sentences };
 }
 
 /** "Never mind" after a refund request. With another order named, a refund of that one is offered next. */
@@ -108,14 +109,14 @@ function certaintyOf(
   { asked, changesOrder }: { asked: Task[]; changesOrder: boolean },
 ): Request['certainty'] {
   if (question?.about === 'confirmation' && !changesOrder && reading.amount === null) {
-    const saysItAgain = asked.length > 0 && !reading.inferred && reading.answer !== 'no';
+    const saysItAgain = !question.needsYes && asked.length > 0 && !reading.inferred && reading.answer !== 'no';
     const staysOnIt = asked.every((task) => tasks.includes(task));
     if (staysOnIt) return reading.answer === 'yes' || saysItAgain ? 'confirmed' : 'inferred';
   }
   if (reading.inferred) return 'inferred';
   if (!question || request.certainty !== 'inferred') return 'stated';
   // The guess may have been a sum, which neither an order nor a plain wish puts right.
-  const settlesIt =
-    question.about !== 'order' && (reading.amount !== null || (asked.length > 0 && request.amount === null));
+  const isSumOpen = request.amount !== null || question.about === 'amount';
+  const settlesIt = question.about !== 'order' && (reading.amount !== null || (asked.length > 0 && !isSumOpen));
   return settlesIt ? 'stated' : 'inferred';
 }

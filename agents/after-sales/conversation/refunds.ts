@@ -18,14 +18,25 @@ export const requestRefund =
   (tools: ShopTools, { returnDays, alwaysConfirm, allowance, repliesIn }: Settings): Node =>
   async (state, ctx) => {
     const say = repliesIn(state.language);
-    const history = (await refundHistory(ctx)).filter(({ orderId }) => orderId === state.orderId);
-    const order = await withKnownRefunds(orderOf(state), history, tools, ctx);
+    const { order, history } = await withKnownRefunds(orderOf(state), await refundHistory(ctx), tools, ctx);
     const name = nameOf(order);
     const alreadyOpen = (runId: string, open: RefundStatus): Update =>
       requested(state, runId, say.refundStatus(name, open));
 
+    const left = { amount: refundableAmount(order), currency: order.currency };
+    const named = amountNamed(state.request, order);
     const open = history.findLast(isOpen);
-    if (open) return alreadyOpen(open.runId, open);
+    if (open) {
+      const asked = { ...left, amount: open.asked ?? left.amount };
+      const wantsOtherSum =
+        state.request.amount !== null && named !== null && Math.min(named, left.amount) !== asked.amount;
+      if (!wantsOtherSum || open.stage === 'paying') return alreadyOpen(open.runId, open);
+      return {
+        ...requested(state, open.runId, say.sentence('otherSumOpen', { order: name, sum: asked })),
+        tasks: ['withdraw_refund', ...state.tasks],
+        request: { ...state.request, certainty: 'inferred' },
+      };
+    }
 
     const obstacle = await ctx.once(() => obstacleToRefund(order, returnDays));
     if (obstacle) {
@@ -33,8 +44,6 @@ export const requestRefund =
       return { ...done(state, refusal), outcome: 'refund_refused' };
     }
 
-    const left = { amount: refundableAmount(order), currency: order.currency };
-    const named = amountNamed(state.request, order);
     if (named === null) {
       const request: Request = { ...state.request, amount: null, currency: null, certainty: 'inferred' };
       return {
@@ -45,6 +54,17 @@ export const requestRefund =
     const sum = { ...left, amount: Math.min(named, left.amount) };
 
     const { certainty, namesOrder } = state.request;
+    const paid = history.flatMap((each) => ('paid' in each ? [each] : []));
+    // A message may be sent twice. Where the sum differs and a person will see it, that person is check enough.
+    const mayBeRepeat = paid.some(({ asked }) => asked === named) || isWithinAllowance(sum, allowance);
+    if (paid.length > 0 && mayBeRepeat && certainty !== 'confirmed') {
+      const soFar = paid.slice(0, MAX_REFUNDS_TOLD).map((each) => say.refundStatus(name, each));
+      const text = say.sentence('confirmFurtherRefund', { order: name, sum });
+      return {
+        ...ask(state, { about: 'confirmation', text, needsYes: true }),
+        sentences: [...state.sentences, ...soFar],
+      };
+    }
     // Of an order that has had a refund, "refund it" may only be talk about that one.
     const mustConfirm = alwaysConfirm || (!namesOrder && history.length > 0);
     if (certainty === 'inferred' || (mustConfirm && certainty !== 'confirmed')) {
@@ -61,7 +81,7 @@ export const requestRefund =
     const ahead = await runAhead(ctx, id, threadKey);
     if (ahead && (await ctx.cancelRun(id)).stopped) return alreadyOpen(ahead, { stage: 'awaiting_approval' });
 
-    await startWatch({ runId: id, threadId: ctx.threadId, language, requestId: ctx.runId }, ctx);
+    await startWatch({ runId: id, threadId: ctx.threadId, language }, ctx);
     const capped = named > left.amount ? [say.sentence('capped', { sum: left })] : [];
     const promise = isWithinAllowance(sum, allowance) ? 'smallRefundRequested' : 'refundRequested';
     return requested(state, id, ...capped, say.sentence(promise, { order: name, sum }));
@@ -97,7 +117,7 @@ export const tellRefundStatus =
     const meant = (await refundsMeant(state, ctx)).slice(0, MAX_REFUNDS_TOLD);
     const refunds = await Promise.all(meant.map((refund) => rechecked(refund, tools, ctx)));
     const told = refunds.map((refund) => say.refundStatus(refund.orderName, refund));
-    return done(state, ...(told.length > 0 ? told : [noRefund(state, say)]));
+    return done(state, ...(told.length > 0 ? told : noRefund(state, say)));
   };
 
 export const withdrawRefund =
@@ -116,31 +136,43 @@ export const withdrawRefund =
           say,
           open.map(({ orderId, orderName }) => ({ id: orderId, label: orderName })),
         );
-      return finish(refunds[0] ? say.refundStatus(refunds[0].orderName, refunds[0]) : noRefund(state, say));
+      return finish(...(refunds[0] ? [say.refundStatus(refunds[0].orderName, refunds[0])] : noRefund(state, say)));
     }
 
-    const { orderName, runId, stage } = refund;
-    if (state.request.certainty === 'inferred')
-      return ask(state, { about: 'confirmation', text: say.sentence('confirmWithdrawal', { order: orderName }) });
+    const { orderId, orderName, runId, stage } = refund;
+    const { certainty } = state.request;
+    const others = open.filter((each) => each !== refund);
+    if (certainty === 'inferred' || (others.length > 0 && certainty !== 'confirmed')) {
+      const text = say.sentence('confirmWithdrawal', { order: orderName });
+      return { ...ask(state, { about: 'confirmation', text }), orderId };
+    }
     // A run that is paying is left alone, so that it still tells the customer how the payment ended.
     if (stage !== 'paying' && (await cancelUnwatched(runId, ctx))) {
-      const sentence = say.refundStatus(orderName, { stage: 'withdrawn' });
-      return { ...finish(sentence), outcome: 'refund_withdrawn', refundRunId: runId, hasRequestedRefund: false };
+      const stillOpen = others.slice(0, MAX_REFUNDS_TOLD).map((each) => say.refundStatus(each.orderName, each));
+      const sentences = [say.sentence('refundWithdrawn', { order: orderName }), ...stillOpen];
+      return { ...finish(...sentences), outcome: 'refund_withdrawn', refundRunId: runId, hasRequestedRefund: false };
     }
     const now = (await refundHistory(ctx)).find((each) => each.runId === runId) ?? refund;
     return finish(say.sentence('tooLateToWithdraw', { order: orderName }), say.refundStatus(orderName, now));
   };
 
-/** One refund for the order named, or else one for each order: an open one first, and a withdrawn one last. */
-async function refundsMeant({ request, orderId }: State, ctx: Context): Promise<RefundCase[]> {
-  const history = (await refundHistory(ctx)).filter((refund) => !request.namesOrder || refund.orderId === orderId);
-  const rank = (refund: RefundCase): number => (isOpen(refund) ? 0 : refund.stage === 'withdrawn' ? 2 : 1);
-  return history
+/** Of the orders that the message may name, or else of all: each refund that paid, and the one that matters most now. */
+async function refundsMeant({ request, orderId, candidateIds }: State, ctx: Context): Promise<RefundCase[]> {
+  const isMeant = (id: string): boolean =>
+    candidateIds.length > 0 ? candidateIds.includes(id) : !request.namesOrder || id === orderId;
+  const rank = (refund: RefundCase): number => (isOpen(refund) ? 0 : refund.stage === 'cancelled' ? 2 : 1);
+  return (await refundHistory(ctx))
+    .filter((refund) => isMeant(refund.orderId))
     .toSorted((one, other) => rank(one) - rank(other))
-    .filter((refund, index, all) => all.findIndex((each) => each.orderId === refund.orderId) === index);
+    .filter(
+      (refund, _index, all) => 'paid' in refund || all.find((each) => each.orderId === refund.orderId) === refund,
+    );
 }
 
-const noRefund = ({ request, orderId, orderName }: State, say: Replies): string =>
-  request.namesOrder && orderId
-    ? say.sentence('noRefundOfOrder', { order: orderName ?? orderId })
-    : say.sentence('noRefund');
+function noRefund({ request, orderId, orderName, candidateIds, otherOrders }: State, say: Replies): string[] {
+  const candidates = otherOrders?.filter(({ id }) => candidateIds.includes(id)).map(nameOf) ?? [];
+  const names = request.namesOrder && orderId ? [orderName ?? orderId] : candidates;
+  return names.length > 0
+    ? names.map((order) => say.sentence('noRefundOfOrder', { order }))
+    : [say.sentence('noRefund')];
+}

@@ -37,6 +37,8 @@ const Question = z.object({
   text: z.string(),
   /** The order that a "yes" would mean. */
   suggestedOrderId: OrderId.optional(),
+  /** Saying the wish again does not confirm it. */
+  needsYes: z.boolean().optional(),
 });
 type Question = z.infer<typeof Question>;
 

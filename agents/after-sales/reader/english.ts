@@ -215,6 +215,7 @@ export const english: Phrasebook = {
     'any (?:updates?|news|progress)',
     '(?:been|it|that|request) (?:approved|processed|paid)',
     'hows? (?:is )?(?:it|that) going',
+    'where (?:do|should|shall|can) i (?:send|post|mail)|(?:sent|posted|mailed|shipped) (?:it|them|the \\w+) back',
   ),
   callOff: anyOf(`${CANCEL}(?<!ed)`, 'changed my mind'),
   hedge: anyOf(
@@ -222,6 +223,8 @@ export const english: Phrasebook = {
     `(?:how|why|what|when|possible to|able to|did|have you) … ${UNDO}|(?:how|why|do i|must i) … ${EITHER}`,
     `(?:${NOT} (?:think|say|said|sure)|you (?:said|told|promised)) … ${EITHER}`,
     `${EITHER} (?:receipt|label|confirmation|form|address|e?mail|number|details|info\\w*)`,
+    // A refund goes back the way that it was paid.
+    '(?:store|shop) credit|(?:as|in|to|onto|with) (?:an? |my )?(?:voucher|gift card|coupon|credit(?! card)|points|cash)|(?:another|different|other|new) (?:card|account|bank)',
     `(?:you|they) (?:dont|do not|wont)|(?:order|number) one`,
     `(?:can|could|may) i (?:still )?${UNDO}${LINK} (?:${EITHER}|request|it)`,
     `0 (?:is|was) (?:fine|ok|okay|good|great)|keep (?:order )?0|not (?:for )?(?:order )?0|(?:refund|return) … (?:later|tomorrow)`,

@@ -124,7 +124,8 @@ function mentionAt(token: Token, scan: Scan): Mention | BareNumber | undefined {
   const isIdLike = token.text.replace(/\D/g, '').length >= 3 || /[-_/]/.test(token.text);
   if (scan.marks.before(before) && /^\d/.test(token.text)) return other('unread', token);
   if (isIdLike || isAnswer) return unknownOrder(token, false);
-  return other(/^\d/.test(token.text) || REFUND_BEFORE.test(before) ? 'unread' : 'aside', token);
+  // "x2" multiplies a sum.
+  return other(/^x?\d/i.test(token.text) || REFUND_BEFORE.test(before) ? 'unread' : 'aside', token);
 }
 
 /** Undefined unless the token is a number, bare or with its currency stuck to it. */

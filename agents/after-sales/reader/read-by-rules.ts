@@ -11,7 +11,7 @@ export function readByRules(message: string, situation: Situation = {}): Reading
   const mentions = findMentions(cleaned, situation);
   const text = masked(cleaned, mentions);
   const found = match(text, situation);
-  const { order, sum, statusOrder, isSumAside, ...subject } = subjectOf(text, mentions, situation);
+  const { order, sum, statusOrder, listsOrders, isSumAside, ...subject } = subjectOf(text, mentions, situation);
 
   const intents = Intent.options.filter((intent) => found.intents.has(intent));
   const isUnsure =
@@ -33,6 +33,7 @@ export function readByRules(message: string, situation: Situation = {}): Reading
     separator: sum?.separator ?? null,
     candidateIds: order && !order.isSure ? order.orderIds : [],
     statusOrderId: sureId(statusOrder),
+    listsOrders,
     meansOtherOrder: found.shows('otherOrder') || namesItemOfOther(cleaned, situation, intents),
     isUnsure,
     isPlain: found.isPlain,

@@ -46,6 +46,8 @@ export interface Cues {
   candidateIds: string[];
   /** The order whose status is asked, where the message names several. */
   statusOrderId: string | null;
+  /** One wish is for several orders, of which only the first is read. */
+  listsOrders: boolean;
   /** "The other one": not the order that the conversation is about. */
   meansOtherOrder: boolean;
   /** Something that looks like an id or a sum was not understood for certain. No model can overrule this. */

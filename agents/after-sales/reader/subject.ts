@@ -5,6 +5,7 @@ import type { Mention, OrderMention, SumMention } from './mentions.ts';
 import type { Intent, Situation } from './reading.ts';
 
 const CLAUSE_END = /[;!?。]|[.,](?!\d)|(?<!\d)[.,]| (?:and|but|also|then) |但是|不[过過]|然[后後]|[顺順]便|$/gi;
+const LIST_JOINER = /^(?:[ ,&+#、和与與及跟]|and|also|order|[订訂][单單])*$/i;
 /** The most consequential first. */
 const WISHES: readonly Intent[] = ['apply_refund', 'exchange', 'cancel_refund', 'report_defect', 'query_order'];
 /** Keeps the work bounded. What lies beyond is confirmed. */
@@ -15,6 +16,8 @@ export interface Subject {
   sum: SumMention | undefined;
   /** The order whose status is asked, where the message names several. */
   statusOrder: OrderMention | undefined;
+  /** Two orders stand side by side, as in "#1 and #2". */
+  listsOrders: boolean;
   /** There was more to read than one order and one sum, or one of them is a guess. */
   isUnsure: boolean;
   /** The sum stands apart from the wish, as in "I had a $5 coupon. Please refund the order". */
@@ -38,14 +41,19 @@ export function subjectOf(text: string, mentions: Mention[], situation: Situatio
     isSeveral ||
     orders.some(({ isSure, isNamed }) => !isSure || !isNamed) ||
     sums.some(({ isSure }) => !isSure) ||
-    new Set(sums.map(({ amount, currency }) => `${amount} ${currency}`)).size > 1 ||
+    sums.length > 1 ||
     // With no order named, even what looks like a date may be one.
     mentions.some(({ role }) => role === 'unread' || (role === 'aside' && orders.length === 0));
   const isSumAside =
     sums.length > 0 &&
     !clauses.some((clause) => clause.sums.length > 0 && (clause.intents.has('apply_refund') || clause.saysNoMore));
 
-  const whole = { order: likeliest(orders), sum: sums[0], statusOrder: undefined, isUnsure, isSumAside };
+  const listsOrders = orders.some((order, at) => {
+    const next = orders[at + 1];
+    return next !== undefined && isSeveral && LIST_JOINER.test(text.slice(order.end, next.start));
+  });
+
+  const whole = { order: likeliest(orders), sum: sums[0], statusOrder: undefined, listsOrders, isUnsure, isSumAside };
   if (!isSeveral) return whole;
   const wish = WISHES.map((intent) => subjectFor(intent, clauses)).find(Boolean);
   return { ...whole, ...wish, statusOrder: subjectFor('query_order', clauses)?.order };

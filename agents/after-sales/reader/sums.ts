@@ -93,13 +93,16 @@ const SCALE_AFTER =
 /** Any other word after "$2" may be another language's "thousand". */
 const KNOWN_AFTER =
   /^ ?(?:$|[^\p{L} ]|[a-z_-]*\d|(?:of|from|for|on|to|in|is|as|and|because|since|would|back|order|refund\w*|please|pls|thanks|then|instead|only)\b|[吧就给給的到退即请請订訂])/iu;
-const MINUS_BEFORE = /(?:(?<![\p{Script=Latin}\d])-|minus |negative |[负負])$/iu;
+/** Whatever is stuck to the minus may be a currency that is not known here, as in "-元 10". */
+const MINUS_BEFORE = /(?:(?<![\p{Script=Latin}\d])-(?:[^\s\d-]{1,6} ?)?|minus |negative |[负負])$/iu;
+/** Books also write a debt as "10,00-", and as "($10.00)". But "10,-" and "500/-" are whole sums. */
+const MINUS_AFTER = /^-(?![\p{L}\d])/u;
 
 export interface WrittenSum extends Span {
   /** Undefined where the number cannot be read. */
   sum: Sum | undefined;
   hasCurrency: boolean;
-  /** An unknown word follows the number, or the currency stands between it and the next and may belong to either. */
+  /** It may be negative, an unknown word follows it, or the currency stands between it and the next and may belong to either. */
   isGuess: boolean;
 }
 
@@ -119,6 +122,8 @@ export function readSum(text: string, digits: Span, from: number, marks: Currenc
   const number = parseNumber((isFraction ? '0.' : '') + text.slice(digits.start, digits.end));
   const beforeMark = before.slice(0, before.length - (leading?.length ?? 0));
   const isNegative = MINUS_BEFORE.test(beforeMark) || (leading !== undefined && /- ?$/.test(before));
+  const mayBeNegative =
+    [after, rest].some((each) => MINUS_AFTER.test(each)) || (beforeMark.endsWith('(') && rest.startsWith(')'));
   const isCutShort = SCALE_AFTER.test(after) || (trailing !== undefined && /^\d/.test(rest));
   // Of the two in "$10 CAD", the second says more.
   const currency = (trailing ?? leading)?.currency ?? null;
@@ -128,8 +133,8 @@ export function readSum(text: string, digits: Span, from: number, marks: Currenc
     sum:
       number && !isCutShort ? { ...number, amount: isNegative ? -number.amount : number.amount, currency } : undefined,
     hasCurrency: currency !== null,
-    isGuess: trailing
-      ? !leading && isSpaced && /^ \d/.test(rest)
-      : !KNOWN_AFTER.test(after) && !/\bthe $/i.test(beforeMark),
+    isGuess:
+      mayBeNegative ||
+      (trailing ? !leading && isSpaced && /^ \d/.test(rest) : !KNOWN_AFTER.test(after) && !/\bthe $/i.test(beforeMark)),
   };
 }

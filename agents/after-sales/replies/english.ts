@@ -10,6 +10,9 @@ export const english = {
   askRemedy: "I'm sorry about that. For order {{order}}, would you like a refund or an exchange?",
   confirmRefund:
     'Shall I request a refund of {{sum}} for order {{order}}? Please answer yes or no, or name a smaller amount.',
+  confirmFurtherRefund:
+    'Shall I request a further refund of {{sum}} for order {{order}}? Please answer yes or no, or name a smaller amount.',
+  oneOrderAtATime: 'I take one order at a time, so please ask again for any other.',
   confirmExchange: 'Shall I request an exchange for order {{order}}?',
   confirmRepair: 'Shall I request a repair for order {{order}}?',
   confirmWithdrawal: 'Shall I withdraw your refund request for order {{order}}?',
@@ -39,6 +42,9 @@ export const english = {
   tooLateToWithdraw: 'It is too late to withdraw the refund request for order {{order}}.',
   refundAwaitsReturn:
     'Please send the goods of order {{order}} back to us. Your refund goes ahead once they have arrived.',
+  returnAddress: 'The address is: {{address}}',
+  otherSumOpen:
+    'Your open request for order {{order}} is for {{sum}}. I can withdraw it, and then ask for the new amount.',
   refundOpen:
     'Your refund request for order {{order}} is open, and nothing has been paid yet. It is paid once our staff have approved it.',
   refundPaying: 'Your refund for order {{order}} was approved, and we are waiting for the payment to be confirmed.',
@@ -52,6 +58,7 @@ export const english = {
   refundRejected: 'Our staff rejected the refund request for order {{order}}, so nothing was paid.',
   rejectionReason: 'Their reason: “{{comment}}”',
   refundRefused: "I can't refund order {{order}}, because {{reason}}.",
+  staffCanHelp: 'If that is not right, or you are still owed money, ask me for a person.',
   refundHandedOff: 'The refund for order {{order}} has not been paid. I have passed it to our staff to follow up.',
   refundWithdrawn: 'The refund request for order {{order}} is withdrawn, and nothing was paid.',
   refundCancelled: 'The refund request for order {{order}} was cancelled, and nothing was paid.',
@@ -77,10 +84,10 @@ export const english = {
   NOT_DELIVERED: 'it has not been delivered yet',
   TOO_LATE: 'it was delivered more than {{days}} days ago',
   UNDATED: 'I have no record of when it was delivered',
-  NOT_RETURNED: 'the goods did not come back to us in time',
+  NOT_RETURNED: 'we have no record that the goods came back',
   TOO_MUCH: 'the amount is more than what is left to refund',
   WRONG_CURRENCY: 'it was paid in another currency',
-  SHOP_REFUSED: 'the payment system declined it',
+  SHOP_REFUSED: 'the payment system did not accept it. I have passed it to our staff',
 
   // What a customer may answer to a confirmation, with commas between.
   yes: 'yes',

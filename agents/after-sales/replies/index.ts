@@ -3,7 +3,7 @@ import Mustache from 'mustache';
 import { formatMoney, type Money } from '../money.ts';
 import { baseLanguage } from '../reader/language.ts';
 import type { RefundStatus } from '../refund-status.ts';
-import type { Obstacle } from '../rules.ts';
+import type { Obstacle, ReturnFirst } from '../rules.ts';
 import { nameOf, type Order } from '../shop/shop.ts';
 import { chinese } from './chinese.ts';
 import { english, type Sentences } from './english.ts';
@@ -35,10 +35,12 @@ const REFUND_SENTENCES: Record<RefundStatus['stage'], keyof Sentences> = {
   rejected: 'refundRejected',
   refused: 'refundRefused',
   handed_off: 'refundHandedOff',
-  withdrawn: 'refundWithdrawn',
   cancelled: 'refundCancelled',
   failed: 'refundNotProcessed',
 };
+
+/** The shop may owe money for such an order all the same, which only a person can tell. */
+const STAFF_CAN_LIFT: readonly Obstacle[] = ['CANCELLED', 'IN_TRANSIT', 'UNDATED'];
 
 /** What the shop says, in one language. A sentence that the language lacks is said in English. */
 export class Replies {
@@ -49,7 +51,7 @@ export class Replies {
   constructor(
     private readonly language: string,
     overrides: ReplyOverrides,
-    private readonly returnDays: number,
+    private readonly rules: { returnDays: number; returnFirst?: ReturnFirst | undefined },
   ) {
     const base = baseLanguage(language);
     this.#sentences = { ...(base === 'zh' ? chinese : english), ...overrides[base], ...overrides[language] };
@@ -59,7 +61,7 @@ export class Replies {
   sentence(name: keyof Sentences, { sum, reason, ...facts }: Facts = {}): string {
     const view = {
       ...facts,
-      days: this.returnDays,
+      days: this.rules.returnDays,
       ...(sum && { sum: formatMoney(sum, this.language), currency: sum.currency }),
       ...(reason && { reason: this.sentence(reason) }),
     };
@@ -88,10 +90,21 @@ export class Replies {
   }
 
   refundStatus(order: string, status: RefundStatus): string {
-    return this.sentence(REFUND_SENTENCES[status.stage], {
+    const sentence = this.sentence(REFUND_SENTENCES[status.stage], {
       order,
       ...('paid' in status && { sum: status.paid }),
       ...('obstacle' in status && { reason: status.obstacle }),
     });
+    return this.join([sentence, ...this.#particularsOf(status)]);
+  }
+
+  #particularsOf(status: RefundStatus): string[] {
+    const address = this.rules.returnFirst?.address;
+    if (status.stage === 'awaiting_return' && address) return [this.sentence('returnAddress', { address })];
+    if (status.stage === 'rejected' && status.comment)
+      return [this.sentence('rejectionReason', { comment: status.comment })];
+    return status.stage === 'refused' && STAFF_CAN_LIFT.includes(status.obstacle)
+      ? [this.sentence('staffCanHelp')]
+      : [];
   }
 }

@@ -45,6 +45,7 @@ describe('a pending refund', () => {
     expect([run.status, run.output.outcome, posted()]).toEqual(['succeeded', 'refund_failed', [PENDING, FAILED]]);
     expect(run.thread.handoff).toMatchObject({ reason: 'REFUND_FAILED', summary: expect.stringContaining('$100.00') });
     expect(shop.ledger.tickets).toMatchObject([{ kind: 'handoff', orderId: 'W1001' }]);
+    expect(kit.ledger).toMatchObject([{ amount: 10_000, status: 'refused' }]);
 
     expect((await say('Where is my refund?')).reply).toEqual(FAILED);
     await say('Refund order W1001');
@@ -60,6 +61,7 @@ describe('a pending refund', () => {
         : undefined;
     await kit.sendEvent(UPDATED);
     expect([run.output.outcome, posted()[1]]).toEqual(['refund_failed', expect.stringMatching(/^Only \$30\.00 of/)]);
+    expect(kit.ledger).toMatchObject([{ amount: 3000, status: 'paid' }]);
     await say('Refund order W1001');
     expect(pending()).toMatchObject([{ amount: 7000 }]);
   });
@@ -111,21 +113,33 @@ describe('a pending refund', () => {
 });
 
 test('a refund that fails in part at once says what was paid, to the customer and to staff', async () => {
-  const { run, shop, posted } = await request();
+  const { run, kit, shop, posted } = await request();
   shop.hooks.afterRefund = () => ({ status: 201, body: { id: 'refund-1', status: 'failed', partPaid: 3000 } });
   await run.approve();
   expect(posted()).toEqual([expect.stringMatching(/^Only \$30\.00 of/)]);
   expect(run.thread.handoff?.summary).toMatch(/Only \$30\.00 was paid/);
+  expect(kit.ledger).toMatchObject([{ amount: 3000, status: 'paid' }]);
+});
+
+test('a refund that was approved and that the shop refuses goes to staff, with the cause', async () => {
+  const { run, shop, posted } = await request();
+  shop.hooks.before = ({ route }) =>
+    route === 'POST /refunds' ? { status: 422, body: { error: 'The card is closed' } } : undefined;
+  await run.approve();
+  expect(run.output).toMatchObject({ outcome: 'refused', obstacle: 'SHOP_REFUSED' });
+  expect(run.thread.handoff).toMatchObject({ reason: 'SHOP_REFUSED', summary: expect.stringMatching(/#7.*closed/) });
+  expect(posted()).toEqual([expect.stringMatching(/passed it to our staff/)]);
 });
 
 describe('a refund that had succeeded', () => {
   const connect = (url: string) => ({ ...httpShop({ url }), refundsMayFailForMs: 50 * HOUR_MS });
 
   test('can be asked for again once it has failed', async () => {
-    const { run, shop, say, pending } = await request();
+    const { run, kit, shop, say, pending } = await request();
     await run.approve();
     shop.settle('refund-1', 'failed');
     expect((await say('Where is my refund?')).reply).toEqual(FAILED);
+    expect(kit.ledger).toMatchObject([{ status: 'refused' }]);
     await say('Refund order W1001');
     expect(pending()).toMatchObject([{ amount: 10_000 }]);
   });
@@ -140,6 +154,26 @@ describe('a refund that had succeeded', () => {
     expect(kit.runs.find(({ agent }) => agent === 'refund-watch')?.thread.handoff?.reason).toBe('REFUND_FAILED');
   });
 
+  test('is not called paid again once it has failed, though the shop is down', async () => {
+    const { run, kit, shop, say } = await request({ connect });
+    await run.approve();
+    shop.settle('refund-1', 'failed');
+    await kit.sendEvent(UPDATED);
+    shop.hooks.before = () => ({ status: 503 });
+    expect([(await say('Where is my refund?')).reply, (await say('Cancel my refund')).reply]).toEqual([FAILED, FAILED]);
+  });
+
+  test('is watched though it was a job, and gives its allowance back if it fails', async () => {
+    const allowance = { each: { USD: 2000 }, total: { USD: 2000 } };
+    const { submit, kit, shop } = await openDesk([anOrder(), anOrder({ id: 'W2' })], { connect, allowance });
+    await submit({ orderId: 'W1001', amount: 2000 });
+    shop.settle('refund-1', 'failed');
+    await kit.sendEvent(UPDATED);
+    expect(kit.runs.find(({ agent }) => agent === 'refund-watch')?.thread.handoff?.reason).toBe('REFUND_FAILED');
+    await submit({ orderId: 'W2', amount: 2000 });
+    expect(kit.ledger.map(({ status }) => status)).toEqual(['paid', 'refused']);
+  });
+
   test('is let go when it can no longer fail', async () => {
     const { run, kit, posted, live } = await request({ connect });
     await run.approve();
@@ -150,17 +184,19 @@ describe('a refund that had succeeded', () => {
 
 describe('the customer hears once', () => {
   test('that staff rejected it, and why', async () => {
-    const { run, posted, live } = await request();
+    const { run, say, posted, live } = await request();
     await run.reject({ comment: 'It was used. Reason: {{sum}}' });
     const told = /^Our staff rejected .* #7, so nothing was paid\. Their reason: “It was used\. Reason: \{\{sum}}”$/;
     expect([posted(), live()]).toEqual([[expect.stringMatching(told)], []]);
+    expect((await say('Where is my refund?')).reply).toMatch(told);
   });
 
   test('that staff cancelled it', async () => {
-    const { run, posted, live } = await request();
+    const { run, say, posted, live } = await request();
     await run.cancel();
     const told = 'The refund request for order #7 was cancelled, and nothing was paid.';
     expect([posted(), live()]).toEqual([[told], []]);
+    expect((await say('Where is my refund?')).reply).toBe(told);
   });
 
   test('that it was paid, when staff cancelled it too late', async () => {

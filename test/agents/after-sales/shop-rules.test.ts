@@ -74,7 +74,42 @@ describe('goods that must come back first', () => {
     const chat = await say('Refund order W1001');
     await kit.advance(14 * DAY_MS);
     expect(refunds()[0]?.output).toMatchObject({ outcome: 'refused', obstacle: 'NOT_RETURNED' });
-    expect(postedTo(chat)).toEqual([SEND_BACK, expect.stringMatching(/did not come back/)]);
+    expect(postedTo(chat)).toEqual([SEND_BACK, expect.stringMatching(/no record that the goods came back/)]);
+    expect(refunds()[0]?.thread.handoff?.reason).toBe('NOT_RETURNED');
+  });
+
+  test.each([
+    [[true], ['approval'], null],
+    [['which parcel?', ' Yes'], ['approval'], null],
+    [[false], [], 'NOT_RETURNED'],
+  ])('can be recorded by staff, who answer %j', async (answers, waitingFor, obstacle) => {
+    const { submit } = await openDesk([anOrder({ number: '#7' })], { returnFirst });
+    const run = await submit({ orderId: 'W1001' });
+    expect(run.interrupts).toMatchObject([{ value: expect.stringContaining('order #7') }]);
+    for (const answer of answers) await run.resume(answer);
+    expect([run.waitingFor, run.output.obstacle, run.interrupts]).toEqual([waitingFor, obstacle, []]);
+  });
+
+  test('come with the address, which the customer can ask for again', async () => {
+    const { say } = await openDesk([anOrder()], { returnFirst: { ...returnFirst, address: '1 Dock Road, Hull' } });
+    const told = expect.stringMatching(/^Please send.* 1 Dock Road, Hull/);
+    expect(postedTo(await say('Refund order W1001'))).toEqual([told]);
+    expect((await say('Where do I send it?')).reply).toEqual(told);
+  });
+
+  test.each(['paid', 'pending', 'paid after a rejection'])('release no second refund once one is %s', async (how) => {
+    const { submit, kit, shop } = await openDesk([anOrder()], { returnFirst });
+    shop.settings.slowRefunds = how === 'pending';
+    const request = () => submit({ orderId: 'W1001', amount: 1000 });
+    const first = await request();
+    await kit.sendEvent(RECEIVED);
+    if (how === 'paid after a rejection') await first.reject();
+    await (first.output.outcome ? await request() : first).approve();
+
+    const second = await request();
+    expect(second.waitingFor).toContain('event');
+    await kit.sendEvent(RECEIVED);
+    expect(second.waitingFor).toEqual(['approval']);
   });
 
   test('do not keep the customer from withdrawing', async () => {
@@ -98,6 +133,6 @@ describe('goods that must come back first', () => {
     ['a small sum in a currency with no threshold', { currency: 'EUR' }, 1, 'event'],
   ] as const)('for %s (%j, %i), the run waits for an %s', async (_name, changes, amount, wait) => {
     const { submit } = await openDesk([anOrder(changes)], { returnFirst });
-    expect((await submit({ orderId: 'W1001', amount })).waitingFor).toEqual([wait]);
+    expect((await submit({ orderId: 'W1001', amount })).waitingFor).toContain(wait);
   });
 });
