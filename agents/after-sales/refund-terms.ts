@@ -20,10 +20,16 @@ export function factsOf({ number, status, deliveredAt, items, total, refunded, c
   };
 }
 
+interface Assessed {
+  sums: Pick<Order, 'total' | 'refunded'> | null;
+  facts: Facts;
+  knownRefunded: number | null;
+}
+
 /** A refund needs as many people as all the order's refunds would together, so splitting it gains nothing. */
 export async function termsFor(
   request: RefundRequest,
-  { sums, facts }: { sums: Pick<Order, 'total' | 'refunded'> | null; facts: Facts },
+  { sums, facts, knownRefunded }: Assessed,
   { approversFor, allowance }: Pick<ShopTools, 'approversFor'> & Pick<Settings, 'allowance'>,
   ctx: Context,
 ): Promise<{ facts: Facts; minApprovers?: number | undefined }> {
@@ -34,6 +40,8 @@ export async function termsFor(
   const together = { ...request, amount: Math.min(refunded + requested + request.amount, total) };
   if (together.amount <= request.amount) return { facts };
   const alsoRequested = requested > 0 && { 'Also requested': formatMoney({ ...request, amount: requested }) };
-  const minApprovers = isWithinAllowance(together, allowance) ? undefined : approversFor(together);
+  // One message that reaches two conversations at once may be paid in one before the other has heard of it.
+  const mayBeRepeat = knownRefunded !== null && refunded > knownRefunded;
+  const minApprovers = isWithinAllowance(together, allowance) && !mayBeRepeat ? undefined : approversFor(together);
   return { facts: { ...facts, ...alsoRequested }, minApprovers };
 }

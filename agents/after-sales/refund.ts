@@ -38,6 +38,8 @@ const fields = {
   amount: perRun(z.int().positive().nullable().default(null)),
   reason: perRun(z.string().default('')),
   language: Language.default('en'),
+  /** What had been refunded of the order when the customer asked. If more has been since, no allowance pays. */
+  knownRefunded: perRun(z.int().nonnegative().nullable().default(null)),
 
   request: perRun(RefundRequest.nullable().default(null)),
   /** What the order cost, and what had been refunded of it, when the request was assessed. */
@@ -201,7 +203,7 @@ export function refundAgent(tools: ShopTools, settings: Settings): Agent {
     graph,
     tools: [getOrder, getRefund, issueRefund, openTicket].filter((tool) => tool !== undefined),
     requiresUser: true,
-    input: ['orderId', 'orderNumber', 'amount', 'reason', 'language'],
+    input: ['orderId', 'orderNumber', 'amount', 'reason', 'language', 'knownRefunded'],
     output: ['orderId', 'orderNumber', 'outcome', 'payment', 'obstacle', 'rejection', 'goodsReturned', 'told'],
     limits: { rounds: MOST_ASKS + OTHER_ROUNDS },
     whenHandedOff: { outcome: 'handed_off' },

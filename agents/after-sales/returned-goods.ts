@@ -3,8 +3,8 @@ import type { Context } from 'holdpoint';
 import { isOpen, type RefundCase } from './refund-history.ts';
 
 /**
- * From one order's refunds, what became of its last parcel. One that came back for a refund that was then not paid cannot be sent again, so
- * it is `unused`. One that is `used` says nothing of the goods of another refund.
+ * From one order's refunds, what became of its last parcel. One that came back for a refund that was then not paid
+ * cannot be sent again, so it is `unused`. One that is `used` says nothing of the goods of another refund.
  */
 export function lastParcel(history: RefundCase[]): 'none' | 'unused' | 'used' {
   const last = history.find(({ goodsReturned }) => goodsReturned);

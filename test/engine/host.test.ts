@@ -26,6 +26,7 @@ function stepOf(agent: Agent, overrides: Partial<Host> = {}) {
     journal,
     identity: { agent: agent.name, tenant: 'default', userId: null, threadId: 'thread', runId: 'run' },
     parent: null,
+    parentThreadId: null,
     isFork: false,
     isEnding: false,
     keySeed: 'run/1/0',

@@ -82,10 +82,11 @@ test('the failure of a pending refund, which the ledger and the audit trail then
   await stack.post('/v1/events', { name: 'refund.updated', key }, { 'idempotency-key': key });
   expect(await news()).toEqual([expect.stringMatching(/not yet confirmed/), expect.stringMatching(/failed at the/)]);
   expect((await stack.read(id)).output).toMatchObject({ outcome: 'refund_failed' });
+  expect(await stack.read(id)).toMatchObject({ paid: [], declined: ['issue_refund'] });
   expect(await stack.list(`/v1/ledger?runId=${id}`)).toMatchObject([{ amount: 500, status: 'refused' }]);
 
   const { db } = stack.runtime;
-  expect(await verifyAudit(db, {})).toMatchObject({ ok: true });
+  expect(await verifyAudit(db, { secret: undefined })).toMatchObject({ ok: true });
   await db.call.updateMany({ where: { runId: id }, data: { paid: null } });
-  expect(await verifyAudit(db, {})).toMatchObject({ ok: false });
+  expect(await verifyAudit(db, { secret: undefined })).toMatchObject({ ok: false });
 });

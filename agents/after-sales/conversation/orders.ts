@@ -1,7 +1,7 @@
 import { type Context, ToolError } from 'holdpoint';
 import { settleThousands } from '../money.ts';
 import type { Settings } from '../options.ts';
-import { ordersWithItemIn } from '../reader/read-by-rules.ts';
+import { ordersLike, ordersWithItemIn } from '../reader/order-hints.ts';
 import type { Replies } from '../replies/index.ts';
 import { nameOf, type Order } from '../shop/shop.ts';
 import { shorten } from '../shorten.ts';
@@ -25,11 +25,12 @@ export const findOrder =
     const listed = orders.find(({ id }) => id === orderId);
     if (listed) return withOrder(state, listed);
 
-    const likely =
-      candidateIds.length > 0
-        ? orders.filter(({ id }) => candidateIds.includes(id))
-        : ordersWithItemIn(state.request.words, orders);
-    const choices = (likely.length > 0 ? likely : orders).map((order) => ({
+    const likely = [
+      orders.filter(({ id }) => candidateIds.includes(id)),
+      ordersLike(orderId ?? '', orders),
+      ordersWithItemIn(state.request.words, orders),
+    ].find((some) => some.length > 0);
+    const choices = (likely ?? orders).map((order) => ({
       id: order.id,
       label: `${nameOf(order)} (${shorten(order.items.map(({ name }) => name).join(', '), ITEMS_LENGTH)})`,
     }));
@@ -57,10 +58,10 @@ function withOrder({ request }: State, order: Order): Update {
 /** Even a single choice is only a guess, so the customer is asked. */
 export function askWhichOrder(state: State, say: Replies, choices: { id: string; label: string }[]): Update {
   const [only] = choices.length === 1 ? choices : [];
-  const labels = choices.length > MAX_CHOICES ? [] : choices.map(({ label }) => label);
+  const offered = choices.length > MAX_CHOICES ? [] : choices;
   const question = only
     ? { text: say.sentence('suggestOrder', { order: only.label }), suggestedOrderId: only.id }
-    : { text: say.askOrder(labels) };
+    : { text: say.askOrder(offered.map(({ label }) => label)), offeredIds: offered.map(({ id }) => id) };
   return { ...ask(state, { about: 'order', ...question }), orderId: null };
 }
 

@@ -30,7 +30,15 @@ export function plan(state: State, reading: Reading & Cues, say: Replies): Updat
     };
   }
 
-  const tasks: Task[] = asked.length > 0 ? asked : question ? state.tasks : ['ask_wish'];
+  // "Actually, just $20", straight after a request.
+  const correctsSum =
+    state.outcome === 'refund_requested' &&
+    !question &&
+    asked.length === 0 &&
+    reading.amount !== null &&
+    orderId === state.orderId;
+  const unasked: Task[] = question ? state.tasks : [correctsSum ? 'request_refund' : 'ask_wish'];
+  const tasks = asked.length > 0 ? asked : unasked;
   // What was said about one order says nothing about another.
   const changesOrder = question?.about !== 'order' && state.orderId !== null && state.orderId !== orderId;
   const earlier = question && !changesOrder ? state.request : NO_REQUEST;
@@ -42,10 +50,11 @@ export function plan(state: State, reading: Reading & Cues, say: Replies): Updat
     amount: amount.amount,
     currency: amount.currency,
     separator: amount.separator,
+    hasUnreadSum: reading.amount === null && (reading.hasUnreadSum || earlier.hasUnreadSum),
     namesOrder: earlier.namesOrder || namedId !== undefined,
     nextOrderId: asked.every((task) => state.tasks.includes(task)) ? earlier.nextOrderId : null,
     defect: earlier.defect || reading.intents.includes('report_defect'),
-    certainty: certaintyOf(state, reading, { asked, changesOrder }),
+    certainty: correctsSum ? 'inferred' : certaintyOf(state, reading, { asked, changesOrder }),
   };
   // A first clear wish is progress, so the questions that led up to it no longer count.
   const questionsInARow = question?.about === 'wish' && asked.length > 0 ? 0 : state.questionsInARow;
@@ -105,15 +114,17 @@ function tasksFor(intents: Intent[]): Task[] {
 
 function certaintyOf(
   { question, tasks, request }: State,
-  reading: Reading,
+  reading: Reading & Cues,
   { asked, changesOrder }: { asked: Task[]; changesOrder: boolean },
 ): Request['certainty'] {
   if (question?.about === 'confirmation' && !changesOrder && reading.amount === null) {
     const saysItAgain = !question.needsYes && asked.length > 0 && !reading.inferred && reading.answer !== 'no';
     const staysOnIt = asked.every((task) => tasks.includes(task));
-    if (staysOnIt) return reading.answer === 'yes' || saysItAgain ? 'confirmed' : 'inferred';
+    const saysYes = reading.answer === 'yes' && !(question.needsYes && reading.acknowledges);
+    if (staysOnIt) return saysYes || saysItAgain ? 'confirmed' : 'inferred';
   }
-  if (reading.inferred) return 'inferred';
+  const mayWithdrawOther = reading.meansOtherOrder && !reading.orderId && asked.includes('withdraw_refund');
+  if (reading.inferred || mayWithdrawOther) return 'inferred';
   if (!question || request.certainty !== 'inferred') return 'stated';
   // The guess may have been a sum, which neither an order nor a plain wish puts right.
   const isSumOpen = request.amount !== null || question.about === 'amount';

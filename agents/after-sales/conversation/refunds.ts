@@ -25,14 +25,16 @@ export const requestRefund =
 
     const left = { amount: refundableAmount(order), currency: order.currency };
     const named = amountNamed(state.request, order);
+    const { amount, hasUnreadSum, certainty, namesOrder } = state.request;
     const open = history.findLast(isOpen);
     if (open) {
       const asked = { ...left, amount: open.asked ?? left.amount };
-      const wantsOtherSum =
-        state.request.amount !== null && named !== null && Math.min(named, left.amount) !== asked.amount;
-      if (!wantsOtherSum || open.stage === 'paying') return alreadyOpen(open.runId, open);
+      const isSameSum = named !== null && !hasUnreadSum && Math.min(named, left.amount) === asked.amount;
+      if (isSameSum || open.stage === 'paying') return alreadyOpen(open.runId, open);
+      const told = [say.refundStatus(name, open), say.sentence('openSum', { sum: asked })];
+      if (amount === null || named === null) return requested(state, open.runId, ...told, say.sentence('nameOtherSum'));
       return {
-        ...requested(state, open.runId, say.sentence('otherSumOpen', { order: name, sum: asked })),
+        ...requested(state, open.runId, ...told, say.sentence('withdrawFirst')),
         tasks: ['withdraw_refund', ...state.tasks],
         request: { ...state.request, certainty: 'inferred' },
       };
@@ -49,34 +51,36 @@ export const requestRefund =
       return {
         ...ask(state, { about: 'amount', text: say.sentence('askAmount', { order: name, sum: left }) }),
         request,
+        partAskedOf: order.id,
       };
     }
     const sum = { ...left, amount: Math.min(named, left.amount) };
 
-    const { certainty, namesOrder } = state.request;
+    const partAskedOf = amount !== null || hasUnreadSum ? order.id : state.partAskedOf;
+    const confirm = (sentence: 'confirmRefund' | 'confirmFurtherRefund', needsYes: boolean): Update => ({
+      ...ask(state, { about: 'confirmation', text: say.sentence(sentence, { order: name, sum }), needsYes }),
+      partAskedOf,
+    });
     const paid = history.flatMap((each) => ('paid' in each ? [each] : []));
     // A message may be sent twice. Where the sum differs and a person will see it, that person is check enough.
     const mayBeRepeat = paid.some(({ asked }) => asked === named) || isWithinAllowance(sum, allowance);
     if (paid.length > 0 && mayBeRepeat && certainty !== 'confirmed') {
       const soFar = paid.slice(0, MAX_REFUNDS_TOLD).map((each) => say.refundStatus(name, each));
-      const text = say.sentence('confirmFurtherRefund', { order: name, sum });
-      return {
-        ...ask(state, { about: 'confirmation', text, needsYes: true }),
-        sentences: [...state.sentences, ...soFar],
-      };
+      return { ...confirm('confirmFurtherRefund', true), sentences: [...state.sentences, ...soFar] };
     }
+    // After "refund half", "I want a refund" does not ask for the whole.
+    if (amount === null && partAskedOf === order.id && certainty !== 'confirmed') return confirm('confirmRefund', true);
     // Of an order that has had a refund, "refund it" may only be talk about that one.
     const mustConfirm = alwaysConfirm || (!namesOrder && history.length > 0);
-    if (certainty === 'inferred' || (mustConfirm && certainty !== 'confirmed')) {
-      return ask(state, { about: 'confirmation', text: say.sentence('confirmRefund', { order: name, sum }) });
-    }
+    if (certainty === 'inferred' || (mustConfirm && certainty !== 'confirmed')) return confirm('confirmRefund', false);
 
     // Two conversations that get here together have seen the same history. So they pick the same thread, where one
     // run queues behind the other and can be taken back before it opens an approval.
     const threadKey = `${order.id} after ${history[0]?.runId ?? 'purchase'}`;
     const { language } = state;
     const reason = reasonFor(state, order);
-    const input = { orderId: order.id, orderNumber: order.number ?? null, amount: sum.amount, reason, language };
+    const known = { orderNumber: order.number ?? null, knownRefunded: order.refunded };
+    const input = { orderId: order.id, amount: sum.amount, reason, language, ...known };
     const { id } = await ctx.startRun({ agent: 'refund', threadKey, input, metadata: { requestId: ctx.runId } });
     const ahead = await runAhead(ctx, id, threadKey);
     if (ahead && (await ctx.cancelRun(id)).stopped) return alreadyOpen(ahead, { stage: 'awaiting_approval' });
@@ -84,7 +88,7 @@ export const requestRefund =
     await startWatch({ runId: id, threadId: ctx.threadId, language }, ctx);
     const capped = named > left.amount ? [say.sentence('capped', { sum: left })] : [];
     const promise = isWithinAllowance(sum, allowance) ? 'smallRefundRequested' : 'refundRequested';
-    return requested(state, id, ...capped, say.sentence(promise, { order: name, sum }));
+    return { ...requested(state, id, ...capped, say.sentence(promise, { order: name, sum })), partAskedOf: null };
   };
 
 function requested(state: State, refundRunId: string, ...sentences: string[]): Update {

@@ -22,6 +22,8 @@ const Request = z.object({
   currency: z.string().nullable().default(null),
   /** That of a sum such as "1.200", until the order's currency has settled it. */
   separator: z.enum(['.', ',']).nullable().default(null),
+  /** The customer may have named a sum or a part of the order, which was not read. */
+  hasUnreadSum: z.boolean().default(false),
   /** The order was named for this request, and not only remembered from an earlier one. */
   namesOrder: z.boolean().default(false),
   /** The order for the tasks that remain, where the first is about another. */
@@ -37,6 +39,8 @@ const Question = z.object({
   text: z.string(),
   /** The order that a "yes" would mean. */
   suggestedOrderId: OrderId.optional(),
+  /** The orders that it lists, in their order. */
+  offeredIds: z.array(OrderId).optional(),
   /** Saying the wish again does not confirm it. */
   needsYes: z.boolean().optional(),
 });
@@ -64,6 +68,8 @@ export const fields = {
   questionsInARow: z.int().default(0),
   failuresInARow: z.int().default(0),
   hasRequestedRefund: z.boolean().default(false),
+  /** The order of which the customer last asked for a part, until a refund of it opens. */
+  partAskedOf: OrderId.nullable().default(null),
   /** Ticket ids by kind and order, so that asking twice opens one. */
   tickets: z.record(z.string(), z.string()).default({}),
   /** How the last turn ended. `understand` uses it to read the next message, and then clears it. */

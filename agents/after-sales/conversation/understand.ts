@@ -30,6 +30,7 @@ export const understand =
       refundRequested: hasRequestedRefund,
       withdrawalOffered: question?.about === 'confirmation' && tasks[0] === 'withdraw_refund',
       orderId,
+      offeredIds: question?.offeredIds,
       answers: repliesIn(locale ?? state.language).answers,
     };
     const found = await lookUp(text, situation, tools, ctx);

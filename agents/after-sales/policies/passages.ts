@@ -63,7 +63,7 @@ export function findPassage(passages: readonly Passage[], message: string): Pass
 }
 
 function bestFor(passages: readonly Passage[], asked: string[], destination: string[]): Passage | undefined {
-  const needed = [...asked.filter((term) => TOPICS.includes(term)), ...destination];
+  const needed = [...asked.filter((term) => TOPICS.includes(term) || term === 'PAYOUT'), ...destination];
   const answers = passages
     .map((passage) => ({
       passage,

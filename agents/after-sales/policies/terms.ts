@@ -16,6 +16,9 @@ const NOTIONS = {
   ABROAD:
     /\b(?:international\w*|abroad|overseas|worldwide|countr\w+|outside|domestic\w*|only +(?:within|to|in)(?= \D))\b|[国國][外际際]|海外|境外/,
 };
+/** How long money takes to come back is another question than how long goods may. */
+const PAYOUT =
+  /\b(?:refunds?|money)\b[^.!?]*\b(?:takes?|within|issued|processed|paid|credited|appears?|arrives?)\b|\b(?:we refund|takes?\b[^.!?]*\brefund)|退款[^。！？]*(?:到[账賬帳]|原路|工作日)/;
 /** What a passage is about. One about returns that mentions postage is not the one about delivery. */
 export const TOPICS: readonly string[] = ['RETURN', 'EXCHANGE', 'WARRANTY', 'DELIVERY'];
 
@@ -39,7 +42,7 @@ export function termsOf(text: string): string[] {
     .toLowerCase()
     .replaceAll("'", '')
     .replace(/[a-z]+/g, respell);
-  const notions: string[] = [];
+  const notions = PAYOUT.test(rest) && NOTIONS.TIME.test(rest) ? ['PAYOUT'] : [];
   for (const [notion, { source }] of Object.entries(NOTIONS)) {
     rest = rest.replace(new RegExp(source, 'gu'), () => {
       notions.push(notion);

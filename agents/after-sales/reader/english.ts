@@ -225,6 +225,9 @@ export const english: Phrasebook = {
     `${EITHER} (?:receipt|label|confirmation|form|address|e?mail|number|details|info\\w*)`,
     // A refund goes back the way that it was paid.
     '(?:store|shop) credit|(?:as|in|to|onto|with) (?:an? |my )?(?:voucher|gift card|coupon|credit(?! card)|points|cash)|(?:another|different|other|new) (?:card|account|bank)',
+    // What the refund is "of" may be another order, in words that name none.
+    `${EITHER}(?<=(?:${UNDO}|drop|forget(?: about)?|${NOT_WANT}|no need|dont|do not)${LINK} ${EITHER})(?: request)? (?:of|for|on|from) (?!(?:(?:my|the|this|that) )?(?:(?:order (?:number |no (?:\\. )?|id )?)?0|(?:order|one)(?= \\.|$| please))|it\\b|me\\b|now\\b)\\w+`,
+    'kidding|joking|jk|(?:when|once|as soon as) (?:it|they) (?:arrives?|comes?|gets? here)',
     `(?:you|they) (?:dont|do not|wont)|(?:order|number) one`,
     `(?:can|could|may) i (?:still )?${UNDO}${LINK} (?:${EITHER}|request|it)`,
     `0 (?:is|was) (?:fine|ok|okay|good|great)|keep (?:order )?0|not (?:for )?(?:order )?0|(?:refund|return) … (?:later|tomorrow)`,
@@ -235,6 +238,7 @@ export const english: Phrasebook = {
       'half|third|quarter|partial\\w*|partly|part of|some of|one of|percent|(?:only|just) (?:the|one|for)|cents|pence',
       `(?:${NUMBER_WORD}|(?<=(?:refund|me) )one)(?! (?:\\w+ )?(?:times|days?|weeks?|months?|years?|hours?)\\b)`,
       'fees?|postage|freight|tax(?:es)?|vat|surcharge|deposit|difference|overcharg\\w+|except|apart from|excluding',
+      'minus|deduct\\w*|other than|(?:without|less|but not|not including)(?: for)?(?: the| my)? (?:shipping|delivery|discount|tip)',
       '(?:shipping|delivery|handling|extra|double|duplicate) (?:costs?|charges?|price|payment)|charged (?:me )?twice|keep(?:ing)? the|[a-z]+ only(?= \\.|$)',
       `${EITHER}(?: me)?(?: for| of| on)?(?: the| my)? (?:shipping|delivery|discount|coupon|tip)`,
       // A sum in the words of any language: "refund dez reais of order 1".
@@ -262,11 +266,11 @@ export const english: Phrasebook = {
     ),
   },
   filler: anyOf(
-    'y|yes|yeah|yep|yup|sure|correct|right|confirm(?:ed)?|go ahead|proceed|do|please|pls|sounds|exactly',
+    'y|yes+|yeah?|yep|yup|sure|of course|absolutely|definitely|correct|right|confirm(?:ed)?|go ahead|proceed|do|please|pls|sounds|exactly',
     '(?:only|just|make it)(?= 0)|(?<=0 )(?:only|instead|back)|want|need|would|like|id|an?(?! lot)',
     'i|am|im|it|its|that|thats|this|the|my|is|one|order|for|of|on|and|now|then|all|full|amount',
     'a lot|(?:so|very) much|much|many|again|(?:your |the )?help(?:ing)?|everything',
   ),
-  yes: /^(?:y|yes|yeah|yep|yup|sure|ok|okay|correct|right|confirm(?:ed)?|go ahead|do it|please do|thats (?:right|it|correct|the one))\b/,
+  yes: /^(?:y|yes+|yeah?|yep|yup|sure|of course|absolutely|definitely|ok|okay|correct|right|confirm(?:ed)?|go ahead|do it|please do|thats (?:right|it|correct|the one))\b/,
   no: /^(?:n|no|nope|nah|not (?:now|that|this|really)|dont|do not|never ?mind|forget it)\b(?! (?:idea|clue|problem|know|remember|have|understand))/,
 };

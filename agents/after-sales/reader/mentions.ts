@@ -32,7 +32,7 @@ interface BareNumber extends Span {
 }
 
 const ORDER_BEFORE =
-  /(?:# ?|(?<!to )\b(?:order|purchase)(?: (?:number|no\.?|id))?(?: is)?[ :]*|(?:[订訂][单單]|[单單][号號])[ :是为為]*)$/i;
+  /(?:# ?|(?<!to )\b(?:order|purchase)(?: (?:number|n[or]\.?|id))?(?: is)?[ :]*|(?:[订訂][单單]|[单單][号號])[ :是为為]*)$/i;
 const ORDER_AFTER = /^ ?(?:[号號]|[这這那][个個笔筆]?)(?:[订訂]?[单單])/;
 const OTHER_ID_BEFORE =
   /(?:invoice|bill|ticket|phone|zip|size|pin ?code|[电電][话話]|手[机機][号號]?)(?: number| is)*[ :#是]*$/i;

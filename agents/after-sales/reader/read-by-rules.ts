@@ -1,6 +1,7 @@
 import { englishWords, match } from './match.ts';
 import { findMentions, masked, type OrderMention } from './mentions.ts';
-import { type Cues, Intent, type KnownOrder, type Reading, type Situation } from './reading.ts';
+import { orderAtPlace, ordersWithItemIn } from './order-hints.ts';
+import { type Cues, Intent, type Reading, type Situation } from './reading.ts';
 import { subjectOf } from './subject.ts';
 import { namesCurrency } from './sums.ts';
 import { clean } from './tokens.ts';
@@ -8,14 +9,18 @@ import { clean } from './tokens.ts';
 /** Reads English and Chinese with no model. */
 export function readByRules(message: string, situation: Situation = {}): Reading & Cues {
   const cleaned = clean(message);
+  const chosenId = orderAtPlace(cleaned, situation.offeredIds ?? []);
+  // A place says nothing more, though "third" could be a part and "1st" an id.
+  if (chosenId) return { ...readByRules(''), orderId: chosenId, inferred: true };
   const mentions = findMentions(cleaned, situation);
   const text = masked(cleaned, mentions);
   const found = match(text, situation);
   const { order, sum, statusOrder, listsOrders, isSumAside, ...subject } = subjectOf(text, mentions, situation);
 
   const intents = Intent.options.filter((intent) => found.intents.has(intent));
-  const isUnsure =
-    subject.isUnsure || text.includes('%') || namesCurrency(text) || found.shows(sum ? 'arithmetic' : 'part');
+  const namesPart = text.includes('%') || namesCurrency(text) || found.shows(sum ? 'arithmetic' : 'part');
+  const isUnsure = subject.isUnsure || namesPart;
+  const meansOtherOrder = found.shows('otherOrder') || namesItemOfOther(cleaned, situation, intents);
   // The words that the rules cannot account for may name another order than the one in hand.
   const mayMeanOther = !order && Boolean(situation.orderId) && !found.saysNoMore && intents.some(isRemedy);
   const answer = found.answer ?? ownAnswer(cleaned, situation);
@@ -34,21 +39,18 @@ export function readByRules(message: string, situation: Situation = {}): Reading
     candidateIds: order && !order.isSure ? order.orderIds : [],
     statusOrderId: sureId(statusOrder),
     listsOrders,
-    meansOtherOrder: found.shows('otherOrder') || namesItemOfOther(cleaned, situation, intents),
+    meansOtherOrder,
     isUnsure,
+    hasUnreadSum: !sum && (namesPart || mentions.some(({ role }) => role === 'unread')),
     isPlain: found.isPlain,
     courtesy: found.saysNoMore && courtesy ? courtesy : null,
+    acknowledges: found.shows('approval') && found.shows('thanks'),
     retracts: found.shows('retraction'),
   };
 }
 
 const isRemedy = (intent: Intent): boolean => intent === 'apply_refund' || intent === 'exchange';
 const sureId = (order: OrderMention | undefined): string | null => (order?.isSure && order.orderIds[0]) || null;
-
-export const ordersWithItemIn = <Known extends KnownOrder>(text: string, orders: readonly Known[]): Known[] => {
-  const words = text.toLowerCase();
-  return orders.filter(({ items }) => items.some(({ name }) => words.includes(name.toLowerCase())));
-};
 
 function namesItemOfOther(text: string, { orders = [], orderId }: Situation, intents: Intent[]): boolean {
   const having = intents.length > 0 ? ordersWithItemIn(text, orders) : [];

@@ -52,10 +52,14 @@ export interface Cues {
   meansOtherOrder: boolean;
   /** Something that looks like an id or a sum was not understood for certain. No model can overrule this. */
   isUnsure: boolean;
+  /** The message may name a sum, or a part of the order, that the rules could not read. */
+  hasUnreadSum: boolean;
   /** The rules found the wish said outright, or have accounted for every word. */
   isPlain: boolean;
   /** Set if the message is nothing but politeness. */
   courtesy: 'thanks' | 'farewell' | 'approval' | null;
+  /** "Ok, thanks", which may only take note of what was said before the question. */
+  acknowledges: boolean;
   retracts: boolean;
 }
 
@@ -69,6 +73,8 @@ export interface Situation {
   withdrawalOffered?: boolean;
   /** The order that the conversation is about so far. */
   orderId?: string | null;
+  /** The orders that the last question listed. */
+  offeredIds?: readonly string[] | undefined;
   /** The customer's own orders. */
   orders?: readonly KnownOrder[];
   /** The words for yes and no in the conversation's language. */

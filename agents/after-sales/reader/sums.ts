@@ -24,6 +24,12 @@ const COMMON_MARKS: Readonly<Record<string, string>> = {
   AUD: 'aud|au?\\$|\\$ ?au',
   CHF: 'chf|francs?',
   KRW: 'krw|₩|원',
+  SGD: 'sgd|sg?\\$',
+  TRY: 'tl|₺',
+  RUB: 'руб(?:л[а-я]{1,2})?|₽',
+  UAH: 'грн|₴',
+  VND: 'vn[dđ]|đ|₫',
+  AED: 'aed|dhs',
   $: 'dollars?|bucks?',
 };
 const COMMON = Object.values(COMMON_MARKS).join('|');

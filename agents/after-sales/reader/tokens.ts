@@ -13,6 +13,7 @@ export interface Token extends Span {
 export const clean = (message: string): string =>
   message
     .replace(/，(?!\p{Nd}{3}(?!\p{Nd}))/gu, ', ')
+    .replace(/№|\bn\.?[°º]/giu, '#')
     .normalize('NFKC')
     .replace(/\p{Cf}/gu, '')
     .replace(/(?!\d)\p{Nd}/gu, plainDigit)
@@ -33,7 +34,7 @@ function plainDigit(digit: string): string {
 /** The scripts that set words apart with spaces. In the others, a number stands directly beside a word. */
 export const LETTER = '\\p{Script=Latin}\\p{Script=Cyrillic}\\p{Script=Greek}';
 const RUN = `[${LETTER}\\d]+`;
-const GLUED_CUE = '(?:order|purchase|refund)(?=[a-z]?\\d{3})|no(?=\\.\\d)';
+const GLUED_CUE = '(?:order|purchase|refund)(?=[a-z]?\\d{3})|n[or](?=\\.\\d)';
 const JOINER = `[-_/]{1,2}|(?<=\\d)[,:'](?=\\d)|\\.(?=\\d)`;
 const TOKEN = new RegExp(`${GLUED_CUE}|${RUN}(?:(?:${JOINER})${RUN})*|\\p{L}`, 'giu');
 

@@ -43,8 +43,9 @@ export const english = {
   refundAwaitsReturn:
     'Please send the goods of order {{order}} back to us. Your refund goes ahead once they have arrived.',
   returnAddress: 'The address is: {{address}}',
-  otherSumOpen:
-    'Your open request for order {{order}} is for {{sum}}. I can withdraw it, and then ask for the new amount.',
+  openSum: 'That request is for {{sum}}.',
+  nameOtherSum: 'If you would like another amount, tell me how much.',
+  withdrawFirst: 'I can withdraw it, and then ask for the new amount.',
   refundOpen:
     'Your refund request for order {{order}} is open, and nothing has been paid yet. It is paid once our staff have approved it.',
   refundPaying: 'Your refund for order {{order}} was approved, and we are waiting for the payment to be confirmed.',
@@ -87,7 +88,7 @@ export const english = {
   NOT_RETURNED: 'we have no record that the goods came back',
   TOO_MUCH: 'the amount is more than what is left to refund',
   WRONG_CURRENCY: 'it was paid in another currency',
-  SHOP_REFUSED: 'the payment system did not accept it. I have passed it to our staff',
+  SHOP_REFUSED: 'the payment system declined it. I have passed it to our staff',
 
   // What a customer may answer to a confirmation, with commas between.
   yes: 'yes',

@@ -96,3 +96,11 @@ test('keeps a list with its introduction, and an answer with its question', () =
     'Is delivery free? Yes, always.',
   ]);
 });
+
+test('how long a refund takes is not answered with how long goods can be returned', async () => {
+  const [window, payout] = ['You can return items within 30 days.', 'Refunds are paid within 5 working days.'];
+  const ask = async (policies: string[]) =>
+    (await openDesk(undefined, { policies })).say('How long does a refund take?');
+  expect((await ask([window, payout])).reply).toContain(payout);
+  expect((await ask([window])).output.outcome).toBe('handed_off');
+});

@@ -97,3 +97,63 @@ test.each([{ status: 'cancelled' }, { status: 'shipped' }, { deliveredAt: null }
     expect((await say('Refund order W1001')).reply).toMatch(/^I can't refund.*ask me for a person/);
   },
 );
+
+const furniture = () => [
+  anOrder({ number: '#1001', items: [{ name: 'Wool Socks - Grey', price: 10_000 }] }),
+  anOrder({ id: 'b', number: 'ORD-2026-00123', items: [{ name: 'Oak Desk', price: 10_000 }] }),
+];
+
+test.each(['the Oak Desk', 'the desk', 'the table', 'order ABC'])(
+  'withdrawing the refund of %s takes no other refund back unasked',
+  async (what) => {
+    const { say, pending } = await openDesk(furniture());
+    await say('Refund order #1001');
+    for (const thread of ['chat', 'another chat'])
+      expect((await say(`Cancel the refund of ${what}`, thread)).output.outcome).toBe('clarifying');
+    expect(pending()).toHaveLength(1);
+  },
+);
+
+test.each([
+  [['Actually just $20']],
+  [['make it 20']],
+  [['Refund only half', '$20']],
+  [['Refund only €20', 'Sorry, $20 is enough']],
+])('%j after a request for the whole leads to a request for that sum', async (messages) => {
+  const { say, pending } = await openDesk();
+  await say('Refund order W1001');
+  for (const message of messages) expect((await say(message)).reply).toMatch(/is for \$100\.00/);
+  await say('Yes');
+  await say('Yes');
+  expect(pending()).toMatchObject([{ amount: 2000 }]);
+});
+
+test.each([
+  [['Refund half of order W1001', 'I want a refund']],
+  [['Refund €20 of order W1001', 'I want a refund', 'I want a refund']],
+  [['Refund €20 of order W1001', 'Where is my order?', 'Refund please']],
+  [['Refund order W1001 minus shipping']],
+  [['Refund order W1001 without the delivery']],
+])('%j opens the whole order only after a yes', async (messages) => {
+  const { say, pending } = await openDesk();
+  for (const message of messages) await say(message);
+  expect(pending()).toEqual([]);
+  await say('Yea');
+  expect(pending()).toMatchObject([{ amount: 10_000 }]);
+});
+
+test('"ok, thanks" on hearing of the first refund does not ask for a second', async () => {
+  const { say, paid } = await openDesk([anOrder()], { allowance });
+  for (const message of ['Refund $5 of order W1001', 'Refund $5 of order W1001', 'ok thanks']) await say(message);
+  expect(paid()).toEqual([500]);
+  await say('Yes, thanks');
+  expect(paid()).toEqual([500, 500]);
+});
+
+test('no allowance pays a request that was made before the last refund of its order was known', async () => {
+  const { say, submit, refunds, paid } = await openDesk([anOrder()], { allowance });
+  await say('Refund $5 of order W1001');
+  expect(refunds()[0]!.thread.state).toMatchObject({ knownRefunded: 0 });
+  const twin = await submit({ orderId: 'W1001', amount: 500, knownRefunded: 0 });
+  expect([paid(), twin.waitingFor]).toEqual([[500], ['approval']]);
+});
