@@ -28,6 +28,8 @@ export interface RuntimeParts {
   allowsPrivateWebhooks?: boolean;
   /** The origin at which browsers reach the dashboard. */
   publicUrl?: string | undefined;
+  /** Of the webhooks that stand for Slack and e-mail in this process's settings. */
+  channelUrls?: readonly string[];
   identityProvider?: IdentityProvider | undefined;
   /** The operator has a way in that no request can revoke, such as a key in the settings. */
   hasStandingAdmin?: boolean;

@@ -10,7 +10,7 @@ export interface ApprovalPolicy<Args> {
   groups?: readonly string[];
   /** Whether the person who submitted the run may be one of the approvers. The default is yes. */
   requesterMayApprove?: boolean;
-  /** After how long an undecided request counts as overdue, and after how long as escalated. Webhooks tell of both. */
+  /** After how long an undecided request counts as overdue, and after how long as escalated. Staff and webhooks are told of both. */
   remindMs?: number;
   escalateMs?: number;
   /** How long the request stays open. An expired request is never carried out. */

@@ -1,4 +1,5 @@
 import pTimeout from 'p-timeout';
+import type { Channel } from '../runtime/notifications/channels.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { endAllLeases } from '../runtime/steps/recover-steps.ts';
 import { Heartbeat } from './heartbeat.ts';
@@ -29,6 +30,7 @@ export interface WorkerSettings {
   revision: string;
   /** How long a finished thread is kept. The default is for ever. */
   retentionMs?: number | undefined;
+  channels?: readonly Channel[];
   /** Absent where Holdpoint does not own the process. */
   supervisor?: Supervisor | undefined;
 }
@@ -54,7 +56,7 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
   };
   const heartbeat = new Heartbeat(runtime);
   const sealer = await startSealer(runtime);
-  const sender = new WebhookSender(runtime);
+  const sender = new WebhookSender(runtime, settings.channels);
   runtime.stops.connect();
   await heartbeat.announce();
   if (!runtime.backend.relay) await recoverFromLastStart(runtime, heartbeat);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { pageOf } from '../../runtime/requests/paging.ts';
+import { conflict } from '../../runtime/requests/refusal.ts';
 import {
   createdWebhookSchema,
   createWebhook,
@@ -49,6 +50,8 @@ export const webhookRoutes = [
     result: webhookSchema,
     async handle({ runtime, caller, params }) {
       const webhook = await readWebhook(runtime, caller, params.id);
+      if (runtime.channelUrls?.includes(webhook.url))
+        throw conflict('IN_SETTINGS', `The settings name ${webhook.url}. Take it out of them first.`);
       await runtime.writer.transaction('upkeep', (write) =>
         deleteWebhook(write, caller.tenant, webhook.id, caller.actor),
       );

@@ -1,4 +1,4 @@
-/** The settings for how staff sign in. */
+/** The settings for how staff sign in, and where they are told that they are needed. */
 import { z } from 'zod';
 import { STAFF_ROLES } from '../../runtime/access/roles.ts';
 
@@ -39,9 +39,21 @@ export const staffSettings = z.object({
     .optional(),
   HOLDPOINT_OIDC_GROUPS_CLAIM: z.string().default('groups'),
   HOLDPOINT_OIDC_PARAMETERS: z.string().optional(),
+  HOLDPOINT_NOTIFY_EMAIL: z
+    .string()
+    .transform((list) => [...new Set(list.match(/[^\s,;]+/g))])
+    .refine(
+      (list) => list.length > 0 && list.every((address) => z.regexes.html5Email.test(address)),
+      'must be a list of bare addresses, such as desk@example.com,lead@example.com',
+    )
+    .optional(),
+  SLACK_BOT_TOKEN: z.string().optional(),
+  SLACK_APP_TOKEN: z.string().optional(),
+  SLACK_CHANNEL: z.string().optional(),
+  SLACK_API_URL: z.url({ protocol: /^https?$/, error: 'must be a URL such as https://slack.com/api/' }).optional(),
 });
 
-type StaffSettings = z.infer<typeof staffSettings>;
+type StaffSettings = z.infer<typeof staffSettings> & Partial<Record<'SMTP_URL' | 'SMTP_FROM', string | undefined>>;
 type Name = keyof StaffSettings;
 
 /** Any of the first names needs all of the first and the second. */
@@ -50,6 +62,9 @@ const TOGETHER: [Name[], Name[]][] = [
     ['HOLDPOINT_OIDC_ISSUER', 'HOLDPOINT_OIDC_CLIENT_ID', 'HOLDPOINT_OIDC_CLIENT_SECRET', 'HOLDPOINT_OIDC_ROLES'],
     ['HOLDPOINT_PUBLIC_URL'],
   ],
+  [['HOLDPOINT_NOTIFY_EMAIL'], ['SMTP_URL', 'SMTP_FROM', 'HOLDPOINT_PUBLIC_URL']],
+  // A bot token alone may be for a tool of the user's own.
+  [['SLACK_APP_TOKEN', 'SLACK_CHANNEL'], ['SLACK_BOT_TOKEN']],
 ];
 
 /** Half a setup would be off without a word. */

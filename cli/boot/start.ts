@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { createWorkerApi } from '../../api/server.ts';
 import { digestOfSecret } from '../../runtime/access/key-rows.ts';
+import { registerChannels } from '../../runtime/notifications/channels.ts';
 import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import { withCallAgents } from '../../sdk/call-runs/with-call-agents.ts';
 import { startWorker } from '../../worker/start-worker.ts';
@@ -12,6 +13,7 @@ import { listen } from './listen.ts';
 import type { LoadedConfig } from './load-config.ts';
 import { modelsOf } from './models.ts';
 import { openBackend } from './open-backend.ts';
+import { openChannels, slackSettingsOf } from './open-channels.ts';
 import { openIdentityProvider } from './open-identity-provider.ts';
 import { openRecall } from './open-recall.ts';
 import { routeDependencies } from './route-dependencies.ts';
@@ -66,6 +68,7 @@ export async function start(
     const { config, revision } = own ?? bundledConfig(settings, { shop: demo?.url, crm: crm?.url });
     const models = modelsOf(config.models, settings);
     const recall = await openRecall(backend, config, settings, log);
+    const channels = await openChannels(settings);
     const runtime = keep(
       createRuntime({
         backend,
@@ -78,6 +81,7 @@ export async function start(
         auditSecret: settings.HOLDPOINT_AUDIT_SECRET,
         allowsPrivateWebhooks: settings.HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS,
         publicUrl: settings.HOLDPOINT_PUBLIC_URL,
+        channelUrls: channels.map(({ url }) => url),
         identityProvider: await openIdentityProvider(settings),
         // The embedded stack keeps one in its data folder.
         hasStandingAdmin: Boolean(settings.HOLDPOINT_ADMIN_KEY) || !settings.DATABASE_URL,
@@ -87,7 +91,9 @@ export async function start(
     // Moves the listener to the end, so that it closes before the database and requests in flight can finish.
     if (listener) opened.push(...opened.splice(opened.indexOf(listener), 1));
 
+    await registerChannels(runtime, channels);
     const working = {
+      channels,
       concurrency: settings.HOLDPOINT_CONCURRENCY,
       revision: settings.HOLDPOINT_REVISION ?? revision,
       retentionMs: settings.HOLDPOINT_RETENTION_DAYS && settings.HOLDPOINT_RETENTION_DAYS * DAY_MS,
@@ -101,6 +107,8 @@ export async function start(
       return { runtime, url: listener?.url, greeting: undefined, stop };
     }
 
+    const slack = slackSettingsOf(settings);
+    if (slack) keep((await import('../../runtime/notifications/slack/listen.ts')).listenToSlack(runtime, slack));
     // A worker is spared the memory of the routes and of Bull Board.
     const { serveApi } = await import('./serve-api.ts');
     const circumstances = {

@@ -7,21 +7,25 @@ import { transport } from '../http/client.ts';
 import type { CreateProps } from '../ui/create-button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 
-/** As a record, so that the compiler notices a type that is missing. */
-const EVENTS = Object.keys({
+/** Whether each is ticked at first. As a record, so that the compiler notices a type that is missing. */
+const IS_TICKED: Record<string, boolean> = {
   'approval.requested': true,
   'approval.overdue': true,
   'approval.settled': true,
   'handoff.opened': true,
   'effect.unknown': true,
   'run.finished': true,
-} satisfies Record<WebhookEventType, true>);
+  'approval.changed': false,
+  'handoff.released': false,
+  'effect.resolved': false,
+} satisfies Record<WebhookEventType, boolean>;
+const EVENTS = Object.keys(IS_TICKED);
 
 export function NewWebhookDialog({ onClose, onDone }: CreateProps): ReactNode {
   const { t } = useTranslation();
   const [url, setUrl] = useInputState('');
   const [description, setDescription] = useInputState('');
-  const [events, setEvents] = useState(EVENTS);
+  const [events, setEvents] = useState(EVENTS.filter((event) => IS_TICKED[event]));
   const action = (): Promise<CreatedWebhook> =>
     transport.post('/webhooks', { url, events, description: description || undefined });
 

@@ -58,7 +58,8 @@ async function nameFor(sql: Sql, { issuer, subject, email, label }: Identity): P
   const twin = others.find((other) => email !== null && other.email === email);
   if (twin) return twin.name;
   if (email !== null && !others.some(({ name }) => isSamePerson(name, email))) return email;
-  const shown = [...(email ?? label).normalize('NFKC').replaceAll(/\p{C}/gu, '').trim()].slice(0, 80).join('');
+  // Cut first, so that half a surrogate pair goes with the invisible characters.
+  const shown = (email ?? label).normalize('NFKC').slice(0, 80).replaceAll(/\p{C}/gu, '').trim();
   return `${shown} (${mark})`;
 }
 

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { EditRefused, judgeEdit } from '../../engine/calls/approval-edit.ts';
-import type { Person } from '../../engine/calls/eligibility.ts';
 import { digestOf } from '../../engine/digest.ts';
 import type { Json } from '../../graph/json.ts';
 import type { Tool } from '../../sdk/tool.ts';
@@ -20,7 +19,7 @@ export const decisionSchema = z
 
 export async function decideApproval(
   { db, agents, writer }: Runtime,
-  { tenant, ...by }: Person & { tenant: string },
+  { tenant, ...by }: Decision['by'] & { tenant: string },
   id: string,
   { decision, comment, args, revision }: z.infer<typeof decisionSchema>,
 ): Promise<void> {

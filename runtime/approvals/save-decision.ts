@@ -9,7 +9,7 @@ import { wakeSteps } from '../steps/wake-steps.ts';
 import { barredPerson, lockPendingApproval, type ApprovalRef } from './request-approval.ts';
 
 export interface Decision {
-  by: Person;
+  by: Person & { via?: 'slack' };
   isApproval: boolean;
   comment: string | undefined;
   /** The revision that the person was looking at. */
@@ -84,7 +84,14 @@ export async function saveDecision(write: Write, ref: ApprovalRef, decision: Dec
   await audit(write, {
     ...entry,
     action: `approval.${result}`,
-    detail: { approvalId: id, revision, comment: comment ?? null, tool: approval.tool, ...decided },
+    detail: {
+      approvalId: id,
+      revision,
+      comment: comment ?? null,
+      tool: approval.tool,
+      ...decided,
+      ...(by.via && { via: by.via }),
+    },
   });
   if (result === 'signed') return;
   await sql.$executeRaw`UPDATE approvals SET status = ${result}::approval_status, settled_at = now() WHERE id = ${id}::uuid`;

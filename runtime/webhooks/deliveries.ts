@@ -75,6 +75,8 @@ export interface AttemptResult {
   status: number | null;
   /** Null for a success. */
   error: string | null;
+  /** The receiver is up, and has asked for this pause. */
+  retryAfterSeconds?: number | undefined;
 }
 
 export function deleteOldDeliveries(sql: Sql, keptMs: number, limit: number): Promise<number> {

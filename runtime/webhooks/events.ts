@@ -1,14 +1,17 @@
 import { z } from 'zod';
 import { time } from '../requests/shared-schemas.ts';
 
-export const eventType = z.enum([
+/** What a webhook hears of unless it names its events. */
+export const DEFAULT_EVENTS = [
   'approval.requested',
   'approval.overdue',
   'approval.settled',
   'handoff.opened',
   'effect.unknown',
   'run.finished',
-]);
+] as const;
+
+export const eventType = z.enum([...DEFAULT_EVENTS, 'approval.changed', 'handoff.released', 'effect.resolved']);
 
 export type WebhookEventType = z.infer<typeof eventType>;
 
@@ -17,12 +20,18 @@ export const EVENT_TYPES: Readonly<Record<string, WebhookEventType>> = {
   'approval.requested': 'approval.requested',
   'approval.reminded': 'approval.overdue',
   'approval.escalated': 'approval.overdue',
+  // An edit always comes with a signature.
+  'approval.signed': 'approval.changed',
+  'approval.unsigned': 'approval.changed',
+  'approval.extended': 'approval.changed',
   'approval.approved': 'approval.settled',
   'approval.rejected': 'approval.settled',
   'approval.expired': 'approval.settled',
   'approval.withdrawn': 'approval.settled',
   'handoff.opened': 'handoff.opened',
+  'handoff.released': 'handoff.released',
   'tool.unknown': 'effect.unknown',
+  'effect.resolved': 'effect.resolved',
   'run.succeeded': 'run.finished',
   'run.failed': 'run.finished',
   'run.cancelled': 'run.finished',

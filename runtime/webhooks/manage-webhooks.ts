@@ -8,14 +8,18 @@ import { audit, type Actor } from '../audit/record.ts';
 import { lockName, type Write } from '../db/database.ts';
 import { conflict, Refusal } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
-import { eventType } from './events.ts';
+import { DEFAULT_EVENTS, eventType } from './events.ts';
 import { readWebhook, webhookSchema } from './view.ts';
 
 const MAX_WEBHOOKS = 20;
 
 export const newWebhookSchema = z.strictObject({
   url: columnText(2048).pipe(z.url({ protocol: /^https?$/, error: 'must be an http(s) URL' })),
-  events: z.array(eventType).min(1).optional().describe('The default is all that there are today.'),
+  events: z
+    .array(eventType)
+    .min(1)
+    .optional()
+    .describe(`The default is ${DEFAULT_EVENTS.join(', ')}.`),
   description: columnText(256).optional(),
 });
 
@@ -33,13 +37,13 @@ export async function createWebhook(runtime: Runtime, caller: Caller, body: NewW
     throw new Refusal('invalid', 'PRIVATE_TARGET', message);
   }
   const secret = `whsec_${randomBytes(32).toString('base64')}`;
-  const events = [...new Set(body.events ?? eventType.options)];
+  const events = [...new Set(body.events ?? DEFAULT_EVENTS)];
   const { tenant, actor } = caller;
   const id = uuid();
   await runtime.writer.transaction('upkeep', async (write) => {
     const { sql } = write;
     await lockName(write, `webhooks:${tenant}`);
-    if ((await sql.webhook.count({ where: { tenant } })) >= MAX_WEBHOOKS)
+    if ((await sql.webhook.count({ where: { tenant, url: { startsWith: 'http' } } })) >= MAX_WEBHOOKS)
       throw conflict('WEBHOOK_LIMIT', `A tenant may have ${MAX_WEBHOOKS} webhooks. Delete one first.`);
     // An error of the typed client may quote its arguments, and would put the secret in a log.
     await sql.$executeRaw`

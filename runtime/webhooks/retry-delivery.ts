@@ -36,6 +36,17 @@ export async function finishAttempt(
   if (outcome === 'failed') log.warn({ deliveryId: id, reason: error }, 'Gave up on a webhook delivery.');
 }
 
+/** An attempt that met a rate limit does not count, or a burst would push deliveries out to the long pauses. */
+export async function postponeAttempt(
+  { db }: Runtime,
+  { id, attempt }: DeliveryAttempt,
+  seconds: number,
+): Promise<void> {
+  await db.$executeRaw`
+    UPDATE deliveries SET attempts = attempts - 1, due_at = ${fromNow(Math.max(seconds, 1) * SECOND)}
+    WHERE id = ${id}::uuid AND attempts = ${attempt}::int AND status = 'pending' AND resent_after < attempts`;
+}
+
 export async function resendDelivery(runtime: Runtime, caller: Caller, deliveryId: string): Promise<DeliveryView> {
   const { tenant, actor } = caller;
   const { id, webhookId } = await readDelivery(runtime, caller, deliveryId);

@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { jest } from '@jest/globals';
 import type { Configuration } from 'oidc-provider';
@@ -70,7 +70,7 @@ export async function startIdentityProvider(more: Configuration = {}) {
   warnings.mockRestore();
 
   const handle = provider.callback();
-  server.on('request', async (request, response) => {
+  async function serve(request: IncomingMessage, response: ServerResponse) {
     const { pathname, searchParams } = new URL(request.url!, issuer);
     if (directory.isDown) return response.writeHead(503).end();
     if (!pathname.startsWith('/interaction/')) return handle(request, response);
@@ -82,7 +82,8 @@ export async function startIdentityProvider(more: Configuration = {}) {
       login: { accountId },
       consent: { grantId: await grant.save() },
     });
-  });
+  }
+  server.on('request', (request, response) => void serve(request, response));
   return directory;
 }
 

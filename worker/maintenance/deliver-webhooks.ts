@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../graph/errors.ts';
+import { isChannelUrl, sendToChannel, type Channel } from '../../runtime/notifications/channels.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { takeDueDeliveries, webhooksWithWork, type DeliveryAttempt } from '../../runtime/webhooks/deliveries.ts';
-import { finishAttempt } from '../../runtime/webhooks/retry-delivery.ts';
+import { finishAttempt, postponeAttempt } from '../../runtime/webhooks/retry-delivery.ts';
 import { SEND_TIMEOUT_MS, sendWebhook } from '../../runtime/webhooks/send-webhook.ts';
 import { sweepPause, type Chore } from './chore.ts';
 
@@ -13,7 +14,10 @@ export class WebhookSender {
   readonly #loops = new Map<string, Promise<void>>();
   readonly #closing = new AbortController();
 
-  constructor(private readonly runtime: Runtime) {
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly channels: readonly Channel[] = [],
+  ) {
     setMaxListeners(0, this.#closing.signal);
   }
 
@@ -50,7 +54,11 @@ export class WebhookSender {
 
   async #deliver(delivery: DeliveryAttempt): Promise<void> {
     const { signal } = this.#closing;
-    const result = await sendWebhook(delivery, this.runtime.allowsPrivateWebhooks ?? false, signal);
-    await finishAttempt(this.runtime, delivery, result, signal.aborted);
+    const { runtime, channels } = this;
+    const result = isChannelUrl(delivery.url)
+      ? await sendToChannel(runtime, channels, delivery, signal)
+      : await sendWebhook(delivery, runtime.allowsPrivateWebhooks ?? false, signal);
+    if (result.retryAfterSeconds === undefined) await finishAttempt(runtime, delivery, result, signal.aborted);
+    else await postponeAttempt(runtime, delivery, result.retryAfterSeconds);
   }
 }

@@ -1,11 +1,14 @@
 import { shopUrlOf } from '../../boot/bundled-agents.ts';
 import { loadConfig } from '../../boot/load-config.ts';
 import { modelsOf } from '../../boot/models.ts';
+import { slackSettingsOf } from '../../boot/open-channels.ts';
+import { openIdentityProvider } from '../../boot/open-identity-provider.ts';
 import { readSettings } from '../../boot/settings.ts';
 import { oneLine } from '../../exit-with.ts';
 import { CheckFailure } from './check-failure.ts';
 import { checkCollector } from './collector.ts';
 import { checkModel } from './model.ts';
+import { checkMail, checkSignIn, checkSlack } from './staff.ts';
 import { checkEmbedded, checkPostgres, checkRedis } from './storage.ts';
 
 /** Checks what is configured, and says what to do about whatever fails. */
@@ -49,6 +52,10 @@ export async function doctor(): Promise<void> {
     await check('model', () => Promise.reject(error));
   }
   await check('collector', () => checkCollector(process.env));
+  const [provider, slack, { SMTP_URL }] = [await openIdentityProvider(settings), slackSettingsOf(settings), settings];
+  if (provider) await check('sign-in', () => checkSignIn(provider));
+  if (slack) await check('Slack', () => checkSlack(slack));
+  if (SMTP_URL && settings.HOLDPOINT_NOTIFY_EMAIL) await check('mail', () => checkMail(SMTP_URL));
   // A config may hold sockets or child processes of its own.
   process.stdout.write('', () => process.exit(hasFailed ? 1 : 0));
 }

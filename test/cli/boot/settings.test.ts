@@ -46,6 +46,9 @@ test.each([
   ['HOLDPOINT_OIDC_ISSUER', 'http://127.0.0.1.example.com', 'only on loopback'],
   ['HOLDPOINT_OIDC_ROLES', 'support=aprover', 'HOLDPOINT_OIDC_ROLES must be a list such as'],
   ['HOLDPOINT_OIDC_ROLES', 'admin', 'HOLDPOINT_OIDC_ROLES must be a list such as'],
+  ['SLACK_CHANNEL', 'C1', 'SLACK_CHANNEL needs SLACK_APP_TOKEN, SLACK_BOT_TOKEN too.'],
+  ['HOLDPOINT_NOTIFY_EMAIL', 'desk@example.com', 'needs SMTP_URL, SMTP_FROM too.'],
+  ['HOLDPOINT_NOTIFY_EMAIL', 'Desk <desk@example.com>', 'must be a list of bare addresses'],
 ])('refuses %s=%s', (name, value, message) => {
   expect(() => readSettings({ ...SIGN_IN, [name]: value })).toThrow(message);
 });

@@ -3,8 +3,11 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
 import { startCollector } from '../../support/collector.ts';
 import { spawnHoldpoint } from '../../support/holdpoint-process.ts';
+import { startIdentityProvider } from '../../support/identity-provider.ts';
 import { startModelServer } from '../../support/model-server.ts';
 import { useScratchFolders } from '../../support/scratch-folder.ts';
+import { startMailServer } from '../../support/services.ts';
+import { startSlack } from '../../support/slack.ts';
 
 const newFolder = useScratchFolders();
 const [model, collector] = await Promise.all([startModelServer(), startCollector()]);
@@ -55,4 +58,20 @@ test('goes on after each failure, says what to do, and exits with 1', async () =
 test('refuses a JWKS with no audience, and says what to set', async () => {
   const { code, said } = await doctor(newFolder('no-audience'), { HOLDPOINT_JWT_JWKS_URL: model.url });
   expect([code, said]).toEqual([1, expect.stringContaining('Set HOLDPOINT_JWT_AUDIENCE')]);
+});
+
+test('checks sign-in, Slack and mail where they are set, and sends no message', async () => {
+  const [provider, slack, mail] = [await startIdentityProvider(), await startSlack(), await startMailServer()];
+  const mailing = { SMTP_URL: mail.url, SMTP_FROM: 'a@example.com', HOLDPOINT_NOTIFY_EMAIL: 'b@example.com' };
+  const { said } = await doctor(newFolder('staff'), {
+    ...provider.env,
+    ...slack.env,
+    ...mailing,
+    SLACK_APP_TOKEN: 'xapp-old',
+  });
+  await Promise.all([provider, slack, mail].map(async (each) => each.close()));
+  expect(said).toMatch(
+    /ok +sign-in.*\/auth\/oidc\/callback.*\nFAILED +Slack.*invalid_auth\n +SLACK_APP_TOKEN.*\nok +mail/,
+  );
+  expect([slack.messages, mail.mails]).toEqual([[], []]);
 });

@@ -22,7 +22,7 @@ const pay = defineTool({
 });
 const config = {
   agents: [
-    lineAgent('pays', { pay: async ({ key }, ctx) => void (await ctx.call(pay, { policy: key })) }, { tools: [pay] }),
+    lineAgent('pays', { pay: ({ key }, ctx) => ctx.call(pay, { policy: key }).then(() => {}) }, { tools: [pay] }),
   ],
 };
 
