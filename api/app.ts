@@ -10,7 +10,7 @@ import { dashboardRoutes } from './dashboard.ts';
 import { langGraphApi } from './langgraph/index.ts';
 import { MCP_PATH, mcpApi } from './mcp/route.ts';
 import { openApiDocument } from './openapi.ts';
-import { mount, type RouteDependencies } from './route.ts';
+import { mount, nameAllowedMethods, type RouteDependencies } from './route.ts';
 import { allRoutes } from './routes/index.ts';
 import type { Installation } from './routes/me.ts';
 import { noSuchRoute, serve } from './server.ts';
@@ -38,6 +38,7 @@ export function createApi(dependencies: RouteDependencies, installation: Install
   });
   const declared = Router().use(['/v1', '/langgraph', AI_SDK_PATH, MCP_PATH, '/openapi.json'], allowOrigins);
   for (const route of [...routes, chatRoute]) mount(declared, route, dependencies);
+  nameAllowedMethods(declared, [...routes, chatRoute]);
 
   return serve(
     dependencies,

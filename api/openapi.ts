@@ -36,7 +36,8 @@ function operationOf(route: Route, agents: readonly Agent[]): object {
   }));
   const content =
     typeof result === 'string'
-      ? { [result]: { schema: { type: 'string' } } }
+      ? // Tools take the schema of an event stream for that of each event.
+        { [result]: result === 'text/event-stream' ? {} : { schema: { type: 'string' } } }
       : { 'application/json': { schema: schemaOf(result, 'input') } };
   return {
     operationId: name,
@@ -46,7 +47,7 @@ function operationOf(route: Route, agents: readonly Agent[]): object {
     parameters: [...inPath, ...parametersOf(query, 'query'), ...parametersOf(headers, 'header')],
     ...(schema && {
       requestBody: {
-        required: true,
+        required: !body.safeParse({}).success,
         content: { 'application/json': { schema, example: exampleBody(name, schema, agents) } },
       },
     }),

@@ -21,6 +21,7 @@ const STATUSES = {
   unauthenticated: 401,
   forbidden: 403,
   missing: 404,
+  unsupported: 405,
   conflict: 409,
   limited: 429,
   unavailable: 503,

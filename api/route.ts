@@ -135,10 +135,26 @@ export function mount(
       response.status(answer.status);
       return answer.value;
     }
-    const key = takesReceipt(declared) && request.get('idempotency-key');
+    const key =
+      takesReceipt(declared) && parseRequest(idempotencyHeaders, request.headers, 'headers')['idempotency-key'];
     const value = await (key ? handleOnce(key) : handle(runtime));
     if (typeof result !== 'string') response.json(isUser ? declared.forUser?.(value, runtime) : value);
   });
+}
+
+/** Goes after the routes. It gives a request that none of them took the methods that its path has. */
+export function nameAllowedMethods(router: Router, routes: Route[]): void {
+  // `/runs/cancel` is not `/runs/:id`, so a path with fewer parameters goes first.
+  const paths = [...new Set(routes.map(({ path }) => path))].toSorted(
+    (a, b) => a.split(':').length - b.split(':').length,
+  );
+  for (const path of paths) {
+    const methods = routes.filter((each) => each.path === path).map(({ method }) => method.toUpperCase());
+    router.all(path, (_request, response, next) => {
+      if (!response.hasHeader('allow')) response.set('allow', methods.join(', '));
+      next();
+    });
+  }
 }
 
 /** One shared reason. `abort()` with none builds an exception and its stack trace for every request. */

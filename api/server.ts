@@ -6,7 +6,14 @@ import { answerProblems } from './problem.ts';
 import { mount, type RouteDependencies } from './route.ts';
 import { metricsRoute } from './routes/metrics.ts';
 
-export const noSuchRoute: RequestHandler = ({ method, baseUrl, path }) => {
+export const noSuchRoute: RequestHandler = ({ method, baseUrl, path }, response) => {
+  const allowed = response.getHeader('allow');
+  if (allowed)
+    throw new Refusal(
+      'unsupported',
+      'METHOD_NOT_ALLOWED',
+      `${baseUrl}${path} takes ${String(allowed)}, not ${method}.`,
+    );
   throw new Refusal('missing', 'NOT_FOUND', `There is no route ${method} ${baseUrl}${path}. See /openapi.json.`);
 };
 

@@ -10,7 +10,17 @@ const ON_SERVERS = {
   globalTeardown: '<rootDir>/test/support/stop-servers.ts',
 };
 
-const OWN_SUITES = folders('browser', 'faults', 'medusa', 'package', 'recordings', 'servers', 'shopify');
+const OWN_SUITES = folders(
+  'browser',
+  'faults',
+  'live',
+  'medusa',
+  'package',
+  'python',
+  'recordings',
+  'servers',
+  'shopify',
+);
 /** These start programs that need a database or the generated client, or load packages that take seconds. */
 const NOT_UNIT = [...folders('scripts', 'providers/ai-sdk', 'providers/adopt'), '<rootDir>/test/sdk/docs.test.ts'];
 
@@ -29,6 +39,8 @@ const SUITES = {
   browser: { roots: folders('browser') },
   faults: { roots: folders('faults'), maxWorkers: 2 },
   medusa: { ...ON_SERVERS, globalSetup: '<rootDir>/test/medusa/install.ts', roots: folders('medusa') },
+  live: { globalSetup: '<rootDir>/test/live/install.ts', roots: folders('live'), testTimeout: 1_800_000 },
+  python: { globalSetup: '<rootDir>/test/python/install.ts', roots: folders('python'), testTimeout: 1_200_000 },
   shopify: { roots: folders('shopify') },
   package: { roots: folders('package') },
   recordings: { ...ON_SERVERS, roots: folders('recordings') },

@@ -26,6 +26,8 @@ export interface AfterSalesOptions {
   returnFirst?: ReturnFirst;
   /** The system prompt with which the model reads a message. */
   prompt?: string;
+  /** How long the model may take to read a message, at each of two attempts. The default is 5,000. */
+  modelTimeoutMs?: number;
   /** By language, sentences in place of the built-in ones. Any language but `en` and `zh` is added. */
   replies?: ReplyOverrides;
   /** The shop's own text on delivery, warranty and returns. A question is answered with one of its passages. */
@@ -59,6 +61,7 @@ const optionsSchema = z.strictObject({
     .strictObject({ withinDays: z.int().positive().max(365), from: sums.optional(), address: text.optional() })
     .optional(),
   prompt: z.string().min(1).default(DEFAULT_PROMPT),
+  modelTimeoutMs: z.int().positive().max(600_000).default(5000),
   replies: replyOverridesSchema.default({}),
   policies: z.union([text, z.array(text)], 'expected a text, or a list of texts').default([]),
   examples: z.partialRecord(Intent, z.array(text.max(1000))).default({}),

@@ -27,10 +27,10 @@ export function limit(most: number): z.ZodDefault<z.ZodCoercedNumber> {
 
 export const offset = z.coerce.number().int().min(0).max(100_000).default(0);
 
-/** One or several. In a query, that is a repeated parameter or a JSON list. */
+/** One or several. In a query, that is a repeated parameter or a JSON list, and Python's SDK sends none as a blank. */
 export function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
   const asList = (given: unknown): unknown =>
-    typeof given === 'string' && /^\[.*]$/.test(given) ? (given.match(/[\w-]+/g) ?? []) : [given].flat();
+    typeof given === 'string' && /^(\[.*])?$/.test(given) ? (given.match(/[\w-]+/g) ?? []) : [given].flat();
   return z.preprocess(asList, z.array(item));
 }
 

@@ -6,7 +6,15 @@ export class Refusal extends HoldpointError {
   override name = 'Refusal';
 
   constructor(
-    readonly kind: 'invalid' | 'unauthenticated' | 'forbidden' | 'missing' | 'conflict' | 'limited' | 'unavailable',
+    readonly kind:
+      | 'invalid'
+      | 'unauthenticated'
+      | 'forbidden'
+      | 'missing'
+      | 'unsupported'
+      | 'conflict'
+      | 'limited'
+      | 'unavailable',
     code: string,
     message: string,
     readonly retryAfterSeconds?: number,

@@ -137,3 +137,14 @@ test('no malformed or odd request to any route gives a 5xx, or leaves a run stuc
   await until(async () => (await stack.list<ListedRun>('/v1/runs')).every(isAtRest));
   expect(stack.logs.filter(({ level }) => Number(level) >= 50)).toEqual([]);
 }, 240_000);
+
+test('names the methods that a path takes, and refuses an empty idempotency key', async () => {
+  const allowed = async (path: string) => {
+    const { status, headers } = await stack.send('PUT', path);
+    return [status, headers.get('allow')];
+  };
+  expect(await allowed('/v1/runs')).toEqual([405, 'POST, GET']);
+  expect(await allowed('/v1/runs/cancel')).toEqual([405, 'POST']);
+  expect(await allowed('/v1/nothing')).toEqual([404, null]);
+  expect((await stack.send('POST', '/v1/agents/quick/resume', {}, { 'idempotency-key': '' })).status).toBe(400);
+});

@@ -68,7 +68,8 @@ export function conversationAgent(tools: ShopTools, settings: Settings): Agent {
     endUsers: true,
     input: ['messages', 'locale', 'handoffTicket'],
     output: ['intents', 'outcome', 'orderId', 'refundRunId'],
-    limits: { workMs: 20_000 },
+    // Two attempts of the model, and ten seconds for the shop.
+    limits: { workMs: 2 * settings.modelTimeoutMs + 10_000 },
     breaker: { failures: 20, windowMs: 60_000, cooldownMs: 60_000 },
     fallback: fallback(settings),
     whenHandedOff: { handoffTicket: null, outcome: 'handed_off' },

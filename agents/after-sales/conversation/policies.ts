@@ -3,7 +3,7 @@ import { type Context, ModelError, z } from 'holdpoint';
 import type { Settings } from '../options.ts';
 import { findPassage, type Passage, termsAsked } from '../policies/passages.ts';
 import { TOPICS } from '../policies/terms.ts';
-import { MODEL_TIMEOUT_MS, newText } from '../reader/read-message.ts';
+import { newText } from '../reader/read-message.ts';
 import type { Cues, Intent, Reading } from '../reader/reading.ts';
 import { done, type Node } from './state.ts';
 
@@ -43,11 +43,11 @@ export function withPolicyQuestions(reading: Reading & Cues, passages: Passage[]
 }
 
 export const tellPolicy =
-  ({ passages, repliesIn }: Settings): Node =>
+  ({ passages, repliesIn, modelTimeoutMs }: Settings): Node =>
   async (state, ctx) => {
     const say = repliesIn(state.language);
     const question = newText(state.messages);
-    const passage = findPassage(passages, question) ?? (await chooseByModel(ctx, passages, question));
+    const passage = findPassage(passages, question) ?? (await chooseByModel(ctx, passages, question, modelTimeoutMs));
     if (passage) return done(state, say.sentence('passage', { passage: passage.text }));
 
     // The agent's own rules answer the plainest question about returns, and no other.
@@ -62,7 +62,12 @@ export const tellPolicy =
   };
 
 /** The model only points at a passage, so the customer still reads the shop's own words. */
-async function chooseByModel(ctx: Context, passages: Passage[], question: string): Promise<Passage | undefined> {
+async function chooseByModel(
+  ctx: Context,
+  passages: Passage[],
+  question: string,
+  timeoutMs: number,
+): Promise<Passage | undefined> {
   if (passages.length === 0 || !ctx.hasModel()) return undefined;
   const content = [PROMPT, ...passages.map(({ text }, at) => `${at + 1}. ${text}`)].join('\n\n');
   const messages = [
@@ -70,7 +75,7 @@ async function chooseByModel(ctx: Context, passages: Passage[], question: string
     { role: 'user', content: question },
   ] as const;
   try {
-    const { passage } = await ctx.model({ messages, schema: Choice, timeoutMs: MODEL_TIMEOUT_MS });
+    const { passage } = await ctx.model({ messages, schema: Choice, timeoutMs });
     return passage === null ? undefined : passages[passage - 1];
   } catch (error) {
     if (error instanceof ModelError) return undefined;

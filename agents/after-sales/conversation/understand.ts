@@ -19,7 +19,11 @@ const LONGEST_MESSAGE = 10_000;
 
 /** Turns the new message into a list of tasks. */
 export const understand =
-  (tools: ShopTools, likeness: LikenessTool, { prompt, passages, replies, repliesIn }: Settings): Node =>
+  (
+    tools: ShopTools,
+    likeness: LikenessTool,
+    { prompt, modelTimeoutMs, passages, replies, repliesIn }: Settings,
+  ): Node =>
   async (state, ctx) => {
     const { messages, question, tasks, orderId, hasRequestedRefund, locale } = state;
     const text = newText(messages);
@@ -37,6 +41,7 @@ export const understand =
     const read = await readMessage(ctx, {
       messages,
       prompt,
+      timeoutMs: modelTimeoutMs,
       likeness,
       situation: { ...situation, orders: ordersOf(found) },
     });

@@ -19,8 +19,6 @@ The intents are:
 - transfer_human: wants a person
 - unknown: none of these, or only an answer such as "yes" or an order id`;
 
-/** Two attempts leave half of the agent's working time for the shop. */
-export const MODEL_TIMEOUT_MS = 5000;
 /** These keep the cost of a reading the same however long the conversation gets. */
 const RECENT_MESSAGES = 6;
 const MESSAGE_LENGTH = 4000;
@@ -34,6 +32,7 @@ const LIKENESS_LENGTH = 1000;
 interface Source {
   messages: readonly Message[];
   prompt: string;
+  timeoutMs: number;
   likeness: LikenessTool;
   situation: Situation;
 }
@@ -73,7 +72,7 @@ async function readByLikeness(
 /** Undefined when the model gives no usable answer. */
 async function readByModel(
   ctx: Context,
-  { messages, prompt, situation }: Source,
+  { messages, prompt, timeoutMs, situation }: Source,
   byRules: Reading & Cues,
 ): Promise<(Reading & Cues) | undefined> {
   const recent = messages
@@ -82,7 +81,7 @@ async function readByModel(
     .map((message) => ({ role: message.role, content: shorten(textOf(message), MESSAGE_LENGTH) }));
   try {
     const request = [{ role: 'system' as const, content: prompt }, ...recent];
-    const byModel = await ctx.model({ messages: request, schema: Reading, timeoutMs: MODEL_TIMEOUT_MS });
+    const byModel = await ctx.model({ messages: request, schema: Reading, timeoutMs });
     // Replies quote the shop's text, such as an item's name, and a model may take that for the customer's wish.
     const mayBeSwayed = recent.some(({ role }) => role === 'assistant') && addsAct(byModel, byRules);
     return checked({ ...byModel, inferred: byModel.inferred || mayBeSwayed }, byRules, situation);
