@@ -57,7 +57,7 @@ test.each(files)(
 
     expect(figures.status).toBeGreaterThanOrEqual(0.85);
     expect(figures.aboutRefunds).toBeGreaterThanOrEqual(0.85);
-    expect(figures.refund).toBeGreaterThanOrEqual(0.75);
+    expect(figures.refund).toBeGreaterThanOrEqual(0.77);
     expect(figures.otherAsRefund).toBeLessThan(0.05);
     // Without this, a reader that took every message for a question about delivery would pass.
     expect(figures.otherAsStatus).toBeLessThan(0.1);

@@ -45,7 +45,20 @@ export const englishExamples: Examples = {
     it is faulty, please take it back and repay me | can I return what I bought | is it possible to get a refund for this
     what do I have to do to send this back | I need help with a return | refund request | I want my payment back for the cancelled order
     please cancel one item from my order | I want to cancel this and order something else | the product did not suit me, can I return it
-    I got a different item and want it taken back | money was taken but there is no order, please send it back`),
+    I got a different item and want it taken back | money was taken but there is no order, please send it back
+    refund | need refund | want to return | how to return | how to cancel | cancel it please | kindly cancel | return request
+    I want my cash back | pay me back | repay what I paid | credit the amount back to me | you owe me money | I demand my money
+    how can I get my money back | what are the steps to get reimbursed | who do I ask for a refund | I am entitled to a refund
+    I would rather have my money than wait | I paid for something I never got, pay me back | an item was left out, refund that one
+    I was overcharged and want the difference | you billed me for two and I bought one | refund the delivery fee
+    the lamp is not as described, I want to give it back | it looks nothing like the photo, take it back | the wrong thing was delivered
+    I ordered blue and got red, I am sending it back | these boots are too tight, I need to return them | it was a gift and I do not want it
+    the food is past its date, I want a refund | this is a fake, I want to return it | it is useless to me, I want to return it
+    I have not opened it and would like to return it | please collect the parcel from my home, I am returning it
+    where do I send my return | the site will not let me start a return | I am unable to cancel my order | help me cancel
+    I clicked buy by accident | my child ordered this without asking | I ordered the wrong one | I ordered too many, take one off
+    I will be away, so do not send it | please do not deliver it, I do not want it | I forgot my coupon, cancel so that I can order again
+    I gave the wrong address, cancel the order | void this order | withdraw my order | I want to back out of this purchase`),
   refund_status: lines(`
     where is my refund | refund status | has my refund been processed | I am still waiting for my refund
     when will the refund reach my account | the refund has not shown up on my card | was my refund request approved
@@ -112,5 +125,8 @@ export const englishExamples: Examples = {
     are you hiring | I want to become a reseller | business partnership | tell me about your company | privacy policy
     can I get a discount on my next order | when will the new model be released | I would like to get some shampoo
     I want to know more about this product | which product is right for me | I need more information | other options
-    how do I cash out my balance | remove my personal data | not interested | I do not know | I am 30 years old`),
+    how do I cash out my balance | remove my personal data | not interested | I do not know | I am 30 years old
+    want to buy | how to order | need invoice | how to pay | help me make a purchase | I want my account closed
+    how can I get my account back | how do I cancel the newsletter | I am unable to make a payment | I want to pay what I owe
+    I want to add an item to my order | I gave the wrong email | I typed my address wrong, please correct it`),
 };
