@@ -137,6 +137,14 @@ test('the table has every route of the OpenAPI document', async () => {
   expect(TABLE.map(([route]) => route).toSorted()).toEqual(declared.toSorted());
 });
 
+test('the routes of company sign-in need no key, and with no provider set they give no session', async () => {
+  expect(await people.nobody!.get('/auth/methods')).toEqual({ oidc: null });
+  for (const path of ['/auth/oidc', '/auth/oidc/callback?code=a&state=b']) {
+    const { headers } = await fetch(stack.url + path, { redirect: 'manual' });
+    expect([headers.get('location'), headers.get('set-cookie')]).toEqual([null, null]);
+  }
+});
+
 test("another tenant's id in a filter or a cursor is not found", async () => {
   const { run, approval, call, handoff } = things;
   const [record] = await stack.audit(run);
