@@ -59,7 +59,7 @@ const agents = [
   }),
   lineAgent(
     'note',
-    { keep: async ({ key }, ctx) => void (await ctx.call(remember, { text: key })) },
+    { keep: async ({ key }, ctx) => ({ log: [await ctx.call(remember, { text: key })] }) },
     { tools: [remember] },
   ),
   lineAgent(
