@@ -21,6 +21,11 @@ export function keep(name: string, text: string): void {
   dispatchEvent(new StorageEvent('storage'));
 }
 
+export function watchKept(onChange: () => void): () => void {
+  addEventListener('storage', onChange);
+  return () => removeEventListener('storage', onChange);
+}
+
 export function dropOldKept(): void {
   for (const key of Object.keys(localStorage))
     if (key.startsWith(PREFIX) && entryAt(key)!.until < Date.now()) localStorage.removeItem(key);

@@ -30,3 +30,10 @@ export function WordsOf({ agent, children }: { agent: string | undefined; childr
 export function useSay(): Say {
   return sayWith(use(Speaker), useTranslation().i18n.language);
 }
+
+/** For a list that has several agents in it. */
+export function useSayFor(): (agent: string) => Say {
+  const { language } = useTranslation().i18n;
+  const versionsOf = useVersions();
+  return (agent) => sayWith(versionsOf(agent), language);
+}

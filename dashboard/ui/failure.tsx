@@ -9,7 +9,7 @@ import { en } from '../text/failures.ts';
 import { sayWith, useSay, type Say } from '../text/say.tsx';
 
 /** A failure that a form shows beside its fields. */
-class ShownFailure extends Error {}
+export class ShownFailure extends Error {}
 
 const isIn = <Texts extends object>(texts: Texts, key: PropertyKey): key is keyof Texts => Object.hasOwn(texts, key);
 
