@@ -14,6 +14,8 @@ export type { AuditView } from '../runtime/audit/view.ts';
 export type { BreakerView } from '../runtime/guards/view.ts';
 export type { CallView, PlacedCall } from '../runtime/calls/view.ts';
 export type { FleetView } from '../runtime/workers/view.ts';
+export type { AnswerView } from '../runtime/interrupts/view.ts';
+export type { ConversationView } from '../runtime/handoffs/conversation.ts';
 export type { HandoffView } from '../runtime/handoffs/view.ts';
 export type { MemoryView } from '../runtime/memory/view.ts';
 export type { Overview } from '../runtime/overview/view.ts';

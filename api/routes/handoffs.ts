@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { Write } from '../../runtime/db/database.ts';
+import { conversationSchema, readConversation } from '../../runtime/handoffs/conversation.ts';
 import { releaseHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { handoffFilterSchema, handoffSchema, listHandoffs, readHandoff } from '../../runtime/handoffs/view.ts';
+import { answerFilterSchema, answerSchema, listAnswers } from '../../runtime/interrupts/view.ts';
 import { pageOf } from '../../runtime/requests/paging.ts';
 import { conflict } from '../../runtime/requests/refusal.ts';
 import { postMessage } from '../../runtime/threads/post-message.ts';
@@ -10,6 +12,25 @@ import { idempotencyHeaders, route } from '../route.ts';
 const released = (): Error => conflict('HANDOFF_RELEASED', 'This thread has been given back to the agent.');
 
 export const handoffRoutes = [
+  route({
+    method: 'get',
+    path: '/v1/runs/:id/conversation',
+    name: 'getConversation',
+    summary: 'Read the conversation that led to a run, with the author of each reply from staff.',
+    needs: 'inspect',
+    result: conversationSchema,
+    handle: ({ runtime, caller, params }) => readConversation(runtime, caller, params.id),
+  }),
+  route({
+    method: 'get',
+    path: '/v1/answers',
+    name: 'listAnswers',
+    summary: 'List the questions that staff have answered, latest first.',
+    needs: 'inspect',
+    query: answerFilterSchema,
+    result: pageOf(answerSchema),
+    handle: ({ runtime, caller, query }) => listAnswers(runtime, caller, query),
+  }),
   route({
     method: 'get',
     path: '/v1/handoffs',
@@ -45,7 +66,7 @@ export const handoffRoutes = [
       const fence = async ({ sql }: Write): Promise<void> => {
         if (await sql.handoff.count({ where: { id: handoff.id, releasedAt: { not: null } } })) throw released();
       };
-      const message = { threadId: handoff.threadId, content: body.message };
+      const message = { threadId: handoff.conversationId ?? handoff.threadId, content: body.message };
       await postMessage(runtime, caller, message, { idempotencyKey: headers['idempotency-key'], fence });
       return handoff;
     },

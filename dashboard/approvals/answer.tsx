@@ -1,14 +1,16 @@
-import { Box, Button, Checkbox, Group, Text, Textarea } from '@mantine/core';
+import { Box, Button, Checkbox, Group, Stack, Text } from '@mantine/core';
 import { useInputState } from '@mantine/hooks';
-import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ListedRun } from '../../client/index.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import { parseJson } from '../forms/fields.ts';
+import { useRequiredText } from '../forms/use-required-text.tsx';
 import { holdpoint } from '../http/client.ts';
+import { useWrite } from '../http/use-write.tsx';
 import { useMay } from '../shell/session.ts';
-import { notifyFailure } from '../ui/failure.tsx';
+import { useSay } from '../text/say.tsx';
+import { Failure } from '../ui/failure.tsx';
 import { Form } from '../ui/form.tsx';
 import { PlainValue } from '../ui/values.tsx';
 
@@ -18,38 +20,50 @@ export function questionText(value: unknown): string | undefined {
   return typeof wording === 'string' ? wording : undefined;
 }
 
+export function Question({ value }: { value: unknown }): ReactNode {
+  const say = useSay();
+  const text = questionText(value);
+  const details = isPlainObject(value) ? Object.entries(value).filter(([name]) => name !== 'question') : [];
+  return (
+    <Stack gap={6} className="prose">
+      <Box fw={500}>{text === undefined ? <PlainValue value={value} /> : say(text)}</Box>
+      {text !== undefined && details.length > 0 && <PlainValue value={Object.fromEntries(details)} />}
+    </Stack>
+  );
+}
+
 export function Answer({ runId, question }: { runId: string; question: ListedRun['interrupts'][number] }): ReactNode {
   const { t } = useTranslation();
+  const say = useSay();
   const mayAnswer = useMay('answer');
-  const [text, setText] = useInputState('');
+  const text = useRequiredText(`answer ${question.id}`, t('question.needsAnswer'), { label: t('question.answer') });
   const [isJson, setIsJson] = useInputState(false);
-  const answer = useMutation({
-    mutationFn: (given: boolean | undefined) =>
-      holdpoint.runs.resume(runId, {
-        interruptId: question.id,
-        value: given ?? (isJson ? parseJson(text, t('question.answer')) : text),
-      }),
-    // The form is gone by then if someone else has answered.
-    onError: notifyFailure,
+  const resume = (value: unknown): Promise<unknown> =>
+    holdpoint.runs.resume(runId, { interruptId: question.id, value });
+  const answer = useWrite({
+    about: say(questionText(question.value) ?? t('question.question')),
+    action: (given: boolean | undefined) =>
+      given === undefined
+        ? text.submit((typed) => resume(isJson ? parseJson(typed, t('question.answer')) : typed))
+        : resume(given),
   });
 
   return (
-    <Form onSubmit={() => answer.mutate(undefined)}>
-      <Box className="prose" fw={500}>
-        <PlainValue value={question.value} />
-      </Box>
+    <Form onSubmit={() => answer.send(undefined)}>
+      <Question value={question.value} />
       {question.to === 'user' && <Text c="dimmed">{t('question.toCustomer')}</Text>}
       {mayAnswer && (
         <>
-          <Textarea label={t('question.answer')} required autosize value={text} onChange={setText} />
+          {text.control}
+          <Failure error={answer.error} />
           <Group gap="xs">
             <Button type="submit" loading={answer.isPending}>
               {t('common.send')}
             </Button>
-            <Button variant="default" disabled={answer.isPending} onClick={() => answer.mutate(true)}>
+            <Button variant="default" disabled={answer.isPending} onClick={() => answer.send(true)}>
               {t('common.yes')}
             </Button>
-            <Button variant="default" disabled={answer.isPending} onClick={() => answer.mutate(false)}>
+            <Button variant="default" disabled={answer.isPending} onClick={() => answer.send(false)}>
               {t('common.no')}
             </Button>
             <Checkbox ml="auto" size="xs" label={t('question.asJson')} checked={isJson} onChange={setIsJson} />

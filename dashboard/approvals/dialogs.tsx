@@ -2,19 +2,19 @@ import { NativeSelect, Text, Textarea } from '@mantine/core';
 import { useInputState } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Approval, Decision } from '../../client/index.ts';
+import type { Approval } from '../../client/index.ts';
 import { useSchemaForm } from '../forms/schema-form.tsx';
-import { holdpoint, transport } from '../http/client.ts';
+import { useRequiredText } from '../forms/use-required-text.tsx';
+import { transport } from '../http/client.ts';
+import { useDraft } from '../http/use-draft.ts';
+import { useMe } from '../shell/session.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { formatNumber } from '../ui/format.ts';
+import { decide } from './decisions.ts';
 import { moneyOf } from './money.ts';
+import { useTitleOf } from './request.tsx';
 
 const DAY_MS = 86_400_000;
-
-/** Names the revision that was read, so that the server refuses a decision about any other. */
-export function decide({ id, revision }: Approval, decision: Decision): Promise<Approval> {
-  return holdpoint.approvals.decide(id, { ...decision, revision });
-}
 
 interface Props {
   approval: Approval;
@@ -23,54 +23,75 @@ interface Props {
 
 export function EditDialog({ approval, schema, onClose }: Props & { schema: Record<string, unknown> }): ReactNode {
   const { t } = useTranslation();
+  const { name } = useMe();
   const [asOpened] = useState(approval);
-  const form = useSchemaForm(schema, { initial: asOpened.args, currency: moneyOf(asOpened)?.currency });
-  const [comment, setComment] = useInputState('');
-  const action = (): Promise<unknown> =>
-    decide(asOpened, { decision: 'approve', args: form.read(), comment: comment || undefined });
+  const about = useTitleOf()(asOpened);
+  const form = useSchemaForm(schema, {
+    draft: `edit ${asOpened.id} ${asOpened.revision}`,
+    initial: asOpened.args,
+    currency: moneyOf(asOpened)?.currency,
+  });
+  const comment = useDraft(`comment ${asOpened.id}`);
+  async function action(): Promise<void> {
+    await form.submit((args) =>
+      decide(asOpened, { decision: 'approve', args, comment: comment.value || undefined }, name),
+    );
+    form.clear();
+    comment.set('');
+  }
 
   return (
-    <Dialog title={t('approval.editTitle')} verb={t('approval.approve')} action={action} onClose={onClose}>
+    <Dialog
+      title={t('approval.editTitle')}
+      about={about}
+      verb={t('approval.approve')}
+      action={action}
+      onClose={onClose}
+    >
+      <Text className="prose">{about}</Text>
       <Text c="dimmed">{t('approval.editHint')}</Text>
       {form.controls}
-      <Textarea label={t('approval.comment')} autosize value={comment} onChange={setComment} />
+      <Textarea label={t('approval.comment')} autosize value={comment.value} onChange={comment.onChange} />
     </Dialog>
   );
 }
 
+export function useRejectionReason(draft: string): ReturnType<typeof useRequiredText> {
+  const { t } = useTranslation();
+  return useRequiredText(draft, t('approval.needsReason'), {
+    label: t('approval.reason'),
+    minRows: 2,
+    'data-autofocus': true,
+  });
+}
+
 export function RejectDialog({ approval, onClose }: Props): ReactNode {
   const { t } = useTranslation();
+  const { name } = useMe();
   const [asOpened] = useState(approval);
-  const [comment, setComment] = useInputState('');
-  async function action(): Promise<unknown> {
-    // The browser takes spaces for an answer to a required field.
-    if (!comment.trim()) throw new Error(t('approval.needsReason'));
-    return decide(asOpened, { decision: 'reject', comment });
-  }
+  const about = useTitleOf()(asOpened);
+  const reason = useRejectionReason(`reason ${asOpened.id}`);
+  const action = (): Promise<unknown> =>
+    reason.submit((comment) => decide(asOpened, { decision: 'reject', comment }, name));
   return (
     <Dialog
       title={t('approval.rejectTitle')}
+      about={about}
       verb={t('approval.reject')}
       action={action}
       onClose={onClose}
       isDestructive
     >
-      <Text className="prose">{asOpened.summary ?? asOpened.tool}</Text>
-      <Textarea
-        label={t('approval.reason')}
-        required
-        autosize
-        minRows={2}
-        data-autofocus
-        value={comment}
-        onChange={setComment}
-      />
+      <Text className="prose">{about}</Text>
+      {reason.control}
     </Dialog>
   );
 }
 
-export function ExtendDialog({ approval: { id, expiresAt }, onClose }: Props): ReactNode {
+export function ExtendDialog({ approval, onClose }: Props): ReactNode {
   const { t } = useTranslation();
+  // After a lost answer the page shows the new expiry, and a second try must not count from that.
+  const [{ id, expiresAt }] = useState(approval);
   const [days, setDays] = useInputState('1');
   const choices = [1, 3, 7].map((count) => ({
     value: String(count),

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useNavigate, useParams } from 'react-router';
 import { Page } from '../ui/page.tsx';
+import classes from './desk.module.css';
 import { Handoffs } from './handoffs.tsx';
 import { History } from './history.tsx';
 import { Pending } from './pending.tsx';
@@ -28,7 +29,7 @@ export function Component(): ReactNode {
 
   return (
     <Page title={t('section.approvals')}>
-      <Tabs value={current} onChange={(tab) => void navigate(`/approvals/${tab}`)}>
+      <Tabs className={classes.desk} value={current} onChange={(tab) => void navigate(`/approvals/${tab}`)}>
         <Tabs.List mb="md">
           {TABS.map((tab) => (
             <Tabs.Tab

@@ -4,21 +4,23 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ListedRun, Run } from '../../client/index.ts';
 import { useList } from '../http/use-list.ts';
+import { useSayFor } from '../text/say.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts } from '../ui/values.tsx';
 import { Answer, questionText } from './answer.tsx';
-import { Card, ThreadSection } from './card.tsx';
+import { Card, ConversationSection } from './card.tsx';
 import { InboxList, type Row } from './inbox-list.tsx';
 import { INBOX_LISTS } from './waiting-count.tsx';
 
 export function Questions(): ReactNode {
   const { t } = useTranslation();
   const list = useList<ListedRun>(...INBOX_LISTS.questions);
-  const rowOf = ({ agent, interrupts: [first] }: ListedRun): Row => ({
-    title: questionText(first?.value) ?? t('question.title', { agent }),
-    hint: agent,
+  const sayFor = useSayFor();
+  const rowOf = ({ agent, userId, interrupts: [first] }: ListedRun): Row => ({
+    title: sayFor(agent)(questionText(first?.value) ?? t('question.title', { agent })),
+    hint: userId ?? agent,
   });
   return (
     <InboxList
@@ -28,7 +30,7 @@ export function Questions(): ReactNode {
       path="/runs"
       isLive={({ finishedAt }: Run) => !finishedAt}
     >
-      {({ id, agent, userId, threadId, status, interrupts }) => (
+      {({ id, agent, userId, status, interrupts }) => (
         <Card
           title={t('question.title', { agent })}
           badge={<Status of={status} />}
@@ -48,7 +50,7 @@ export function Questions(): ReactNode {
               [t('common.run'), <RunLink key="run" id={id} />],
             ]}
           />
-          <ThreadSection id={threadId} />
+          <ConversationSection runId={id} />
         </Card>
       )}
     </InboxList>

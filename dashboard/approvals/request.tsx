@@ -3,10 +3,16 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Approval } from '../../client/index.ts';
 import { isPlainObject } from '../../graph/json.ts';
+import { useSayFor } from '../text/say.tsx';
 import { formatMoney } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { PlainValue } from '../ui/values.tsx';
 import { moneyOf, sumIn } from './money.ts';
+
+export function useTitleOf(): (approval: Approval) => string {
+  const sayFor = useSayFor();
+  return ({ agent, summary, tool }) => sayFor(agent)(summary ?? tool);
+}
 
 /** Everything that an approver agrees to. It is shown wherever an approval can be decided. */
 export function Request({ approval }: { approval: Approval }): ReactNode {

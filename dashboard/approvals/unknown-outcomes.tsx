@@ -1,5 +1,4 @@
 import { Button, Group, Text } from '@mantine/core';
-import { useInputState } from '@mantine/hooks';
 import { ShieldCheck } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
@@ -9,13 +8,15 @@ import { parseJson } from '../forms/fields.ts';
 import { JsonField, useSchemaForm } from '../forms/schema-form.tsx';
 import { transport } from '../http/client.ts';
 import { useAgent } from '../http/use-agents.ts';
+import { useDraft } from '../http/use-draft.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
+import { useSayFor } from '../text/say.tsx';
 import { Copyable } from '../ui/copyable.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Empty } from '../ui/empty.tsx';
-import { formatTime } from '../ui/format.ts';
+import { formatMoney, formatTime } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
@@ -35,17 +36,21 @@ const HINTS: Partial<Record<string, 'outcome.restoredHint' | 'outcome.unusableHi
 export function UnknownOutcomes(): ReactNode {
   const { t } = useTranslation();
   const list = useList<PlacedCall>(...INBOX_LISTS.outcomes);
+  const sayFor = useSayFor();
   return (
     <InboxList
       list={list}
-      row={({ name, error }) => ({ title: name, hint: error?.message ?? null })}
+      row={({ agent, name, money, error }) => ({
+        title: [sayFor(agent)(name), money && formatMoney(money)].filter(Boolean).join(' · '),
+        hint: error && sayFor(agent)(error.message),
+      })}
       empty={<Empty icon={ShieldCheck} title={t('outcome.none')} hint={t('outcome.noneHint')} />}
       path="/calls"
       isLive={({ status }) => status === 'unknown'}
     >
       {(call) => (
         <Card
-          title={t('outcome.title', { tool: call.name })}
+          title={t('outcome.title', { tool: sayFor(call.agent)(call.name) })}
           badge={<Status of={call.status} />}
           footer={<Resolve call={call} />}
         >
@@ -56,7 +61,7 @@ export function UnknownOutcomes(): ReactNode {
               of={[
                 [t('outcome.sent'), call.startedAt && formatTime(call.startedAt)],
                 [t('outcome.reference'), <Copyable key="id" text={call.id} />],
-                [t('common.details'), call.error?.message],
+                [t('common.details'), call.error && sayFor(call.agent)(call.error.message)],
                 [t('common.run'), <RunLink key="run" id={call.runId} />],
               ]}
             />
@@ -119,13 +124,16 @@ function FindingDialog({
   const schema = useAgent(run?.agent, run?.version)?.tools.find(({ name }) => name === call.name)?.output;
   const approval = useApprovalOf(call);
   const money = call.money ?? (approval && moneyOf(approval));
-  const form = useSchemaForm(schema ?? {}, { initial: money, currency: money?.currency });
-  const [json, setJson] = useInputState('');
+  const form = useSchemaForm(schema ?? {}, { draft: `result ${call.id}`, initial: money, currency: money?.currency });
+  const json = useDraft(`result as JSON ${call.id}`);
   const happened = finding === 'happened';
   const hasForm = form.controls.length > 0;
-  const result = (): unknown => (hasForm ? form.read() : parseJson(json || 'null', t('outcome.result')));
-  const action = (): Promise<unknown> =>
-    transport.post(`/effects/${call.id}/resolution`, { happened, result: happened ? result() : undefined });
+  const record = (result?: unknown): Promise<unknown> =>
+    transport.post(`/effects/${call.id}/resolution`, { happened, result });
+  async function action(): Promise<unknown> {
+    if (!happened) return record();
+    return hasForm ? form.submit(record) : record(parseJson(json.value || 'null', t('outcome.result')));
+  }
 
   return (
     <Dialog title={t(`outcome.${finding}`)} verb={t('outcome.record')} action={action} onClose={onClose}>
@@ -134,7 +142,7 @@ function FindingDialog({
         (hasForm ? (
           form.controls
         ) : (
-          <JsonField label={t('outcome.result')} placeholder="null" value={json} onChange={setJson} />
+          <JsonField label={t('outcome.result')} placeholder="null" value={json.value} onChange={json.onChange} />
         ))}
     </Dialog>
   );

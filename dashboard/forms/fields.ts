@@ -1,7 +1,6 @@
 import { t } from 'i18next';
 import { InexactNumberError, parseExactJson } from '../../graph/json-numbers.ts';
-import { isPlainObject } from '../../graph/json.ts';
-import { decimalsOf, humanize } from '../ui/format.ts';
+import { decimalsOf } from '../ui/format.ts';
 import { readNumber, readSum, type Reading } from './typed-numbers.ts';
 
 /** The part of JSON Schema that a form can use. */
@@ -13,6 +12,12 @@ interface Schema {
   required?: string[];
   description?: string;
   default?: unknown;
+  minimum?: number;
+  exclusiveMinimum?: number;
+  maximum?: number;
+  exclusiveMaximum?: number;
+  minLength?: number;
+  maxLength?: number;
 }
 
 export interface Field {
@@ -23,6 +28,7 @@ export interface Field {
   isRequired: boolean;
   description: string | undefined;
   fallback: unknown;
+  schema: Schema;
 }
 
 const KINDS: Record<string, Field['kind']> = {
@@ -50,6 +56,7 @@ export function fieldsOf(whole: Schema): Field[] {
       isRequired: required.includes(name),
       description: schema.description ?? only?.description,
       fallback: schema.default,
+      schema: only ?? schema,
     };
   });
 }
@@ -77,15 +84,9 @@ function numberOf(reading: Reading, named: { field: string; text: string; curren
   return reading.value;
 }
 
-/** Lays what was typed over the first values. A field that nobody touched keeps its value exactly. */
-export function valuesOf(fields: Field[], initial: unknown, typed: Map<string, string>): Record<string, unknown> {
-  const values = new Map(Object.entries(isPlainObject(initial) ? initial : {}));
-  for (const { name, kind, isRequired } of fields) {
-    const text = typed.get(name);
-    if (text === undefined) continue;
-    if (text === '' && !(isRequired && kind === 'text')) values.delete(name);
-    else if (kind === 'number') values.set(name, numberOf(readNumber(text), { field: humanize(name), text }));
-    else values.set(name, kind === 'text' || kind === 'choice' ? text : parseJson(text, name));
-  }
-  return Object.fromEntries(values);
+/** Undefined for a field that was left empty. Throws if the text cannot be read. */
+export function valueIn({ kind, isRequired }: Field, text: string, label: string): unknown {
+  if (text === '' && !(isRequired && kind === 'text')) return undefined;
+  if (kind === 'number') return numberOf(readNumber(text), { field: label, text });
+  return kind === 'text' || kind === 'choice' ? text : parseJson(text, label);
 }

@@ -1,13 +1,21 @@
 import { NativeSelect, Textarea, TextInput } from '@mantine/core';
-import { useMap } from '@mantine/hooks';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { isPlainObject } from '../../graph/json.ts';
-import { decimalsOf, formatMoney, humanize } from '../ui/format.ts';
-import { fieldsOf, parseSum, textFor, valuesOf, type Field } from './fields.ts';
+import { hasStatus } from '../http/client.ts';
+import { useDraft } from '../http/use-draft.ts';
+import { useSay } from '../text/say.tsx';
+import { ShownFailure } from '../ui/failure.tsx';
+import { decimalsOf, formatMoney, formatNumber, humanize } from '../ui/format.ts';
+import { fieldsOf, parseSum, textFor, valueIn, type Field } from './fields.ts';
+import { refusalOf } from './refusals.ts';
 import { readSum, writeSum } from './typed-numbers.ts';
 
+type Values = Record<string, unknown>;
+
 interface Options {
+  /** The name under which what is typed is kept. */
+  draft: string;
   initial?: unknown;
   /** Makes `amount` a sum in this currency: typed in whole units, and read in the smallest. */
   currency?: string;
@@ -15,29 +23,72 @@ interface Options {
 
 interface SchemaForm {
   controls: ReactNode[];
-  /** Throws if a sum, a number or JSON cannot be read. The server checks the rest. */
-  read: () => Record<string, unknown>;
+  /** Reads the form and sends it. What cannot be read, or is refused, is shown beside its field. */
+  submit: <Result>(send: (values: Values) => Promise<Result>) => Promise<Result>;
+  /** Forgets what was typed. */
+  clear: () => void;
 }
 
-export function useSchemaForm(schema: Record<string, unknown>, { initial, currency }: Options = {}): SchemaForm {
-  const typed = useMap<string, string>();
+export function useSchemaForm(schema: Values, { draft: name, initial, currency }: Options): SchemaForm {
+  const say = useSay();
+  const draft = useDraft(name);
+  const typed = new Map(JSON.parse(draft.value || '[]') as [string, string][]);
+  const [faults, setFaults] = useState(new Map<string, string>());
   const fields = fieldsOf(schema);
   const first = isPlainObject(initial) ? initial : {};
-  const amount = fields.find(({ name, kind }) => name === 'amount' && kind !== 'text');
+  const amount = fields.find((field) => field.name === 'amount' && field.kind !== 'text');
   const sum = amount && currency ? shownSum(first.amount, currency, typed) : undefined;
+  const labelOf = (field: Field): string => say(humanize(field.name));
+
   const controls = fields.map((field) => {
-    const onType = (next: string): void => void typed.set(field.name, next);
-    if (sum && field === amount) return <Sum key={field.name} {...sum} onType={onType} />;
+    function onType(next: string): void {
+      draft.set(JSON.stringify([...typed.set(field.name, next)]));
+      setFaults(new Map([...faults].filter(([faulty]) => faulty !== field.name)));
+    }
+    const shared = { onType, fault: faults.get(field.name) };
+    if (sum && field === amount) return <Sum key={field.name} {...sum} {...shared} />;
     const text = typed.get(field.name) ?? textFor(field, first[field.name]);
-    return <Control key={field.name} field={field} text={text} onType={onType} />;
+    return <Control key={field.name} field={field} label={labelOf(field)} text={text} {...shared} />;
   });
 
-  function read(): Record<string, unknown> {
-    if (!sum || !(typed.has('amount') || typed.has('currency'))) return valuesOf(fields, initial, typed);
-    const others = fields.filter((field) => field !== amount);
-    return { ...valuesOf(others, initial, typed), amount: parseSum(sum.text, sum.currency) };
+  /** A field that nobody touched keeps its first value exactly. */
+  function valueOf(field: Field): unknown {
+    const text = typed.get(field.name);
+    if (sum && field === amount && (text !== undefined || typed.has('currency')))
+      return parseSum(sum.text, sum.currency);
+    return text === undefined ? first[field.name] : valueIn(field, text, labelOf(field));
   }
-  return { controls, read };
+
+  function blame(faultOf: (field: Field) => string | undefined): void {
+    const found = fields.flatMap((field) => {
+      const fault = faultOf(field);
+      return fault ? [[field, fault] as const] : [];
+    });
+    setFaults(new Map(found.map(([field, fault]) => [field.name, fault])));
+    if (found.length > 0)
+      throw new ShownFailure(found.map(([field, fault]) => `${labelOf(field)}: ${fault}`).join('\n'));
+  }
+
+  async function submit<Result>(send: (values: Values) => Promise<Result>): Promise<Result> {
+    const values = new Map<string, unknown>(Object.entries(first));
+    blame((field) => {
+      try {
+        return void values.set(field.name, valueOf(field));
+      } catch (error) {
+        return (error as Error).message;
+      }
+    });
+    return send(Object.fromEntries(values)).catch((error: Error) => {
+      if (hasStatus(error, 400))
+        blame((field) => {
+          const show = (limit: number): string =>
+            sum && field === amount ? formatMoney({ amount: limit, currency: sum.currency }) : formatNumber(limit);
+          return refusalOf(error.message, field, values.get(field.name), { say, show });
+        });
+      throw error;
+    });
+  }
+  return { controls, submit, clear: () => draft.set('') };
 }
 
 interface ShownSum {
@@ -54,15 +105,23 @@ function shownSum(firstAmount: unknown, firstCurrency: string, typed: Map<string
 
 interface Props {
   field: Field;
+  label: string;
   text: string;
+  fault: string | undefined;
   onType: (text: string) => void;
 }
 
-function Control({ field, text, onType }: Props): ReactNode {
+/** For a field's `errorProps`, so that a screen reader says it. */
+export const ANNOUNCED = { role: 'alert' };
+
+function Control({ field, label, text, fault, onType }: Props): ReactNode {
   const { t } = useTranslation();
+  const say = useSay();
   const shared = {
-    label: humanize(field.name),
-    description: field.description,
+    label,
+    description: field.description && say(field.description),
+    error: fault,
+    errorProps: ANNOUNCED,
     withAsterisk: field.isRequired,
     value: text,
     onChange: ({ target }: { target: { value: string } }) => onType(target.value),
@@ -77,7 +136,12 @@ function Control({ field, text, onType }: Props): ReactNode {
       // With `type="number"`, a browser drops the characters that it does not know.
       return <TextInput {...shared} placeholder={placeholder} />;
     case 'choice':
-      return <NativeSelect {...shared} data={[unset, ...field.choices.filter(Boolean)]} />;
+      return (
+        <NativeSelect
+          {...shared}
+          data={[unset, ...field.choices.filter(Boolean).map((value) => ({ value, label: say(value) }))]}
+        />
+      );
     case 'boolean':
       return (
         <NativeSelect
@@ -90,7 +154,7 @@ function Control({ field, text, onType }: Props): ReactNode {
   }
 }
 
-function Sum({ text, currency, onType }: ShownSum & Pick<Props, 'onType'>): ReactNode {
+function Sum({ text, currency, fault, onType }: ShownSum & Pick<Props, 'fault' | 'onType'>): ReactNode {
   const { t } = useTranslation();
   const reading = readSum(text, decimalsOf(currency));
   return (
@@ -105,7 +169,10 @@ function Sum({ text, currency, onType }: ShownSum & Pick<Props, 'onType'>): Reac
       onChange={({ target }) => onType(target.value)}
       inputMode="decimal"
       autoComplete="off"
-      required
+      error={fault}
+      errorProps={ANNOUNCED}
+      withAsterisk
+      onFocus={({ target }) => target.select()}
       data-autofocus
     />
   );

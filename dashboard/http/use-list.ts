@@ -1,4 +1,5 @@
 import type { UseQueryResult } from '@tanstack/react-query';
+import { useEffect } from 'react';
 import { useLocation, useSearchParams } from 'react-router';
 import type { Page } from '../../client/index.ts';
 import { withQuery, type Query } from '../../client/transport.ts';
@@ -25,6 +26,15 @@ export function useList<Item>(path: string, filters: Query = {}, { isLive = true
     const others = [...params].filter(([name]) => name !== 'cursor' && name !== 'id');
     setParams(to ? [...others, ['cursor', to]] : others, { state });
   }
+
+  // A later page empties as its items are dealt with, while earlier pages may still have some.
+  const isSpent = cursor !== null && query.data?.data.length === 0 && !query.isFetching;
+  useEffect(() => {
+    if (!isSpent) return;
+    const others = [...params].filter(([name]) => name !== 'cursor');
+    const before = trail.at(-1);
+    setParams(before ? [...others, ['cursor', before]] : others, { state: trail.slice(0, -1), replace: true });
+  });
 
   return {
     query,

@@ -5,7 +5,7 @@ import { useEffect, useRef, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useNavigate } from 'react-router';
 import { useSay } from '../text/say.tsx';
-import { explain } from '../ui/failure.tsx';
+import { explain, ShownFailure } from '../ui/failure.tsx';
 
 /** A failure that was on the screen for less than this has not been read. */
 const GLANCE_MS = 1500;
@@ -70,7 +70,8 @@ export function useWrite<Given = void, Result = unknown>(options: Options<Given,
     mutateAsync(given).catch((failure: Error) => {
       const failedAt = Date.now();
       if (!isShown.current) announce(failure, place);
-      else if (!isModal) onLeaving.current = () => Date.now() - failedAt < GLANCE_MS && announce(failure, place);
+      else if (!isModal && !(failure instanceof ShownFailure))
+        onLeaving.current = () => Date.now() - failedAt < GLANCE_MS && announce(failure, place);
     });
   }
   return { send, isPending, error, reset };

@@ -1,9 +1,9 @@
 import { Button, Divider, Group, Loader, Stack, Text, Textarea } from '@mantine/core';
-import { useInputState } from '@mantine/hooks';
 import { useState, type KeyboardEvent, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { AgentView } from '../../api/types.ts';
 import type { Thread } from '../../client/index.ts';
+import { useDraft } from '../http/use-draft.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMe } from '../shell/session.ts';
 import { Conversation, textOf, useSpokenMessages, type Message } from '../ui/conversation.tsx';
@@ -17,7 +17,7 @@ export function Chat({ agent, playground }: { agent: AgentView; playground: Play
   const { t } = useTranslation();
   const { submit, isBusy, draft, progress } = playground;
   const hasSamples = useMe().server.hasDemoShop && agent.name === DEMO_AGENT;
-  const [text, setText] = useInputState('');
+  const { value: text, onChange, drop } = useDraft(`playground message ${agent.name}`);
   const [sent, setSent] = useState({ content: '', after: 0 });
   const threadId = progress?.run.threadId;
   const said = useSpokenMessages(useResource<Thread>(threadId && `/threads/${threadId}`, { isLive: true }).data);
@@ -31,12 +31,17 @@ export function Chat({ agent, playground }: { agent: AgentView; playground: Play
   function say(message: string): void {
     if (isBusy || !message.trim()) return;
     setSent({ content: message, after: said.length });
-    submit.mutate(() => ({ message }), { onSuccess: () => setText('') });
+    submit.send(async (start) => {
+      const run = await start({ message });
+      drop(message);
+      return run;
+    });
   }
 
   function sendOnEnter(event: KeyboardEvent): void {
     // While Chinese is being typed, Enter picks a candidate.
-    if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (event.key !== 'Enter' || event.shiftKey || event.ctrlKey || event.metaKey || event.nativeEvent.isComposing)
+      return;
     event.preventDefault();
     say(text);
   }
@@ -87,7 +92,7 @@ export function Chat({ agent, playground }: { agent: AgentView; playground: Play
             autosize
             maxRows={6}
             value={text}
-            onChange={setText}
+            onChange={onChange}
             onKeyDown={sendOnEnter}
           />
           <Button type="submit" disabled={isBusy}>

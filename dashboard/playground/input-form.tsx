@@ -16,11 +16,11 @@ export function InputForm({
   playground: Playground;
 }): ReactNode {
   const { t } = useTranslation();
-  const form = useSchemaForm(agent.input);
+  const form = useSchemaForm(agent.input, { draft: `playground input ${agent.name}` });
   return (
     <Panel title={t('run.input')}>
       <Box p="md">
-        <Form onSubmit={() => submit.mutate(() => ({ input: form.read() }))}>
+        <Form onSubmit={() => submit.send((start) => form.submit((input) => start({ input })))}>
           {agent.description && <Text c="dimmed">{agent.description}</Text>}
           {form.controls}
           <Failure error={submit.error} />

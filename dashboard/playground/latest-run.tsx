@@ -5,11 +5,12 @@ import type { Approval, Page } from '../../client/index.ts';
 import { withQuery } from '../../client/transport.ts';
 import { Answer } from '../approvals/answer.tsx';
 import { Decide } from '../approvals/decide.tsx';
-import { Request } from '../approvals/request.tsx';
+import { Request, useTitleOf } from '../approvals/request.tsx';
 import { useResource } from '../http/use-resource.ts';
 import { StatusNotice } from '../run/status-notice.tsx';
 import type { Progress } from '../run/use-progress.ts';
 import { useMay } from '../shell/session.ts';
+import { WordsOf } from '../text/say.tsx';
 import { Panel } from '../ui/panel.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
@@ -19,21 +20,22 @@ import { Json } from '../ui/values.tsx';
 export function LatestRun({ progress, isChat }: { progress: Progress; isChat: boolean }): ReactNode {
   const { t } = useTranslation();
   const { run } = progress;
+  const titleOf = useTitleOf();
   const recent = useResource<Page<Approval>>(
-    useMay('inspect') ? withQuery('/approvals', { q: run.userId?.slice(0, 256) }) : null,
+    useMay('inspect') ? withQuery('/approvals', { threadId: run.threadId }) : null,
     { isLive: true },
   );
-  const approvals = (recent.data?.data ?? [])
-    .filter(({ threadId, parentThreadId }) => [threadId, parentThreadId].includes(run.threadId))
-    .filter(({ status }, index) => status === 'pending' || index === 0);
+  const approvals = (recent.data?.data ?? []).filter(({ status }, index) => status === 'pending' || index === 0);
 
   return (
     <>
       {approvals.toReversed().map((approval) => (
-        <Panel key={approval.id} title={approval.summary ?? approval.tool} aside={<RunLink id={approval.runId} />}>
+        <Panel key={approval.id} title={titleOf(approval)} aside={<RunLink id={approval.runId} />}>
           <Stack p="md" gap="xs">
-            <Request approval={approval} />
-            <Decide approval={approval} />
+            <WordsOf agent={approval.agent}>
+              <Request approval={approval} />
+              <Decide approval={approval} />
+            </WordsOf>
           </Stack>
         </Panel>
       ))}

@@ -1,5 +1,4 @@
 import { Alert, Grid, NativeSelect, Stack, TextInput } from '@mantine/core';
-import { useInputState } from '@mantine/hooks';
 import { Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
@@ -7,7 +6,9 @@ import { useSearchParams } from 'react-router';
 import type { AgentView } from '../../api/types.ts';
 import { AgentGraph } from '../diagram/agent-graph.tsx';
 import { useAgent, useAgentNames, useAgents } from '../http/use-agents.ts';
+import { useDraft } from '../http/use-draft.ts';
 import { useMe } from '../shell/session.ts';
+import { WordsOf } from '../text/say.tsx';
 import { Filters } from '../ui/filters.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Page } from '../ui/page.tsx';
@@ -24,7 +25,15 @@ export function Component(): ReactNode {
   const agent = useAgent(names.find((name) => name === params.get('agent')) ?? names[0]);
   return (
     <Page title={t('section.playground')} hint={t('playground.hint')}>
-      <Loaded query={useAgents()}>{() => agent && <AgentPlayground key={agent.name} agent={agent} />}</Loaded>
+      <Loaded query={useAgents()}>
+        {() =>
+          agent && (
+            <WordsOf key={agent.name} agent={agent.name}>
+              <AgentPlayground agent={agent} />
+            </WordsOf>
+          )
+        }
+      </Loaded>
     </Page>
   );
 }
@@ -33,7 +42,9 @@ function AgentPlayground({ agent }: { agent: AgentView }): ReactNode {
   const { t } = useTranslation();
   const { server } = useMe();
   const [, setParams] = useSearchParams();
-  const [typedUser, setUser] = useInputState(server.hasDemoShop ? DEMO_CUSTOMER : '');
+  // As JSON, so that a field which was emptied stays empty.
+  const user = useDraft('playground user');
+  const typedUser = user.value ? (JSON.parse(user.value) as string) : server.hasDemoShop ? DEMO_CUSTOMER : '';
   const playground = usePlayground(agent, typedUser);
   // A conversation belongs to one user.
   const owner = agent.conversationField ? playground.progress?.run : undefined;
@@ -54,7 +65,7 @@ function AgentPlayground({ agent }: { agent: AgentView }): ReactNode {
           withAsterisk={agent.requiresUser}
           readOnly={Boolean(owner)}
           value={owner ? (owner.userId ?? '') : typedUser}
-          onChange={setUser}
+          onChange={({ target }) => user.set(JSON.stringify(target.value))}
         />
       </Filters>
       {agent.name === DEMO_AGENT && server.models.length === 0 && (

@@ -1,6 +1,18 @@
 import type { Translation } from './translation.ts';
 
 export const en = {
+  field: {
+    required: 'Fill this in.',
+    invalid: 'This is not in the form that is needed.',
+    invalidWithin: 'Its part “{{part}}” is missing or not valid.',
+    whole: 'It must be a whole number.',
+    above: 'It must be more than {{limit}}.',
+    below: 'It must be less than {{limit}}.',
+    atLeast: 'It must be at least {{limit}}.',
+    atMost: 'It must be at most {{limit}}.',
+    minLength: 'It needs at least {{limit}} characters.',
+    maxLength: 'It can have at most {{limit}} characters.',
+  },
   number: {
     readAs: 'Read as {{sum}}',
     example: 'Write it like {{example}}',
@@ -14,6 +26,18 @@ export const en = {
 };
 
 export const zh: Translation<typeof en> = {
+  field: {
+    required: '请填写此项。',
+    invalid: '格式不正确。',
+    invalidWithin: '其中的“{{part}}”缺失或无效。',
+    whole: '必须是整数。',
+    above: '必须大于 {{limit}}。',
+    below: '必须小于 {{limit}}。',
+    atLeast: '不能小于 {{limit}}。',
+    atMost: '不能大于 {{limit}}。',
+    minLength: '至少需要 {{limit}} 个字符。',
+    maxLength: '最多 {{limit}} 个字符。',
+  },
   number: {
     readAs: '识别为 {{sum}}',
     example: '请按 {{example}} 的格式填写',

@@ -7,6 +7,9 @@ import { useAgent } from '../http/use-agents.ts';
 export interface Message {
   role: 'system' | 'developer' | 'user' | 'assistant' | 'tool';
   content: string | { text?: string }[] | null;
+  /** The member of staff who wrote it. */
+  by?: string | null;
+  isQueued?: boolean;
 }
 
 export function textOf({ content }: Message): string {
@@ -20,7 +23,7 @@ export function useSpokenMessages(thread: Pick<Thread, 'agent' | 'state'> | unde
   return messages.filter((message) => ['user', 'assistant'].includes(message.role) && textOf(message));
 }
 
-/** Keeps its latest message in view. */
+/** Keeps its latest message in view. With a height of `none`, that is for what holds it to do. */
 export function Conversation({ messages, height = 320 }: { messages: Message[]; height?: number | string }): ReactNode {
   const { t } = useTranslation();
   const log = useRef<HTMLDivElement>(null);
@@ -36,8 +39,7 @@ export function Conversation({ messages, height = 320 }: { messages: Message[]; 
       aria-label={t('common.conversation')}
       tabIndex={0}
       gap="xs"
-      mah={height}
-      style={{ overflowY: 'auto' }}
+      style={{ maxHeight: height, overflowY: 'auto' }}
     >
       {messages.map((message, index) => (
         <Bubble key={index} message={message} />
@@ -49,12 +51,14 @@ export function Conversation({ messages, height = 320 }: { messages: Message[]; 
 function Bubble({ message }: { message: Message }): ReactNode {
   const { t } = useTranslation();
   const isUser = message.role === 'user';
+  const color = isUser ? 'indigo' : message.by ? 'teal' : 'gray';
   return (
     <Box maw="88%" style={{ alignSelf: isUser ? 'end' : 'start' }}>
       <Text size="xs" c="dimmed" ta={isUser ? 'end' : 'start'} px={4} mb={2}>
-        {t(`speaker.${message.role}`)}
+        {message.by ? t('conversation.staff', { by: message.by }) : t(`speaker.${message.role}`)}
+        {message.isQueued && ` · ${t('conversation.queued')}`}
       </Text>
-      <Text className="prose" px="sm" py={8} bdrs="md" bg={`var(--mantine-color-${isUser ? 'indigo' : 'gray'}-light)`}>
+      <Text className="prose" px="sm" py={8} bdrs="md" bg={`var(--mantine-color-${color}-light)`}>
         {textOf(message)}
       </Text>
     </Box>

@@ -7,6 +7,8 @@ import { Form } from './form.tsx';
 
 interface Props<Result> {
   title: string;
+  /** Names it in the notice of a failure that comes after it was closed. The default is the title. */
+  about?: string;
   /** The label of the button that does it. */
   verb: string;
   action: () => Promise<Result>;
@@ -20,6 +22,7 @@ interface Props<Result> {
 /** Asks before it acts. It stays open, with what was typed, on a refusal and on a stray click. */
 export function Dialog<Result>({
   title,
+  about = title,
   verb,
   action,
   onDone,
@@ -30,7 +33,7 @@ export function Dialog<Result>({
 }: Props<Result>): ReactNode {
   const { t } = useTranslation();
   const act = useWrite({
-    about: title,
+    about,
     action,
     isModal: true,
     onDone(result: Result) {

@@ -10,6 +10,13 @@ export function Form({ onSubmit, children }: { onSubmit: () => void; children: R
         event.stopPropagation();
         onSubmit();
       }}
+      onKeyDown={(event) => {
+        // In a field of several lines, Enter alone begins a new one.
+        if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey) || event.nativeEvent.isComposing) return;
+        event.preventDefault();
+        event.stopPropagation();
+        event.currentTarget.requestSubmit();
+      }}
     >
       <Stack gap="sm">{children}</Stack>
     </form>

@@ -2,6 +2,7 @@ import { Box, Code, Stack, Text } from '@mantine/core';
 import { Fragment, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { isPlainObject } from '../../graph/json.ts';
+import { useSay } from '../text/say.tsx';
 import { humanize } from './format.ts';
 
 export type Fact = readonly [label: string, value: ReactNode];
@@ -35,12 +36,13 @@ export function Facts({ of }: { of: Fact[] }): ReactNode {
 /** Any value, for someone who has never seen JSON. */
 export function PlainValue({ value }: { value: unknown }): ReactNode {
   const { t } = useTranslation();
+  const say = useSay();
   if (typeof value === 'boolean') return t(value ? 'common.yes' : 'common.no');
   if (typeof value === 'number' || (typeof value === 'string' && value !== '')) return value;
   if (isPlainObject(value))
     return (
       <Facts
-        of={Object.entries(value).map(([name, each]) => [humanize(name), <PlainValue key={name} value={each} />])}
+        of={Object.entries(value).map(([name, each]) => [say(humanize(name)), <PlainValue key={name} value={each} />])}
       />
     );
   if (!Array.isArray(value) || value.length === 0) return '—';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { allowsAnyEdit } from '../../engine/calls/approval-edit.ts';
-import type { Person } from '../../engine/calls/eligibility.ts';
+import { whyIneligible, type Person } from '../../engine/calls/eligibility.ts';
 import { isSamePerson } from '../../engine/calls/person-names.ts';
 import { columnText } from '../../engine/text-fields.ts';
 import type { Json } from '../../graph/json.ts';
@@ -9,15 +9,18 @@ import { moneyOf, type Tool } from '../../sdk/tool.ts';
 import { checkedId, found, refuseForeign, type Access } from '../access/ownership.ts';
 import { allOf } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
+import { conversationsOf } from '../handoffs/conversation.ts';
 import { BAD_CURSOR, paging, toPage, type Page } from '../requests/paging.ts';
 import { invalid } from '../requests/refusal.ts';
-import { money, time, viewOf } from '../requests/shared-schemas.ts';
+import { failure, money, time, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { isMatch, type RunMatch } from '../search/run-match.ts';
 import { searchRuns, searchText } from '../search/search-runs.ts';
+import { historySearch, matchesSearch } from '../search/word-match.ts';
+import { outcomeSchema, outcomesOf } from './outcome.ts';
 import { ownQueue, QUEUE_CURSOR, type Listed } from './own-queue.ts';
 import { WITHDRAWAL_REASONS } from './request-approval.ts';
-import { countedSignatures, objectionTo } from './save-decision.ts';
+import { countedSignatures } from './save-decision.ts';
 
 const approvalStatus = z.enum(['pending', 'approved', 'rejected', 'expired', 'withdrawn']);
 
@@ -40,6 +43,8 @@ export const approvalSchema = z.object({
   requestedArgs: z.unknown().describe('Before any edit.'),
   revision: z.int(),
   status: approvalStatus,
+  outcome: outcomeSchema.nullable().describe('What became of the call, once it is approved.'),
+  laterMessages: z.int().describe('While it is pending, how many messages the customer has sent since they asked.'),
   withdrawnBecause: z.enum(WITHDRAWAL_REASONS).nullable(),
   required: z.int(),
   signed: z.int().describe('How many different people have approved this revision.'),
@@ -47,6 +52,8 @@ export const approvalSchema = z.object({
   groups: z.array(z.string()).describe('If there are any, only a member of one of them may decide it.'),
   hasDecided: z.boolean().describe('Whether you have decided this revision, under any spelling of your name.'),
   mayDecide: z.boolean().describe('Whether you may approve this revision.'),
+  mayReject: z.boolean(),
+  objection: failure.nullable().describe('Why its policy does not let you approve it.'),
   isEditable: z.boolean().describe('Whether its policy allows any edit.'),
   overdue: z.enum(['reminded', 'escalated']).nullable(),
   decisions: z.array(
@@ -76,8 +83,9 @@ export const approvalFilterSchema = z.strictObject({
     .describe('`settled` is any but `pending`.'),
   runId: z.guid().optional(),
   agent: columnText(256).optional(),
-  q: columnText(256).optional().describe("Part of the summary, the tool, the user, or a decision's author or comment."),
   about: searchText.optional().describe('A search, as `q` of the runs: only the approvals of the runs that it finds.'),
+  threadId: z.guid().optional().describe('Asked by a run of this thread, or by a run that one of them started.'),
+  ...historySearch,
 });
 
 export type ApprovalView = z.infer<typeof approvalSchema>;
@@ -100,10 +108,12 @@ const DETAILS = {
 } as const;
 
 type Reader = Access & Person;
+type Row = Prisma.ApprovalGetPayload<{ include: typeof DETAILS }>;
 
 export async function readApproval(runtime: Runtime, reader: Reader, id: string): Promise<ApprovalView> {
   const where = { id: checkedId(id, 'approval'), tenant: reader.tenant };
-  return view(runtime, reader, found(await runtime.db.approval.findFirst({ where, include: DETAILS }), 'approval'));
+  const rows = await runtime.db.approval.findMany({ where, include: DETAILS });
+  return found((await views(runtime, reader, rows))[0], 'approval');
 }
 
 export async function listApprovals(
@@ -113,9 +123,9 @@ export async function listApprovals(
 ): Promise<Page<ApprovalView>> {
   const { status, mine, cursor, limit } = filter;
   if (cursor && QUEUE_CURSOR.test(cursor) !== Boolean(mine)) throw invalid(`query.cursor: ${BAD_CURSOR}`);
-  const named = { approvals: [cursor?.split('_').at(-1)], runs: [filter.runId] };
+  const named = { approvals: [cursor?.split('_').at(-1)], runs: [filter.runId], threads: [filter.threadId] };
   await refuseForeign(runtime.db, { tenant: reader.tenant }, named);
-  const matching = conditionOf(reader, filter, await searchRuns(runtime, { tenant: reader.tenant }, filter.about));
+  const matching = conditionOf(runtime, reader, filter, await searchRuns(runtime, { tenant: reader.tenant }, filter.about));
   const matches = mine
     ? await ownQueue(runtime.db, reader, matching, { cursor, count: limit + 1 })
     : await runtime.db.$queryRaw<Listed[]>`
@@ -132,17 +142,19 @@ export async function listApprovals(
     include: DETAILS,
   });
   const inOrder = rows.toSorted((one, other) => ids.indexOf(one.id) - ids.indexOf(other.id));
-  return { data: inOrder.map((row) => view(runtime, reader, row)), nextCursor };
+  return { data: await views(runtime, reader, inOrder), nextCursor };
 }
 
+const SEARCHED = {
+  text: Prisma.sql`concat_ws(' ', a.summary, a.tool, a.args, a.facts, (SELECT user_id FROM runs WHERE id = a.run_id),
+    (SELECT string_agg(concat_ws(' ', by, comment), ' ') FROM decisions WHERE approval_id = a.id))`,
+  openedAt: Prisma.sql`a.created_at`,
+  closedAt: Prisma.sql`a.settled_at`,
+};
+
 /** On a row `a` of approvals. */
-function conditionOf(
-  reader: Reader,
-  { status, runId, agent, q }: z.infer<typeof approvalFilterSchema>,
-  match: RunMatch | undefined,
-): Prisma.Sql {
-  // Summaries and comments are stored as JSON, so they are searched for the text as JSON writes it.
-  const inJson = q && JSON.stringify(q).slice(1, -1);
+function conditionOf({ agents }: Runtime, reader: Reader, filter: z.infer<typeof approvalFilterSchema>, match: RunMatch | undefined): Prisma.Sql {
+  const { status, runId, threadId, agent } = filter;
   return allOf([
     Prisma.sql`a.tenant = ${reader.tenant}`,
     status === 'settled'
@@ -150,28 +162,48 @@ function conditionOf(
       : status && Prisma.sql`a.status = ${status}::approval_status`,
     match && isMatch(match, Prisma.sql`a.run_id`),
     runId && Prisma.sql`a.run_id = ${runId}::uuid`,
+    threadId &&
+      Prisma.sql`a.run_id IN (SELECT id FROM runs WHERE thread_id = ${threadId}::uuid OR parent_thread_id = ${threadId}::uuid)`,
     agent && Prisma.sql`(SELECT agent FROM runs WHERE id = a.run_id) = ${agent}`,
-    q &&
-      Prisma.sql`(strpos(lower(a.summary::text), lower(${inJson})) > 0 OR strpos(lower(a.tool), lower(${q})) > 0
-        OR a.id IN (SELECT approval_id FROM decisions WHERE strpos(lower(by), lower(${q})) > 0
-          OR strpos(lower(comment::text), lower(${inJson})) > 0)
-        OR strpos(lower((SELECT user_id FROM runs WHERE id = a.run_id)), lower(${q})) > 0)`,
+    matchesSearch(agents, filter, SEARCHED),
   ]);
+}
+
+async function views(runtime: Runtime, reader: Reader, rows: Row[]): Promise<ApprovalView[]> {
+  const having = (status: Row['status']): Row[] => rows.filter((row) => row.status === status);
+  const outcomes = await outcomesOf(
+    runtime.db,
+    having('approved').map(({ id }) => id),
+  );
+  const conversations = await conversationsOf(
+    runtime,
+    having('pending').map(({ runId }) => runId),
+  );
+  return rows.map((row) =>
+    view(runtime, reader, row, {
+      outcome: outcomes.get(row.id) ?? null,
+      laterMessages: (row.status === 'pending' && conversations.get(row.runId)?.laterMessages) || 0,
+    }),
+  );
 }
 
 function view(
   { agents }: Runtime,
   reader: Reader,
-  row: Prisma.ApprovalGetPayload<{ include: typeof DETAILS }>,
+  row: Row,
+  since: Pick<ApprovalView, 'outcome' | 'laterMessages'>,
 ): ApprovalView {
   const { run, status } = row;
   const declared = agents.find(run.agent, run.version)?.tools.get(row.tool);
   const current = row.decisions.filter((decision) => decision.revision === row.revision);
   const hasDecided = current.some(({ by }) => isSamePerson(by, reader.name));
+  const isOpen = status === 'pending' && !hasDecided;
+  const objection = whyIneligible(reader, row, true) ?? null;
   const signatures = current.filter(({ isApproval }) => isApproval);
   return viewOf(approvalSchema, {
     ...run,
     ...row,
+    ...since,
     isRestored: run.restoredFrom !== null,
     facts: (row.facts ?? {}) as ApprovalView['facts'],
     money: declared ? sumOf(declared, row.args as Json) : null,
@@ -181,7 +213,9 @@ function view(
     withdrawnBecause: row.withdrawnBecause as ApprovalView['withdrawnBecause'],
     signed: countedSignatures(signatures, row.barred).length,
     hasDecided,
-    mayDecide: status === 'pending' && !hasDecided && !objectionTo(reader, row, true),
+    mayDecide: isOpen && !objection,
+    mayReject: isOpen && !whyIneligible(reader, row, false),
+    objection,
     isEditable:
       status === 'pending' &&
       !row.call.undoes &&

@@ -31,7 +31,7 @@ export const callSchema = z.object({
   finishedAt: time.nullable(),
 });
 
-export const placedCallSchema = callSchema.extend({ runId: z.string(), stepId: z.string() });
+export const placedCallSchema = callSchema.extend({ agent: z.string(), runId: z.string(), stepId: z.string() });
 export const effectFilterSchema = z.strictObject({
   limit: paging.limit,
   cursor: timeCursor,
@@ -63,7 +63,7 @@ export async function readCall({ db, states }: Runtime, { tenant, userId }: Acce
     await db.call.findFirst({ where: { id: checkedId(id, 'call'), run: { tenant, userId } }, include }),
     'call',
   );
-  const view = { ...callView(callOf(row)), runId: row.runId, stepId: row.stepId };
+  const view = { ...callView(callOf(row)), agent: row.agent, runId: row.runId, stepId: row.stepId };
   if (row.kind !== 'model') return view;
   const { state } = await states.at(row.run.threadId, row.step.checkpoint ?? 0);
   return { ...view, args: unpackRequest(row.args, state) };
@@ -88,6 +88,6 @@ export async function listEffects(
     rows,
     filter.limit,
     (row) => timeCursorOf(row.createdAt, row.id),
-    (row) => ({ ...callView(callOf(row)), runId: row.runId, stepId: row.stepId }),
+    (row) => ({ ...callView(callOf(row)), agent: row.agent, runId: row.runId, stepId: row.stepId }),
   );
 }

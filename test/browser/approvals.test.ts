@@ -27,7 +27,7 @@ test('signs in, approves a pending refund, and sees the run finish', async () =>
   await page.getByRole('link', { name: 'Approvals 1' }).waitFor();
   await button(card, 'Approve').click();
   await sees(card, 'admin approved');
-  await sees(page, 'Nothing waits for a decision');
+  await sees(page, 'Nothing waits for your decision');
 
   await card.getByRole('link', { name: runId.slice(-8) }).click();
   await page.locator('[data-node="__end__"][data-status="succeeded"]').waitFor();
@@ -111,8 +111,8 @@ test('says why it cannot take a sum, and approves nothing', async () => {
 });
 
 test('rejects with a reason, moves on and approves, by keyboard alone', async () => {
-  const older = await askRefund('Please refund $4 of order 10086.');
-  const newer = await askRefund('Please refund $5 of order 10087.');
+  const first = await askRefund('Please refund $5 of order 10087.');
+  const second = await askRefund('Please refund $4 of order 10086.');
   const page = await open('/');
   await button(page, 'Reject').waitFor();
   await page.keyboard.press('r');
@@ -121,15 +121,15 @@ test('rejects with a reason, moves on and approves, by keyboard alone', async ()
   for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
   await sees(page, 'Rejected. It will not be carried out.');
   await page.getByRole('dialog').waitFor({ state: 'detached' });
-  expect(await paid(newer.runId)).toEqual([]);
-  expect(await stack.approvals(newer.runId)).toMatchObject([
+  expect(await paid(first.runId)).toEqual([]);
+  expect(await stack.approvals(first.runId)).toMatchObject([
     { decisions: [{ decision: 'reject', comment: 'a parcel just arrived' }] },
   ]);
 
   await page.keyboard.press('j');
   await button(page, 'Approve').waitFor();
   await page.keyboard.press('a');
-  expect(await paid(older.runId)).toMatchObject([{ amount: 400 }]);
+  expect(await paid(second.runId)).toMatchObject([{ amount: 400 }]);
 });
 
 test('keeps the open request in place when another arrives, and says who got there first', async () => {
@@ -149,16 +149,17 @@ test('keeps the open request in place when another arrives, and says who got the
 test('approves on a phone, in Chinese, and finds the decision again', async () => {
   const { runId } = await askRefund('Please refund $8.25 of order 10086.');
   const page = await open('/', { ...PHONE, locale: 'zh-CN' });
-  await page.getByRole('link', { name: 'Refund $8.25' }).click();
+  await page.getByRole('link', { name: '订单 10086 退款 $8.25' }).click();
   await button(page, '批准').click();
   expect(await paid(runId)).toMatchObject([{ amount: 825 }]);
 
   await button(page, 'English').click();
+  await button(page, 'Back to the list').click();
   await page.getByRole('tab', { name: 'History' }).click();
   await page.getByLabel('Search').fill('no such thing');
   await sees(page, 'Nothing matches');
   await page.getByLabel('Search').fill('8.25');
-  await page.getByRole('link', { name: /Refund \$8\.25.*Approved/ }).waitFor();
+  await page.getByRole('link', { name: /Refund \$8\.25.*Paid/ }).waitFor();
 });
 
 test('takes no blank reason for a rejection', async () => {

@@ -49,11 +49,31 @@ test('keeps a conversation on one thread, also over a reload', async () => {
   await sees(page.getByRole('log'), 'Where is order 10088?');
 });
 
+test('keeps the chat and what is typed, while a message is on its way and after a visit to another page', async () => {
+  const page = await open('/playground');
+  const box = page.getByLabel('Write a message');
+  await page.route('**/v1/runs', async (route) => {
+    await box.pressSequentially(' And my lamp?');
+    await route.continue();
+  });
+  await box.fill('Where is order 10088?');
+  await page.keyboard.press('Enter');
+  await sees(page.getByRole('log'), 'Assistant');
+  expect(await box.inputValue()).toBe('And my lamp?');
+
+  await page.getByRole('link', { name: 'Agents' }).click();
+  await page.getByRole('link', { name: 'Playground' }).first().click();
+  await page.reload();
+  await sees(page.getByRole('log'), 'Where is order 10088?');
+  expect(await box.inputValue()).toBe('And my lamp?');
+});
+
 test('makes a form from the input of an agent that does not chat', async () => {
   const page = await open('/playground?agent=refund', { provokes: /status of 400/ });
   await button(page, 'Start a run').click();
-  await sees(page.getByRole('alert'), 'orderId');
+  await sees(page.getByRole('alert'), 'Fill this in.');
   await page.getByLabel('Order id').fill('10087');
+  await page.reload();
   await page.getByLabel('Amount').fill('1830000000000000123');
   await button(page, 'Start a run').click();
   await sees(page.getByRole('alert'), 'send it as text');

@@ -1,0 +1,68 @@
+import { Alert, Anchor, Badge, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { useTranslation } from 'react-i18next';
+import { Link } from 'react-router';
+import type { Approval } from '../../client/index.ts';
+import { isPlainObject } from '../../graph/json.ts';
+import { useSay } from '../text/say.tsx';
+import { formatMoney } from '../ui/format.ts';
+import { Status } from '../ui/status.tsx';
+import { moneyOf } from './money.ts';
+
+type Outcome = NonNullable<Approval['outcome']>;
+
+/** Approved is not paid, so only what was carried out is green. */
+const COLORS: Record<Outcome['status'], string> = {
+  under_way: 'blue',
+  done: 'teal',
+  partly_done: 'yellow',
+  not_done: 'red',
+  unknown: 'yellow',
+  undone: 'gray',
+};
+
+const wordsFor = (approval: Approval): 'payment' | 'action' =>
+  (approval.money ?? moneyOf(approval)) ? 'payment' : 'action';
+
+/** How a request stands: its outcome once it has one, and until then its status. */
+export function Standing({ approval }: { approval: Approval }): ReactNode {
+  const { t } = useTranslation();
+  const { outcome, status } = approval;
+  if (!outcome) return <Status of={status} />;
+  return <Badge color={COLORS[outcome.status]}>{t(`became.${wordsFor(approval)}.${outcome.status}`)}</Badge>;
+}
+
+export function OutcomeNotice({
+  approval,
+  outcome,
+  lead,
+}: {
+  approval: Approval;
+  outcome: Outcome;
+  lead: string;
+}): ReactNode {
+  const { t } = useTranslation();
+  const say = useSay();
+  const { status, paid, result, error, callId } = outcome;
+  const wasPending = status === 'done' && isPlainObject(result) && result.status === 'pending';
+  return (
+    <Alert color={COLORS[status]} py="xs">
+      {lead}{' '}
+      {paid
+        ? t(`became.${status === 'done' ? 'paid' : 'partPaid'}`, { sum: formatMoney(paid) })
+        : t(`became.said.${status}`)}{' '}
+      {wasPending && t('became.wasPending')}
+      {status === 'unknown' && (
+        <Anchor component={Link} to={`/approvals/outcomes?id=${callId}`} c="inherit" fw={600} underline="always">
+          {t('became.lookUp')}
+        </Anchor>
+      )}
+      {error && <Text className="prose">{say(error.message)}</Text>}
+    </Alert>
+  );
+}
+
+/** What was paid can still fail or be undone, so only a request that will never be carried out is final. */
+export function mayChange({ status }: Approval): boolean {
+  return status === 'pending' || status === 'approved';
+}
