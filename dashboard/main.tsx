@@ -22,7 +22,8 @@ createRoot(document.getElementById('root')!).render(
     <MantineProvider theme={theme} cssVariablesResolver={cssVariables} defaultColorScheme="auto">
       <QueryClientProvider client={createQueryClient()}>
         <Notifications position="top-right" />
-        <RouterProvider router={createBrowserRouter(routes)} />
+        {/* A transition may be put off, and the key pressed after J would then act on the request that was left. */}
+        <RouterProvider router={createBrowserRouter(routes)} useTransitions={false} />
       </QueryClientProvider>
     </MantineProvider>
   </StrictMode>,

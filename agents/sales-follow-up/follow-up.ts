@@ -5,6 +5,7 @@ import { EMAIL_DEFERRED } from './smtp.ts';
 import { fields, type State, type Update } from './state.ts';
 import { letterFor, TEMPLATES } from './templates.ts';
 import type { SalesTools } from './tools.ts';
+import { translations } from './translations.ts';
 
 const REPLY_WITHIN_MS = 72 * 3_600_000;
 /** A server that greylists wants five to fifteen minutes. */
@@ -107,6 +108,7 @@ export function followUpAgent(tools: SalesTools, lacks: string[]): Agent {
     input: ['clientId'],
     output: ['clientId', 'outcome', 'note', 'emails', 'newsSource'],
     requiresModel: true,
+    translations,
     lacks,
   });
 }

@@ -3,7 +3,7 @@ import { t } from 'i18next';
 import type { Field } from './fields.ts';
 
 /** As the server lists them: "The arguments are not valid. amount: Too small; lines.0.sku: Invalid string". */
-const ISSUE = /(?<=^|[.;:] )(?:input\.)?([^\s.:;]+)([^\s:;]*): (?![^\s:;]+: )([^;]+)/g;
+const ISSUE = /(?<=^|[.;:] )(?:input\.)?([^\s.:;]+)([^\s:;]*): (?=([^;]+))/g;
 const ZODS_OWN = /^(Invalid|Too (small|big)|Unrecognized)\b/;
 
 /** What the refusal says of this field, if anything. `show` writes one of the field's numbers. */

@@ -26,13 +26,14 @@ interface Row extends Pick<Outcome, 'status' | 'callId' | 'result'> {
 export async function outcomesOf(sql: Sql, approvalIds: string[]): Promise<Map<string, Outcome>> {
   if (approvalIds.length === 0) return new Map();
   const rows = await sql.$queryRaw<Row[]>`
-    SELECT a.id, c.id AS "callId", c.amount::float8 AS amount, c.currency, c.result, c.error, CASE
-        WHEN a.superseded_args IS NOT NULL OR c.status = 'failed' THEN 'not_done'
+    SELECT a.id, c.id AS "callId", coalesce(c.paid * sign(c.amount), c.amount)::float8 AS amount, c.currency, c.result, c.error, CASE
+        WHEN a.superseded_args IS NOT NULL OR c.status = 'failed' OR c.paid = 0 THEN 'not_done'
         WHEN c.status = 'unknown' THEN 'unknown'
         WHEN c.status <> 'succeeded' AND r.finished_at IS NULL THEN 'under_way'
         WHEN c.status = 'started' THEN 'unknown'
         WHEN c.status = 'pending' THEN 'not_done'
         WHEN ${IS_UNDONE} THEN 'undone'
+        WHEN c.paid < abs(c.amount) THEN 'partly_done'
         ELSE 'done' END AS status
     FROM approvals a JOIN calls c ON c.id = a.call_id JOIN runs r ON r.id = a.run_id
     WHERE a.id = ANY(${listOf(approvalIds, 'uuid')}) AND a.status = 'approved'`;

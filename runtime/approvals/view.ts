@@ -125,7 +125,12 @@ export async function listApprovals(
   if (cursor && QUEUE_CURSOR.test(cursor) !== Boolean(mine)) throw invalid(`query.cursor: ${BAD_CURSOR}`);
   const named = { approvals: [cursor?.split('_').at(-1)], runs: [filter.runId], threads: [filter.threadId] };
   await refuseForeign(runtime.db, { tenant: reader.tenant }, named);
-  const matching = conditionOf(runtime, reader, filter, await searchRuns(runtime, { tenant: reader.tenant }, filter.about));
+  const matching = conditionOf(
+    runtime,
+    reader,
+    filter,
+    await searchRuns(runtime, { tenant: reader.tenant }, filter.about),
+  );
   const matches = mine
     ? await ownQueue(runtime.db, reader, matching, { cursor, count: limit + 1 })
     : await runtime.db.$queryRaw<Listed[]>`
@@ -153,7 +158,12 @@ const SEARCHED = {
 };
 
 /** On a row `a` of approvals. */
-function conditionOf({ agents }: Runtime, reader: Reader, filter: z.infer<typeof approvalFilterSchema>, match: RunMatch | undefined): Prisma.Sql {
+function conditionOf(
+  { agents }: Runtime,
+  reader: Reader,
+  filter: z.infer<typeof approvalFilterSchema>,
+  match: RunMatch | undefined,
+): Prisma.Sql {
   const { status, runId, threadId, agent } = filter;
   return allOf([
     Prisma.sql`a.tenant = ${reader.tenant}`,

@@ -30,7 +30,12 @@ export const handoffSchema = z.object({
   releasedBy: z.string().nullable(),
 });
 
-export const handoffFilterSchema = z.strictObject({ limit: paging.limit, cursor: timeCursor, ...historySearch, status: handoffStatus.optional() });
+export const handoffFilterSchema = z.strictObject({
+  limit: paging.limit,
+  cursor: timeCursor,
+  ...historySearch,
+  status: handoffStatus.optional(),
+});
 
 export type HandoffView = z.infer<typeof handoffSchema>;
 

@@ -33,7 +33,8 @@ const FAILED = /Failed to load resource/;
 const DECISIONS = '**/decisions';
 const card = (page: Page) => page.getByRole('article');
 const dialog = (page: Page) => page.getByRole('dialog');
-const say = (message: string, threadId?: string) => stack.run({ agent: 'after-sales', userId: 'ada', message, threadId });
+const say = (message: string, threadId?: string) =>
+  stack.run({ agent: 'after-sales', userId: 'ada', message, threadId });
 const handoffOf = (runId: string) =>
   until(async () => (await stack.list<HandoffView>('/v1/handoffs')).find((each) => each.runId === runId));
 
@@ -235,7 +236,11 @@ test('J and K turn the page, and a page that empties gives way to the one before
   const queue = await stack.list<ApprovalView>('/v1/approvals?mine=true');
   const page = await open(`/approvals/pending?id=${queue[24]!.id}`);
   await page.getByRole('link', { name: queue[0]!.summary! }).waitFor();
-  for (const [key, place] of [['j', 25], ['k', 24], ['j', 25]] as const) {
+  for (const [key, place] of [
+    ['j', 25],
+    ['k', 24],
+    ['j', 25],
+  ] as const) {
     await page.keyboard.press(key);
     await sees(card(page), queue[place]!.summary!);
   }

@@ -56,6 +56,20 @@ describe("an approval's outcome", () => {
     expect((await approval(id)).outcome).toMatchObject({ status: 'not_done', paid: null, error: { code: 'TOO_MUCH' } });
   });
 
+  test('is not done once the shop says that a refund which it accepted has failed', async () => {
+    const { id, runId } = await newOrder(shop).ask(stack);
+    shop.settings.slowRefunds = true;
+    await stack.decide(id, 'approve');
+    const { result } = (await until(() => approval(id).then((read) => read.outcome?.status === 'done' && read)))
+      .outcome!;
+    shop.settings.slowRefunds = false;
+    const refundId = (result as { id: string }).id;
+    shop.settle(refundId, 'failed');
+    await stack.post('/v1/events', { name: 'refund.updated', key: refundId });
+    await stack.ended(runId);
+    expect((await approval(id)).outcome).toMatchObject({ status: 'not_done', paid: null });
+  });
+
   test("is unknown while the shop's answer is lost", async () => {
     const { id } = await newOrder(shop).ask(stack);
     shop.hooks.afterRefund = () => 'drop';
