@@ -48,13 +48,13 @@ export function useConversation(runId: string): { messages: ConversationView['me
 }
 
 /** The conversation that led to a run, or nothing if none did. */
-export function ConversationSection({ runId, height }: { runId: string; height?: 'none' }): ReactNode {
+export function ConversationSection({ runId }: { runId: string }): ReactNode {
   const { t } = useTranslation();
   const { messages, error } = useConversation(runId);
   if (messages.length === 0) return <Failure error={error} />;
   return (
     <Section title={t('common.conversation')}>
-      <Conversation messages={messages} height={height} />
+      <Conversation messages={messages} height="none" />
     </Section>
   );
 }

@@ -4,13 +4,12 @@ import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Approval, Decision } from '../../client/index.ts';
 import { transport } from '../http/client.ts';
-import { useMe } from '../shell/session.ts';
 import { useSayFor } from '../text/say.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { explain, notify } from '../ui/failure.tsx';
 import { formatMoney, type Money } from '../ui/format.ts';
 import { Facts } from '../ui/values.tsx';
-import { decide, isPlain } from './decisions.ts';
+import { useDecide, isPlain } from './decisions.ts';
 import { useRejectionReason } from './dialogs.tsx';
 import { moneyOf } from './money.ts';
 import { useTitleOf } from './request.tsx';
@@ -85,7 +84,7 @@ interface Batch {
 
 function BatchDialog({ decision, approvals, onClose }: Batch & { onClose: () => void }): ReactNode {
   const { t } = useTranslation();
-  const { name } = useMe();
+  const decide = useDecide();
   const [titleOf, sayFor] = [useTitleOf(), useSayFor()];
   const reason = useRejectionReason('reason of several');
   const [left, setLeft] = useState(approvals);
@@ -96,7 +95,7 @@ function BatchDialog({ decision, approvals, onClose }: Batch & { onClose: () => 
       try {
         const now = await transport.get<Approval>(`/approvals/${approval.id}`);
         if (now.mayDecide && !isPlain(now)) throw new Error(t('several.notPlain'));
-        await decide(approval, { decision, comment }, name);
+        await decide(approval, { decision, comment });
       } catch (error) {
         failures.set(approval, `${titleOf(approval)}: ${explain(error as Error, sayFor(approval.agent))}`);
       }

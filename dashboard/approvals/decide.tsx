@@ -9,7 +9,7 @@ import { Failure } from '../ui/failure.tsx';
 import { STATUS_COLORS } from '../ui/status.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
 import { useShortcuts } from '../ui/use-shortcuts.ts';
-import { decide, takeBack } from './decisions.ts';
+import { useDecide, takeBack } from './decisions.ts';
 import { EditDialog, ExtendDialog, RejectDialog } from './dialogs.tsx';
 import { OutcomeNotice } from './outcome.tsx';
 import { useTitleOf } from './request.tsx';
@@ -17,7 +17,7 @@ import { useTitleOf } from './request.tsx';
 /** What this person can do about an approval, or why there is nothing. */
 export function Decide({ approval, hasShortcuts = false }: { approval: Approval; hasShortcuts?: boolean }): ReactNode {
   const { t } = useTranslation();
-  const { name } = useMe();
+  const decide = useDecide();
   const mayDecide = useMay('decide');
   const about = useTitleOf()(approval);
   const isWide = useIsWide();
@@ -26,7 +26,7 @@ export function Decide({ approval, hasShortcuts = false }: { approval: Approval;
   const [wasPending] = useState(approval.status === 'pending');
   const [readRevision, setReadRevision] = useState(approval.revision);
   const [dialog, setDialog] = useState<'edit' | 'reject' | 'extend'>();
-  const approve = useWrite({ about, action: () => decide(approval, { decision: 'approve' }, name) });
+  const approve = useWrite({ about, action: () => decide(approval, { decision: 'approve' }) });
   const unsign = useWrite({
     about,
     action: () => takeBack(approval),
@@ -134,7 +134,7 @@ function Settled({ approval, wasPending }: { approval: Approval; wasPending: boo
   const wasDecidedByOther =
     wasPending && by !== undefined && !approval.hasDecided && decisions.every((each) => each.by !== name);
   const lead = `${wasDecidedByOther ? `${t('approval.gotThereFirst', { by })} ` : ''}${t(`approval.settled.${status}`)}`;
-  if (outcome) return <OutcomeNotice approval={approval} outcome={outcome} lead={lead} />;
+  if (outcome) return <OutcomeNotice outcome={outcome} lead={lead} />;
   return (
     <Alert color={STATUS_COLORS[status]} py="xs">
       {lead}

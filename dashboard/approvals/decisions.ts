@@ -1,7 +1,7 @@
 import { ApiError, type Approval, type Decision } from '../../client/index.ts';
-import { isSamePerson } from '../../engine/calls/person-names.ts';
 import { holdpoint, transport } from '../http/client.ts';
 import { isInDoubt } from '../http/keyed-transport.ts';
+import { useFollowed } from './followed-outcomes.tsx';
 
 const read = ({ id }: Approval): Promise<Approval> => transport.get(`/approvals/${id}`);
 
@@ -21,14 +21,19 @@ async function confirmed(
   }
 }
 
-/** Names the revision that was read, so that the server refuses a decision about any other. */
-export function decide(approval: Approval, decision: Decision, me: string): Promise<Approval> {
-  const { id, revision } = approval;
-  return confirmed(holdpoint.approvals.decide(id, { ...decision, revision }), approval, ({ decisions }) =>
-    decisions.some(
-      (each) => isSamePerson(each.by, me) && each.decision === decision.decision && each.revision >= revision,
-    ),
-  );
+/** Each decision names the revision that was read, so that the server refuses one about any other. */
+export function useDecide(): (approval: Approval, decision: Decision) => Promise<void> {
+  const { follow } = useFollowed();
+  return async (approval, decision) => {
+    const write = holdpoint.approvals.decide(approval.id, { ...decision, revision: approval.revision });
+    const isRejection = decision.decision === 'reject';
+    const after = await confirmed(
+      write,
+      approval,
+      (now) => now.hasDecided && (now.status === 'rejected') === isRejection,
+    );
+    if (after.status === 'approved') follow(after.id);
+  };
 }
 
 export function takeBack(approval: Approval): Promise<Approval> {

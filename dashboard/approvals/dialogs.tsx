@@ -7,10 +7,9 @@ import { useSchemaForm } from '../forms/schema-form.tsx';
 import { useRequiredText } from '../forms/use-required-text.tsx';
 import { transport } from '../http/client.ts';
 import { useDraft } from '../http/use-draft.ts';
-import { useMe } from '../shell/session.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { formatNumber } from '../ui/format.ts';
-import { decide } from './decisions.ts';
+import { useDecide } from './decisions.ts';
 import { moneyOf } from './money.ts';
 import { useTitleOf } from './request.tsx';
 
@@ -23,7 +22,7 @@ interface Props {
 
 export function EditDialog({ approval, schema, onClose }: Props & { schema: Record<string, unknown> }): ReactNode {
   const { t } = useTranslation();
-  const { name } = useMe();
+  const decide = useDecide();
   const [asOpened] = useState(approval);
   const about = useTitleOf()(asOpened);
   const form = useSchemaForm(schema, {
@@ -33,9 +32,7 @@ export function EditDialog({ approval, schema, onClose }: Props & { schema: Reco
   });
   const comment = useDraft(`comment ${asOpened.id}`);
   async function action(): Promise<void> {
-    await form.submit((args) =>
-      decide(asOpened, { decision: 'approve', args, comment: comment.value || undefined }, name),
-    );
+    await form.submit((args) => decide(asOpened, { decision: 'approve', args, comment: comment.value || undefined }));
     form.clear();
     comment.set('');
   }
@@ -67,12 +64,11 @@ export function useRejectionReason(draft: string): ReturnType<typeof useRequired
 
 export function RejectDialog({ approval, onClose }: Props): ReactNode {
   const { t } = useTranslation();
-  const { name } = useMe();
+  const decide = useDecide();
   const [asOpened] = useState(approval);
   const about = useTitleOf()(asOpened);
   const reason = useRejectionReason(`reason ${asOpened.id}`);
-  const action = (): Promise<unknown> =>
-    reason.submit((comment) => decide(asOpened, { decision: 'reject', comment }, name));
+  const action = (): Promise<unknown> => reason.submit((comment) => decide(asOpened, { decision: 'reject', comment }));
   return (
     <Dialog
       title={t('approval.rejectTitle')}

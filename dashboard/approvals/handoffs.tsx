@@ -81,7 +81,7 @@ function Handoff({ handoff }: { handoff: HandoffView }): ReactNode {
           [t('common.run'), <RunLink key="run" id={handoff.runId} />],
         ]}
       />
-      <ConversationSection runId={handoff.runId} height="none" />
+      <ConversationSection runId={handoff.runId} />
       {handoff.status === 'open' && handoff.conversationId && <PendingRequests threadId={handoff.conversationId} />}
     </Card>
   );

@@ -1,4 +1,5 @@
 import { Alert, Anchor, Badge, Text } from '@mantine/core';
+import i18next from 'i18next';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
@@ -32,26 +33,19 @@ export function Standing({ approval }: { approval: Approval }): ReactNode {
   return <Badge color={COLORS[outcome.status]}>{t(`became.${wordsFor(approval)}.${outcome.status}`)}</Badge>;
 }
 
-export function OutcomeNotice({
-  approval,
-  outcome,
-  lead,
-}: {
-  approval: Approval;
-  outcome: Outcome;
-  lead: string;
-}): ReactNode {
+export function outcomeSentence({ status, paid }: Outcome): string {
+  if (!paid) return i18next.t(`became.said.${status}`);
+  return i18next.t(status === 'done' ? 'became.paid' : 'became.partPaid', { sum: formatMoney(paid) });
+}
+
+export function OutcomeNotice({ outcome, lead }: { outcome: Outcome; lead: string }): ReactNode {
   const { t } = useTranslation();
   const say = useSay();
-  const { status, paid, result, error, callId } = outcome;
+  const { status, result, error, callId } = outcome;
   const wasPending = status === 'done' && isPlainObject(result) && result.status === 'pending';
   return (
     <Alert color={COLORS[status]} py="xs">
-      {lead}{' '}
-      {paid
-        ? t(`became.${status === 'done' ? 'paid' : 'partPaid'}`, { sum: formatMoney(paid) })
-        : t(`became.said.${status}`)}{' '}
-      {wasPending && t('became.wasPending')}
+      {lead} {outcomeSentence(outcome)} {wasPending && t('became.wasPending')}
       {status === 'unknown' && (
         <Anchor component={Link} to={`/approvals/outcomes?id=${callId}`} c="inherit" fw={600} underline="always">
           {t('became.lookUp')}

@@ -12,7 +12,7 @@ import { useDraft } from '../http/use-draft.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
-import { useSayFor } from '../text/say.tsx';
+import { useSay, useSayFor } from '../text/say.tsx';
 import { Copyable } from '../ui/copyable.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Empty } from '../ui/empty.tsx';
@@ -24,7 +24,7 @@ import { Facts, PlainValue } from '../ui/values.tsx';
 import { Card } from './card.tsx';
 import { InboxList } from './inbox-list.tsx';
 import { moneyOf } from './money.ts';
-import { Request } from './request.tsx';
+import { Request, useTitleOf } from './request.tsx';
 import { INBOX_LISTS } from './waiting-count.tsx';
 
 /** By the code of the call's error. */
@@ -126,6 +126,8 @@ function FindingDialog({
   const money = call.money ?? (approval && moneyOf(approval));
   const form = useSchemaForm(schema ?? {}, { draft: `result ${call.id}`, initial: money, currency: money?.currency });
   const json = useDraft(`result as JSON ${call.id}`);
+  const [titleOf, say] = [useTitleOf(), useSay()];
+  const about = approval ? titleOf(approval) : say(call.name);
   const happened = finding === 'happened';
   const hasForm = form.controls.length > 0;
   const record = (result?: unknown): Promise<unknown> =>
@@ -136,7 +138,10 @@ function FindingDialog({
   }
 
   return (
-    <Dialog title={t(`outcome.${finding}`)} verb={t('outcome.record')} action={action} onClose={onClose}>
+    <Dialog title={t(`outcome.${finding}`)} about={about} verb={t('outcome.record')} action={action} onClose={onClose}>
+      <Text className="prose" fw={500}>
+        {about}
+      </Text>
       <Text>{t(!happened && call.error?.code === 'RESTORED' ? 'outcome.goesOnHint' : `outcome.${finding}Hint`)}</Text>
       {happened &&
         (hasForm ? (

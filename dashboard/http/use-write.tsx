@@ -1,11 +1,8 @@
-import { Anchor } from '@mantine/core';
-import { notifications } from '@mantine/notifications';
 import { useMutation } from '@tanstack/react-query';
-import { useEffect, useRef, type ReactNode } from 'react';
-import { useTranslation } from 'react-i18next';
-import { useNavigate } from 'react-router';
+import { useEffect, useRef } from 'react';
 import { useSay } from '../text/say.tsx';
 import { explain, ShownFailure } from '../ui/failure.tsx';
+import { dismiss, useAnnounce } from '../ui/use-announce.tsx';
 
 /** A failure that was on the screen for less than this has not been read. */
 const GLANCE_MS = 1500;
@@ -30,9 +27,8 @@ export interface Write<Given> {
 /** A change that a person asks for. If it fails when they have moved on, a notice says so until they close it. */
 export function useWrite<Given = void, Result = unknown>(options: Options<Given, Result>): Write<Given> {
   const { about, action, onDone, isModal } = options;
-  const { t } = useTranslation();
   const say = useSay();
-  const navigate = useNavigate();
+  const announce = useAnnounce();
   const { mutateAsync, isPending, error, reset } = useMutation({ mutationFn: action, onSuccess: onDone });
   const isShown = useRef(false);
   const onLeaving = useRef<() => void>(undefined);
@@ -44,34 +40,17 @@ export function useWrite<Given = void, Result = unknown>(options: Options<Given,
     };
   }, []);
 
-  function announce(failure: Error, place: string): void {
-    const id = `${about} ${place}`;
-    function goBack(): void {
-      notifications.hide(id);
-      void navigate(place);
-    }
-    const message: ReactNode = (
-      <>
-        {explain(failure, say)}{' '}
-        <Anchor component="button" onClick={goBack}>
-          {t('failure.open')}
-        </Anchor>
-      </>
-    );
-    const closeButtonProps = { 'aria-label': t('common.close') };
-    notifications.show({ id, title: about, message, color: 'red', autoClose: false, closeButtonProps });
-  }
-
   function send(given: Given): void {
     if (isPending) return;
-    const place = location.pathname + location.search;
+    const subject = { about, place: location.pathname + location.search };
     onLeaving.current = undefined;
-    notifications.hide(`${about} ${place}`);
+    dismiss(subject);
     mutateAsync(given).catch((failure: Error) => {
       const failedAt = Date.now();
-      if (!isShown.current) announce(failure, place);
+      const tell = (): void => announce(subject, explain(failure, say));
+      if (!isShown.current) tell();
       else if (!isModal && !(failure instanceof ShownFailure))
-        onLeaving.current = () => Date.now() - failedAt < GLANCE_MS && announce(failure, place);
+        onLeaving.current = () => Date.now() - failedAt < GLANCE_MS && tell();
     });
   }
   return { send, isPending, error, reset };

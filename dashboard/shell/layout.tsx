@@ -5,6 +5,7 @@ import { LogOut } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Outlet, useMatch } from 'react-router';
+import { FollowedOutcomes } from '../approvals/followed-outcomes.tsx';
 import { notifyFailure } from '../ui/failure.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
 import { Logo } from './logo.tsx';
@@ -55,6 +56,7 @@ export function Layout(): ReactNode {
             </Alert>
           )}
           <Outlet />
+          <FollowedOutcomes />
         </Box>
       </AppShell.Main>
     </AppShell>

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, describe, expect, test } from '@jest/globals';
-import { defineAgent, END, START, StateGraph } from 'holdpoint';
+import { defineAgent, END, START, StateGraph, z } from 'holdpoint';
 import { afterSales, httpShop } from 'holdpoint/agents';
 import type { Page } from 'playwright-core';
 import type { ApprovalView, ConversationView, HandoffView } from '../../api/types.ts';
@@ -12,8 +12,8 @@ import { accessibilityFaults, button, PHONE, sees, useBrowser } from './browser.
 
 const asker = defineAgent({
   name: 'asker',
-  graph: new StateGraph({})
-    .addNode('ask', async (_state, ctx) => void (await ctx.interrupt('Which courier?')))
+  graph: new StateGraph({ courier: z.string().default('') })
+    .addNode('ask', async (_state, ctx) => ({ courier: String(await ctx.interrupt('Which courier?')) }))
     .addEdge(START, 'ask')
     .addEdge('ask', END)
     .compile(),
@@ -229,6 +229,22 @@ test('a signed request leaves my queue, and is back when I take my signature bac
   await page.getByText('Mine').click();
   await page.getByRole('link', { name: summary! }).waitFor();
   expect(await stack.get(`/v1/approvals/${id}`)).toMatchObject({ signed: 0 });
+});
+
+test('a refund that is refused after its approver has moved on is announced', async () => {
+  const [refused, next] = [await ask(), await ask()];
+  const page = await open(refused.path);
+  shop.hooks.before = ({ route }) =>
+    route === 'POST /refunds'
+      ? sees(card(page), next.summary!).then(() => ({ status: 400, body: 'Disputed' }))
+      : undefined;
+  await page.getByLabel(`Select: ${next.summary}`).check();
+  await page.keyboard.press('a');
+  await page.keyboard.press('j');
+  await sees(page.getByRole('alert').filter({ hasText: refused.summary! }), /But it was not carried out.*Disputed/);
+  delete shop.hooks.before;
+  await button(page, 'Open it').click();
+  await sees(card(page), /^Not paid$/);
 });
 
 test('J and K turn the page, and a page that empties gives way to the one before', async () => {

@@ -10,8 +10,8 @@ import { until } from '../support/until.ts';
 
 const asker = defineAgent({
   name: 'asker',
-  graph: new StateGraph({ order: z.string() })
-    .addNode('ask', async ({ order }, ctx) => void (await ctx.interrupt(`Ship ${order} abroad?`)))
+  graph: new StateGraph({ order: z.string(), isAbroad: z.boolean().default(false) })
+    .addNode('ask', async ({ order }, ctx) => ({ isAbroad: (await ctx.interrupt(`Ship ${order} abroad?`)) === true }))
     .addEdge(START, 'ask')
     .addEdge('ask', END)
     .compile(),
