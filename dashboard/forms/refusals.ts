@@ -13,6 +13,7 @@ export function refusalOf(
   value: unknown,
   { say, show }: { say: (text: string) => string; show: (limit: number) => string },
 ): string | undefined {
+  if (message === `The input lacks "${field.name}".`) return t('field.required');
   const [, , within, said] = [...message.matchAll(ISSUE)].find(([, name]) => name === field.name) ?? [];
   if (said === undefined) return undefined;
   if (!ZODS_OWN.test(said)) return say(said);

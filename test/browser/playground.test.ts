@@ -5,20 +5,7 @@ import { button, sees, useBrowser } from './browser.ts';
 const stack = useStack({ env: { SHOP_URL: 'demo' } });
 const open = useBrowser(stack);
 
-test('takes a newcomer to a paid refund in three clicks', async () => {
-  const page = await open('/');
-  await page.getByRole('link', { name: 'Ask for a refund in the playground' }).click();
-  await sees(page, 'rules read the messages');
-  await page.getByRole('button', { name: 'Please refund $20' }).click();
-  await page.locator('[data-node="request_refund"][data-status="succeeded"]').waitFor();
-  await button(page, 'Approve').click();
-
-  await page.getByRole('log').getByText('Assistant').nth(1).waitFor();
-  expect(await stack.list('/v1/effects')).toMatchObject([
-    { name: 'issue_refund', status: 'succeeded', args: { amount: 2000 } },
-  ]);
-});
-
+// Before any refund is paid, since the agent would take the same sum for a repeat.
 test.each(['en', 'zh-CN'])('has samples in %s that the agent understands', async (locale) => {
   const page = await open('/playground', { locale });
   const understood: unknown[] = [];
@@ -34,6 +21,20 @@ test.each(['en', 'zh-CN'])('has samples in %s that the agent understands', async
   expect(understood).toEqual(['refund_requested', 'answered', 'refund_requested', 'ticket_opened', 'handed_off']);
   for (const { id } of await stack.list<{ id: string }>('/v1/approvals?status=pending'))
     await stack.decide(id, 'reject');
+});
+
+test('takes a newcomer to a paid refund in three clicks', async () => {
+  const page = await open('/');
+  await page.getByRole('link', { name: 'Ask for a refund in the playground' }).click();
+  await sees(page, 'rules read the messages');
+  await page.getByRole('button', { name: 'Please refund $20' }).click();
+  await page.locator('[data-node="request_refund"][data-status="succeeded"]').waitFor();
+  await button(page, 'Approve').click();
+
+  await page.getByRole('log').getByText('Assistant').nth(1).waitFor();
+  expect(await stack.list('/v1/effects')).toMatchObject([
+    { name: 'issue_refund', status: 'succeeded', args: { amount: 2000 } },
+  ]);
 });
 
 test('keeps a conversation on one thread, also over a reload', async () => {

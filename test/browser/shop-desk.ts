@@ -6,7 +6,11 @@ export function shopDesk(stack: Stack) {
     keyFor: async (name: string, role: string) => (await stack.post<{ key: string }>('/v1/keys', { name, role })).key,
 
     askRefund: async (message: string) => {
-      const asked = await stack.run({ agent: 'after-sales', userId: 'demo', message });
+      const customer = { agent: 'after-sales', userId: 'demo' };
+      let asked = await stack.run({ ...customer, message });
+      // A sum that was paid before may be a repeat, so the agent asks.
+      if (asked.output.outcome === 'clarifying')
+        asked = await stack.run({ ...customer, threadId: asked.threadId, message: 'Yes' });
       const approval = await stack.pendingApproval(asked.output.refundRunId as string);
       return { ...approval, page: `/approvals/pending?id=${approval.id}` };
     },
