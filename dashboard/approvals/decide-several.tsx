@@ -1,4 +1,4 @@
-import { Button, Checkbox, Group, List, Text } from '@mantine/core';
+import { Box, Button, Checkbox, Group, List, Text } from '@mantine/core';
 import { useSet } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
@@ -61,16 +61,17 @@ export function useSelection(listed: Approval[]): Selection {
     ),
     checkboxOf: (approval) =>
       isOffered && (
-        <Checkbox
-          size="xs"
-          p="sm"
-          pt={15}
-          aria-label={t('several.pick', { title: titleOf(approval) })}
-          title={isPlain(approval) ? undefined : t('several.notPlain')}
-          disabled={!isPlain(approval)}
-          checked={picked.includes(approval)}
-          onChange={({ target }) => pick([approval], target.checked)}
-        />
+        <Box component="label" p="sm" pt={15}>
+          {' '}
+          <Checkbox
+            size="xs"
+            aria-label={t('several.pick', { title: titleOf(approval) })}
+            title={isPlain(approval) ? undefined : t('several.notPlain')}
+            disabled={!isPlain(approval)}
+            checked={picked.includes(approval)}
+            onChange={({ target }) => pick([approval], target.checked)}
+          />
+        </Box>
       ),
     dialog: batch && <BatchDialog {...batch} onClose={() => setBatch(undefined)} />,
   };

@@ -1,6 +1,6 @@
 import { ApiError, type Approval, type Decision } from '../../client/index.ts';
 import { holdpoint, transport } from '../http/client.ts';
-import { isInDoubt } from '../http/keyed-transport.ts';
+import { isInDoubt, releaseKey } from '../http/keyed-transport.ts';
 import { useFollowed } from './followed-outcomes.tsx';
 
 const read = ({ id }: Approval): Promise<Approval> => transport.get(`/approvals/${id}`);
@@ -16,8 +16,9 @@ async function confirmed(
   } catch (error) {
     const isLost = isInDoubt(error) || (error instanceof ApiError && error.code === 'ALREADY_RECEIVED');
     const now = isLost && (await read(approval).catch(() => undefined));
-    if (now && showsIt(now)) return now;
-    throw error;
+    if (!now || !showsIt(now)) throw error;
+    releaseKey(`/approvals/${approval.id}`);
+    return now;
   }
 }
 

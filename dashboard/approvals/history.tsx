@@ -33,7 +33,7 @@ export function History(): ReactNode {
   return (
     <Stack>
       <Filters>
-        <Group flex="none" maw="none" pt={{ sm: 24 }}>
+        <Group flex="none" w={{ base: '100%', sm: 'auto' }} maw="none" pt={{ sm: 24 }}>
           {switcher}
         </Group>
         <TextFilter name="q" label={t('common.search')} example={t('inbox.searchExample')} />

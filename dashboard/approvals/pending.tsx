@@ -9,6 +9,7 @@ import { useMay, useMe } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
 import { ApprovalList } from './approval-list.tsx';
 import { useSelection } from './decide-several.tsx';
+import classes from './desk.module.css';
 import { useView } from './use-view.tsx';
 import { INBOX_LISTS } from './waiting-count.tsx';
 
@@ -38,7 +39,7 @@ export function Pending(): ReactNode {
         empty={empty}
         toolbar={
           mayDecide && (
-            <Group gap={6} mb="xs">
+            <Group gap={6} pb="xs" className={classes.toolbar}>
               {switcher}
               {toolbar}
             </Group>

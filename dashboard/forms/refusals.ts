@@ -4,6 +4,8 @@ import type { Field } from './fields.ts';
 
 /** As the server lists them: "The arguments are not valid. amount: Too small; lines.0.sku: Invalid string". */
 const ISSUE = /(?<=^|[.;:] )(?:input\.)?([^\s.:;]+)([^\s:;]*): (?=([^;]+))/g;
+/** Those of a run's input stand within a sentence. */
+const IN_BRACKETS = /^The input gives ".+?" an invalid value \((.+)\)\.$/s;
 const ZODS_OWN = /^(Invalid|Too (small|big)|Unrecognized)\b/;
 
 /** What the refusal says of this field, if anything. `show` writes one of the field's numbers. */
@@ -14,7 +16,8 @@ export function refusalOf(
   { say, show }: { say: (text: string) => string; show: (limit: number) => string },
 ): string | undefined {
   if (message === `The input lacks "${field.name}".`) return t('field.required');
-  const [, , within, said] = [...message.matchAll(ISSUE)].find(([, name]) => name === field.name) ?? [];
+  const issues = IN_BRACKETS.exec(message)?.[1] ?? message;
+  const [, , within, said] = [...issues.matchAll(ISSUE)].find(([, name]) => name === field.name) ?? [];
   if (said === undefined) return undefined;
   if (!ZODS_OWN.test(said)) return say(said);
   if (within) return t('field.invalidWithin', { part: within.slice(1) });

@@ -2,6 +2,14 @@ import { ApiError } from '../../client/api-error.ts';
 import { newKey, Transport, withQuery, type ApiRequest } from '../../client/transport.ts';
 import { keep, readKept } from './kept.ts';
 
+/** One key for each thing, such as "/agents/refund". Else "pause", after a lost "pause" and a "resume", would be a repeat. */
+const nameOfKey = (path: string): string => `write ${path.split('/', 3).join('/')}`;
+
+/** For a write that was read back and found made. The same write again is then a new one. */
+export function releaseKey(path: string): void {
+  keep(nameOfKey(path), '');
+}
+
 /**
  * Gives every write an `Idempotency-Key`, and keeps that key until the write is known to have been made. So a person who
  * tries again, even after a reload, is given the first answer, and nothing is done twice.
@@ -10,8 +18,7 @@ export class KeyedTransport extends Transport {
   override async json<Result>(request: ApiRequest): Promise<Result> {
     const { method, path, query, body } = request;
     if (method === 'GET') return super.json(request);
-    // One key for each thing, such as "/agents/refund". Else "pause", after a lost "pause" and a "resume", would be a repeat.
-    const name = `write ${path.split('/', 3).join('/')}`;
+    const name = nameOfKey(path);
     const asked = JSON.stringify([method, withQuery(path, query), body]);
     const [keptKey = '', keptAsked] = readKept(name).split('\n');
     const key = keptAsked === asked ? keptKey : newKey();

@@ -32,9 +32,7 @@ test('takes a newcomer to a paid refund in three clicks', async () => {
   await button(page, 'Approve').click();
 
   await page.getByRole('log').getByText('Assistant').nth(1).waitFor();
-  expect(await stack.list('/v1/effects')).toMatchObject([
-    { name: 'issue_refund', status: 'succeeded', args: { amount: 2000 } },
-  ]);
+  expect(await stack.list('/v1/ledger')).toMatchObject([{ tool: 'issue_refund', status: 'paid', amount: 2000 }]);
 });
 
 test('keeps a conversation on one thread, also over a reload', async () => {
@@ -78,6 +76,9 @@ test('makes a form from the input of an agent that does not chat', async () => {
   await page.getByLabel('Amount').fill('1830000000000000123');
   await button(page, 'Start a run').click();
   await sees(page.getByRole('alert'), 'send it as text');
+  await page.getByLabel('Amount').fill('0');
+  await button(page, 'Start a run').click();
+  await sees(page.getByRole('alert'), 'It must be more than 0.');
   await page.getByLabel('Amount').fill('６５０');
   await button(page, 'Start a run').click();
   await sees(page, 'Refund $6.50 for order 10087');
