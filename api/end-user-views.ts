@@ -70,14 +70,17 @@ export function threadStateForUser(agent: Agent | undefined, state: Record<strin
   return stateForUser(agent, state, [(agent && conversationField(agent)) ?? []].flat());
 }
 
-/** An output that the agent has not declared is all of its working state, and so is not shown. */
+/**
+ * An output that the agent has not declared is all of its working state, and so is not shown. Nor is that of an internal
+ * agent, which is a tool's result.
+ */
 function stateForUser(
   agent: Agent | undefined,
   stored: Record<string, unknown>,
   conversations: string[],
 ): Record<string, unknown> {
   const state = stored as JsonObject;
-  const declared = agent?.definition.output ? Object.keys(outputOf(agent, state)) : [];
+  const declared = agent?.definition.output && !agent.isInternal ? Object.keys(outputOf(agent, state)) : [];
   const shown = (field: string): unknown =>
     agent?.graph.schema.messageFields.includes(field) ? spoken(listIn(state[field]) as Message[]) : state[field];
   return Object.fromEntries([...declared, ...conversations].map((field) => [field, shown(field)]));

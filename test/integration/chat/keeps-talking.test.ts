@@ -3,6 +3,7 @@ import { defineAgent, defineTool, toolLoop, ToolError, z } from 'holdpoint';
 import { scriptedModel, testKit } from 'holdpoint/testing';
 import type { ApprovalView, RunView } from '../../../api/types.ts';
 import { startModelServer, type Received } from '../../support/model-server.ts';
+import { endUser, JWT_SECRET } from '../../support/people.ts';
 import { useStack } from '../../support/stack.ts';
 import { until } from '../../support/until.ts';
 
@@ -38,7 +39,7 @@ function relay({ messages }: Received) {
 const model = await startModelServer();
 const graph = toolLoop({ tools: [pay], waitForApproval: false });
 const clerk = defineAgent({ name: 'clerk', graph });
-const stack = useStack({ config: { agents: [clerk] }, env: model.env });
+const stack = useStack({ config: { agents: [clerk] }, env: { ...model.env, HOLDPOINT_JWT_SECRET: JWT_SECRET } });
 afterAll(() => model.close());
 
 const say = (userId: string, message: string) => stack.run({ agent: 'clerk', userId, threadKey: 'k', message });
@@ -67,6 +68,17 @@ test('talks on while a call waits, asks for it once, and tells the result when i
   expect(await (await told('ann', threadId))()).toMatch(/^Heard: An approver changed.*Paid 400$/s);
   expect(await stack.list('/v1/ledger')).toMatchObject([{ amount: 400, status: 'paid' }]);
   expect((await say('ann', 'Now 500 again')).reply).toContain('waits for a person');
+});
+
+test("shows an end user neither the tool's result nor an approver's edit", async () => {
+  const { threadId } = await say('eve', 'Pay 500');
+  await stack.decide((await approvalOf('eve')).id, 'approve', { args: { amount: 400 } });
+  await told('eve', threadId);
+  const [call] = await callsOf('eve');
+  const eve = await endUser(stack, 'eve');
+  expect((await stack.ended(call!.id)).output).toMatchObject({ result: 'Paid 400' });
+  expect((await eve.get<RunView>(`/v1/runs/${call!.id}`)).output).toEqual({});
+  expect((await eve.thread(call!.threadId)).state).toEqual({});
 });
 
 test('makes a call within the allowance at once, in the same run', async () => {
