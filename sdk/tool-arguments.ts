@@ -13,6 +13,12 @@ const WITHOUT_ARGUMENTS = ['input', 'output', 'backup', 'tool', 'forModel'];
 
 const known = new WeakMap<z.ZodType, boolean>();
 
+/**
+ * For an input that stands for a JSON Schema: its arguments with that schema's defaults. A call is judged and compared with
+ * them, but recorded and sent without, since an update may take a field that is left out as one to keep.
+ */
+export const impliedDefaults = new WeakMap<z.ZodType, (args: unknown) => unknown>();
+
 /** Asked at the first call, since a recursive schema may not be whole when its tool is defined. */
 function goesBeyondJson(input: z.ZodType): boolean {
   if (!known.has(input)) {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { isPlainObject, toJson } from '../../graph/json.ts';
+import { impliedDefaults } from '../../sdk/tool-arguments.ts';
 import { ofJsonSchema, type ForeignSchema, type Parsed } from './foreign-schema.ts';
 
 /**
@@ -28,7 +29,7 @@ export function foreignInput(schema: ForeignSchema): z.ZodType {
   }
 
   const { $schema: _dialect, ...shown } = jsonSchema as Record<string, unknown>;
-  return z
+  const input = z
     .unknown()
     .meta(shown)
     .transform((given, context) => {
@@ -37,13 +38,15 @@ export function foreignInput(schema: ForeignSchema): z.ZodType {
       context.addIssue({ code: 'custom', message: result.fault });
       return z.NEVER;
     });
+  if (schema.withDefaults) impliedDefaults.set(input, schema.withDefaults);
+  return input;
 }
 
 /** Recorded arguments as the tool will get them, for a policy or a `money` that must judge the same sum. */
 export function converted(schema: ForeignSchema, recorded: unknown): unknown {
   const parsed = parseNow(schema, recorded) ?? { value: recorded };
   if ('fault' in parsed) throw new TypeError(parsed.fault);
-  return parsed.value;
+  return schema.withDefaults?.(parsed.value) ?? parsed.value;
 }
 
 /** Undefined where the schema is asynchronous. It then has its say before the tool runs. */

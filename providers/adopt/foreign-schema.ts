@@ -5,13 +5,15 @@ import type * as Zod3 from 'zod-to-json-schema';
 import { messageOf } from '../../graph/errors.ts';
 import { isPlainObject } from '../../graph/json.ts';
 import { jsonSchemaOf } from '../../sdk/models/json-schema.ts';
-import { jsonSchemaCheck } from '../common/json-schema-check.ts';
+import { jsonSchemaCheck, jsonSchemaDefaults } from '../common/json-schema-check.ts';
 
 export type Parsed = { value: unknown } | { fault: string };
 
 export interface ForeignSchema {
   jsonSchema: object;
   parse: (value: unknown) => Parsed | Promise<Parsed>;
+  /** Where `parse` leaves the defaults to the tool. */
+  withDefaults?: (value: unknown) => unknown;
 }
 
 type Issue = { message: string; path?: readonly (PropertyKey | { key: PropertyKey })[] };
@@ -46,6 +48,7 @@ export function ofJsonSchema(jsonSchema: object): ForeignSchema {
   const faultOf = jsonSchemaCheck(jsonSchema);
   return {
     jsonSchema,
+    withDefaults: jsonSchemaDefaults(jsonSchema),
     parse(value) {
       const fault = faultOf(value);
       return fault === undefined ? { value } : { fault };

@@ -1,8 +1,9 @@
 import { ProtocolError, ProtocolErrorCode, SdkHttpError, type Tool as Listed } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import { ToolError } from '../../sdk/errors.ts';
+import { convertingArguments, impliedDefaults } from '../../sdk/tool-arguments.ts';
 import { defineTool, type Effect, type Tool, type ToolContext, type ToolDefinition } from '../../sdk/tool.ts';
-import { jsonSchemaCheck } from '../common/json-schema-check.ts';
+import { jsonSchemaCheck, jsonSchemaDefaults } from '../common/json-schema-check.ts';
 import type { Connection } from './connection.ts';
 import { withNumbersRounded } from './long-numbers.ts';
 import { forModel, resultOf, structuredIn, textIn } from './result.ts';
@@ -25,7 +26,11 @@ export function remoteTool(
   listed: Listed,
   options: McpToolOptions,
 ): Tool<z.ZodType<Arguments>> {
-  const { effect = 'at-most-once', isRefusal = (): boolean => effect === 'read', check, ...own } = options;
+  const { effect = 'at-most-once', isRefusal = (): boolean => effect === 'read', ...given } = options;
+  const input = checkedBy<Arguments>(listed.inputSchema, jsonSchemaCheck(listed.inputSchema));
+  const withDefaults = jsonSchemaDefaults(listed.inputSchema);
+  impliedDefaults.set(input, withDefaults);
+  const { check, ...own } = convertingArguments(given, withDefaults);
   // The client would report a result that breaks its schema as it does a refused call, so `output` checks it instead.
   const { outputSchema, ...toolDefinition } = listed;
 
@@ -59,10 +64,8 @@ export function remoteTool(
   return defineTool({
     name: listed.name.replaceAll(/[^\w-]/g, '_').slice(0, 64),
     description: listed.description ?? '',
-    input: checkedBy<Arguments>(listed.inputSchema),
-    output:
-      outputSchema &&
-      checkedBy(outputSchema, (result) => [structuredIn(result), withNumbersRounded(structuredIn(result))]),
+    input,
+    output: outputSchema && checkedBy(outputSchema, resultCheck(outputSchema)),
     forModel,
     ...own,
     effect,
@@ -71,14 +74,19 @@ export function remoteTool(
   });
 }
 
-/** Validates by the server's schema, and shows a model that same schema. A value passes if one of its readings does. */
-function checkedBy<Value>(schema: object, readingsOf = (value: unknown): unknown[] => [value]): z.ZodType<Value> {
-  const faultOf = jsonSchemaCheck(schema);
+/** Validates by the server's schema, and shows a model that same schema. */
+function checkedBy<Value>(schema: object, faultOf: (value: unknown) => string | undefined): z.ZodType<Value> {
   const checked = z.unknown().superRefine((value, context) => {
-    const faults = readingsOf(value).map(faultOf);
-    if (!faults.includes(undefined)) context.addIssue({ code: 'custom', message: faults[0] });
+    const message = faultOf(value);
+    if (message !== undefined) context.addIssue({ code: 'custom', message });
   });
   return checked.meta({ ...schema }) as z.ZodType<Value>;
+}
+
+/** Servers seldom check their own formats, and a result that is refused leaves an effect's outcome unknown. */
+function resultCheck(schema: object): (result: unknown) => string | undefined {
+  const faultOf = jsonSchemaCheck(schema, { validateFormats: false });
+  return (result) => faultOf(structuredIn(result)) && faultOf(withNumbersRounded(structuredIn(result)));
 }
 
 /** Only a call that was turned away is a refusal. Any other fault is an outage, and leaves an effect's outcome open. */

@@ -35,13 +35,17 @@ export function structuredIn(result: unknown): unknown {
   return 'mcpValue' in fields ? fields.mcpValue : fields;
 }
 
-/** The reverse of `resultOf`, for serving a result. `text` stands for a result that has no content of its own. */
+/** The reverse of `resultOf`, for serving a result. `text` is what a model would be told of it. */
 export function toMcpResult(result: unknown, text: string): CallToolResult {
   const structured = structuredIn(result);
   const own = isPlainObject(result) && Array.isArray(result.mcpContent) ? (result.mcpContent as Content) : [];
   const isOnlyContent = own.length > 0 && isDeepStrictEqual(structured, {});
+  const asText = (said: string): Content => [{ type: 'text', text: said }];
+  const isWhole = own.length > 0 && text === forModel(result);
   return {
-    content: [{ type: 'text', text }, ...own.filter(({ type }) => type !== 'text')],
+    content: isWhole
+      ? [...own, ...(isOnlyContent ? [] : asText(JSON.stringify(structured)))]
+      : [...asText(text), ...own.filter(({ type }) => type !== 'text')],
     ...(isPlainObject(structured) && !isOnlyContent && { structuredContent: structured }),
   };
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import type { RunStatus } from '../runs.ts';
+import { impliedDefaults } from '../tool-arguments.ts';
 import { parseArguments, type Tool } from '../tool.ts';
 
 /** What a summary and a view of a call's run both have. */
@@ -25,5 +26,6 @@ export function outcomeOf({ status, output, error, effects: [effect] }: CallRun)
 /** What makes two calls of a tool the same: their arguments with the defaults, unless a default is new each time. */
 export function comparableArguments(tool: Tool, args: unknown): Json {
   const parsed = parseArguments(tool, args);
-  return isDeepStrictEqual(parsed, parseArguments(tool, args)) ? parsed : (args as Json);
+  if (!isDeepStrictEqual(parsed, parseArguments(tool, args))) return args as Json;
+  return (impliedDefaults.get(tool.input)?.(parsed) ?? parsed) as Json;
 }

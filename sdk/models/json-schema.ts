@@ -36,11 +36,19 @@ export function jsonSchemaOf(schema: z.ZodType): Schema {
 }
 
 export function parametersOf({ name, input }: Tool): JsonObject {
-  const parameters = { type: 'object', properties: {}, ...jsonSchemaOf(input) };
+  const parameters = { type: 'object', properties: {}, ...withRootInPlace(jsonSchemaOf(input)) };
   if (parameters.type !== 'object') {
     throw invalidDefinition(`A model can only pass an object, so the input of tool "${name}" must be a z.object().`);
   }
   return parameters as JsonObject;
+}
+
+/** A schema that has a name is a reference to its definition, and providers and MCP clients look for fields at the root. */
+function withRootInPlace(schema: Schema): Schema {
+  const { $ref, ...rest } = schema;
+  const [, section = '', name = ''] = /^#\/(\$defs|definitions)\/([^/]+)$/.exec($ref ?? '') ?? [];
+  const named = (schema[section] as Record<string, Schema> | undefined)?.[name];
+  return named ? { ...rest, ...named } : schema;
 }
 
 export function formatOf(schema: z.ZodType): JsonObject {

@@ -1,6 +1,7 @@
 import { afterAll, beforeEach, describe, expect, test } from '@jest/globals';
 import { Client as McpClient, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { defineConfig, defineTool, mcpTools, ToolError, z } from 'holdpoint';
+import { jsonSchema } from 'ai';
+import { adoptTool, defineConfig, defineTool, mcpTools, ToolError, z } from 'holdpoint';
 import { createClient, type RequestedCall } from 'holdpoint/client';
 import { EVERYTHING } from '../../providers/mcp/servers.ts';
 import type { Client } from '../../support/client.ts';
@@ -40,9 +41,16 @@ const note = defineTool({
   run: ({ id }) => id,
 });
 const look = defineTool({ name: 'look', description: '', input: z.object({}), run: () => ({ looks: ++looks }) });
+const tip = adoptTool(
+  {
+    inputSchema: jsonSchema({ type: 'object', properties: { amount: { type: 'integer', default: 3 } } }),
+    execute: ({ amount = 3 }: { amount?: number }) => paid.push(amount),
+  },
+  { name: 'tip', effect: 'at-most-once' },
+);
 const remote = await mcpTools({ ...EVERYTHING, tools: { 'get-tiny-image': { effect: 'read' } } });
 
-const config = defineConfig({ agents: [], tools: [pay, note, look, ...remote] });
+const config = defineConfig({ agents: [], tools: [pay, note, look, tip, ...remote] });
 const stack = useStack({ config, env: { HOLDPOINT_JWT_SECRET: JWT_SECRET } });
 const clients: McpClient[] = [];
 afterAll(() => Promise.all([remote, ...clients].map((each) => each.close())));
@@ -88,6 +96,11 @@ describe('over REST', () => {
   test('a default that is new each time does not make a repeat a new call', async () => {
     const runs = await times(2, () => ask({ text: 'Hi' }, { tool: 'note' }));
     expect(runs[1]!.id).toBe(runs[0]!.id);
+  });
+
+  test("spelling out a JSON Schema's default does not make a repeat a new call", async () => {
+    for (const args of [{}, { amount: 3 }, { amount: 4 }]) await ask(args, { tool: 'tip' });
+    expect(paid).toEqual([3, 4]);
   });
 
   test('another user, tenant or key makes another call, and the same key does not', async () => {
@@ -148,7 +161,7 @@ describe.each(['legacy', 'auto'] as const)('over MCP, with version negotiation "
   test('lists the tools of the config with check_call, and passes a plain result on as it is', async () => {
     const { client, call } = await connect();
     const { tools } = await client.listTools();
-    expect(tools.map(({ name }) => name)).toEqual(['pay', 'note', 'look', 'get-tiny-image', 'check_call']);
+    expect(tools.map(({ name }) => name)).toEqual(['pay', 'note', 'look', 'tip', 'get-tiny-image', 'check_call']);
     expect(tools[0]).toMatchObject({ inputSchema: { required: ['amount'] }, annotations: { readOnlyHint: false } });
     expect(await call('look')).toMatchObject({ text: '{"looks":1}', data: { looks: 1 } });
     expect((await call('get-tiny-image')).content).toContainEqual(expect.objectContaining({ type: 'image' }));

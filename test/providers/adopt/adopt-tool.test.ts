@@ -196,3 +196,33 @@ test('gives options the types of the arguments and the result', () => {
   ];
   expect(tools.map(({ effect }) => effect)).toEqual(Array(3).fill('at-most-once'));
 });
+
+test('a policy gets the defaults of a JSON Schema, at any depth', async () => {
+  const lines = { type: 'array', items: { type: 'object', properties: { amount: { default: 500 } } } };
+  const amountOf = (args: unknown) => (args as { lines: [{ amount: number }] }).lines[0].amount;
+  const adopted = adoptTool(
+    ofLangChain({ type: 'object', properties: { lines } }, () => 'Paid'),
+    { ...GATED, approval: (args) => amountOf(args) > 100 },
+  );
+  expect((await call(adopted, { lines: [{}] })).approvals).toHaveLength(1);
+  expect((await call(adopted, { lines: [{ amount: 5 }] })).reply).toBe('Paid');
+});
+
+test.each([
+  ['zod', V4.meta({ id: 'Payment' })],
+  [
+    'JSON Schema',
+    jsonSchema({ $ref: '#/definitions/Payment', definitions: { Payment: z.toJSONSchema(V4) as object } }),
+  ],
+])('the model sees the fields of a named schema of %s', async (_kind, schema) => {
+  const { offered, reply } = await call(
+    adoptTool(
+      ofAiSdk(schema, () => 'Paid'),
+      READ,
+    ),
+    { amount: 5 },
+  );
+  expect(offered?.[0]?.parameters).toMatchObject({ properties: { amount: { type: 'integer' } }, required: ['amount'] });
+  expect(offered?.[0]?.parameters).not.toHaveProperty('$ref');
+  expect(reply).toBe('Paid');
+});

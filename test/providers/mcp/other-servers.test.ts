@@ -1,6 +1,7 @@
 import { afterAll, expect, test } from '@jest/globals';
 import { defineAgent, mcpTools, textOf, toolLoop } from 'holdpoint';
 import { scriptedModel, testKit } from 'holdpoint/testing';
+import { toMcpResult } from '../../../providers/mcp/result.ts';
 import { serveChat } from '../../../testing/recordings/chat-server.ts';
 
 let served: { tool: object; result: object };
@@ -21,9 +22,9 @@ const server = await serveChat(({ id, method }, response) => {
 });
 afterAll(() => server.close());
 
-async function call(tool: object, result: object, args: object = {}) {
+async function call(tool: object, result: object, args: object = {}, options: object = {}) {
   served = { tool, result };
-  const tools = await mcpTools({ url: server.url, tools: { open: { effect: 'read' } } });
+  const tools = await mcpTools({ url: server.url, tools: { open: { effect: 'read', ...options } } });
   const model = scriptedModel(({ messages }) =>
     messages.length === 1 ? { calls: [{ name: 'open', args }] } : textOf(messages.at(-1)),
   );
@@ -62,4 +63,29 @@ test.each([
   ['Three', { result: 'Three' }],
 ])('leaves out the text %j, which only repeats it', async (said, structuredContent) => {
   expect((await call({}, { content: text(said), structuredContent })).calls[0]?.result).toEqual(structuredContent);
+});
+
+test("a policy judges the server's default, and the call is sent as it was asked", async () => {
+  const inputSchema = { type: 'object', properties: { amount: { type: 'number', default: 500 } } };
+  const paying = (limit: number) =>
+    call({ inputSchema }, { content: text('Paid') }, {}, { approval: ({ amount }) => amount > limit });
+  expect((await paying(100)).approvals).toHaveLength(1);
+  expect((await paying(500)).calls.map(({ args, result }) => [args, result])).toEqual([[{}, 'Paid']]);
+});
+
+test('a result is not refused for its formats, since the effect has happened', async () => {
+  const outputSchema = { type: 'object', properties: { at: { type: 'string', format: 'date-time' } } };
+  const result = { content: [], structuredContent: { at: '' } };
+  expect((await call({ outputSchema }, result, {}, { effect: 'at-most-once' })).reply).toBe('{"at":""}');
+});
+
+test('content is served on as it came, unless a forModel has cut it down', async () => {
+  const content = [
+    { type: 'image', data: 'aGk=', mimeType: 'image/png' },
+    ...text('A receipt'),
+    { type: 'resource', resource: { uri: 'file:///terms', text: 'Terms' } },
+  ];
+  const { calls, reply } = await call({}, { content });
+  expect(toMcpResult(calls[0]?.result, reply!)).toEqual({ content });
+  expect(toMcpResult(calls[0]?.result, 'Short').content).toEqual([...text('Short'), content[0], content[2]]);
 });
