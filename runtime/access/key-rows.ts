@@ -63,6 +63,6 @@ export function validKeys(
   digests: string[],
 ): Promise<Pick<ApiKey, 'digest' | 'id' | 'tenant' | 'name' | 'role' | 'groups' | 'accountId' | 'isOwn'>[]> {
   return sql.$queryRaw`
-    SELECT digest, id, tenant, name, role::text, groups, account_id AS "accountId", is_own AS "isOwn" FROM api_keys
+    SELECT digest, id, tenant, name, role::text, groups /* never null: groups */, account_id AS "accountId", is_own AS "isOwn" FROM api_keys
     WHERE digest = ANY(${listOf(digests, 'text')}) AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())`;
 }

@@ -27,7 +27,7 @@ const db = await PGlite.create(`${storage.env.HOLDPOINT_DATA_DIR}/database`, { e
 afterAll(() => db.close().finally(() => storage.remove()));
 await db.exec('CREATE EXTENSION vector');
 // The demo makes its own table.
-await openDemoStore({ $executeRawUnsafe: (sql: string) => db.exec(sql) } as never);
+await openDemoStore({ $executeRawUnsafe: (sql: string) => db.exec(sql), $queryRaw: () => [] } as never);
 
 async function columnsOf(sql: string): Promise<{ name: string; type: string; isNullable: boolean }[]> {
   const { serialize } = protocol;

@@ -28,11 +28,15 @@ export function rawStatements(): RawStatement[] {
   const api = new API({ cwd: packagePath('.') });
   try {
     const project = api.createSnapshot({ openProjects: [packagePath('tsconfig.json')] }).getProjects()[0]!;
-    const paths = project.program.getSourceFileNames().filter((path) => !/\/(node_modules|generated)\//.test(path));
-    return paths.flatMap((path) => statementsIn(project, project.program.getSourceFile(path)!));
+    return filesOf(project).flatMap((file) => statementsIn(project, file));
   } finally {
     api.close();
   }
+}
+
+function filesOf({ program }: Project): ast.SourceFile[] {
+  const paths = program.getSourceFileNames().filter((path) => !/\/(node_modules|generated)\//.test(path));
+  return paths.map((path) => program.getSourceFile(path)!);
 }
 
 function statementsIn(project: Project, file: ast.SourceFile): RawStatement[] {
@@ -119,8 +123,15 @@ function sqlOf(project: Project, statement: ast.Node, choice: 0 | -1): string {
   /** For a statement whose own function is given a fragment: what one of that function's callers gives. */
   function argumentFor(parameter: ast.ParameterDeclaration): ast.Node | undefined {
     const owner = parameter.parent as ast.FunctionDeclaration;
-    const calls = descendantsOf(owner.getSourceFile()).filter(ast.isCallExpression);
-    const call = calls.filter(({ expression }) => expression.getText() === owner.name?.text).at(choice);
+    const callIn = (files: ast.SourceFile[]) =>
+      files
+        .flatMap(descendantsOf)
+        .filter(ast.isCallExpression)
+        .filter(({ expression }) => expression.getText() === owner.name?.text)
+        .at(choice);
+    const call =
+      callIn([owner.getSourceFile()]) ??
+      callIn(filesOf(project).filter(({ text }) => text.includes(`${owner.name?.text}(`)));
     return call?.arguments[owner.parameters.indexOf(parameter)];
   }
 
