@@ -5,7 +5,7 @@
 import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
-import type { RequestHandler } from 'express';
+import type { Express, RequestHandler } from 'express';
 import { queueName, type JobData } from '../runtime/queue/step-queues.ts';
 import { conflict, Refusal } from '../runtime/requests/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
@@ -14,6 +14,9 @@ import type { Credentials } from './auth/credentials.ts';
 import { requirePermission } from './auth/principal.ts';
 
 export const BOARD_PATH = '/queues';
+
+/** The board's page asks another host for its fonts, which the content security policy refuses. */
+const FOREIGN_LINK = /<link href="https:[^>]*>/g;
 
 type BoardWorkers = Awaited<ReturnType<BullMQAdapter['getWorkers']>>;
 
@@ -57,7 +60,7 @@ export function bullBoard(runtime: Runtime, credentials: Credentials): RequestHa
   const serverAdapter = new ExpressAdapter().setBasePath(BOARD_PATH);
   const uiConfig = { boardTitle: 'Holdpoint queues', miscLinks: [{ text: 'Holdpoint', url: '/overview' }] };
   createBullBoard({ queues: adapters, serverAdapter, options: { uiConfig } });
-  const board = serverAdapter.getRouter() as RequestHandler;
+  const board = serverAdapter.getRouter() as Express;
 
   return async (request, response, next) => {
     const isRead = request.method === 'GET' || request.method === 'HEAD';
@@ -74,6 +77,10 @@ export function bullBoard(runtime: Runtime, credentials: Credentials): RequestHa
       const facts = await readQueueFacts(runtime);
       for (const adapter of adapters) adapter.facts = facts.find((each) => queueName(each) === adapter.getName());
     }
+    response.render = (view: string, options?: object): void =>
+      board.render(view, options, (error, html) =>
+        error ? next(error) : response.send(html.replace(FOREIGN_LINK, '')),
+      );
     await board(request, response, next);
   };
 }

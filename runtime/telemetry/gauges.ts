@@ -5,6 +5,7 @@ import { listBreakers } from '../guards/view.ts';
 import { probeServers } from '../health.ts';
 import type { Runtime } from '../runtime.ts';
 import { liveWorkers } from '../workers/heartbeats.ts';
+import { readQueueFacts } from '../workers/view.ts';
 import { readProgress, readWaitingWork, semaphoreLoads } from './waiting-work.ts';
 
 /** Well within the 10 s that Prometheus waits. */
@@ -67,6 +68,11 @@ async function fromDatabase(runtime: Runtime): Promise<Reading[]> {
       'breaker_open',
       'Whether a circuit breaker is open or half-open.',
       breakers.map(({ name, state }) => [{ name }, state === 'closed' ? 0 : 1]),
+    ],
+    [
+      'queue_held_steps',
+      'Steps that are due and have no job yet: behind a backlog, a pause or a missing version.',
+      (await readQueueFacts(runtime)).map(({ agent, version, held }) => [{ agent, version }, held]),
     ],
     ['semaphore_held', 'Slots in use.', semaphores.map(({ name, held }) => [{ name }, held])],
     ['semaphore_waiting', 'Steps in line for a slot.', semaphores.map(({ name, waiting }) => [{ name }, waiting])],
