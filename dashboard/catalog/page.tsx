@@ -1,4 +1,4 @@
-import { Badge, Button, Grid, NativeSelect, Stack, Text } from '@mantine/core';
+import { Alert, Badge, Button, Grid, NativeSelect, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link, useSearchParams } from 'react-router';
@@ -46,6 +46,15 @@ export function Component(): ReactNode {
                   onChange={({ target }) => setParams({ agent: target.value })}
                 />
               </Filters>
+              {agent.lacks.length > 0 && (
+                <Alert color="yellow" title={t('playground.notSetUp')}>
+                  {agent.lacks.map((lack) => (
+                    <Text key={lack} className="prose">
+                      {lack}
+                    </Text>
+                  ))}
+                </Alert>
+              )}
               <Grid key={idOf(agent)}>
                 <Grid.Col span={{ base: 12, md: 4 }}>
                   <About agent={agent} />
@@ -54,7 +63,7 @@ export function Component(): ReactNode {
                   <AgentGraph diagram={agent.graph} />
                 </Grid.Col>
               </Grid>
-              <Tools tools={agent.tools} />
+              <Tools name={agent.name} tools={agent.tools} />
             </>
           )
         }
@@ -63,7 +72,7 @@ export function Component(): ReactNode {
   );
 }
 
-function Actions({ agent: { name: agent, isPaused } }: { agent: AgentView }): ReactNode {
+function Actions({ agent: { name: agent, isPaused, isInternal } }: { agent: AgentView }): ReactNode {
   const { t } = useTranslation();
   return (
     <>
@@ -71,7 +80,7 @@ function Actions({ agent: { name: agent, isPaused } }: { agent: AgentView }): Re
       <Button component={Link} to={withQuery('/runs', { agent })} variant="default" size="xs">
         {t('agents.runs')}
       </Button>
-      {useMay('submit') && (
+      {useMay('submit') && !isInternal && (
         <Button component={Link} to={withQuery('/playground', { agent })} size="xs">
           {t('agents.try')}
         </Button>
@@ -90,6 +99,7 @@ function About({ agent }: { agent: AgentView }): ReactNode {
         <Facts
           of={[
             [t('agents.requiresUser'), t(agent.requiresUser ? 'common.yes' : 'common.no')],
+            [t('agents.endUsers'), t(agent.endUsers ? 'common.yes' : 'common.no')],
             [t('agents.rounds'), formatNumber(rounds)],
             [t('agents.work'), workMs && formatDuration(workMs)],
             [t('agents.tokens'), tokens && formatNumber(tokens)],

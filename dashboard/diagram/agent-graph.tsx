@@ -1,4 +1,4 @@
-import { ActionIcon, Box as Space, Group, Switch } from '@mantine/core';
+import { ActionIcon, Box as Space, Group, Stack, Switch } from '@mantine/core';
 import '@xyflow/react/style.css';
 import { useElementSize, useInputState } from '@mantine/hooks';
 import { MarkerType, Panel as Corner, ReactFlow, useReactFlow, type Viewport } from '@xyflow/react';
@@ -6,11 +6,11 @@ import { Maximize, Minus, Plus } from 'lucide-react';
 import { useEffect, useMemo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { ListedRun, Step } from '../../client/index.ts';
-import { END, START } from '../../graph/routing.ts';
+import { passesInside, pathOf, type Diagram, type Pass } from '../trace/path.ts';
+import type { Visit } from '../trace/trace.ts';
 import { Panel } from '../ui/panel.tsx';
 import classes from './diagram.module.css';
 import { isDense, layOut, mainEdges } from './layout.ts';
-import { pathOf, type Diagram, type Path } from './path.ts';
 import { Box, colorOf, Route, type BoxNode, type RouteEdge } from './shapes.tsx';
 
 const NODE_TYPES = { box: Box };
@@ -21,20 +21,60 @@ const LARGEST_ZOOM = 1.1;
 interface Props {
   diagram: Diagram;
   /** Lights up the path that this run has taken. */
-  progress?: { run: ListedRun; steps: Step[] };
+  progress?: { run: ListedRun; trace: Visit[] };
   selected?: string;
   onSelect?: (step: Step) => void;
 }
 
-export function AgentGraph({ diagram, progress, selected, onSelect }: Props): ReactNode {
+/** The agent's graph, and below it each graph that is nested in one of its nodes. */
+export function AgentGraph({ progress, ...props }: Props): ReactNode {
+  const passes = useMemo(() => {
+    if (!progress) return undefined;
+    const { run, trace } = progress;
+    return [{ visits: trace, isFromStart: !run.forkOf, hasArrived: run.status === 'succeeded' }];
+  }, [progress]);
+  return <Graphs {...props} passes={passes} inside={[]} />;
+}
+
+interface GraphProps extends Omit<Props, 'progress'> {
+  passes: Pass[] | undefined;
+  /** The nodes that it is nested in. */
+  inside: string[];
+}
+
+function Graphs(props: GraphProps): ReactNode {
+  const { diagram, passes, inside, onSelect } = props;
+  return (
+    <Stack>
+      <Graph {...props} />
+      {diagram.nodes.map(
+        ({ name, graph }) =>
+          graph && (
+            <Graphs
+              key={name}
+              diagram={graph}
+              passes={passes && passesInside(name, passes)}
+              inside={[...inside, name]}
+              onSelect={onSelect}
+            />
+          ),
+      )}
+    </Stack>
+  );
+}
+
+function Graph({ diagram, passes, inside, selected, onSelect }: GraphProps): ReactNode {
   const { t } = useTranslation();
   const { ref, width, height } = useElementSize();
   const [showsAll, setShowsAll] = useInputState(false);
-  const path = useMemo(() => progress && pathOf(diagram, progress.steps, progress.run.status), [diagram, progress]);
+  const path = useMemo(() => passes && pathOf(diagram, passes), [diagram, passes]);
   const layout = useMemo(() => {
     const edges = isDense(diagram) && !showsAll ? mainEdges(diagram, path?.taken) : diagram.edges;
     return layOut(
-      diagram.nodes.map(({ name }) => name),
+      diagram.nodes.map(({ name }) => {
+        const count = path?.nodes.get(name)?.count ?? 0;
+        return { name, label: count > 1 ? `${name} ×${count}` : name };
+      }),
       edges.map((edge) => ({ edge, isTaken: path?.taken.has(edge) ?? false })),
       { width, height },
     );
@@ -43,15 +83,9 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
   const zoom = Math.min((width - 2 * MARGIN) / layout.width, (height - 2 * MARGIN) / layout.height, LARGEST_ZOOM);
   const whole = { zoom, x: (width - layout.width * zoom) / 2, y: (height - layout.height * zoom) / 2 };
 
-  const nodes = layout.nodes.map(({ name, x, y, width, height }): BoxNode => {
-    const status = path && statusOf(name, path);
-    const data = {
-      name,
-      status,
-      count: path?.visits.get(name)?.count,
-      isDimmed: Boolean(path && !status),
-      isSelected: name === selected,
-    };
+  const nodes = layout.nodes.map(({ name, label, x, y, width, height }): BoxNode => {
+    const record = path?.nodes.get(name);
+    const data = { name, label, record, isDimmed: Boolean(path && !record), isSelected: name === selected };
     return { id: name, type: 'box', position: { x, y }, width, height, measured: { width, height }, data };
   });
   const edges = layout.edges.map((route, index): RouteEdge => {
@@ -68,7 +102,7 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
 
   return (
     <Panel
-      title={t('run.graph')}
+      title={inside.length > 0 ? t('run.inside', { node: inside.join(' › ') }) : t('run.graph')}
       aside={
         isDense(diagram) && (
           <Switch
@@ -96,7 +130,7 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
             zoomOnScroll={false}
             preventScrolling={false}
             onNodeClick={(_event, { id }) => {
-              const visit = path?.visits.get(id);
+              const visit = path?.nodes.get(id)?.visit;
               if (visit) onSelect?.(visit.step);
             }}
           >
@@ -106,10 +140,6 @@ export function AgentGraph({ diagram, progress, selected, onSelect }: Props): Re
       </Space>
     </Panel>
   );
-}
-
-function statusOf(name: string, { visits, hasArrived }: Path): Step['status'] | undefined {
-  return name === START || (name === END && hasArrived) ? 'succeeded' : visits.get(name)?.step.status;
 }
 
 function Zoom({ whole: { x, y, zoom } }: { whole: Viewport }): ReactNode {

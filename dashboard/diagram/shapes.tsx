@@ -1,24 +1,25 @@
 import { BaseEdge, Handle, Position, type Edge, type EdgeProps, type Node, type NodeProps } from '@xyflow/react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Step } from '../../client/index.ts';
 import { END, START } from '../../graph/routing.ts';
+import type { NodeRecord } from '../trace/path.ts';
 import { STATUS_COLORS } from '../ui/status.tsx';
 import classes from './diagram.module.css';
 import type { Layout, Point } from './layout.ts';
 
 export type BoxNode = Node<{
   name: string;
-  status?: Step['status'];
-  count?: number;
+  label: string;
+  record: NodeRecord | undefined;
   isDimmed: boolean;
   isSelected: boolean;
 }>;
 export type RouteEdge = Edge<Pick<Layout['edges'][number], 'edge' | 'isTaken' | 'points' | 'labelAt'>>;
 
-export function Box({ data: { name, status, count = 0, isDimmed, isSelected } }: NodeProps<BoxNode>): ReactNode {
+export function Box({ data: { name, label, record, isDimmed, isSelected } }: NodeProps<BoxNode>): ReactNode {
   const { t } = useTranslation();
   const terminal = name === START ? t('run.start') : name === END ? t('run.end') : undefined;
+  const { mark: status, failures = 0 } = record ?? {};
   const color = status && STATUS_COLORS[status];
   return (
     <div
@@ -38,8 +39,12 @@ export function Box({ data: { name, status, count = 0, isDimmed, isSelected } }:
       }
     >
       <Handle type="target" position={Position.Left} isConnectable={false} />
-      {terminal ?? name}
-      {count > 1 && ` ×${count}`}
+      {terminal ?? label}
+      {failures > 0 && (
+        <span className={classes.failures} title={t('run.failures', { count: failures })}>
+          {failures}
+        </span>
+      )}
       <Handle type="source" position={Position.Right} isConnectable={false} />
     </div>
   );
@@ -52,6 +57,7 @@ export function Route({ data, markerEnd }: EdgeProps<RouteEdge>): ReactNode {
     <BaseEdge
       path={curveThrough(points)}
       markerEnd={markerEnd}
+      data-taken={isTaken ? `${edge.from} ${edge.to}` : undefined}
       label={edge.label}
       labelX={labelAt.x}
       labelY={labelAt.y}

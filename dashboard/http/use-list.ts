@@ -3,12 +3,15 @@ import { useEffect } from 'react';
 import { useLocation, useSearchParams } from 'react-router';
 import type { Page } from '../../client/index.ts';
 import { withQuery, type Query } from '../../client/transport.ts';
+import { areComplete } from './filters.ts';
 import { useResource } from './use-resource.ts';
 
 const PAGE_SIZE = 25;
 
 export interface List<Item> {
   query: UseQueryResult<Page<Item>>;
+  /** It is not read, because a filter is incomplete. */
+  isHeld: boolean;
   /** `previous` is absent on the first page, and `next` on the last. */
   previous?: () => void;
   next?: () => void;
@@ -19,7 +22,10 @@ export function useList<Item>(path: string, filters: Query = {}, { isLive = true
   const [params, setParams] = useSearchParams();
   const trail = (useLocation().state as string[] | null) ?? [];
   const cursor = params.get('cursor') || null;
-  const query = useResource<Page<Item>>(withQuery(path, { ...filters, cursor, limit: PAGE_SIZE }), { isLive });
+  const isHeld = !areComplete(filters);
+  const query = useResource<Page<Item>>(isHeld ? null : withQuery(path, { ...filters, cursor, limit: PAGE_SIZE }), {
+    isLive,
+  });
   const nextCursor = query.data?.nextCursor;
 
   function turnTo(to: string | undefined, state: string[]): void {
@@ -38,6 +44,7 @@ export function useList<Item>(path: string, filters: Query = {}, { isLive = true
 
   return {
     query,
+    isHeld,
     previous: cursor ? () => turnTo(trail.at(-1), trail.slice(0, -1)) : undefined,
     next: nextCursor ? () => turnTo(nextCursor, [...trail, cursor ?? '']) : undefined,
   };

@@ -4,17 +4,21 @@ import { Box, Center, SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Overview } from '../../api/types.ts';
-import { formatDuration } from '../ui/format.ts';
+import { formatDuration, formatNumber } from '../ui/format.ts';
 import { Legend, Panel } from '../ui/panel.tsx';
 
 const HEIGHT = 170;
 /** Leaves room for the topmost label. */
 const Y_AXIS = { padding: { top: 12 } };
 
+type Duration = 'latencyMs' | 'approvalWaitMs';
+
 interface Series {
   name: string;
   label: string;
   color: string;
+  /** Over the whole period. */
+  total: string;
 }
 
 export function Charts({ overview: { range, buckets, totals } }: { overview: Overview }): ReactNode {
@@ -35,12 +39,20 @@ export function Charts({ overview: { range, buckets, totals } }: { overview: Ove
     gridProps: { syncWithTicks: true },
   } as const;
 
-  const succeeded = { name: 'succeeded', label: t('status.succeeded'), color: 'teal.6' };
-  const failed = { name: 'failed', label: t('status.failed'), color: 'red.6' };
-  const cancelled = { name: 'cancelled', label: t('status.cancelled'), color: 'gray.5' };
-  const percentiles = [
-    { name: 'p50', label: t('overview.p50'), color: 'indigo.5' },
-    { name: 'p95', label: t('overview.p95'), color: 'orange.5' },
+  const ended = (name: 'succeeded' | 'failed' | 'cancelled', color: string): Series => ({
+    name,
+    label: t(`status.${name}`),
+    color,
+    total: formatNumber(totals[name]),
+  });
+  const [succeeded, failed, cancelled] = [
+    ended('succeeded', 'teal.6'),
+    ended('failed', 'red.6'),
+    ended('cancelled', 'gray.5'),
+  ];
+  const percentiles = (of: Duration): Series[] => [
+    { name: 'p50', label: t('overview.p50'), color: 'indigo.5', total: formatDuration(totals[of]?.p50 ?? 0) },
+    { name: 'p95', label: t('overview.p95'), color: 'orange.5', total: formatDuration(totals[of]?.p95 ?? 0) },
   ];
 
   const counts = (title: string, series: Series[], total: number): ReactNode => (
@@ -54,12 +66,12 @@ export function Charts({ overview: { range, buckets, totals } }: { overview: Ove
       />
     </Chart>
   );
-  const durations = (title: string, of: 'latencyMs' | 'approvalWaitMs'): ReactNode => (
-    <Chart title={title} series={percentiles} isEmpty={!totals[of]}>
+  const durations = (title: string, of: Duration): ReactNode => (
+    <Chart title={title} series={percentiles(of)} isEmpty={!totals[of]}>
       <LineChart
         {...shared}
         data={rows.map((row) => ({ at: row.at, ...row[of] }))}
-        series={percentiles}
+        series={percentiles(of)}
         valueFormatter={formatDuration}
         curveType="linear"
         connectNulls={false}
@@ -95,7 +107,11 @@ function Chart({
   children: ReactNode;
 }): ReactNode {
   const { t } = useTranslation();
-  const legend = <Legend items={series.map(({ label, color }) => ({ label, swatch: { bg: color, bdrs: 2 } }))} />;
+  const legend = (
+    <Legend
+      items={series.map(({ label, color, total }) => ({ label: `${label} ${total}`, swatch: { bg: color, bdrs: 2 } }))}
+    />
+  );
   return (
     <Panel title={title} aside={!isEmpty && legend}>
       <Box p="md">

@@ -1,4 +1,4 @@
-import { Alert, Text, Title } from '@mantine/core';
+import { Alert, Badge, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { FleetView } from '../../api/types.ts';
@@ -6,13 +6,23 @@ import { useResource } from '../http/use-resource.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { formatNumber, shortId } from '../ui/format.ts';
 import { Loaded } from '../ui/loaded.tsx';
+import { Status } from '../ui/status.tsx';
 import { Time } from '../ui/time.tsx';
 
 export function Fleet(): ReactNode {
   const { t } = useTranslation();
   const queueColumns: Column<NonNullable<FleetView['queues']>[number]>[] = [
     { title: t('keys.name'), cell: ({ name }) => name },
+    {
+      title: t('common.status'),
+      cell({ isPaused, workers }) {
+        if (isPaused) return <Badge color="yellow">{t('agents.paused')}</Badge>;
+        return workers > 0 ? <Status of="active" /> : <Badge color="red">{t('fleet.noWorker')}</Badge>;
+      },
+    },
+    { title: t('fleet.workers'), isNumeric: true, cell: ({ workers }) => formatNumber(workers) },
     { title: t('status.queued'), isNumeric: true, cell: ({ waiting }) => formatNumber(waiting) },
+    { title: t('fleet.withoutJob'), isNumeric: true, cell: ({ held }) => formatNumber(held) },
     { title: t('status.running'), isNumeric: true, cell: ({ active }) => formatNumber(active) },
     {
       title: t('fleet.oldest'),

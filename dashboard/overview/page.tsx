@@ -1,9 +1,9 @@
-import { Alert, Anchor, Paper, SegmentedControl, SimpleGrid, Text } from '@mantine/core';
-import { CircleAlert } from 'lucide-react';
+import { Anchor, Paper, SegmentedControl, SimpleGrid, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link, useSearchParams } from 'react-router';
 import type { Overview } from '../../api/types.ts';
+import { withQuery } from '../../client/transport.ts';
 import { useResource } from '../http/use-resource.ts';
 import { useMay } from '../shell/session.ts';
 import { formatCost, formatDuration, formatNumber } from '../ui/format.ts';
@@ -13,6 +13,7 @@ import { Breakers } from './breakers.tsx';
 import { Charts } from './charts.tsx';
 import { Fleet } from './fleet.tsx';
 import { Usage } from './usage.tsx';
+import { Warnings } from './warnings.tsx';
 
 const RANGES = ['1h', '24h', '7d', '30d'] as const;
 /** It adds up every run of the period, so it is read less often than a list. */
@@ -39,11 +40,7 @@ export function Component(): ReactNode {
       <Loaded query={query}>
         {(overview) => (
           <>
-            {overview.workersAlive === 0 && (
-              <Alert color="red" icon={<CircleAlert size={18} />} title={t('overview.noWorker')}>
-                {t('overview.noWorkerHint')}
-              </Alert>
-            )}
+            <Warnings workersAlive={overview.workersAlive} everyMs={REFRESH_MS} />
             <KeyFigures overview={overview} />
             <Charts overview={overview} />
             <Usage usage={overview.usage} />
@@ -56,12 +53,18 @@ export function Component(): ReactNode {
   );
 }
 
-function KeyFigures({ overview: { totals, open, usage } }: { overview: Overview }): ReactNode {
+function KeyFigures({ overview: { totals, buckets, open, usage } }: { overview: Overview }): ReactNode {
   const { t } = useTranslation();
   const { knownCostUsd, unpricedCalls } = usage.total;
+  const endedAs = (status: string): string => withQuery('/runs', { status, endedFrom: buckets[0]?.at });
   const figures = [
-    [t('status.succeeded'), formatNumber(totals.succeeded), '/runs?status=succeeded'],
-    [t('status.failed'), formatNumber(totals.failed), '/runs?status=failed'],
+    [t('status.succeeded'), formatNumber(totals.succeeded), endedAs('succeeded')],
+    [
+      t('status.failed'),
+      formatNumber(totals.failed),
+      endedAs('failed'),
+      totals.retried > 0 ? t('overview.retried', { count: totals.retried }) : undefined,
+    ],
     [t('overview.medianLatency'), totals.latencyMs ? formatDuration(totals.latencyMs.p50) : '—'],
     [t('common.cost'), `${unpricedCalls > 0 ? '≥ ' : ''}${formatCost(knownCostUsd)}`],
     [t('overview.openNow'), formatNumber(open.queued + open.running + open.waiting)],
@@ -69,8 +72,8 @@ function KeyFigures({ overview: { totals, open, usage } }: { overview: Overview 
   ];
   return (
     <SimpleGrid cols={{ base: 2, sm: 3, lg: 6 }}>
-      {figures.map(([label, value, list]) => (
-        <Paper key={label} px="md" py="sm">
+      {figures.map(([label, value, list, note]) => (
+        <Paper key={label} role="group" aria-label={label} px="md" py="sm">
           <Text size="xs" c="dimmed">
             {list ? (
               <Anchor component={Link} to={list} inherit>
@@ -83,6 +86,11 @@ function KeyFigures({ overview: { totals, open, usage } }: { overview: Overview 
           <Text fz={24} fw={600}>
             {value}
           </Text>
+          {note && (
+            <Text size="xs" c="dimmed">
+              {note}
+            </Text>
+          )}
         </Paper>
       ))}
     </SimpleGrid>

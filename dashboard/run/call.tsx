@@ -10,7 +10,8 @@ import { textOf, type Message } from '../ui/conversation.tsx';
 import { Copyable } from '../ui/copyable.tsx';
 import { formatCost, formatMoney, formatNumber } from '../ui/format.ts';
 import { Loaded } from '../ui/loaded.tsx';
-import { Status } from '../ui/status.tsx';
+import { RunLink } from '../ui/run-link.tsx';
+import { Status, type StatusName } from '../ui/status.tsx';
 import { Facts, Json, type Fact } from '../ui/values.tsx';
 
 export function usageFacts(usage: CallView['usage']): Fact[] {
@@ -41,10 +42,11 @@ export function ErrorAlert({ error }: { error: CallView['error'] }): ReactNode {
   );
 }
 
-export function Call({ call, isUndone }: { call: CallView; isUndone: boolean }): ReactNode {
+export function Call({ call, status }: { call: CallView; status: StatusName }): ReactNode {
   const mayInspect = useMay('inspect');
   const { cacheHit } = call;
   const isModel = call.kind === 'model';
+  const otherRunId = runNamedBy(call);
   return (
     <Paper p="sm">
       <Stack gap={6}>
@@ -57,7 +59,7 @@ export function Call({ call, isUndone }: { call: CallView; isUndone: boolean }):
               </Text>
             )}
           </Text>
-          <Status of={isUndone ? 'undone' : call.status} />
+          <Status of={status} />
         </Group>
         <ErrorAlert error={call.error} />
         <Facts
@@ -65,6 +67,7 @@ export function Call({ call, isUndone }: { call: CallView; isUndone: boolean }):
             [t('ledger.sum'), call.money && formatMoney(call.money)],
             [t('ledger.approvedBy'), call.byAllowance && t('ledger.byAllowance')],
             [t('undo.takesBack'), call.undoes && <Copyable key="undoes" text={call.undoes} />],
+            [t('common.run'), otherRunId && <RunLink key="run" id={otherRunId} />],
             [t('run.attempts'), call.attempts > 0 && call.attempts],
             ...usageFacts(call.usage),
             ...(cacheHit ? [cacheFact(t(`run.match.${cacheHit.match}`), cacheHit.savedTokens)] : []),
@@ -89,6 +92,13 @@ export function Call({ call, isUndone }: { call: CallView; isUndone: boolean }):
       </Stack>
     </Paper>
   );
+}
+
+/** The run that a call has started, or waits for. */
+function runNamedBy({ kind, name, args, result }: CallView): string | undefined {
+  if (kind !== 'run') return undefined;
+  if (name === 'waitForRun') return args as string;
+  return name === 'startRun' ? (result as { id: string } | null)?.id : undefined;
 }
 
 function Part({ label, value }: { label: string; value: unknown }): ReactNode {

@@ -3,9 +3,11 @@ import { useDisclosure } from '@mantine/hooks';
 import { GitFork } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Run, Step } from '../../client/index.ts';
+import type { Run } from '../../client/index.ts';
 import { UNDO } from '../../graph/routing.ts';
 import { useMay } from '../shell/session.ts';
+import { PHASES, timeIn } from '../trace/stretches.ts';
+import { nestedIn, type Visit } from '../trace/trace.ts';
 import { Collapsible } from '../ui/collapsible.tsx';
 import { formatDuration } from '../ui/format.ts';
 import { Section } from '../ui/page.tsx';
@@ -13,19 +15,23 @@ import { Panel } from '../ui/panel.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts, Json } from '../ui/values.tsx';
 import { Call, ErrorAlert } from './call.tsx';
+import { EarlierTries } from './earlier-tries.tsx';
 import { ForkDialog, StateBefore } from './fork.tsx';
 import { titleOf } from './step-title.ts';
-import { PHASES, stretchesOfStep, timeIn } from './timeline.ts';
 
-export function Inspector({ run, step, now }: { run: Run; step: Step; now: number }): ReactNode {
+const descendantsOf = (visit: Visit): Visit[] => nestedIn(visit).flatMap((each) => [each, ...descendantsOf(each)]);
+
+export function Inspector({ run, visit }: { run: Run; visit: Visit }): ReactNode {
   const { t } = useTranslation();
   const [mayFork, mayObserve] = [useMay('administer'), useMay('observe')];
   const [isForking, fork] = useDisclosure();
+  const { step, mark, stretches } = visit;
   const { node, update, calls, job } = step;
-  const stretches = stretchesOfStep(step, now);
+  const undone = new Set(run.effects.filter(({ isUndone }) => isUndone).map(({ id }) => id));
+  const nodeMarks = new Map(descendantsOf(visit).map((nested) => [nested.id, nested.mark]));
   const aside = (
     <Group gap="xs">
-      <Status of={step.status} />
+      <Status of={mark} />
       {mayFork && node !== UNDO && (
         <Button variant="default" size="xs" leftSection={<GitFork size={14} />} onClick={fork.open}>
           {t('run.fork')}
@@ -58,6 +64,7 @@ export function Inspector({ run, step, now }: { run: Run; step: Step; now: numbe
             ],
           ]}
         />
+        <EarlierTries step={step} />
         {step.sent !== undefined && (
           <Section title={t('run.sent')}>
             <Json value={step.sent} />
@@ -69,7 +76,7 @@ export function Inspector({ run, step, now }: { run: Run; step: Step; now: numbe
               <Call
                 key={call.id}
                 call={call}
-                isUndone={run.effects.some(({ id, isUndone }) => isUndone && id === call.id)}
+                status={undone.has(call.id) ? 'undone' : (nodeMarks.get(call.id) ?? call.status)}
               />
             ))}
           </Section>

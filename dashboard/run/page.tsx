@@ -4,6 +4,7 @@ import { useTranslation } from 'react-i18next';
 import { Link, useParams, useSearchParams } from 'react-router';
 import type { Run, Step } from '../../client/index.ts';
 import { AgentGraph } from '../diagram/agent-graph.tsx';
+import { holdpoint } from '../http/client.ts';
 import { useAgent } from '../http/use-agents.ts';
 import { runsAllowing, RunActionDialog, type RunAction } from '../runs/run-action.tsx';
 import { useMay, useMe } from '../shell/session.ts';
@@ -12,6 +13,7 @@ import { Page } from '../ui/page.tsx';
 import { Status } from '../ui/status.tsx';
 import { useIsWide } from '../ui/use-is-wide.ts';
 import { CancelTreeButton } from './cancel-tree-button.tsx';
+import { ForkNotice, RetryNotice } from './history-notices.tsx';
 import { Inspector } from './inspector.tsx';
 import { StatusNotice } from './status-notice.tsx';
 import { Summary } from './summary.tsx';
@@ -21,25 +23,22 @@ import { Waterfall } from './waterfall.tsx';
 
 export function Component(): ReactNode {
   const query = useProgress(useParams().id);
-  return (
-    <Loaded query={query}>
-      {(progress) => <RunPage key={progress.run.id} progress={progress} now={query.dataUpdatedAt} />}
-    </Loaded>
-  );
+  return <Loaded query={query}>{(progress) => <RunPage key={progress.run.id} progress={progress} />}</Loaded>;
 }
 
-function RunPage({ progress, now }: { progress: Progress; now: number }): ReactNode {
+function RunPage({ progress }: { progress: Progress }): ReactNode {
   const { t } = useTranslation();
-  const { run, steps } = progress;
+  const { run, steps, trace } = progress;
   const agent = useAgent(run.agent, run.version);
   const isWide = useIsWide();
   const inspector = useRef<HTMLDivElement>(null);
   const [params, setParams] = useSearchParams();
   const selected =
-    steps.find(({ id }) => id === params.get('step')) ??
-    steps.find(({ status }) => status !== 'succeeded') ??
-    steps.at(-1);
-  const details = selected && <Inspector key={selected.id} run={run} step={selected} now={now} />;
+    trace.find(({ id }) => id === params.get('step')) ??
+    trace.find(({ mark }) => mark === 'failed') ??
+    trace.find(({ step }) => step.status !== 'succeeded') ??
+    trace.at(-1);
+  const details = selected && <Inspector key={selected.id} run={run} visit={selected} />;
 
   function select({ id }: Step): void {
     setParams({ step: id }, { replace: true });
@@ -47,20 +46,27 @@ function RunPage({ progress, now }: { progress: Progress; now: number }): ReactN
   }
 
   return (
-    <Page title={run.agent} badge={<Status of={run.status} />} actions={<Actions run={run} />}>
+    <Page
+      title={run.tool ?? run.agent}
+      hint={agent?.isInternal && agent.description}
+      badge={<Status of={run.status} />}
+      actions={<Actions run={run} />}
+    >
       <StatusNotice progress={progress} />
       <UndoNotice run={run} />
+      <ForkNotice run={run} />
+      <RetryNotice steps={steps} />
       {run.isRestored && <Alert color="yellow">{t('why.restored')}</Alert>}
       <Grid>
         <Grid.Col span={isWide ? 7 : 12}>
           <Stack>
-            <Waterfall steps={steps} now={now} selectedId={selected?.id} onSelect={select} />
+            <Waterfall progress={progress} selectedId={selected?.id} onSelect={select} />
             {!isWide && (
               <div ref={inspector} style={{ scrollMarginTop: 60 }}>
                 {details}
               </div>
             )}
-            {agent && (
+            {agent && !agent.isInternal && (
               <AgentGraph diagram={agent.graph} progress={progress} selected={selected?.node} onSelect={select} />
             )}
             <Summary run={run} />
@@ -96,7 +102,14 @@ function Actions({ run }: { run: Run }): ReactNode {
         </Button>
       ))}
       {maySubmit && <CancelTreeButton run={run} />}
-      {action && <RunActionDialog action={action} runs={[run]} onClose={() => setAction(undefined)} />}
+      {action && (
+        <RunActionDialog
+          action={action}
+          count={1}
+          act={() => holdpoint.runs[action](run.id)}
+          onClose={() => setAction(undefined)}
+        />
+      )}
     </>
   );
 }

@@ -7,12 +7,13 @@ import { useResource } from '../http/use-resource.ts';
 import { Collapsible } from '../ui/collapsible.tsx';
 import { textOf, useSpokenMessages } from '../ui/conversation.tsx';
 import { Copyable } from '../ui/copyable.tsx';
-import { formatDuration, formatTime } from '../ui/format.ts';
+import { formatDuration, formatTime, humanize } from '../ui/format.ts';
 import { Panel } from '../ui/panel.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Facts, Json } from '../ui/values.tsx';
 import { cacheFact, usageFacts } from './call.tsx';
+import { Effects } from './effects.tsx';
 
 export function Summary({ run }: { run: Run }): ReactNode {
   const { t } = useTranslation();
@@ -20,7 +21,7 @@ export function Summary({ run }: { run: Run }): ReactNode {
   const message = useSpokenMessages({ agent: run.agent, state: run.input }).findLast(({ role }) => role === 'user');
   const children = useResource<Page<ListedRun>>(`/runs?parentRunId=${id}`, {
     isLive: ({ data }) => [run, ...data].some((each) => !each.finishedAt),
-  }).data?.data;
+  }).data;
 
   return (
     <Panel title={t('common.run')}>
@@ -30,6 +31,8 @@ export function Summary({ run }: { run: Run }): ReactNode {
             [t('runs.id'), <Copyable key="id" text={id} />],
             [t('common.agent'), `${run.agent} · ${t('agents.version', { version: run.version })}`],
             [t('common.user'), run.userId],
+            [t('runs.outcome'), run.outcome && humanize(run.outcome)],
+            [t('run.effects'), run.effects.length > 0 && <Effects key="effects" run={run} />],
             [t('runs.started'), formatTime(createdAt)],
             [t('runs.duration'), finishedAt && formatDuration(Date.parse(finishedAt) - Date.parse(createdAt))],
             ...usageFacts(run.usage),
@@ -45,7 +48,7 @@ export function Summary({ run }: { run: Run }): ReactNode {
             [t('run.parent'), parentRunId && <RunLink key="parent" id={parentRunId} />],
             [
               t('run.children'),
-              children?.length ? children.map((child) => <Child key={child.id} run={child} />) : null,
+              children?.data.length ? <Children key="children" page={children} parentId={id} /> : null,
             ],
             [t('run.trace'), <Copyable key="trace" text={run.traceId} />],
           ]}
@@ -60,10 +63,20 @@ export function Summary({ run }: { run: Run }): ReactNode {
   );
 }
 
-function Child({ run }: { run: ListedRun }): ReactNode {
+function Children({ page, parentId }: { page: Page<ListedRun>; parentId: string }): ReactNode {
+  const { t } = useTranslation();
   return (
-    <Group gap="xs">
-      <RunLink id={run.id} /> {run.agent} <Status of={run.status} />
-    </Group>
+    <>
+      {page.data.map((run) => (
+        <Group key={run.id} gap="xs">
+          <RunLink id={run.id} /> {run.tool ?? run.agent} <Status of={run.status} />
+        </Group>
+      ))}
+      {page.nextCursor && (
+        <Anchor component={Link} to={`/runs?parentRunId=${parentId}`}>
+          {t('search.all')}
+        </Anchor>
+      )}
+    </>
   );
 }

@@ -2,10 +2,12 @@ import { skipToken, useQuery, type UseQueryResult } from '@tanstack/react-query'
 import type { Page, Run, Step } from '../../client/index.ts';
 import { holdpoint } from '../http/client.ts';
 import { LIVE_MS } from '../http/use-resource.ts';
+import { traceOf, type Visit } from '../trace/trace.ts';
 
 export interface Progress {
   run: Run;
   steps: Step[];
+  trace: Visit[];
   pages: Page<Step>[];
 }
 
@@ -30,5 +32,6 @@ async function read(id: string, known: Page<Step>[], signal: AbortSignal): Promi
   const pages = known.slice(0, firstOpen);
   do pages.push(await holdpoint.runs.steps(id, { cursor: pages.at(-1)?.nextCursor ?? undefined }, { signal }));
   while (pages.at(-1)?.nextCursor);
-  return { run, pages, steps: pages.flatMap(({ data }) => data) };
+  const steps = pages.flatMap(({ data }) => data);
+  return { run, pages, steps, trace: traceOf(steps, Date.now()) };
 }

@@ -1,70 +1,91 @@
-import { Activity, Search } from 'lucide-react';
+import { Text } from '@mantine/core';
+import { Activity } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useLocation } from 'react-router';
-import type { ListedRun, Run } from '../../client/index.ts';
-import { hasStatus } from '../http/client.ts';
+import type { RunCount } from '../../api/types.ts';
+import type { ListedRun } from '../../client/index.ts';
+import { useFilters } from '../http/filters.ts';
 import { useAgentNames } from '../http/use-agents.ts';
+import { useCount } from '../http/use-count.ts';
 import { useList } from '../http/use-list.ts';
-import { useResource } from '../http/use-resource.ts';
+import { ThreadPanel } from '../search/thread-panel.tsx';
 import { useMay } from '../shell/session.ts';
 import { Empty } from '../ui/empty.tsx';
-import { ChoiceFilter, Filters, PeriodFilter, StatusFilter, TextFilter, useFilters } from '../ui/filters.tsx';
-import { Loaded } from '../ui/loaded.tsx';
+import {
+  ChoiceFilter,
+  Filters,
+  LinkedFilter,
+  PeriodFilter,
+  SearchFilter,
+  StatusFilter,
+  TextFilter,
+} from '../ui/filters.tsx';
+import { formatTime, shortId } from '../ui/format.ts';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
-import { BulkActions } from './bulk-actions.tsx';
+import { BulkActions, BulkReport, type Report } from './bulk-actions.tsx';
 import { RunTable } from './run-table.tsx';
 
 const STATUSES = ['queued', 'running', 'waiting', 'succeeded', 'failed', 'cancelled'] as const;
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
-  const { runId, ...filters } = useFilters('runId', 'agent', 'status', 'userId', 'threadId', 'from', 'to');
+  const filters = useFilters('q', 'agent', 'status', 'userId', 'from', 'to', 'threadId', 'parentRunId', 'endedFrom');
   const { search } = useLocation();
 
   return (
     <Page title={t('section.runs')}>
       <Filters>
+        <SearchFilter />
         <ChoiceFilter name="agent" label={t('common.agent')} options={useAgentNames()} />
         <StatusFilter among={STATUSES} />
         <TextFilter name="userId" label={t('common.user')} />
-        <TextFilter name="threadId" label={t('runs.thread')} isId />
-        <TextFilter name="runId" label={t('runs.id')} isId />
         <PeriodFilter />
+        <LinkedFilter name="threadId" label={t('run.thread')} format={shortId} />
+        <LinkedFilter name="parentRunId" label={t('run.parent')} format={shortId} />
+        <LinkedFilter name="endedFrom" label={t('runs.endedFrom')} format={formatTime} />
       </Filters>
-      {runId ? <OneRun id={runId.trim()} /> : <ManyRuns key={search} filters={filters} />}
+      <Runs key={search} filters={filters} />
+      {filters.threadId && <ThreadPanel id={filters.threadId} />}
     </Page>
   );
 }
 
-function OneRun({ id }: { id: string }): ReactNode {
-  const { t } = useTranslation();
-  const query = useResource<Run>(id && `/runs/${encodeURIComponent(id)}`, {
-    isLive: ({ finishedAt }) => !finishedAt,
-  });
-  if (!id || hasStatus(query.error, 404)) return <Empty icon={Search} title={t('common.noMatch')} />;
-  return <Loaded query={query}>{(run) => <RunTable runs={[run]} />}</Loaded>;
-}
-
-function ManyRuns({ filters }: { filters: Record<string, string> }): ReactNode {
+function Runs({ filters }: { filters: Record<string, string> }): ReactNode {
   const { t } = useTranslation();
   const maySubmit = useMay('submit');
   const [ids, setIds] = useState<string[]>([]);
+  const [report, setReport] = useState<Report>();
   // Rows must not move while someone is picking them.
-  const list = useList<ListedRun>('/runs', filters, { isLive: ids.length === 0 });
+  const isLive = ids.length === 0;
+  const list = useList<ListedRun>('/runs', filters, { isLive });
+  const matches = useCount<RunCount>('/runs', filters, isLive);
   const empty = <Empty icon={Activity} title={t('runs.none')} hint={t('runs.noneHint')} filters={filters} />;
 
   return (
-    <Paged list={list} empty={empty}>
-      {(runs) => (
-        <>
-          <RunTable runs={runs} selection={maySubmit ? { ids, set: setIds } : undefined} />
-          {ids.length > 0 && (
-            <BulkActions runs={runs.filter(({ id }) => ids.includes(id))} onClear={() => setIds([])} />
-          )}
-        </>
-      )}
-    </Paged>
+    <>
+      {report && <BulkReport report={report} onClose={() => setReport(undefined)} />}
+      <Paged list={list} empty={empty}>
+        {(runs) => (
+          <>
+            <Text c="dimmed" mih="1lh">
+              {matches && t('runs.count', { count: matches.count })}
+            </Text>
+            <RunTable runs={runs} selection={maySubmit ? { ids, set: setIds } : undefined} />
+            {ids.length > 0 && (
+              <BulkActions
+                key={ids.join()}
+                chosen={runs.filter(({ id }) => ids.includes(id))}
+                filters={filters}
+                matches={matches}
+                onReport={setReport}
+                onClear={() => setIds([])}
+              />
+            )}
+          </>
+        )}
+      </Paged>
+    </>
   );
 }

@@ -7,6 +7,7 @@ import { formatDuration, shortId } from '../ui/format.ts';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Time } from '../ui/time.tsx';
+import { Outcome } from './outcome.tsx';
 
 interface Selection {
   ids: string[];
@@ -37,17 +38,6 @@ export function RunTable({ runs, selection }: { runs: ListedRun[]; selection?: S
     ),
   });
 
-  function latest({ error, waitingFor: [wait], reply }: ListedRun): ReactNode {
-    const text = error?.message ?? (wait ? t(`why.${wait.kind}`) : reply);
-    return (
-      text && (
-        <Text c="dimmed" lineClamp={1} className="prose">
-          {text}
-        </Text>
-      )
-    );
-  }
-
   return (
     <DataTable
       items={runs}
@@ -55,7 +45,10 @@ export function RunTable({ runs, selection }: { runs: ListedRun[]; selection?: S
         selection !== undefined && picker(selection),
         { title: t('common.run'), cell: ({ id }) => <RunLink id={id} /> },
         { title: t('common.status'), cell: ({ status }) => <Status of={status} /> },
-        { title: t('common.agent'), cell: ({ agent }) => <Text truncate>{agent}</Text> },
+        {
+          title: t('common.agent'),
+          cell: ({ agent, tool }) => <Text truncate>{tool ? `${agent} › ${tool}` : agent}</Text>,
+        },
         {
           title: t('common.user'),
           cell: ({ userId }) =>
@@ -65,7 +58,7 @@ export function RunTable({ runs, selection }: { runs: ListedRun[]; selection?: S
               </Text>
             ),
         },
-        { title: t('runs.outcome'), cell: latest },
+        { title: t('runs.outcome'), cell: (run) => <Outcome run={run} /> },
         { title: t('runs.started'), cell: ({ createdAt }) => <Time at={createdAt} /> },
         {
           title: t('runs.duration'),

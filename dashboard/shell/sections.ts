@@ -6,6 +6,7 @@ import {
   Inbox,
   KeyRound,
   ScrollText,
+  Search,
   Users,
   Webhook,
   MessagesSquare,
@@ -47,6 +48,12 @@ export const SECTIONS: Section[] = [
       { index: true, lazy: () => import('../runs/page.tsx') },
       { path: ':id', lazy: () => import('../run/page.tsx') },
     ],
+  },
+  {
+    name: 'search',
+    icon: Search,
+    needs: 'read',
+    pages: [{ index: true, lazy: () => import('../search/page.tsx') }],
   },
   {
     name: 'ledger',

@@ -11,12 +11,14 @@ import * as numbers from './numbers.ts';
 import * as overview from './overview.ts';
 import * as people from './people.ts';
 import * as runs from './runs.ts';
+import * as search from './search.ts';
 
 const en = {
   ...common.en,
   ...failures.en,
   ...approvals.en,
   ...runs.en,
+  ...search.en,
   ...agents.en,
   ...ledger.en,
   ...memory.en,
@@ -30,6 +32,7 @@ const zh = {
   ...failures.zh,
   ...approvals.zh,
   ...runs.zh,
+  ...search.zh,
   ...agents.zh,
   ...ledger.zh,
   ...memory.zh,

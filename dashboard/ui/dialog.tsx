@@ -15,6 +15,8 @@ interface Props<Result> {
   onDone?: (result: Result) => void;
   onClose: () => void;
   isDestructive?: boolean;
+  /** It cannot be done yet. */
+  isDisabled?: boolean;
   isWide?: boolean;
   children: ReactNode;
 }
@@ -28,6 +30,7 @@ export function Dialog<Result>({
   onDone,
   onClose,
   isDestructive,
+  isDisabled,
   isWide,
   children,
 }: Props<Result>): ReactNode {
@@ -58,7 +61,12 @@ export function Dialog<Result>({
           <Button variant="default" onClick={onClose}>
             {t('common.back')}
           </Button>
-          <Button type="submit" color={isDestructive ? 'red.9' : undefined} loading={act.isPending}>
+          <Button
+            type="submit"
+            color={isDestructive ? 'red.9' : undefined}
+            loading={act.isPending}
+            disabled={isDisabled}
+          >
             {verb}
           </Button>
         </Group>

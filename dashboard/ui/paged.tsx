@@ -1,7 +1,9 @@
 import { Button, Group, Stack } from '@mantine/core';
+import { CalendarX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { List } from '../http/use-list.ts';
+import { Empty } from './empty.tsx';
 import { Loaded } from './loaded.tsx';
 
 interface Props<Item> {
@@ -10,8 +12,9 @@ interface Props<Item> {
   children: (items: Item[]) => ReactNode;
 }
 
-export function Paged<Item>({ list: { query, previous, next }, empty, children }: Props<Item>): ReactNode {
+export function Paged<Item>({ list: { query, isHeld, previous, next }, empty, children }: Props<Item>): ReactNode {
   const { t } = useTranslation();
+  if (isHeld) return <Empty icon={CalendarX} title={t('filters.held')} />;
   return (
     <Stack gap="sm">
       <Loaded query={query}>{({ data }) => (data.length > 0 ? children(data) : empty)}</Loaded>

@@ -16,6 +16,7 @@ export const STATUS_COLORS: Record<StatusName, string> = {
   succeeded: 'teal',
   approved: 'teal',
   failed: 'red',
+  caught: 'orange',
   rejected: 'red',
   cancelled: 'gray',
   expired: 'gray',

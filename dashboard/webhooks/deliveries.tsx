@@ -7,24 +7,28 @@ import { useParams } from 'react-router';
 import type { DeliveryView, WebhookView } from '../../api/types.ts';
 import type { Page as PageOf } from '../../client/index.ts';
 import { transport } from '../http/client.ts';
+import { useFilters } from '../http/filters.ts';
 import { useList } from '../http/use-list.ts';
 import { useResource } from '../http/use-resource.ts';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { notifyFailure } from '../ui/failure.tsx';
-import { Filters, StatusFilter, useFilters } from '../ui/filters.tsx';
+import { Filters, StatusFilter } from '../ui/filters.tsx';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
 import { RunLink } from '../ui/run-link.tsx';
 import { Status } from '../ui/status.tsx';
 import { Time } from '../ui/time.tsx';
+import { FailingNotice } from './failing-notice.tsx';
 
 const STATUSES = ['pending', 'succeeded', 'failed'] as const;
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
   const { id = '' } = useParams();
-  const webhook = useResource<PageOf<WebhookView>>('/webhooks').data?.data.find((each) => each.id === id);
+  const webhook = useResource<PageOf<WebhookView>>('/webhooks', { isLive: true }).data?.data.find(
+    (each) => each.id === id,
+  );
   const list = useList<DeliveryView>(`/webhooks/${encodeURIComponent(id)}/deliveries`, useFilters('status'));
   const resend = useMutation({
     mutationFn: (delivery: DeliveryView) => transport.post(`/deliveries/${delivery.id}/resend`),
@@ -51,6 +55,7 @@ export function Component(): ReactNode {
 
   return (
     <Page title={t('webhooks.deliveries')} hint={webhook?.url}>
+      {webhook && <FailingNotice webhook={webhook} />}
       <Filters>
         <StatusFilter among={STATUSES} />
       </Filters>

@@ -12,11 +12,12 @@ import { Empty } from '../ui/empty.tsx';
 import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
 import { Time } from '../ui/time.tsx';
+import { FailingNotice } from './failing-notice.tsx';
 import { NewWebhookDialog } from './new-webhook.tsx';
 
 export function Component(): ReactNode {
   const { t } = useTranslation();
-  const list = useList<WebhookView>('/webhooks', {}, { isLive: false });
+  const list = useList<WebhookView>('/webhooks');
   const columns: Column<WebhookView>[] = [
     {
       title: t('webhooks.url'),
@@ -66,6 +67,9 @@ export function Component(): ReactNode {
       hint={t('webhooks.hint')}
       actions={<CreateButton label={t('webhooks.new')} dialog={NewWebhookDialog} />}
     >
+      {list.query.data?.data.map((webhook) => (
+        <FailingNotice key={webhook.id} webhook={webhook} />
+      ))}
       <Paged list={list} empty={<Empty icon={Webhook} title={t('webhooks.none')} hint={t('webhooks.noneHint')} />}>
         {(webhooks) => <DataTable items={webhooks} columns={columns} />}
       </Paged>

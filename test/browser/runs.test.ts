@@ -109,6 +109,7 @@ test('shows every step of a run that fills more than one page', async () => {
   const page = await open(`/runs/${run.id}`);
   await stack.ended(run.id, 120_000);
   await sees(page, 'add ×205');
+  await page.locator('[data-node="__end__"][data-status="succeeded"]').waitFor();
   expect(await page.getByRole('button', { name: /^Succeeded ?add/ }).count()).toBe(205);
 });
 
@@ -131,6 +132,7 @@ test('says why a run failed, and retries the chosen runs once that is confirmed'
   await page.getByLabel('Select all').check();
   await button(page, 'Retry 2 runs').click();
   await button(page.getByRole('dialog'), 'Retry 2 runs').click();
+  await sees(page, '2 runs were retried.');
   await sees(page, 'Nothing matches these filters');
   for (const { id } of runs) expect((await stack.ended(id)).status).toBe('succeeded');
 });
@@ -147,7 +149,7 @@ test('pages through runs, finds one by its id, and cancels it', async () => {
   await button(page, 'Previous').click();
   await page.getByRole('row').nth(25).waitFor();
 
-  await page.getByLabel('Run id').fill(waiting.id);
+  await page.getByLabel('Search').fill(waiting.id);
   await page.getByRole('link', { name: waiting.id.slice(-8) }).click();
   await button(page, 'Cancel run').click();
   await button(page, 'Cancel 1 run').click();
@@ -155,13 +157,11 @@ test('pages through runs, finds one by its id, and cancels it', async () => {
   expect((await stack.read(waiting.id)).status).toBe('cancelled');
 });
 
-test('asks for the whole id, and forgives the spaces around one', async () => {
+test('finds a thread’s run by the end of the thread’s id, and forgives the spaces around it', async () => {
   const { id, threadId } = await stack.run({ agent: 'counter', input: {} });
   const page = await open('/runs');
-  await page.getByLabel('Thread id').fill(threadId.slice(-8));
-  await sees(page, 'Paste the whole id.');
-  await page.getByLabel('Thread id').fill(` ${threadId} `);
-  await page.waitForURL(`**/runs?threadId=${threadId}`);
+  await page.getByLabel('Search').fill(` ${threadId.slice(-8)} `);
+  await sees(page, /^1 run$/);
   await sees(page, id.slice(-8));
 });
 
