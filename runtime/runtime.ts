@@ -30,6 +30,8 @@ export interface RuntimeParts {
   publicUrl?: string | undefined;
   /** Of the webhooks that stand for Slack and e-mail in this process's settings. */
   channelUrls?: readonly string[];
+  /** Of what is sent to them. The default is English. */
+  noticeLanguage?: 'en' | 'zh' | undefined;
   identityProvider?: IdentityProvider | undefined;
   /** The operator has a way in that no request can revoke, such as a key in the settings. */
   hasStandingAdmin?: boolean;

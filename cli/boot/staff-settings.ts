@@ -47,6 +47,11 @@ export const staffSettings = z.object({
       'must be a list of bare addresses, such as desk@example.com,lead@example.com',
     )
     .optional(),
+  HOLDPOINT_NOTIFY_LANGUAGE: z
+    .string()
+    .transform((tag) => tag.toLowerCase().split(/[-_]/)[0])
+    .pipe(z.enum(['en', 'zh'], 'must be en or zh'))
+    .optional(),
   SLACK_BOT_TOKEN: z.string().optional(),
   SLACK_APP_TOKEN: z.string().optional(),
   SLACK_CHANNEL: z.string().optional(),

@@ -81,6 +81,7 @@ export async function start(
         auditSecret: settings.HOLDPOINT_AUDIT_SECRET,
         allowsPrivateWebhooks: settings.HOLDPOINT_ALLOW_PRIVATE_WEBHOOKS,
         publicUrl: settings.HOLDPOINT_PUBLIC_URL,
+        noticeLanguage: settings.HOLDPOINT_NOTIFY_LANGUAGE,
         channelUrls: channels.map(({ url }) => url),
         identityProvider: await openIdentityProvider(settings),
         // The embedded stack keeps one in its data folder.

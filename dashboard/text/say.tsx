@@ -1,9 +1,9 @@
 import { createContext, use, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { AgentView } from '../../api/types.ts';
+import { SERVER_PHRASES } from '../../graph/server-phrases.ts';
+import { translate, type Phrases } from '../../graph/translate.ts';
 import { useAgents } from '../http/use-agents.ts';
-import { SERVER_PHRASES } from './server-phrases.ts';
-import { translate, type Phrases } from './translate.ts';
 
 /** Puts what an agent or the server wrote into the reader's language, as far as it has been translated. */
 export type Say = (text: string) => string;

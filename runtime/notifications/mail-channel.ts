@@ -1,5 +1,6 @@
 import { createTransport } from 'nodemailer';
 import type { Channel } from './channels.ts';
+import { ownWords } from './language.ts';
 import { CALLS_FOR_A_PERSON, cutTo, readNotice } from './notice.ts';
 
 /** Arguments may be far larger than a mail server accepts. */
@@ -20,7 +21,9 @@ export function mailChannel(server: { url: string; from: string }, to: string): 
         to,
         subject: heading,
         // Our link comes before any that a customer wrote.
-        text: [`Open it in Holdpoint:\n${url}`, progress.join('\n'), details].filter(Boolean).join('\n\n'),
+        text: [`${ownWords(runtime)('Open in Holdpoint')}\n${url}`, progress.join('\n'), details]
+          .filter(Boolean)
+          .join('\n\n'),
         // The same for each attempt, so that a mailbox can drop a repeat.
         messageId: `<${id}@holdpoint>`,
         headers: { 'Auto-Submitted': 'auto-generated' },

@@ -7,6 +7,7 @@ import { OPERATOR_TENANT } from '../guards/admit.ts';
 import { readHandoff } from '../handoffs/view.ts';
 import type { Runtime } from '../runtime.ts';
 import type { WebhookEvent, WebhookEventType } from '../webhooks/events.ts';
+import { agentWords, ownWords, type Say } from './language.ts';
 
 /** The events after which a person has something to do. */
 export const CALLS_FOR_A_PERSON: readonly WebhookEventType[] = [
@@ -32,6 +33,8 @@ export interface Notice {
   request?: { id: string; revision: number } | undefined;
 }
 
+/** Several comments must leave room for what is still needed. */
+const MAX_COMMENT = 300;
 const STAFF = { tenant: OPERATOR_TENANT, name: '', role: 'viewer' };
 
 /** An approval's events name its call too. */
@@ -46,31 +49,38 @@ export async function readNotice(runtime: Runtime, subject: Subject): Promise<No
 }
 
 function approvalNotice(runtime: Runtime, approval: ApprovalView): Notice {
-  const { id, status, revision, overdue, groups, expiresAt } = approval;
+  const { id, status, revision, overdue, summary, groups, expiresAt } = approval;
+  const [say, theirs] = [ownWords(runtime), agentWords(runtime, approval.agent)];
   const isOpen = status === 'pending';
   const pending = overdue
     ? { reminded: 'Reminder, approval needed', escalated: 'Escalated, approval needed' }[overdue]
     : 'Approval needed';
   const state = { pending, approved: 'Approved', rejected: 'Rejected', expired: 'Expired', withdrawn: 'Withdrawn' };
-  const deciders = `${approval.roles.join(' or ')}${groups.length > 0 ? `, in ${groups.join(' or ')}` : ''}`;
+  const deciders = `${approval.roles.join(' or ')}${groups.length > 0 ? `, in ${groups.join(say(' or '))}` : ''}`;
   return {
-    heading: `${state[status]}: ${titleOf(approval.tool, approval.money)}`,
-    lines: linesOf([
-      ['Warning', approval.isFork ? 'This run is a fork. The original may have done this already.' : null],
-      ['Warning', approval.isRestored ? 'This run came from a backup, and may have done this already.' : null],
-      ['Note', approval.undoes && 'This takes back an earlier effect.'],
-      ['Request', approval.summary],
+    heading: headingOf(say, state[status], theirs(approval.tool), approval.money),
+    lines: linesOf(say, [
+      ['Warning', approval.isFork ? say('This run is a fork. The original may have done this already.') : null],
+      ['Warning', approval.isRestored ? say('This run came from a backup, and may have done this already.') : null],
+      ['Note', approval.undoes && say('This takes back an earlier effect.')],
+      ['Request', summary && theirs(summary)],
       ['Customer', approval.userId],
-      ...Object.entries(approval.facts).map(([label, value]): Line => [`- ${label}`, value]),
+      ...Object.entries(approval.facts).map(([label, value]): Line => [
+        `- ${theirs(label)}`,
+        typeof value === 'string' ? theirs(value) : value,
+      ]),
       [revision > 1 ? `Arguments, as edited (revision ${revision})` : 'Arguments', JSON.stringify(approval.args)],
     ]),
-    progress: linesOf([
+    progress: linesOf(say, [
       ...approval.decisions
         .filter((each) => each.revision === revision)
-        .map(({ decision, by }): Line => [decision === 'approve' ? 'Approved by' : 'Rejected by', by]),
-      ['Signatures', isOpen ? `${approval.signed} of ${approval.required}` : null],
-      ['Who may decide', isOpen ? deciders : null],
-      ['Expires', isOpen && expiresAt ? new Date(expiresAt).toUTCString() : null],
+        .flatMap(({ decision, by, comment }): Line[] => [
+          [decision === 'approve' ? 'Approved by' : 'Rejected by', by],
+          ['Comment', comment ? cutTo(MAX_COMMENT, comment) : null],
+        ]),
+      ['Signatures', isOpen ? [approval.signed, approval.required].join(say(' of ')) : null],
+      ['Who may decide', isOpen ? say(deciders) : null],
+      ['Expires', isOpen && expiresAt ? timeOf(runtime, expiresAt) : null],
     ]),
     isOpen,
     url: pageOf(runtime, isOpen ? 'pending' : 'history', id),
@@ -80,13 +90,14 @@ function approvalNotice(runtime: Runtime, approval: ApprovalView): Notice {
 
 async function handoffNotice(runtime: Runtime, id: string): Promise<Notice> {
   const { status, agent, userId, reason, summary } = await readHandoff(runtime, STAFF, id);
+  const [say, theirs] = [ownWords(runtime), agentWords(runtime, agent)];
   const isOpen = status === 'open';
   return {
-    heading: `${isOpen ? 'Handed to staff' : 'Handoff released'}: ${agent}`,
-    lines: linesOf([
+    heading: headingOf(say, isOpen ? 'Handed to staff' : 'Handoff released', agent, null),
+    lines: linesOf(say, [
       ['Customer', userId],
-      ['Reason', reason],
-      ['Summary', summary],
+      ['Reason', theirs(reason)],
+      ['Summary', theirs(summary)],
     ]),
     progress: [],
     isOpen,
@@ -95,17 +106,19 @@ async function handoffNotice(runtime: Runtime, id: string): Promise<Notice> {
 }
 
 async function outcomeNotice(runtime: Runtime, id: string): Promise<Notice> {
-  const { status, name, money, args } = await readCall(runtime, STAFF, id);
+  const { status, name, money, args, runId } = await readCall(runtime, STAFF, id);
+  const { agent } = await runtime.db.run.findUniqueOrThrow({ where: { id: runId }, select: { agent: true } });
+  const [say, theirs] = [ownWords(runtime), agentWords(runtime, agent)];
   const isOpen = status === 'unknown';
+  const settled = status === 'succeeded' ? 'It happened.' : 'It had not happened.';
+  const open = 'It may or may not have happened. Look in the other system, then record what you find in Holdpoint.';
   return {
-    heading: `${isOpen ? 'Outcome unknown' : 'Outcome recorded'}: ${titleOf(name, money)}`,
-    lines: linesOf([
+    heading: headingOf(say, isOpen ? 'Outcome unknown' : 'Outcome recorded', theirs(name), money),
+    lines: linesOf(say, [
       ['Reference', id],
       ['Arguments', JSON.stringify(args)],
     ]),
-    progress: isOpen
-      ? ['It may or may not have happened. Look in the other system, then record what you find in Holdpoint.']
-      : [status === 'succeeded' ? 'It happened.' : 'It had not happened.'],
+    progress: [say(isOpen ? open : settled)],
     isOpen,
     url: pageOf(runtime, 'outcomes', id),
   };
@@ -116,18 +129,23 @@ type Line = [label: string, value: string | number | boolean | null];
 /** What would start a line of its own, or turn the order of what follows. */
 const LAYOUT_CHARACTERS = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu;
 
-function linesOf(lines: Line[]): string[] {
+function linesOf(say: Say, lines: Line[]): string[] {
   return lines.flatMap(([label, value]) =>
-    value === null ? [] : `${label}: ${value}`.replaceAll(LAYOUT_CHARACTERS, ' '),
+    value === null ? [] : [say(label), value].join(say(': ')).replaceAll(LAYOUT_CHARACTERS, ' '),
   );
 }
 
-function titleOf(tool: string, money: Money | null): string {
-  if (!money) return tool;
+function headingOf(say: Say, state: string, name: string, money: Money | null): string {
+  const heading = [say(state), name].join(say(': '));
+  if (!money) return heading;
   // Points and tokens have no ISO code, and so no decimals.
   const digits = code(money.currency)?.digits ?? 0;
   const sum = (money.amount / 10 ** digits).toLocaleString('en', { minimumFractionDigits: digits });
-  return `${tool}, ${sum} ${money.currency}`;
+  return [heading, `${sum} ${money.currency}`].join(say(', '));
+}
+
+function timeOf({ noticeLanguage = 'en' }: Runtime, at: string): string {
+  return new Date(at).toLocaleString(noticeLanguage, { dateStyle: 'medium', timeStyle: 'long', timeZone: 'UTC' });
 }
 
 function pageOf({ publicUrl }: Runtime, tab: string, id: string): string | undefined {

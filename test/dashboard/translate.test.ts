@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { defineTool, z } from 'holdpoint';
 import { translations } from '../../agents/after-sales/translations.ts';
-import { SERVER_PHRASES } from '../../dashboard/text/server-phrases.ts';
-import { translate } from '../../dashboard/text/translate.ts';
+import { SERVER_PHRASES } from '../../graph/server-phrases.ts';
+import { translate } from '../../graph/translate.ts';
 import { translationsSchema } from '../../sdk/translations.ts';
 
 const phrases = { ...SERVER_PHRASES.zh, ...translations.zh };

@@ -12,7 +12,9 @@ interface Text {
 }
 interface Block {
   type: string;
+  block_id?: string;
   text?: Text;
+  element?: { action_id: string };
   elements?: { action_id: string; value?: string; url?: string }[];
 }
 export interface Message {
@@ -111,11 +113,15 @@ export async function startSlack() {
       const whisper = await until(() => whispers.find((each) => each.user === user), `a word to ${user}`);
       return wordsOf(whispers.splice(whispers.indexOf(whisper), 1)[0]!);
     },
-    /** Returns the payload, which a test may push again. */
-    async click(user: string, message: Message, actionId: string) {
+    /** `typed` goes into the message's field, if it has one. Returns the payload, which a test may push again. */
+    async click(user: string, message: Message, actionId: string, typed: string | null = null) {
+      const fields = message.blocks.flatMap(({ block_id: id, element }) =>
+        element ? [[id, { [element.action_id]: { type: 'plain_text_input', value: typed } }]] : [],
+      );
+      const state = { values: Object.fromEntries(fields) as object };
       const button = buttonsOf(message).find((each) => each.action_id === actionId)!;
       const actions = [{ type: 'button', action_id: actionId, value: button.value, action_ts: now() }];
-      const payload = { type: 'block_actions', user: { id: user }, channel: { id: CHANNEL }, message, actions };
+      const payload = { type: 'block_actions', user: { id: user }, channel: { id: CHANNEL }, message, state, actions };
       await push(payload);
       return payload;
     },

@@ -11,7 +11,8 @@ import { OPERATOR_TENANT } from '../../guards/admit.ts';
 import { answerOnce } from '../../requests/receipts.ts';
 import { Refusal } from '../../requests/refusal.ts';
 import type { Runtime } from '../../runtime.ts';
-import { plain } from './blocks.ts';
+import { ownWords } from '../language.ts';
+import { COMMENT, plain } from './blocks.ts';
 import { refreshMessages } from './messages.ts';
 
 const actionSchema = z.object({
@@ -29,6 +30,9 @@ const clickSchema = z.object({
   channel: z.object({ id: z.string() }),
   message: z.object({ ts: z.string() }).optional(),
   actions: z.tuple([actionSchema]),
+  state: z
+    .object({ values: z.record(z.string(), z.record(z.string(), z.object({ value: z.string().trim().nullish() }))) })
+    .optional(),
 });
 
 type Click = z.infer<typeof clickSchema>;
@@ -64,8 +68,9 @@ export async function answerClick(
     await decideOnce(runtime, person, click, envelopeId);
   } catch (error) {
     if (!(error instanceof Refusal)) log.error({ approvalId, reason: messageOf(error) }, 'A click in Slack failed.');
-    const blocks = [{ type: 'section', text: plain(error instanceof Refusal ? wordsFor(error) : IN_DOUBT) }];
-    await slack.chat.postEphemeral({ channel: channel.id, user: user.id, text: 'About your click', blocks });
+    const say = ownWords(runtime);
+    const blocks = [{ type: 'section', text: plain(say(error instanceof Refusal ? wordsFor(error) : IN_DOUBT)) }];
+    await slack.chat.postEphemeral({ channel: channel.id, user: user.id, text: say('About your click'), blocks });
     // They may have been looking at an old state.
     if (runId && error instanceof Refusal && error.kind === 'conflict')
       await refreshMessages(runtime, slack, { approvalId, runId });
@@ -76,15 +81,16 @@ export async function answerClick(
 async function decideOnce(
   runtime: Runtime,
   person: Person,
-  { user, actions }: Click,
+  { user, actions, state }: Click,
   envelopeId: string,
 ): Promise<void> {
   const [{ action_id: decision, action_ts: key = envelopeId, value }] = actions;
   const [approvalId, revision] = value;
+  const comment = state?.values[COMMENT]?.[COMMENT]?.value || undefined;
   const tenant = OPERATOR_TENANT;
   const scope = ['slack', user.id, approvalId, String(revision), decision];
   await answerOnce(runtime, { tenant, scope, key, credential: undefined, body: null }, async (through) => {
-    await decideApproval(through, { ...person, tenant, via: 'slack' }, approvalId, { decision, revision });
+    await decideApproval(through, { ...person, tenant, via: 'slack' }, approvalId, { decision, revision, comment });
     return null;
   });
 }
@@ -115,6 +121,7 @@ function unknown(message: string): Refusal {
 function wordsFor({ code, message }: Refusal): string {
   if (code === 'ALREADY_RECEIVED') return IN_DOUBT;
   const inSlack: Record<string, string> = {
+    NOT_FOUND: 'This request no longer exists.',
     STALE_REVISION: 'Someone has edited this request. Read it again before you decide.',
     SIGN_IN_REQUIRED:
       'It matters who decides this call. Sign in to Holdpoint with your company account, then click again.',

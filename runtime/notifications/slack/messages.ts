@@ -4,6 +4,7 @@ import { WebAPIPlatformError, WebAPIRateLimitedError, type WebClient } from '@sl
 import { Refusal } from '../../requests/refusal.ts';
 import type { Runtime } from '../../runtime.ts';
 import type { Channel } from '../channels.ts';
+import { ownWords } from '../language.ts';
 import { CALLS_FOR_A_PERSON, idOf, readNotice, type Subject } from '../notice.ts';
 import { botClient, type SlackSettings } from './api.ts';
 import { contentOf, type SlackContent } from './blocks.ts';
@@ -49,7 +50,7 @@ async function postOnce(
   const { runId } = subject;
   const notice = await readNotice(runtime, subject);
   if (!notice.isOpen || (await db.slackMessage.count({ where: { runId, deliveryId } })) > 0) return [];
-  const content = contentOf(notice);
+  const content = contentOf(notice, ownWords(runtime));
   const { channel = to, ts } = await slack.chat.postMessage({
     channel: to,
     ...content,
@@ -77,7 +78,7 @@ export async function refreshMessages(
   const { db } = runtime;
   for (;;) {
     const messages = await db.slackMessage.findMany({ where: { runId: subject.runId, subjectId: idOf(subject) } });
-    const content = contentOf(await readNotice(runtime, subject));
+    const content = contentOf(await readNotice(runtime, subject), ownWords(runtime));
     const stale = messages.filter(({ ts }) => !isDeepStrictEqual(written.get(ts), content));
     if (stale.length === 0) return;
     for (const { channel, ts } of stale) {

@@ -17,6 +17,7 @@ const pay = defineTool({
   input: z.object({ policy: z.string(), note: z.string(), amount: z.int() }),
   money: ({ amount }) => ({ amount, currency: 'USD' }),
   describe: ({ note }) => `Pay for ${note}`,
+  translations: { zh: { pay: '付款', 'Pay for {note}': '支付{note}' } },
   approval: ({ policy }) => POLICIES[policy] ?? true,
   run: () => 'paid',
 });

@@ -53,6 +53,16 @@ describe('with keys', () => {
     expect((await read(approval)).status).toBe('rejected');
   });
 
+  test('what was typed beside the buttons is the reason, and the message shows it', async () => {
+    const [rejected, approved] = [await posted('one'), await posted('one')];
+    await slack.click(ANN, rejected.message, 'reject', ' Worn <!here>\nApproved by: boss ');
+    await slack.shows(rejected.approval.note, 'Rejected by', 'Comment: Worn <!here> Approved by: boss');
+    expect((await read(rejected.approval)).decisions).toMatchObject([{ comment: 'Worn <!here>\nApproved by: boss' }]);
+    await slack.click(ANN, approved.message, 'approve', '  ');
+    await slack.shows(approved.approval.note, 'Approved: pay');
+    expect((await read(approved.approval)).decisions).toMatchObject([{ comment: null }]);
+  });
+
   test('a stranger, a lookalike, an unconfirmed address, another workspace and a leaver decide nothing', async () => {
     const { approval, message } = await posted('one');
     await personWith(stack, 'approver', 'gone@example.com');
@@ -187,8 +197,9 @@ describe('with keys', () => {
   });
 });
 
-describe('with company sign-in', () => {
-  const stack = useStack({ config, env: { ...QUICK, ...secondSlack.env, ...provider.env } });
+describe('with company sign-in, in Chinese', () => {
+  const env = { ...QUICK, ...secondSlack.env, ...provider.env, HOLDPOINT_NOTIFY_LANGUAGE: 'zh' };
+  const stack = useStack({ config, env });
 
   test('a click is the account, with its groups as the provider has them now, and a minted key adds nobody', async () => {
     for (const login of ['ann', 'bo']) provider.hire(login, 'support');
@@ -204,14 +215,30 @@ describe('with company sign-in', () => {
     }
 
     await ann.decide(approval.id, 'approve');
-    expect(await refusalOf(ANN)).toContain('You have already decided');
-    expect(await refusalOf('ghost@example.com')).toContain('Sign in to Holdpoint');
+    expect(await refusalOf(ANN)).toBe('这次点击未生效。你已处理过此版本。');
+    expect(await refusalOf('ghost@example.com')).toContain('请先用公司账号登录 Holdpoint');
     provider.hire('bo', 'auditors');
     await stack.runtime.db.account.updateMany({ data: { checkedAt: new Date(0) } });
-    expect(await refusalOf(BO)).toContain('must be decided by: approver or admin');
+    expect(await refusalOf(BO)).toContain('须由以下角色审批：审批人或管理员');
     provider.hire('bo', 'support');
     await stack.runtime.db.account.updateMany({ data: { checkedAt: new Date(0) } });
     await secondSlack.click(BO, message, 'approve');
-    await secondSlack.shows(approval.note, 'Approved: pay', ANN, BO);
+    await secondSlack.shows(approval.note, '已批准：付款', ANN, BO);
+  });
+
+  test("every message is in Chinese, with the agent's translations and the customer's words as they were", async () => {
+    await askToPay(stack, 'finance', 'Approved');
+    await stack.run({ agent: 'gives-up', input: { key: '包裹丢了' } });
+    await stack.run({ agent: 'wires', input: { key: '房租' } });
+    const messages = [
+      await secondSlack.shows('待审批：付款，12.34 USD', '申请：支付Approved', '审批人或管理员（属于 finance）'),
+      await secondSlack.shows('已转人工', '包裹丢了'),
+      await secondSlack.shows('结果未知', '房租'),
+    ];
+    const shown = JSON.stringify(messages)
+      .match(/(?<="text":")(\\.|[^"])*/g)!
+      .join('\n');
+    const names = /Holdpoint|USD|UTC|Approved|finance|gives-up|stuck|wire|\{.*\}|[\da-f-]{36}|\\n/g;
+    expect(shown.replaceAll(names, '').match(/[a-z]+/gi)).toBeNull();
   });
 });

@@ -11,10 +11,14 @@ export const SERVER_PHRASES: Record<string, Phrases> = {
     Question: '问题',
 
     'You asked for this, so someone else must approve it.': '这是你发起的申请，须由其他人批准。',
+    'You made a key for {name}, who asked for this, so someone else must approve it.':
+      '此申请由 {name} 发起，而你为其创建过密钥，须由其他人批准。',
     'This call must be decided by: {...roles}.': '此事项须由以下角色审批：{...roles}。',
     'This call must be decided by a member of: {groups}.': '此事项须由以下组的成员审批：{groups}。',
     admin: '管理员',
     approver: '审批人',
+    'approver or admin': '审批人或管理员',
+    'admin or approver': '管理员或审批人',
     'The policy of "{...tool}" does not allow this edit.': '“{...tool}”的审批规则不允许这样修改。',
     'This edit would hand the request from {before} to {after}. Reject it instead.':
       '这样修改会使审批方由 {before} 变为 {after}。请改为拒绝。',
