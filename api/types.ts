@@ -1,6 +1,7 @@
 /** The types of what the API sends and takes, for our own callers. Only those in `client/types.ts` are public. */
 export type { KeyView } from '../runtime/access/manage-keys.ts';
 export type { PersonView } from '../runtime/access/people.ts';
+export type { RemovedPerson } from '../runtime/access/removed-people.ts';
 export type { Verification } from '../runtime/audit/verify.ts';
 export type { Erasure } from '../runtime/erasure/erase.ts';
 export type { ErasurePreview } from '../runtime/erasure/preview.ts';

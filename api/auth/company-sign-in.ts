@@ -34,7 +34,7 @@ export function companySignInRoutes(runtime: Runtime, credentials: Credentials):
   function turnAway(
     response: Response,
     page: string,
-    outcome: 'unavailable' | 'failed' | 'refused',
+    outcome: 'unavailable' | 'failed' | 'refused' | 'removed',
     about: object,
   ): void {
     log.warn(about, `A sign-in through the identity provider ended as "${outcome}".`);
@@ -75,12 +75,13 @@ export function companySignInRoutes(runtime: Runtime, credentials: Credentials):
       // Whoever was signed in here before is not the person at the keyboard.
       await credentials.signOut(request);
       const { subject, groups } = identity;
-      const accountId = await writer.transaction('upkeep', (write) =>
+      const holder = await writer.transaction('upkeep', (write) =>
         saveSignIn(write, identity, provider.roleOf(groups)),
       );
-      if (!accountId)
+      if (holder === 'removed') return turnAway(response, next, holder, { subject });
+      if (holder === 'refused')
         return turnAway(response, next, 'refused', { subject, groups, reason: 'None of these groups has a role.' });
-      await startSession(credentials, response, { accountId });
+      await startSession(credentials, response, holder);
       response.redirect(303, next);
     });
 }

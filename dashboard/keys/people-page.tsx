@@ -16,6 +16,7 @@ import { Page } from '../ui/page.tsx';
 import { Paged } from '../ui/paged.tsx';
 import { Time } from '../ui/time.tsx';
 import { NewKeyDialog } from './new-key.tsx';
+import { RemovedPeople } from './removed-people.tsx';
 import { RevokeKey } from './revoke-key.tsx';
 
 interface Props {
@@ -56,6 +57,7 @@ export function Component(): ReactNode {
       <Paged list={list} empty={empty}>
         {(people) => <DataTable items={people} columns={columns} />}
       </Paged>
+      {spansTenants && <RemovedPeople />}
     </Page>
   );
 }
@@ -133,7 +135,7 @@ function Remove({ of: { name, tenant, signedInAt } }: Props): ReactNode {
       title={t('people.removeTitle', { name })}
     >
       <Text>{t('people.removeHint')}</Text>
-      {signedInAt && <Text fw={500}>{t('people.removeAtProvider')}</Text>}
+      {signedInAt && <Text fw={500}>{t('people.removeAccount')}</Text>}
     </DeleteButton>
   );
 }

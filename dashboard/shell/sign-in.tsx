@@ -11,7 +11,7 @@ import { Logo } from './logo.tsx';
 import { Preferences } from './preferences.tsx';
 import { changeSession, readSignInMethods } from './session.ts';
 
-const OUTCOMES = ['refused', 'failed', 'unavailable'] as const;
+const OUTCOMES = ['refused', 'removed', 'failed', 'unavailable'] as const;
 
 export function SignIn(): ReactNode {
   const { t } = useTranslation();

@@ -16,6 +16,8 @@ export interface Eligibility {
   groups: readonly string[];
   /** The requester, where the policy does not let them approve. */
   barred: string | null;
+  /** Barred with them: the people who could hold the key with which they asked. */
+  keyMakers?: readonly string[];
 }
 
 export const SIGN_IN_REQUIRED: Failure = {
@@ -27,7 +29,7 @@ export const SIGN_IN_REQUIRED: Failure = {
 /** Why the policy does not let this person decide so, if it does not. Whoever asked may always reject. */
 export function whyIneligible(
   { name, role, groups: memberships = [], isUnverified }: Person,
-  { required, roles, groups, barred }: Eligibility,
+  { required, roles, groups, barred, keyMakers = [] }: Eligibility,
   isApproval: boolean,
 ): Failure | undefined {
   if (!roles.includes(role))
@@ -37,5 +39,10 @@ export function whyIneligible(
     return { code: 'GROUP_NOT_ALLOWED', message: `This call must be decided by a member of: ${groups.join(' or ')}.` };
   if (isApproval && barred !== null && isSamePerson(name, barred))
     return { code: 'OWN_REQUEST', message: 'You asked for this, so someone else must approve it.' };
+  if (isApproval && keyMakers.some((maker) => isSamePerson(name, maker)))
+    return {
+      code: 'OWN_REQUEST',
+      message: `You made a key for ${barred}, who asked for this, so someone else must approve it.`,
+    };
   return undefined;
 }

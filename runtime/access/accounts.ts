@@ -22,30 +22,46 @@ const CHECK_POLL_MS = 50;
 export type AccountDependencies = Pick<Runtime, 'db' | 'writer' | 'log' | 'identityProvider'>;
 export type ConfirmedAccount = Account & { role: Role };
 
-/** Returns the id of the account, or nothing if the person's groups give them no role. */
-export async function saveSignIn(write: Write, identity: Identity, role: Role | null): Promise<string | undefined> {
+/** Someone is `refused` whose groups give them no role. */
+export async function saveSignIn(
+  write: Write,
+  identity: Identity,
+  role: Role | null,
+): Promise<{ accountId: string } | 'refused' | 'removed'> {
   const { sql } = write;
   const { issuer, subject, email, groups, tokens } = identity;
   const tenant = OPERATOR_TENANT;
   await lockName(write, 'accounts');
   const known = await sql.account.findUnique({ where: { issuer_subject: { issuer, subject } } });
+  const { id, name } = known ?? { id: uuid(), name: await nameFor(sql, identity) };
+  if ((await sql.account.count({ where: { name, removedAt: { not: null } } })) > 0) return 'removed';
   const now = new Date();
   const said = { email, groups, role, tokens: role && tokens, checkedAt: now, confirmedAt: now, checkingUntil: null };
   if (known) await updateAccount(write, known, said);
-  if (!role) return undefined;
-  const { id, name } = known ?? { id: uuid(), name: await nameFor(sql, identity) };
+  if (!role) return 'refused';
   await sql.account.upsert({
     where: { id },
     create: { id, tenant, issuer, subject, name, ...said, signedInAt: now },
     update: { signedInAt: now },
   });
+  await adoptKeys(sql, { id, tenant, name });
   await audit(write, {
     tenant,
     actor: `person:${name}`,
     action: 'person.signed_in',
     detail: { issuer, subject, role },
   });
-  return id;
+  return { accountId: id };
+}
+
+/** A key that bore the person's name before they signed in would otherwise outlast their role at the provider. */
+async function adoptKeys(sql: Sql, { id, tenant, name }: Pick<Account, 'id' | 'tenant' | 'name'>): Promise<void> {
+  const keys = await sql.apiKey.findMany({
+    where: { tenant, accountId: null, role: { not: 'client' } },
+    select: { id: true, name: true },
+  });
+  const theirs = keys.filter((key) => isSamePerson(key.name, name)).map((key) => key.id);
+  if (theirs.length > 0) await sql.apiKey.updateMany({ where: { id: { in: theirs } }, data: { accountId: id } });
 }
 
 /**

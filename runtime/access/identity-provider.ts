@@ -178,7 +178,8 @@ function verifiedEmail({
 }: Record<'idToken' | 'userInfo', Claims | undefined>): string | null | undefined {
   const naming = [userInfo, idToken].filter((claims) => typeof claims?.email === 'string');
   if (naming.length === 0) return undefined;
-  const verifying = naming.find((claims) => String(claims?.email_verified) === 'true');
+  // Microsoft Entra ID has a claim of its own, which says that the owner of the address's domain is verified.
+  const verifying = naming.find((claims) => String(claims?.email_verified ?? claims?.xms_edov) === 'true');
   return verifying ? String(verifying.email).toLowerCase() : null;
 }
 

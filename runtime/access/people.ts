@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { comparePeople, isSamePerson } from '../../engine/calls/person-names.ts';
 import { identifier } from '../../sdk/policies.ts';
 import { audit } from '../audit/record.ts';
+import { lockName } from '../db/database.ts';
 import type { Account, ApiKey, Session } from '../db/generated/client.ts';
 import { offsetPaging, sliceOf, type Page } from '../requests/paging.ts';
 import { notFound } from '../requests/refusal.ts';
@@ -90,7 +91,10 @@ function personView(rows: [Account | ApiKey, ...(Account | ApiKey)[]], sessions:
   };
 }
 
-/** Ends every key and session that bears any spelling of the name. A repeat ends nothing more, and is no error. */
+/**
+ * Ends every key and session that bears any spelling of the name, and closes its accounts to sign-in. A repeat ends nothing
+ * more, and is no error.
+ */
 export function removePerson(
   runtime: Runtime,
   caller: Caller,
@@ -101,6 +105,8 @@ export function removePerson(
   const actor = actorIn(tenant, caller);
   return keepingAnAdmin(runtime, caller, async (write) => {
     const { sql } = write;
+    // A sign-in that is under way must not undo this.
+    await lockName(write, 'accounts');
     const isTheirs = (row: { name: string }): boolean => isSamePerson(row.name, name);
     const keys = (await sql.apiKey.findMany({ where: { tenant }, orderBy: { id: 'asc' } })).filter(isTheirs);
     const accounts = (await sql.account.findMany({ where: { tenant } })).filter(isTheirs);
@@ -108,8 +114,8 @@ export function removePerson(
     const unrevoked = keys.filter(({ revokedAt }) => revokedAt === null);
     for (const key of unrevoked) await revokeKey(write, key, actor);
     const closed = await sql.account.updateMany({
-      where: { id: { in: accounts.map(({ id }) => id) }, role: { not: null } },
-      data: { role: null, tokens: null, checkedAt: new Date() },
+      where: { id: { in: accounts.map(({ id }) => id) }, removedAt: null },
+      data: { role: null, tokens: null, checkedAt: new Date(), removedAt: new Date() },
     });
     const ended = await sql.session.deleteMany({ where: sessionsOf([...unrevoked, ...accounts]) });
     const removal = { name, revokedKeys: unrevoked.length, endedSessions: ended.count };

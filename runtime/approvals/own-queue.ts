@@ -28,7 +28,8 @@ export async function ownQueue(
   for (let place = cursor; ;) {
     const [calm, expiry, id] = place?.split('_') ?? [];
     const rows = await sql.$queryRaw<(Listed & Eligibility & { signers: string[] })[]>`
-      SELECT a.id, concat_ws('_', ${URGENCY}) AS cursor, a.roles::text[] AS roles, a.groups /* never null: groups */, a.required, a.barred, signers
+      SELECT a.id, concat_ws('_', ${URGENCY}) AS cursor, a.roles::text[] AS roles, a.groups /* never null: groups */, a.required, a.barred, signers,
+             a.key_makers AS "keyMakers" /* never null: keyMakers */
       FROM approvals a, LATERAL (SELECT ARRAY(SELECT by FROM decisions WHERE approval_id = a.id AND revision = a.revision) AS signers) AS signed
       WHERE ${matching} AND a.status = 'pending' AND (a.expires_at IS NULL OR a.expires_at > now())
         AND ${person.role} = ANY(a.roles::text[]) AND (cardinality(a.groups) = 0 OR a.groups && ${person.groups ?? []}::text[])

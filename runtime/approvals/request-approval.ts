@@ -1,5 +1,6 @@
 import type { Call } from '../../engine/journal.ts';
 import type { ApprovalTerms } from '../../sdk/approval-policy.ts';
+import { keyMakersOf } from '../access/key-makers.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import { databaseTime, instant, json, requiredJson, type Write } from '../db/database.ts';
 import type { Approval } from '../db/generated/client.ts';
@@ -25,12 +26,12 @@ export async function requestApproval(
 ): Promise<void> {
   const approvalId = call.approval?.id ?? null;
   const after = (ms: number | null): number | null => (ms === null ? null : now + ms);
-  const barred = await barredPerson(write, run.id, terms);
+  const { barred, keyMakers } = await barredPeople(write, run.id, terms);
   await write.sql.$executeRaw`
-    INSERT INTO approvals (id, tenant, run_id, call_id, tool, args, summary, facts, required, roles, groups, barred, remind_at, escalate_at, expires_at)
+    INSERT INTO approvals (id, tenant, run_id, call_id, tool, args, summary, facts, required, roles, groups, barred, key_makers, remind_at, escalate_at, expires_at)
     VALUES (${approvalId}::uuid, ${run.tenant}, ${run.id}::uuid, ${call.id}::uuid, ${call.name}, ${requiredJson(call.args)},
             ${json(terms.summary)}, ${json(terms.facts)}, ${terms.required}::int, ${terms.roles}::text[]::role[], ${terms.groups}::text[], ${barred},
-            ${instant(after(terms.remindMs))}, ${instant(after(terms.escalateMs))}, ${instant(after(terms.expiresMs))})`;
+            ${keyMakers}::text[], ${instant(after(terms.remindMs))}, ${instant(after(terms.escalateMs))}, ${instant(after(terms.expiresMs))})`;
   const detail = { approvalId, callId: call.id, args: call.args, summary: terms.summary, required: terms.required };
   await audit(write, {
     tenant: run.tenant,
@@ -42,16 +43,22 @@ export async function requestApproval(
   });
 }
 
-/** The person whom these terms forbid to approve: whoever submitted the run, or the run that it descends from. */
-export async function barredPerson({ sql }: Write, runId: string, terms: ApprovalTerms): Promise<string | null> {
-  if (terms.requesterMayApprove) return null;
-  const [requester] = await sql.$queryRaw<{ name: string }[]>`
+/** Whom these terms forbid to approve: whoever submitted the run, or the run that it descends from, and who made their keys. */
+export async function barredPeople(
+  { sql }: Write,
+  runId: string,
+  terms: ApprovalTerms,
+): Promise<Pick<Approval, 'barred' | 'keyMakers'>> {
+  const nobody = { barred: null, keyMakers: [] };
+  if (terms.requesterMayApprove) return nobody;
+  const [requester] = await sql.$queryRaw<{ tenant: string; name: string }[]>`
     WITH RECURSIVE ancestors AS (
-      SELECT parent_run_id, requested_by FROM runs WHERE id = ${runId}::uuid
-      UNION ALL SELECT r.parent_run_id, r.requested_by FROM ancestors JOIN runs r ON r.id = ancestors.parent_run_id
+      SELECT tenant, parent_run_id, requested_by FROM runs WHERE id = ${runId}::uuid
+      UNION ALL SELECT r.tenant, r.parent_run_id, r.requested_by FROM ancestors JOIN runs r ON r.id = ancestors.parent_run_id
     )
-    SELECT substring(requested_by FROM '^person:(.*)') AS name FROM ancestors WHERE requested_by LIKE 'person:%'`;
-  return requester?.name ?? null;
+    SELECT tenant, substring(requested_by FROM '^person:(.*)') AS name FROM ancestors WHERE requested_by LIKE 'person:%'`;
+  if (!requester) return nobody;
+  return { barred: requester.name, keyMakers: await keyMakersOf(sql, requester.tenant, requester.name) };
 }
 
 /** Locks the approval's run, and refuses unless the approval is still open. */

@@ -6,7 +6,7 @@ import { audit } from '../audit/record.ts';
 import { json, requiredJson, type Write } from '../db/database.ts';
 import { conflict, Refusal } from '../requests/refusal.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
-import { barredPerson, lockPendingApproval, type ApprovalRef } from './request-approval.ts';
+import { barredPeople, lockPendingApproval, type ApprovalRef } from './request-approval.ts';
 
 export interface Decision {
   by: Person & { via?: 'slack' };
@@ -61,13 +61,13 @@ export async function saveDecision(write: Write, ref: ApprovalRef, decision: Dec
   const { required } = edited?.terms ?? approval;
   if (edited) {
     const { args, terms } = edited;
-    const barred = approval.barred ?? (await barredPerson(write, runId, terms));
+    const { barred, keyMakers } = approval.barred === null ? await barredPeople(write, runId, terms) : approval;
     const roles = terms.roles.filter((role) => approval.roles.includes(role));
-    demandEligible(decision, { ...terms, barred });
+    demandEligible(decision, { ...terms, barred, keyMakers });
     await sql.$executeRaw`
       UPDATE approvals SET args = ${requiredJson(args)}, summary = ${json(terms.summary)}, required = ${required}::int,
         facts = ${json({ ...(approval.facts as object), ...terms.facts })}, roles = ${roles}::text[]::role[], barred = ${barred},
-        groups = ${terms.groups}::text[], revision = ${revision}::int
+        key_makers = ${keyMakers}::text[], groups = ${terms.groups}::text[], revision = ${revision}::int
       WHERE id = ${id}::uuid`;
     await audit(write, { ...entry, action: 'approval.edited', detail: { approvalId: id, revision, args } });
   }

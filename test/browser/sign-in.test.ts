@@ -53,11 +53,21 @@ test('an admin sees a leaver with their keys and sessions, and removes them whol
   for (const text of ['support, finance', 'Approver key, made by admin', 'By company account']) await sees(row, text);
   if (process.env.SCREENSHOTS_DIR) await admin.screenshot({ path: `${process.env.SCREENSHOTS_DIR}/people.png` });
   await button(row, 'Remove').click();
-  await sees(admin, 'Also remove them at your identity provider');
+  await sees(admin, 'They cannot sign in again');
   await button(admin.getByRole('dialog'), 'Remove').click();
-  await row.waitFor({ state: 'detached' });
+  await row.getByRole('button', { name: 'Remove' }).waitFor({ state: 'detached' });
   await button(lee, 'Sign in').waitFor();
   expect((await key.send('GET', '/v1/me')).status).toBe(401);
+
+  // The provider still knows their browser, and asks nothing.
+  const company = lee.getByRole('link', { name: 'Sign in with your company account' });
+  await company.click();
+  await sees(lee, 'An admin has removed you');
+  await button(admin, 'Let back in').click();
+  await button(admin.getByRole('dialog'), 'Let back in').click();
+  await admin.getByRole('heading', { name: 'Removed' }).waitFor({ state: 'detached' });
+  await company.click();
+  await sees(lee, 'lee@example.com');
 });
 
 test('when someone else signs in in a second tab, the first shows their name', async () => {

@@ -54,7 +54,7 @@ export async function startIdentityProvider(more: Configuration = {}) {
     ],
     jwks: { keys: [generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({ format: 'jwk' })] },
     cookies: { keys: ['a key for cookies'] },
-    claims: { email: ['email', 'email_verified'], profile: ['name'], groups: ['groups', 'realm'] },
+    claims: { email: ['email', 'email_verified', 'xms_edov'], profile: ['name'], groups: ['groups', 'realm'] },
     features: { devInteractions: { enabled: false } },
     ttl: Object.fromEntries(
       ['AccessToken', 'Grant', 'IdToken', 'Interaction', 'RefreshToken', 'Session'].map((kind) => [kind, HOUR_S]),

@@ -96,6 +96,8 @@ const TABLE: Row[] = [
   ['DELETE /v1/keys/{id}', ADMIN, 404, ['key']],
   ['GET /v1/people', ADMIN, 'own'],
   ['DELETE /v1/people/{name}', ADMIN, 404],
+  ['GET /v1/removed-people', ADMIN, 403],
+  ['DELETE /v1/removed-people/{name}', ADMIN, 403],
   ['GET /v1/schedules', STAFF, 'own'],
   ['POST /v1/schedules', ADMIN, 'own', [], () => ({ cron: '0 0 29 2 *', run: { agent: 'quick' } })],
   ['GET /v1/schedules/{id}', STAFF, 404, ['schedule']],

@@ -168,8 +168,48 @@ test('lists a person once with their keys and sessions, and removes them whole',
     endedSessions: 1,
   });
   expect([await standing(hal), await standing(key), await listed()]).toEqual([401, 401, []]);
-  await signInAs(stack.url, 'hal');
+
+  provider.people.set('hal-2', provider.people.get('hal')!);
+  for (const login of ['hal', 'hal-2']) {
+    const again = await signInAs(stack.url, login);
+    expect([again.landedAt, await standing(again)]).toEqual(['/?signIn=removed', 401]);
+  }
+  expect(await stack.list('/v1/removed-people')).toEqual([{ name: 'hal@example.com', removedAt: expect.any(String) }]);
+  const readmit = async () => (await stack.send('DELETE', '/v1/removed-people/Hal@example.com')).status;
+  expect([await readmit(), await readmit()]).toEqual([200, 409]);
+  expect(await standing(await signInAs(stack.url, 'hal'))).toBe('approver');
   expect([await standing(hal), await standing(key)]).toEqual([401, 401]);
+});
+
+test('a key that is older than its holder’s first sign-in follows their account from then on', async () => {
+  const key = await personWith(stack, 'admin', 'Jo@example.com');
+  const program = await personWith(stack, 'client', 'jo@example.com');
+  await hired('jo', 'auditors');
+  expect(await standing(key)).toBe('viewer');
+  provider.people.delete('jo');
+  await letPass(1);
+  expect([await standing(key), await standing(program)]).toEqual([401, 'client']);
+});
+
+test('whoever could hold the key that submitted a run counts as its requester', async () => {
+  const [kit, lou] = [await hired('kit', 'platform'), await hired('lou', 'platform')];
+  const ghost = await personWith(kit, 'admin', 'night shift');
+  await hired('max', 'platform');
+  const keys = [ghost, await personWith(ghost, 'client', 'till'), await personWith(kit, 'admin', 'MAX@example.com')];
+  for (const key of keys) {
+    const approval = await ask('others', key);
+    expect(await approve(kit, approval)).toBe('OWN_REQUEST');
+    expect(await kit.list(`/v1/approvals?mine=true&runId=${approval.runId}`)).toEqual([]);
+    expect(await approve(lou, approval)).toBe('approved');
+  }
+  expect(await approve(kit, await ask('one', ghost), { args: { policy: 'others' } })).toBe('OWN_REQUEST');
+  expect(await approve(kit, await ask('one', ghost))).toBe('approved');
+  expect(await approve(kit, await ask('others', await personWith(stack, 'client', 'shop')))).toBe('approved');
+});
+
+test('takes an address as verified where Microsoft Entra ID says that its domain is', async () => {
+  provider.people.set('ned', { email: 'Ned@example.com', xms_edov: true, groups: ['support'] });
+  expect((await (await signInAs(stack.url, 'ned')).get<Me>('/v1/me')).name).toBe('ned@example.com');
 });
 
 test('reads groups at a path in the ID token, from a provider with no userinfo that was down at the start', async () => {
