@@ -18,6 +18,8 @@ export interface Channel {
   events: readonly WebhookEventType[];
   /** It may be called again for the same delivery. A `Refusal` with `retryAfterSeconds` says when to. */
   send(runtime: Runtime, delivery: { id: string; event: WebhookEvent }, signal: AbortSignal): Promise<void>;
+  /** Takes back what was sent about runs that have since been erased, where the channel allows that. */
+  retractErased?(runtime: Runtime, signal: AbortSignal): Promise<void>;
 }
 
 export function isChannelUrl(url: string): boolean {

@@ -71,6 +71,7 @@ const NOTICE_PHRASES: Record<string, Phrases> = {
     Reject: '拒绝',
     'Approve this request?': '批准此申请？',
     'Reject this request?': '拒绝此申请？',
+    'This has been erased from Holdpoint.': '此内容已从 Holdpoint 中清除。',
     'Go back': '返回',
 
     'About your click': '关于你的点击',

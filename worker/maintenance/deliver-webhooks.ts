@@ -32,14 +32,21 @@ export class WebhookSender {
   }
 
   async #startLoops(): Promise<void> {
-    const { db, log } = this.runtime;
-    for (const webhookId of await webhooksWithWork(db)) {
-      if (this.#loops.has(webhookId)) continue;
-      const loop = this.#drain(webhookId)
-        .catch((error: unknown) => log.warn({ webhookId, reason: messageOf(error) }, 'Could not store a delivery.'))
-        .finally(() => this.#loops.delete(webhookId));
-      this.#loops.set(webhookId, loop);
-    }
+    const { runtime, channels } = this;
+    for (const webhookId of await webhooksWithWork(runtime.db))
+      this.#startLoop(webhookId, 'Could not store a delivery.', () => this.#drain(webhookId));
+    for (const channel of channels)
+      this.#startLoop(channel.url, 'Could not blank the message of an erased run.', async () =>
+        channel.retractErased?.(runtime, this.#closing.signal),
+      );
+  }
+
+  #startLoop(webhookId: string, failure: string, work: () => Promise<void>): void {
+    if (this.#loops.has(webhookId)) return;
+    const loop = work()
+      .catch((error: unknown) => this.runtime.log.warn({ webhookId, reason: messageOf(error) }, failure))
+      .finally(() => this.#loops.delete(webhookId));
+    this.#loops.set(webhookId, loop);
   }
 
   async #drain(webhookId: string): Promise<void> {

@@ -43,6 +43,11 @@ export function contentOf({ heading, lines, progress, url, request }: Notice, sa
   };
 }
 
+export function erasedContent(say: Say): SlackContent {
+  const text = say('This has been erased from Holdpoint.');
+  return { text, blocks: [{ type: 'section', text: plain(text) }] };
+}
+
 /** What a person has typed here is theirs alone, and comes with their click. */
 function commentField(say: Say): InputBlock {
   return {

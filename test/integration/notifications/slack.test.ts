@@ -144,6 +144,17 @@ describe('with keys', () => {
     expect(actionsOf((await posted('one', '😀'.repeat(2000))).message)).toEqual(['reject', 'open']);
   });
 
+  test('an erasure takes the words and the buttons out of its messages, though Slack fails at first', async () => {
+    const [{ approval, message }, kept] = [await posted('one'), await posted('one')];
+    for (const { runId } of [approval, kept.approval]) await delivered(stack, CHANNEL, runId, 1);
+    slack.plan('chat.update', () => ({ ok: false, error: 'internal_error' }));
+    await stack.send('DELETE', `/v1/threads/${approval.threadId}`);
+    await until(() => wordsOf(message) === 'This has been erased from Holdpoint.');
+    expect([message.text, actionsOf(message)]).toEqual(['This has been erased from Holdpoint.', []]);
+    await until(async () => (await stack.runtime.db.slackMessage.count({ where: { ts: message.ts } })) === 0);
+    expect(wordsOf(kept.message)).toContain(kept.approval.note);
+  });
+
   test("another tenant's request is not posted", async () => {
     const foreign = await askToPay(await personWith(stack, 'admin', 'them', 'elsewhere'), 'one');
     await posted('one');
