@@ -53,10 +53,12 @@ export async function conversationsOf(
         coalesce((SELECT created_at FROM runs WHERE id = r.parent_run_id), r.created_at), c.links + 1
       FROM chain c JOIN runs r ON r.id = c.run_id WHERE r.parent_thread_id IS NOT NULL AND c.links < ${MOST_LINKS}::int
     ), nearest AS (
-      SELECT DISTINCT ON (origin) origin, thread_id, agent, c.created_at FROM chain c JOIN threads t ON t.id = c.thread_id
+      SELECT DISTINCT ON (origin) origin, thread_id, agent, c.created_at FROM chain c,
+        -- The offset keeps the planner from reading every thread for a join.
+        LATERAL (SELECT agent, user_id FROM threads WHERE id = c.thread_id OFFSET 0) AS t
       WHERE agent = ANY(${talkers}::text[]) AND t.user_id IS NOT DISTINCT FROM c.user_id ORDER BY origin, links
     )
-    SELECT origin AS "runId", thread_id AS "threadId", agent, later AS "laterMessages", unanswered FROM nearest n,
+    SELECT origin AS "runId", thread_id AS "threadId", agent /* never null: agent */, later AS "laterMessages", unanswered FROM nearest n,
       LATERAL (SELECT coalesce(max(turn), 0) AS replied FROM runs
                WHERE thread_id = n.thread_id AND is_post AND starts_with(requested_by, ${STAFF}) AND parent_run_id IS NULL) AS staff,
       LATERAL (SELECT count(*)::int AS later, count(*) FILTER (WHERE turn > replied)::int AS unanswered FROM runs

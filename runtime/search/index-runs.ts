@@ -86,9 +86,8 @@ interface Words {
 function readWords(sql: Sql, runIds: string[]): Promise<Words[]> {
   return sql.$queryRaw`
     SELECT id, tenant, input,
-      json_build_array(id, user_id, metadata, (
-        SELECT json_agg(json_build_array(id, key)) FROM threads WHERE id IN (r.thread_id, CASE WHEN r.turn = 1 THEN r.parent_thread_id END)
-      )) AS names,
+      json_build_array(id, user_id, metadata, thread_id, (SELECT key FROM threads WHERE id = r.thread_id),
+        (SELECT json_build_array(id, key) FROM threads WHERE r.turn = 1 AND id = r.parent_thread_id)) AS names,
       (SELECT json_agg(words) FROM (
          SELECT CASE WHEN kind = 'interrupt' THEN result ELSE json_build_array(c.id, args, sent_args, approved) END AS words
          FROM calls c, LATERAL (SELECT json_agg(json_build_array(id, args)) AS approved FROM approvals WHERE call_id = c.id) AS a
