@@ -32,9 +32,10 @@ export async function search(servers: Servers, rounds: number): Promise<Report> 
   await maker.ended(id);
   await maker.kill('SIGTERM');
   await multiply(sql, COPIES);
-  // The copies get words of their own, and the worker indexes them as it would after an upgrade.
+  // The copies get sums and words of their own, and the worker indexes them as it would after an upgrade.
   await sql.query(`
     TRUNCATE run_terms, search_progress;
+    UPDATE calls SET amount = 2000, currency = 'USD', sent_at = finished_at WHERE effect IS NOT NULL AND status = 'succeeded';
     UPDATE runs SET user_id = 'customer' || n % 20000, input = json_build_object('result', concat_ws(' ',
       'Please refund order', ${FIRST_ORDER} + n, CASE WHEN n % 2 = 0 THEN 'a cable is missing' ELSE 'the grinder is broken' END,
       CASE WHEN n < ${COPIES} / 5 THEN 'early' END, '订单少了一根线'))
@@ -66,6 +67,8 @@ export async function search(servers: Servers, rounds: number): Promise<Report> 
     });
   }
   if (rows[0]?.['runs on its first page'] !== 1) throw new Error('The search did not find the order.');
+  const payments = await holdpoint.get<{ data: unknown[] }>('/v1/ledger?q=order');
+  if (payments.data.length === 0) throw new Error('The search found no payment.');
   const slowest = Math.max(...rows.flatMap((row) => [row['runs ms'], row['audit ms'], row['page ms']]));
   const millions = (await scalar(sql, 'SELECT count(*) FROM audit_records')) / 1e6;
   return {
