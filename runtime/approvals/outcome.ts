@@ -1,6 +1,7 @@
 /** What became of an approved call. An approval is only leave to try: the tool, or the other side, may still refuse. */
 import { z } from 'zod';
 import type { Failure } from '../../graph/errors.ts';
+import type { Json } from '../../graph/json.ts';
 import { IS_UNDONE } from '../calls/read-calls.ts';
 import { listOf, type Sql } from '../db/database.ts';
 import { failure, money } from '../requests/shared-schemas.ts';
@@ -15,8 +16,9 @@ export const outcomeSchema = z.object({
 
 export type Outcome = z.infer<typeof outcomeSchema>;
 
-interface Row extends Pick<Outcome, 'status' | 'callId' | 'result'> {
+interface Row extends Pick<Outcome, 'status' | 'callId'> {
   id: string;
+  result: Json;
   amount: number | null;
   currency: string | null;
   error: Failure | null;

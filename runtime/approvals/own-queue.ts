@@ -27,7 +27,7 @@ export async function ownQueue(
   const queue: Listed[] = [];
   for (let place = cursor; ;) {
     const [calm, expiry, id] = place?.split('_') ?? [];
-    const rows = await sql.$queryRaw<(Listed & Eligibility & { signers: string[] })[]>`
+    const rows = await sql.$queryRaw<(Listed & Eligibility & { signers: string[]; keyMakers: string[] })[]>`
       SELECT a.id, concat_ws('_', ${URGENCY}) AS cursor, a.roles::text[] AS roles, a.groups /* never null: groups */, a.required, a.barred, signers,
              a.key_makers AS "keyMakers" /* never null: keyMakers */
       FROM approvals a, LATERAL (SELECT ARRAY(SELECT by FROM decisions WHERE approval_id = a.id AND revision = a.revision) AS signers) AS signed

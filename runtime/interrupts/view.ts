@@ -48,7 +48,7 @@ export async function listAnswers(
   await refuseForeign(db, { tenant }, { audit_records: [cursor] });
   const matching = allOf([cursor && Prisma.sql`a.id < ${cursor}::bigint`, matchesSearch(agents, search, SEARCHED)]);
   const rows = await db.$queryRaw<Row[]>`
-    SELECT a.id::text AS cursor, c.id, r.id AS "runId", r.agent, r.user_id AS "userId", c.args, c.result,
+    SELECT a.id::text AS cursor, c.id, r.id AS "runId", r.agent, r.user_id AS "userId", c.args, c.result /* never null: result */,
       regexp_replace(a.actor, '^person:', '') AS by, a.at AS "answeredAt"
     FROM audit_records a JOIN runs r ON r.id = a.run_id
       JOIN calls c ON c.step_id = a.step_id AND c.id::text = CASE a.action WHEN 'interrupt.answered' THEN a.detail->>'callId' END

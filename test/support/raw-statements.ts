@@ -86,8 +86,8 @@ function rowOf({ checker }: Project, query: ast.Node): RawStatement['row'] {
   return Object.fromEntries(fields.filter(([, { kinds }]) => !kinds.includes('undefined')));
 }
 
-/** What each parameter of the calls that were followed stands for. */
-type Bindings = Map<ast.Node, () => string>;
+/** What each parameter of the calls that were followed stands for, or one of its properties. */
+type Bindings = Map<ast.Node, (property?: string) => string>;
 
 function sqlOf(project: Project, statement: ast.Node, choice: 0 | -1): string {
   const { checker } = project;
@@ -97,6 +97,11 @@ function sqlOf(project: Project, statement: ast.Node, choice: 0 | -1): string {
     const original = symbol && symbol.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
     const declaration = original?.valueDeclaration?.resolve(project);
     return declaration && ast.isVariableDeclaration(declaration) ? declaration.initializer : declaration;
+  }
+
+  function propertyOf(object: ast.Node, name: string): ast.Node {
+    const { properties } = (ast.isIdentifier(object) ? declarationOf(object) : object) as ast.ObjectLiteralExpression;
+    return properties.filter(ast.isPropertyAssignment).find((each) => each.name.getText() === name)!.initializer;
   }
 
   function templateOf(template: ast.TemplateLiteral, fill: (value: ast.Node) => string): string {
@@ -111,10 +116,17 @@ function sqlOf(project: Project, statement: ast.Node, choice: 0 | -1): string {
     if (name === 'Prisma.raw' || name === 'String') return textOf(first, bindings);
     if (name === 'allOf' && ast.isArrayLiteralExpression(first))
       return first.elements.map((condition) => textOf(condition, bindings)).join(' AND ');
+    // A list that is mapped to conditions stands for one of them.
+    if (name === 'allOf') return textOf(first, bindings);
+    if (name.endsWith('.map') && ast.isArrowFunction(first)) return textOf(first.body, bindings);
     const callee = declarationOf(expression);
     if (!callee || !(ast.isFunctionDeclaration(callee) || ast.isArrowFunction(callee))) return undefined;
     const inner: Bindings = new Map(bindings);
-    callee.parameters.forEach((parameter, index) => inner.set(parameter, () => textOf(given[index]!, bindings)));
+    callee.parameters.forEach((parameter, index) =>
+      inner.set(parameter, (property) =>
+        textOf(property ? propertyOf(given[index]!, property) : given[index]!, bindings),
+      ),
+    );
     const body = callee.body!;
     const result = ast.isBlock(body) ? descendantsOf(body).filter(ast.isReturnStatement).at(choice)?.expression : body;
     return result && textOf(result, inner);
@@ -152,6 +164,10 @@ function sqlOf(project: Project, statement: ast.Node, choice: 0 | -1): string {
     if (ast.isElementAccessExpression(node)) {
       const options = declarationOf(node.expression) as ast.ObjectLiteralExpression;
       return next((options.properties.at(choice) as ast.PropertyAssignment).initializer);
+    }
+    if (ast.isPropertyAccessExpression(node)) {
+      const bound = bindings.get(declarationOf(node.expression)!);
+      if (bound) return bound(node.name.getText());
     }
     const declaration = ast.isIdentifier(node) ? declarationOf(node) : undefined;
     if (declaration && bindings.has(declaration)) return bindings.get(declaration)!();
