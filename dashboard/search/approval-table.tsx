@@ -3,30 +3,32 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
 import type { Approval } from '../../client/index.ts';
+import { Standing } from '../approvals/outcome.tsx';
+import { useTitleOf } from '../approvals/request.tsx';
 import { Actor } from '../ui/actor.tsx';
 import { DataTable, type Column } from '../ui/data-table.tsx';
 import { formatMoney } from '../ui/format.ts';
 import { RunLink } from '../ui/run-link.tsx';
-import { Status } from '../ui/status.tsx';
 import { Time } from '../ui/time.tsx';
 
 export function ApprovalTable({ approvals }: { approvals: Approval[] }): ReactNode {
   const { t } = useTranslation();
+  const titleOf = useTitleOf();
   const columns: Column<Approval>[] = [
     {
       title: t('run.approval'),
-      cell: ({ id, status, summary, tool }) => (
+      cell: (approval) => (
         <Anchor
           component={Link}
-          to={`/approvals/${status === 'pending' ? 'pending' : 'history'}?id=${id}`}
+          to={`/approvals/${approval.status === 'pending' ? 'pending' : 'history'}?id=${approval.id}`}
           className="prose"
         >
-          {summary ?? tool}
+          {titleOf(approval)}
         </Anchor>
       ),
     },
     { title: t('ledger.sum'), isNumeric: true, cell: ({ money }) => money && formatMoney(money) },
-    { title: t('common.status'), cell: ({ status }) => <Status of={status} /> },
+    { title: t('common.status'), cell: (approval) => <Standing approval={approval} /> },
     {
       title: t('search.askedBy'),
       cell: ({ requestedBy, userId }) => <Actor name={requestedBy} forUser={userId} />,

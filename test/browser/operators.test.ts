@@ -260,7 +260,7 @@ test('a viewer finds one refund, reads who asked and who approved which sum, exp
   await sees(page.getByRole('region', { name: 'Payments' }), '$20.00');
   expect((await cellsOf(page, 'Refund $20.00 for order 7001')).slice(1, 5)).toEqual([
     '$20.00',
-    'Approved',
+    'Paid',
     'person:admin for ada',
     'admin',
   ]);
