@@ -138,7 +138,7 @@ test('recalls notes by their meaning, beside one that is too long to embed', asy
     '很长的笔记。'.repeat(300),
   ];
   for (const key of notes) expect((await run({ agent: 'note', userId: 'ann', input: { key } })).error).toBeNull();
-  for (const [at, key] of ['What food must she avoid?', 'Which vehicle?', 'Any children?'].entries()) {
+  for (const [at, key] of ['Which food is unsafe?', 'Which vehicle?', 'Any children?'].entries()) {
     const [found] = (await run({ agent: 'find', userId: 'ann', input: { key } })).output.log as object[];
     expect(found).toMatchObject({ search: 'vector', notes: { 0: { text: notes[at] } } });
   }

@@ -82,6 +82,8 @@ async function readByModel(
   try {
     const request = [{ role: 'system' as const, content: prompt }, ...recent];
     const byModel = await ctx.model({ messages: request, schema: Reading, timeoutMs });
+    // "None of these" beside another intent contradicts itself. A small model then lists wishes that nobody has.
+    if (byModel.intents.includes('unknown') && new Set(byModel.intents).size > 1) return undefined;
     // Replies quote the shop's text, such as an item's name, and a model may take that for the customer's wish.
     const mayBeSwayed = recent.some(({ role }) => role === 'assistant') && addsAct(byModel, byRules);
     return checked({ ...byModel, inferred: byModel.inferred || mayBeSwayed }, byRules, situation);

@@ -56,6 +56,7 @@ describe('with a model', () => {
 
   test.each([
     ['is down', new ModelError('MODEL_FAILED', 'Down', { transient: true })],
+    ['lists every intent', reads({ intents: ['apply_refund', 'exchange', 'transfer_human', 'unknown'] })],
     ['answers in prose', 'Sure, I have refunded it!'],
     ['invents an intent', reads({ intents: ['pay_now'] })],
   ])('reads by rules when the model %s', async (_how, turn) => {
