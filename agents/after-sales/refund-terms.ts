@@ -15,7 +15,7 @@ export function factsOf({ number, status, deliveredAt, items, total, refunded, c
     Items: items.map(({ name }) => name).join(', '),
     Status: status,
     ...(deliveredAt && { Delivered: deliveredAt.slice(0, 10) }),
-    Paid: formatMoney({ amount: total, currency }),
+    'Order total': formatMoney({ amount: total, currency }),
     'Refunded so far': formatMoney({ amount: refunded, currency }),
   };
 }

@@ -25,7 +25,7 @@ const FACTS = {
   Order: '订单',
   Items: '商品',
   Delivered: '送达日期',
-  Paid: '实付',
+  'Order total': '订单总额',
   'Refunded so far': '已退金额',
   'Also requested': '其他申请中的退款',
   Goods: '货物',
