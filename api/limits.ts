@@ -1,5 +1,6 @@
 import type { Response } from 'express';
 import { LRUCache } from 'lru-cache';
+import pLimit from 'p-limit';
 import { RateLimiterMemory, type RateLimiterRes } from 'rate-limiter-flexible';
 import type { Sql } from '../runtime/db/database.ts';
 import { Refusal } from '../runtime/requests/refusal.ts';
@@ -24,6 +25,8 @@ const overLimit = (code: string, rule: string, retryAfterS = TRY_AGAIN_S): Refus
 
 /** What one caller or tenant may ask of this process. */
 export class Limits {
+  /** A verification hashes every tenant's records in this process, so they take turns. */
+  readonly verifyInTurn = pLimit(1);
   readonly #requests: Record<'key' | 'user', RateLimiterMemory>;
   readonly #streams = new Map<string, number>();
   readonly #queued: LRUCache<string, { counted: number; added: number }>;

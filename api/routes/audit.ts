@@ -66,11 +66,10 @@ export const auditRoutes = [
     needs: 'inspect',
     query: z.strictObject({ head: headText.optional().describe('From an earlier verification.') }),
     result: verificationSchema,
-    handle: ({ runtime, caller, query }) =>
-      verifyAudit(runtime.db, {
-        secret: runtime.auditSecret,
-        head: query.head,
-        tenant: permissionsOf(caller).includes('operate') ? undefined : caller.tenant,
-      }),
+    handle({ runtime, limits, caller, query, signal }) {
+      const tenant = permissionsOf(caller).includes('operate') ? undefined : caller.tenant;
+      const options = { secret: runtime.auditSecret, head: query.head, tenant, signal };
+      return limits.verifyInTurn(() => verifyAudit(runtime.db, options));
+    },
   }),
 ];

@@ -1,4 +1,4 @@
-import type { BulkResult } from '../../api/types.ts';
+import type { BulkResult, RunCount } from '../../api/types.ts';
 import { withQuery, type Query } from '../../client/transport.ts';
 import { holdpoint, transport } from '../http/client.ts';
 import { explain } from '../ui/failure.tsx';
@@ -22,12 +22,12 @@ export async function* actOnChosen(action: RunAction, ids: string[]): AsyncGener
   }
 }
 
-/** `before` is when the matches were counted. A run that came later has not been seen, and is left alone. */
-export async function* actOnMatches(action: RunAction, filters: Query, before: string): AsyncGenerator<Tally> {
+/** A run that came to match after the count has not been seen, and is not taken. */
+export async function* actOnMatches(action: RunAction, filters: Query, counted: RunCount): AsyncGenerator<Tally> {
   let cursor: string | null = null;
   do {
     const path = withQuery(`/runs/${action}`, { ...filters, cursor, limit: RUNS_PER_REQUEST });
-    const part: BulkResult = await transport.post(path, { before });
+    const part: BulkResult = await transport.post(path, { before: counted.asOf, atMost: counted[action] });
     yield part;
     cursor = part.nextCursor;
   } while (cursor);

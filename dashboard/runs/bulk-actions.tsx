@@ -32,7 +32,7 @@ export function BulkActions({ chosen, filters, matches, onReport, onClear }: Pro
   async function act(taken: RunAction): Promise<void> {
     const ids = runsAllowing(taken, chosen).map(({ id }) => id);
     let report: Report = { action: taken, done: 0, refused: [] };
-    for await (const { done, refused } of all ? actOnMatches(taken, filters, all.asOf) : actOnChosen(taken, ids)) {
+    for await (const { done, refused } of all ? actOnMatches(taken, filters, all) : actOnChosen(taken, ids)) {
       report = { ...report, done: report.done + done, refused: [...report.refused, ...refused] };
       onReport(report);
     }

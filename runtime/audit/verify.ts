@@ -1,6 +1,7 @@
 /** Walks the chain a page at a time. The text of a sealed record never changes, so this needs no lock and no snapshot. */
 import { z } from 'zod';
 import type { Sql } from '../db/database.ts';
+import { Refusal } from '../requests/refusal.ts';
 import { time, timeOf } from '../requests/shared-schemas.ts';
 import {
   chainEnd,
@@ -48,13 +49,15 @@ export interface VerifyOptions {
   head?: string | undefined;
   /** The whole chain is checked, and the answer counts and names only this tenant's records. */
   tenant?: string | undefined;
+  signal?: AbortSignal;
 }
 
 export async function verifyAudit(sql: Sql, options: VerifyOptions): Promise<Verification> {
   const end = await chainEnd(sql);
   const verifier = new ChainVerifier(options);
   const { tenant } = options;
-  const found = (await walkChain(sql, verifier, end)) ?? verifier.finish(end) ?? (await checkEffects(sql, tenant));
+  const found =
+    (await walkChain(sql, verifier, end, options.signal)) ?? verifier.finish(end) ?? (await checkEffects(sql, tenant));
   const fault = found ? await asTold(sql, found, tenant) : null;
   const { count, since } = await recordsAfter(sql, end.lastId, tenant);
   return {
@@ -68,10 +71,16 @@ export async function verifyAudit(sql: Sql, options: VerifyOptions): Promise<Ver
   };
 }
 
-async function walkChain(sql: Sql, verifier: ChainVerifier, end: ChainEnd): Promise<Fault | undefined> {
+async function walkChain(
+  sql: Sql,
+  verifier: ChainVerifier,
+  end: ChainEnd,
+  signal?: AbortSignal,
+): Promise<Fault | undefined> {
   const stray = await recordBeforeAll(sql);
   if (stray !== undefined) return inserted(stray);
   while (verifier.length < end.length) {
+    if (signal?.aborted) throw new Refusal('unavailable', 'INTERRUPTED', 'The verification was cut short. Ask again.');
     const seals = await sealsBetween(sql, verifier.length, end.length, PAGE_RECORDS);
     if (seals.length === 0) return verifier.gap();
     const ids = seals.flatMap(({ recordIds }) => recordIds);
@@ -132,9 +141,13 @@ class ChainVerifier {
   /** The first record after the last seal that the secret signed. */
   #unsignedFrom: number | undefined;
   readonly #keptLength: number;
+  readonly #keptLink: string | undefined;
+  /** The record at which a head of the whole chain should have been met. */
+  #keptId = 0;
 
   constructor(private readonly options: VerifyOptions) {
-    this.#keptLength = Number(options.head?.split(':')[0] ?? 0);
+    const [length = 0, link] = options.head?.split(':') ?? [];
+    [this.#keptLength, this.#keptLink] = [Number(length), link];
   }
 
   get head(): string {
@@ -171,16 +184,7 @@ class ChainVerifier {
 
   /** What only the end of the chain can show. */
   finish({ signature }: ChainEnd): Fault | undefined {
-    if (this.options.tenant !== undefined && this.options.head && !this.#hasMetHead)
-      return faultAt(
-        'head',
-        undefined,
-        'The chain no longer begins with the records that the given head was taken from.',
-      );
-    if (this.length < this.#keptLength) {
-      const message = `The chain has ${this.length} records, and had ${this.#keptLength}: those after record ${this.lastId} were removed.`;
-      return faultAt('head', undefined, message);
-    }
+    if (this.options.head && !this.#hasMetHead) return faultAt('head', undefined, this.#whyHeadIsLost());
     if (this.length === 0 || signature === signatureOf(this.#link, this.options.secret)) return undefined;
     if (this.options.secret === undefined)
       return faultAt('signature', undefined, 'The chain is signed. Set HOLDPOINT_AUDIT_SECRET to check it.');
@@ -190,6 +194,14 @@ class ChainVerifier {
         ? 'No seal is signed with HOLDPOINT_AUDIT_SECRET. It is not this chain’s secret, or the chain was rewritten.'
         : `From record ${id} on, the chain is not signed with HOLDPOINT_AUDIT_SECRET. It was rewritten, or the secret was changed.`;
     return faultAt('signature', id, message);
+  }
+
+  #whyHeadIsLost(): string {
+    if (this.options.tenant !== undefined)
+      return 'The chain no longer begins with the records that the given head was taken from.';
+    return this.length < this.#keptLength
+      ? `The chain has ${this.length} records, and had ${this.#keptLength}: those after record ${this.lastId} were removed.`
+      : `The chain up to record ${this.#keptId} is not the one that the given head was taken from.`;
   }
 
   #add(id: number, record: RecordText | undefined, mark: string): Fault | undefined {
@@ -203,20 +215,15 @@ class ChainVerifier {
 
     this.length++;
     this.lastId = id;
-    const { tenant, head } = this.options;
+    const { tenant } = this.options;
     if (tenant === undefined || isOfTenant(record.text, tenant)) {
       this.counted++;
       this.#countedLink = this.#link;
       if (record.erasure === ERASED) this.erased++;
     }
-    // A tenant may check a head of its own, or one that the operator has published.
-    if (this.counted === this.#keptLength || this.length === this.#keptLength)
-      this.#hasMetHead ||= head === this.head || head === `${this.length}:${this.#link}`;
-    if (tenant !== undefined || this.length !== this.#keptLength || this.#hasMetHead) return undefined;
-    return faultAt(
-      'head',
-      undefined,
-      `The chain up to record ${id} is not the one that the given head was taken from.`,
-    );
+    // A link vouches for all before it. A tenant's head counts only its own records, so it may lie further along.
+    this.#hasMetHead ||= this.#link === this.#keptLink;
+    if (this.length === this.#keptLength) this.#keptId = id;
+    return undefined;
   }
 }

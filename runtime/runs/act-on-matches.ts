@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Caller } from '../access/ownership.ts';
 import { databaseTime } from '../db/database.ts';
-import { Refusal } from '../requests/refusal.ts';
+import { conflict, Refusal } from '../requests/refusal.ts';
 import { givenTime, time } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { cancel } from './cancel-run.ts';
@@ -18,7 +18,8 @@ export const runCountSchema = z.object({
 });
 
 export const bulkRequestSchema = z.strictObject({
-  before: givenTime.describe('Runs that were submitted at or after this time are left alone.'),
+  before: givenTime.describe('Runs that were submitted, or failed, at or after this time are left alone.'),
+  atMost: z.int().nonnegative().optional().describe('The count that you saw. If more runs match now, none is taken.'),
 });
 
 export const bulkResultSchema = z.object({
@@ -43,10 +44,15 @@ export async function actOnMatches(
   caller: Caller,
   action: RunAction,
   query: RunQuery,
-  { before }: z.infer<typeof bulkRequestSchema>,
+  { before, atMost }: z.infer<typeof bulkRequestSchema>,
 ): Promise<BulkResult> {
   const to = query.to && Date.parse(query.to) < Date.parse(before) ? query.to : before;
-  const ids = await idsOfRuns(runtime.db, caller, await selectionOf(runtime, caller, { ...query, to }), action);
+  const endedBefore = action === 'retry' ? before : undefined;
+  const selection = { ...(await selectionOf(runtime, caller, { ...query, to })), endedBefore };
+  // An older run may have come to match since the count, as by beginning to wait.
+  if (atMost !== undefined && !query.cursor && (await countRuns(runtime.db, caller, selection))[action] > atMost)
+    throw conflict('MATCHES_CHANGED', 'More runs match than were counted, so none was changed. Select them again.');
+  const ids = await idsOfRuns(runtime.db, caller, selection, action);
   const refused: BulkResult['refused'] = [];
   for (const runId of ids) {
     try {

@@ -3,7 +3,7 @@ import { audit, type Actor } from '../audit/record.ts';
 import type { Write } from '../db/database.ts';
 import { conflict } from '../requests/refusal.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
-import { lockRun } from './lock-run.ts';
+import { lockRun, type LockedRun } from './lock-run.ts';
 
 /** Opens a failed run's unfinished steps again. Their calls keep their idempotency keys, and their approvals unless expired. */
 export async function retryRun(write: Write, runId: string, actor: Actor): Promise<void> {
@@ -19,6 +19,8 @@ export async function retryRun(write: Write, runId: string, actor: Actor): Promi
   // Told of the failure, the caller may have asked again and been paid.
   if (isCallAgent(run.agent))
     throw conflict('NOT_RETRYABLE', 'Whoever asked for this call has been told that it failed. They can ask again.');
+  if (await hasForkActed(write, run))
+    throw conflict('NOT_RETRYABLE', 'A fork has carried out an effect in its place, which a retry could repeat.');
   const taken = await sql.$executeRaw`
     UPDATE threads SET active_turn = turns WHERE id = ${run.threadId}::uuid AND turns = ${run.turn}::int AND active_turn IS NULL`;
   if (taken === 0) throw conflict('NOT_RETRYABLE', 'The thread has moved on since this run. Fork it instead.');
@@ -40,6 +42,19 @@ export async function retryRun(write: Write, runId: string, actor: Actor): Promi
     UPDATE runs SET status = 'running', ending = NULL, error = NULL, reply = NULL, finished_at = NULL WHERE id = ${runId}::uuid`;
   await audit(write, { tenant: run.tenant, runId, actor, action: 'run.retried' });
   await wakeSteps(write, stepIds);
+}
+
+/** A fork's effects have keys of their own, and a retry keeps its approvals, so nothing else would stop a second payment. */
+async function hasForkActed({ sql }: Write, { id, threadId }: LockedRun): Promise<boolean> {
+  const acted = await sql.$queryRaw<unknown[]>`
+    WITH RECURSIVE forks AS (
+      SELECT id FROM threads WHERE forked_from = ${threadId}::uuid
+      UNION SELECT t.id FROM threads t JOIN forks ON t.forked_from = forks.id
+    )
+    SELECT 1 AS acted FROM runs r JOIN calls c ON c.run_id = r.id
+    WHERE r.thread_id = ANY(ARRAY(SELECT id FROM forks)) AND r.created_at >= (SELECT created_at FROM runs WHERE id = ${id}::uuid)
+      AND c.effect IS NOT NULL AND c.status IN ('started', 'unknown', 'succeeded') LIMIT 1`;
+  return acted.length > 0;
 }
 
 /** Copies what the retry is about to overwrite, for the run's page and the overview. */

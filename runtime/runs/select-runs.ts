@@ -23,6 +23,7 @@ export interface RunFilter {
   from?: string | undefined;
   to?: string | undefined;
   endedFrom?: string | undefined;
+  endedBefore?: string | undefined;
   waitingFor?: Wait['kind'] | undefined;
   live?: boolean | undefined;
   cursor?: string | undefined;
@@ -160,6 +161,7 @@ function conditions({ tenant, userId: owner }: Access, filter: RunFilter): Prism
     from && sql`created_at >= ${instant(Date.parse(from))}`,
     to && sql`created_at < ${instant(Date.parse(to))}`,
     filter.endedFrom && sql`finished_at >= ${instant(Date.parse(filter.endedFrom))}`,
+    filter.endedBefore && sql`finished_at < ${instant(Date.parse(filter.endedBefore))}`,
     waitingFor &&
       sql`status IN ('queued', 'running', 'waiting') AND EXISTS (
       SELECT FROM steps, json_array_elements(waits) AS wait

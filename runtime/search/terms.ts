@@ -9,6 +9,8 @@ const SHORT_ID_LENGTH = 8;
 const LONGEST_TERM = 128;
 const LONGEST_TEXT = 100_000;
 const MOST_TERMS = 10_000;
+/** 1999 cents would otherwise be found as order 1999. */
+const KEY_OF_SUM = /(amount|cents|price|total)$/i;
 
 /** No word has a colon, so no search can ask for this. */
 export function tenantTerm(tenant: string): string {
@@ -23,7 +25,7 @@ export function termsOfText(text: string): string[] {
   return [...ids, ...ids.map((id) => id.slice(-SHORT_ID_LENGTH)), ...words.map(shortened), ...pieces];
 }
 
-/** Of every text and number in a value, in order, up to a limit. Keys and attached files are left out. */
+/** Of every text and number in a value, in order, up to a limit. Keys, sums and attached files are left out. */
 export function termsOfValue(value: unknown): string[] {
   const terms = new Set<string>();
   for (const each of within(value)) {
@@ -40,12 +42,13 @@ export function userMessagesIn(input: unknown): unknown[] {
   return [...within(input)].flatMap((each) => (isPlainObject(each) && each.role === 'user' ? [each.content] : []));
 }
 
-/** A value and all that it holds. It keeps its own stack, since a payload may be nested deeper than calls can be. */
+/** A value and all that it holds, but for sums. It keeps its own stack, since a payload may be nested deeper than calls can be. */
 function* within(value: unknown): Generator {
   for (const stack = [value]; stack.length > 0;) {
     const next = stack.pop();
     yield next;
     if (typeof next === 'object' && next !== null)
-      for (const each of Object.values(next).toReversed()) stack.push(each);
+      for (const [key, each] of Object.entries(next).toReversed())
+        if (typeof each !== 'number' || !KEY_OF_SUM.test(key)) stack.push(each);
   }
 }

@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from '@jest/globals';
-import { defineTool, z } from 'holdpoint';
+import { defineTool, ToolError, z } from 'holdpoint';
 import { allRoutes } from '../../api/routes/index.ts';
 import type { BulkResult, FleetView, Overview, RunCount, RunView, Verification } from '../../api/types.ts';
 import { sealed } from '../support/audit.ts';
@@ -21,7 +21,19 @@ const look = defineTool({
     throw new Error('No answer.');
   },
 });
+const pay = defineTool({
+  name: 'pay',
+  description: '',
+  input: z.object({}),
+  effect: 'idempotent',
+  approval: true,
+  run(): string {
+    if (world.isDown) throw new ToolError('DECLINED', 'The bank said no.');
+    return 'Paid';
+  },
+});
 const agents = [
+  lineAgent('payer', { pay: async (_state, ctx) => ({ log: [await ctx.call(pay, {})] }) }, { tools: [pay] }),
   lineAgent('fragile', {
     work() {
       if (world.isDown) throw new Error('The warehouse is down.');
@@ -159,6 +171,34 @@ describe('a bulk action', () => {
     });
   });
 
+  test('leaves a run that failed after the count, and refuses when more match than were counted', async () => {
+    const late = await stack.run({ agent: 'payer', userId: 'late' });
+    const { asOf } = await stack.get<RunCount>('/v1/runs/count?userId=late&status=failed');
+    const tooFew = await stack.send('POST', '/v1/runs/cancel?userId=late&status=waiting', { before: asOf, atMost: 0 });
+    expect([tooFew.body.code, await statusOf(late)]).toEqual(['MATCHES_CHANGED', 'waiting']);
+    await until(() => Date.now() > Date.parse(asOf));
+    await stack.decide((await stack.pendingApproval(late.id)).id, 'approve');
+    expect((await stack.ended(late.id)).status).toBe('failed');
+    expect(await actOnAll('retry', 'userId=late&status=failed', asOf)).toEqual({ done: 0, refused: [] });
+  });
+
+  test('does not pay again what a fork has paid', async () => {
+    const approved = async ({ id }: RunView) => {
+      await stack.decide((await stack.pendingApproval(id)).id, 'approve');
+      return (await stack.ended(id)).status;
+    };
+    const original = await stack.run({ agent: 'payer', userId: 'forked' });
+    expect(await approved(original)).toBe('failed');
+    world.isDown = false;
+    const [step] = await stack.steps(original.id);
+    expect(await approved(await stack.post(`/v1/runs/${original.id}/fork`, { stepId: step!.id }))).toBe('succeeded');
+    const { asOf } = await stack.get<RunCount>('/v1/runs/count?userId=forked');
+    expect(await actOnAll('retry', 'userId=forked', asOf)).toMatchObject({
+      done: 0,
+      refused: [{ runId: original.id, message: expect.stringContaining('A fork') }],
+    });
+  });
+
   test('refuses a filter that it does not know, rather than take every run', async () => {
     const { status } = await stack.send('POST', '/v1/runs/cancel?agnet=asker', { before: new Date().toISOString() });
     expect(status).toBe(400);
@@ -181,6 +221,7 @@ test('a viewer verifies the chain and checks a kept head, and learns nothing of 
   await sealed(stack);
   expect(await verify()).toEqual(kept);
   expect([(await verify(kept.head)).ok, (await verify(published)).ok]).toEqual([true, true]);
+  expect(await stack.get(`/v1/audit/verification?head=${kept.head}`)).toMatchObject({ ok: true });
   expect(await verify(`${count}:${'0'.repeat(64)}`)).toMatchObject({ ok: false, fault: { kind: 'head' } });
 
   await stack.runtime.db.auditRecord.update({ where: { id: BigInt(foreign!.id) }, data: { actor: 'person:forger' } });

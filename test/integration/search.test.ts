@@ -80,6 +80,7 @@ test('finds the arguments of an effect while it waits and once it is edited, wit
   expect((await stack.get<string>('/v1/audit/export.jsonl?q=X42')).trim().split('\n')).toHaveLength(trail.length);
   expect(await stack.list('/v1/ledger?q=X42')).toMatchObject([{ runId: id, amount: 400 }]);
   expect(await stack.list('/v1/ledger?q=10086')).toEqual([]);
+  expect([await find('#400'), await find('#500')]).toEqual([[], []]);
   expect(await stack.list('/v1/approvals?about=X42')).toMatchObject([{ id: approval.id }]);
   expect(await stack.list('/v1/approvals?about=10086')).toEqual([]);
 });
