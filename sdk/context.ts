@@ -116,7 +116,7 @@ export interface Context extends RunIdentity {
   cancelRun(id: string): Promise<{ stopped: boolean }>;
   /** Adds an assistant message to one of this user's threads, as soon as that thread is free. */
   postMessage(message: { threadId: string; content: string } & Keyed): Promise<void>;
-  /** Tells the ledger that a payment of one of this user's runs, which had succeeded, then failed in whole or in part. */
+  /** Tells the ledger what a payment of one of this user's runs came to, after it was pending or failed in whole or in part. */
   reportPayment(report: PaymentReport): Promise<void>;
   /** Gives this thread to staff. This run goes on to its end; later ones only keep their input, until staff release it. */
   handOff(request: HandoffRequest): Promise<{ id: string }>;

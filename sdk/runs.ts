@@ -73,7 +73,7 @@ export type RunSummary = {
   /** The last thing that it said to the user. */
   reply: string | null;
   error: Failure | null;
-  /** Its calls that changed the world, or may have. `paid` is set where `ctx.reportPayment` has lowered a sum. */
+  /** Its calls that changed the world, or may have. `paid` is set where `ctx.reportPayment` has lowered or confirmed a sum. */
   effects: { tool: string; args: Json; status: CallStatus; result: Json; isUndone?: true; paid?: number }[];
   /** Null unless its effects are being undone, or were. */
   undo: UndoReport | null;

@@ -20,7 +20,7 @@ export interface PaidBy {
   payment: Payment;
 }
 
-/** The payment as the shop now has it, with the ledger put right if it has failed. Null if the shop does not say. */
+/** The payment as the shop now has it, with the ledger told how it has ended. Null if the shop does not say. */
 export async function askShop(
   { runId, payment }: PaidBy,
   { getRefund }: ShopTools,
@@ -28,7 +28,8 @@ export async function askShop(
 ): Promise<Payment | null> {
   const found = payment.id === null ? null : await ctx.call(getRefund, { refundId: payment.id });
   const now = found && { ...payment, ...found };
-  if (now?.status === 'failed') await correctLedger(runId, now, ctx);
+  const hasArrived = payment.status === 'pending' && now?.status === 'succeeded';
+  if (hasArrived || now?.status === 'failed') await correctLedger(runId, now, ctx);
   return now;
 }
 

@@ -26,7 +26,7 @@ export function statusOfPayment({ status, amount, currency, partPaid }: Payment)
 /** The run is erased, lies outside this fork, or sent less than this. None of these is a reason to keep the news from anyone. */
 const LEAVES_LEDGER_ALONE = ['NOT_FOUND', 'FORK_ISOLATED', 'INVALID_REQUEST'];
 
-/** Lowers the run's line in the ledger to what was really paid, which also frees that much of the allowance. */
+/** Tells the ledger what was really paid. That confirms a pending refund, and frees the allowance of what was not paid. */
 export async function correctLedger(runId: string, payment: Payment, ctx: Context): Promise<void> {
   const paid = payment.status === 'failed' ? (payment.partPaid ?? 0) : payment.amount;
   try {

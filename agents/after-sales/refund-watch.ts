@@ -90,7 +90,7 @@ export function refundWatchAgent(tools: ShopTools, { shop, repliesIn }: Settings
     const { stage, orderName, payment } = refund;
     // A run that succeeded has said all, and followed its payment as far as it can be.
     if (run.status === 'succeeded') return { orderName, payment, asks: null };
-    if (payment) await correctLedger(run.id, payment, ctx);
+    if (payment && payment.status !== 'pending') await correctLedger(run.id, payment, ctx);
     if (stage !== run.output.told && (payment || !(await isReplaced(run.id, ctx))))
       await tell({ ...state, orderName }, refund, ctx);
     return { orderName, payment, asks: 0 };

@@ -39,7 +39,7 @@ function Followed({ id, onEnd }: { id: string; onEnd: () => void }): ReactNode {
     if (!outcome || outcome.status === 'under_way') return;
     onEnd();
     const isOpen = new URLSearchParams(location.search).get('id') === id;
-    if (outcome.status === 'done' || isOpen) return;
+    if (outcome.status === 'done' || outcome.status === 'accepted' || isOpen) return;
     const news = [
       t('approval.settled.approved'),
       outcomeSentence(outcome),

@@ -20,3 +20,8 @@ export function moneyOf({ args, summary, money }: Pick<Approval, 'args' | 'summa
   const [, ...afterEach] = summary.split(formatMoney(sum, 'en'));
   return afterEach.some((rest) => !/^[.,]?\d/.test(rest)) ? sum : undefined;
 }
+
+/** The sum that a request would move, whether or not its arguments show it. */
+export function sumOf(approval: Approval): Money | undefined {
+  return approval.money ?? moneyOf(approval);
+}

@@ -4,17 +4,17 @@ import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Link } from 'react-router';
 import type { Approval } from '../../client/index.ts';
-import { isPlainObject } from '../../graph/json.ts';
 import { useSay } from '../text/say.tsx';
 import { formatMoney } from '../ui/format.ts';
 import { Status } from '../ui/status.tsx';
-import { moneyOf } from './money.ts';
+import { sumOf } from './money.ts';
 
 type Outcome = NonNullable<Approval['outcome']>;
 
 /** Approved is not paid, so only what was carried out is green. */
 const COLORS: Record<Outcome['status'], string> = {
   under_way: 'blue',
+  accepted: 'blue',
   done: 'teal',
   partly_done: 'yellow',
   not_done: 'red',
@@ -22,8 +22,7 @@ const COLORS: Record<Outcome['status'], string> = {
   undone: 'gray',
 };
 
-const wordsFor = (approval: Approval): 'payment' | 'action' =>
-  (approval.money ?? moneyOf(approval)) ? 'payment' : 'action';
+const wordsFor = (approval: Approval): 'payment' | 'action' => (sumOf(approval) ? 'payment' : 'action');
 
 /** How a request stands: its outcome once it has one, and until then its status. */
 export function Standing({ approval }: { approval: Approval }): ReactNode {
@@ -41,11 +40,10 @@ export function outcomeSentence({ status, paid }: Outcome): string {
 export function OutcomeNotice({ outcome, lead }: { outcome: Outcome; lead: string }): ReactNode {
   const { t } = useTranslation();
   const say = useSay();
-  const { status, result, error, callId } = outcome;
-  const wasPending = status === 'done' && isPlainObject(result) && result.status === 'pending';
+  const { status, error, callId } = outcome;
   return (
     <Alert color={COLORS[status]} py="xs">
-      {lead} {outcomeSentence(outcome)} {wasPending && t('became.wasPending')}
+      {lead} {outcomeSentence(outcome)}{' '}
       {status === 'unknown' && (
         <Anchor component={Link} to={`/approvals/outcomes?id=${callId}`} c="inherit" fw={600} underline="always">
           {t('became.lookUp')}

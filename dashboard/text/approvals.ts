@@ -73,6 +73,7 @@ export const en = {
   became: {
     payment: {
       under_way: 'Paying',
+      accepted: 'Payment pending',
       done: 'Paid',
       partly_done: 'Paid in part',
       not_done: 'Not paid',
@@ -81,6 +82,7 @@ export const en = {
     },
     action: {
       under_way: 'Under way',
+      accepted: 'Accepted',
       done: 'Done',
       partly_done: 'Done in part',
       not_done: 'Not done',
@@ -89,6 +91,7 @@ export const en = {
     },
     said: {
       under_way: 'It is being carried out.',
+      accepted: 'The other system took it as pending, and has not confirmed it.',
       done: 'It was carried out.',
       partly_done: 'It was carried out in part.',
       not_done: 'But it was not carried out.',
@@ -97,7 +100,6 @@ export const en = {
     },
     paid: '{{sum}} was paid.',
     partPaid: 'But only {{sum}} was paid.',
-    wasPending: 'The other system took it as pending, so it may not have arrived yet.',
     lookUp: 'Record what happened',
   },
   several: {
@@ -228,6 +230,7 @@ export const zh: Translation<typeof en> = {
   became: {
     payment: {
       under_way: '支付中',
+      accepted: '待到账',
       done: '已支付',
       partly_done: '部分支付',
       not_done: '未支付',
@@ -236,6 +239,7 @@ export const zh: Translation<typeof en> = {
     },
     action: {
       under_way: '执行中',
+      accepted: '已受理',
       done: '已执行',
       partly_done: '部分执行',
       not_done: '未执行',
@@ -244,6 +248,7 @@ export const zh: Translation<typeof en> = {
     },
     said: {
       under_way: '正在执行。',
+      accepted: '对方系统已受理，尚未确认完成。',
       done: '已执行。',
       partly_done: '已部分执行。',
       not_done: '但未能执行。',
@@ -252,7 +257,6 @@ export const zh: Translation<typeof en> = {
     },
     paid: '已支付 {{sum}}。',
     partPaid: '但仅支付了 {{sum}}。',
-    wasPending: '对方系统受理时显示为处理中，可能尚未到账。',
     lookUp: '去记录结果',
   },
   several: {

@@ -1,7 +1,13 @@
 /** A payment that the other side accepted can still fail, in whole or in part. A node then reports what was really paid. */
 import { HoldpointError } from '../../graph/errors.ts';
+import { isPlainObject, type Json } from '../../graph/json.ts';
 import type { Call } from '../journal.ts';
 import type { CheckedReport } from '../run-requests.ts';
+
+/** Whether the other side took the call as pending, and no report has said how it ended. */
+export function isUnconfirmed({ result, paid }: { result: Json; paid?: number | null | undefined }): boolean {
+  return typeof paid !== 'number' && isPlainObject(result) && result.status === 'pending';
+}
 
 /**
  * The call, among those of the report's run, that the report changes. A sum only ever falls, so a report that is repeated
@@ -17,5 +23,5 @@ export function callToCorrect(calls: Call[], { tool, key, paid }: CheckedReport)
   if (!call.money) return undefined;
   const sent = Math.abs(call.money.amount);
   if (paid > sent) throw new HoldpointError('INVALID_REQUEST', `"paid" is ${paid}, and only ${sent} was sent.`);
-  return paid < (call.paid ?? sent) ? call : undefined;
+  return paid < (call.paid ?? sent) || isUnconfirmed(call) ? call : undefined;
 }

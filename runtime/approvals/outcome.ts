@@ -1,5 +1,6 @@
 /** What became of an approved call. An approval is only leave to try: the tool, or the other side, may still refuse. */
 import { z } from 'zod';
+import { isUnconfirmed } from '../../engine/calls/payment-report.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
 import { IS_UNDONE } from '../calls/read-calls.ts';
@@ -7,7 +8,7 @@ import { listOf, type Sql } from '../db/database.ts';
 import { failure, money } from '../requests/shared-schemas.ts';
 
 export const outcomeSchema = z.object({
-  status: z.enum(['under_way', 'done', 'partly_done', 'not_done', 'unknown', 'undone']),
+  status: z.enum(['under_way', 'accepted', 'done', 'partly_done', 'not_done', 'unknown', 'undone']),
   callId: z.string(),
   paid: money.nullable().describe('What stands as paid, where the tool declares `money`.'),
   result: z.unknown().describe('As the tool returned it at the time.'),
@@ -20,6 +21,7 @@ interface Row extends Pick<Outcome, 'status' | 'callId'> {
   id: string;
   result: Json;
   amount: number | null;
+  paid: number | null;
   currency: string | null;
   error: Failure | null;
 }
@@ -28,7 +30,8 @@ interface Row extends Pick<Outcome, 'status' | 'callId'> {
 export async function outcomesOf(sql: Sql, approvalIds: string[]): Promise<Map<string, Outcome>> {
   if (approvalIds.length === 0) return new Map();
   const rows = await sql.$queryRaw<Row[]>`
-    SELECT a.id, c.id AS "callId", coalesce(c.paid * sign(c.amount), c.amount)::float8 AS amount, c.currency, c.result, c.error, CASE
+    SELECT a.id, c.id AS "callId", coalesce(c.paid * sign(c.amount), c.amount)::float8 AS amount, c.paid::float8 AS paid,
+      c.currency, c.result, c.error, CASE
         WHEN a.superseded_args IS NOT NULL OR c.status = 'failed' OR c.paid = 0 THEN 'not_done'
         WHEN c.status = 'unknown' THEN 'unknown'
         WHEN c.status <> 'succeeded' AND r.finished_at IS NULL THEN 'under_way'
@@ -42,7 +45,9 @@ export async function outcomesOf(sql: Sql, approvalIds: string[]): Promise<Map<s
   return new Map(rows.map((row) => [row.id, outcomeIn(row)]));
 }
 
-function outcomeIn({ status, callId, amount, currency, result, error }: Row): Outcome {
+function outcomeIn(row: Row): Outcome {
+  const { status, callId, amount, currency, result, error } = row;
+  if (status === 'done' && isUnconfirmed(row)) return { status: 'accepted', callId, paid: null, result, error: null };
   const stands = status === 'done' || status === 'partly_done';
   return {
     status,
