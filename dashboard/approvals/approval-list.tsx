@@ -15,8 +15,6 @@ import { mayChange, Standing } from './outcome.tsx';
 import { Request, useTitleOf } from './request.tsx';
 import { Signatures } from './signatures.tsx';
 
-const MOST_QUOTED = 3;
-
 interface Props {
   list: List<Approval>;
   empty: ReactNode;
@@ -58,7 +56,7 @@ export function ApprovalList({ row, ...props }: Props): ReactNode {
 function LaterMessages({ approval: { runId, laterMessages } }: { approval: Approval }): ReactNode {
   const { t } = useTranslation();
   const { messages } = useConversation(runId);
-  const latest = messages.filter(({ role }) => role === 'user').slice(-Math.min(laterMessages, MOST_QUOTED));
+  const latest = messages.filter(({ role }) => role === 'user').slice(-laterMessages);
   return (
     <Alert color="yellow" py="xs" title={t('approval.wroteSince')}>
       {latest.map(({ content }, index) => (

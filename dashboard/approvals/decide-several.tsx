@@ -3,7 +3,6 @@ import { useSet } from '@mantine/hooks';
 import { useState, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Approval, Decision } from '../../client/index.ts';
-import { transport } from '../http/client.ts';
 import { useSayFor } from '../text/say.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { explain, notify } from '../ui/failure.tsx';
@@ -11,7 +10,7 @@ import { formatMoney, type Money } from '../ui/format.ts';
 import { Facts } from '../ui/values.tsx';
 import { useDecide, isPlain } from './decisions.ts';
 import { useRejectionReason } from './dialogs.tsx';
-import { moneyOf } from './money.ts';
+import { sumOf } from './money.ts';
 import { useTitleOf } from './request.tsx';
 
 interface Selection {
@@ -62,7 +61,6 @@ export function useSelection(listed: Approval[]): Selection {
     checkboxOf: (approval) =>
       isOffered && (
         <Box component="label" p="sm" pt={15}>
-          {' '}
           <Checkbox
             size="xs"
             aria-label={t('several.pick', { title: titleOf(approval) })}
@@ -94,8 +92,6 @@ function BatchDialog({ decision, approvals, onClose }: Batch & { onClose: () => 
     const failures = new Map<Approval, string>();
     for (const approval of left) {
       try {
-        const now = await transport.get<Approval>(`/approvals/${approval.id}`);
-        if (now.mayDecide && !isPlain(now)) throw new Error(t('several.notPlain'));
         await decide(approval, { decision, comment });
       } catch (error) {
         failures.set(approval, `${titleOf(approval)}: ${explain(error as Error, sayFor(approval.agent))}`);
@@ -136,7 +132,6 @@ function Totals({ approvals }: { approvals: Approval[] }): ReactNode {
   const { t } = useTranslation();
   const sayFor = useSayFor();
   const totals = new Map<string, Money & { tool: string }>();
-  const sumOf = (approval: Approval): Money | undefined => approval.money ?? moneyOf(approval);
   for (const approval of approvals) {
     const sum = sumOf(approval);
     if (!sum) continue;

@@ -24,18 +24,19 @@ export function Decide({ approval, hasShortcuts = false }: { approval: Approval;
   const mayExtend = useMay('administer') && approval.expiresAt !== null;
   const schema = useAgent(approval.agent)?.tools.find((tool) => tool.name === approval.tool)?.input;
   const [wasPending] = useState(approval.status === 'pending');
-  const [readRevision, setReadRevision] = useState(approval.revision);
+  const [asRead, setAsRead] = useState(approval);
   const [dialog, setDialog] = useState<'edit' | 'reject' | 'extend'>();
   const approve = useWrite({ about, action: () => decide(approval, { decision: 'approve' }) });
   const unsign = useWrite({
     about,
     action: () => takeBack(approval),
-    onDone: () => setReadRevision(approval.revision),
+    onDone: () => setAsRead(approval),
   });
 
   const isPending = approval.status === 'pending';
   const hasSigned = approval.hasDecided;
-  const isUnread = approval.revision !== readRevision && !hasSigned;
+  const isEdited = approval.revision !== asRead.revision;
+  const isUnread = (isEdited || approval.laterMessages > asRead.laterMessages) && !hasSigned;
   const mayReject = approval.mayReject && !isUnread;
   const mayApprove = mayReject && approval.mayDecide;
   const mayEdit = mayApprove && approval.isEditable && schema !== undefined;
@@ -70,13 +71,13 @@ export function Decide({ approval, hasShortcuts = false }: { approval: Approval;
       <Failure error={hasSigned ? unsign.error : isPending && !isUnread ? approve.error : null} />
       {isPending && isUnread && (
         <Alert color="yellow">
-          <Text mb="xs">{t('failure.code.STALE_REVISION')}</Text>
+          <Text mb="xs">{t(isEdited ? 'failure.code.STALE_REVISION' : 'failure.code.CUSTOMER_WROTE')}</Text>
           <Button
             variant="default"
             size="xs"
             onClick={() => {
               approve.reset();
-              setReadRevision(approval.revision);
+              setAsRead(approval);
             }}
           >
             {t('approval.readAgain')}
@@ -84,39 +85,37 @@ export function Decide({ approval, hasShortcuts = false }: { approval: Approval;
         </Alert>
       )}
       {isPending && !isUnread && (
-        <>
-          <Group gap="xs">
-            {mayApprove ? (
-              <Button rightSection={hint('A')} loading={approve.isPending} onClick={() => approve.send()}>
-                {t('approval.approve')}
-              </Button>
-            ) : (
-              <Text c="dimmed" role="status">
-                {whyNot()}
-              </Text>
-            )}
-            {hasSigned && mayDecide && (
-              <Button variant="default" loading={unsign.isPending} onClick={() => unsign.send()}>
-                {t('approval.takeBack')}
-              </Button>
-            )}
-            {mayEdit && (
-              <Button variant="default" rightSection={hint('E')} onClick={() => setDialog('edit')}>
-                {t('approval.edit')}
-              </Button>
-            )}
-            {mayReject && (
-              <Button variant="default" rightSection={hint('R')} onClick={() => setDialog('reject')}>
-                {t('approval.reject')}
-              </Button>
-            )}
-            {mayExtend && hasShortcuts && (
-              <Button variant="subtle" size="compact-sm" ml="auto" onClick={() => setDialog('extend')}>
-                {t('approval.extend')}
-              </Button>
-            )}
-          </Group>
-        </>
+        <Group gap="xs">
+          {mayApprove ? (
+            <Button rightSection={hint('A')} loading={approve.isPending} onClick={() => approve.send()}>
+              {t('approval.approve')}
+            </Button>
+          ) : (
+            <Text c="dimmed" role="status">
+              {whyNot()}
+            </Text>
+          )}
+          {hasSigned && mayDecide && (
+            <Button variant="default" loading={unsign.isPending} onClick={() => unsign.send()}>
+              {t('approval.takeBack')}
+            </Button>
+          )}
+          {mayEdit && (
+            <Button variant="default" rightSection={hint('E')} onClick={() => setDialog('edit')}>
+              {t('approval.edit')}
+            </Button>
+          )}
+          {mayReject && (
+            <Button variant="default" rightSection={hint('R')} onClick={() => setDialog('reject')}>
+              {t('approval.reject')}
+            </Button>
+          )}
+          {mayExtend && hasShortcuts && (
+            <Button variant="subtle" size="compact-sm" ml="auto" onClick={() => setDialog('extend')}>
+              {t('approval.extend')}
+            </Button>
+          )}
+        </Group>
       )}
       {dialog === 'edit' && schema && <EditDialog approval={approval} schema={schema} onClose={close} />}
       {dialog === 'reject' && <RejectDialog approval={approval} onClose={close} />}

@@ -22,11 +22,12 @@ async function confirmed(
   }
 }
 
-/** Each decision names the revision that was read, so that the server refuses one about any other. */
+/** Each decision names the revision and the messages that were read, so that the server refuses it if there is more. */
 export function useDecide(): (approval: Approval, decision: Decision) => Promise<void> {
   const { follow } = useFollowed();
   return async (approval, decision) => {
-    const write = holdpoint.approvals.decide(approval.id, { ...decision, revision: approval.revision });
+    const { id, revision, laterMessages } = approval;
+    const write = holdpoint.approvals.decide(id, { ...decision, revision, laterMessages });
     const isRejection = decision.decision === 'reject';
     const after = await confirmed(
       write,

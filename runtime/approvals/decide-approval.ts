@@ -4,6 +4,7 @@ import { digestOf } from '../../engine/digest.ts';
 import type { Json } from '../../graph/json.ts';
 import type { Tool } from '../../sdk/tool.ts';
 import { checkedId, found } from '../access/ownership.ts';
+import { conversationsOf } from '../handoffs/conversation.ts';
 import { conflict, invalid, Refusal } from '../requests/refusal.ts';
 import type { Runtime } from '../runtime.ts';
 import { saveDecision, type Decision } from './save-decision.ts';
@@ -14,20 +15,28 @@ export const decisionSchema = z
     comment: z.string().max(10_000).optional(),
     args: z.unknown().optional().describe('Replaces all the arguments, and voids earlier signatures.'),
     revision: z.int().positive().optional().describe('The revision that you read. Required once it has been edited.'),
+    laterMessages: z
+      .int()
+      .nonnegative()
+      .optional()
+      .describe('As you read it. If there are more by now, it is refused.'),
   })
   .refine((body) => body.decision === 'approve' || body.args === undefined, 'only an approval can carry "args"');
 
 export async function decideApproval(
-  { db, agents, writer }: Runtime,
+  runtime: Runtime,
   { tenant, ...by }: Decision['by'] & { tenant: string },
   id: string,
-  { decision, comment, args, revision }: z.infer<typeof decisionSchema>,
+  { decision, comment, args, revision, laterMessages }: z.infer<typeof decisionSchema>,
 ): Promise<void> {
+  const { db, agents, writer } = runtime;
   const include = { run: { select: { agent: true, version: true } }, call: { select: { args: true, undoes: true } } };
   const approval = found(
     await db.approval.findFirst({ where: { id: checkedId(id, 'approval'), tenant }, include }),
     'approval',
   );
+  if (laterMessages !== undefined && approval.status === 'pending')
+    await demandRead(runtime, approval.runId, laterMessages);
   const tool = agents.find(approval.run.agent, approval.run.version)?.tools.get(approval.tool);
   const edit = args === undefined ? undefined : editTo(tool, args, approval.call);
   await writer.transaction('approval.decide', (write) =>
@@ -39,6 +48,13 @@ export async function decideApproval(
       edit,
     }),
   );
+}
+
+/** The customer may have taken the request back in a message that the decider has not seen. */
+async function demandRead(runtime: Runtime, runId: string, messagesRead: number): Promise<void> {
+  const conversation = (await conversationsOf(runtime, [runId])).get(runId);
+  if (conversation && conversation.laterMessages > messagesRead)
+    throw conflict('CUSTOMER_WROTE', 'The customer has written since. Read what they wrote before you decide.');
 }
 
 function editTo(

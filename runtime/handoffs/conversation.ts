@@ -36,7 +36,10 @@ const STAFF = 'person:';
 /** More than a chain of runs can have. */
 const MOST_LINKS = 100;
 
-/** By the id of each run that has one. It is the nearest thread above the run that holds messages and has the run's user. */
+/**
+ * By the id of each run that has one. It is the nearest thread above the run that holds messages and has the run's user.
+ * One that only other runs write to, such as that of a helping agent, comes last: the customer is not there.
+ */
 export async function conversationsOf(
   { db, agents }: Runtime,
   runIds: string[],
@@ -56,7 +59,8 @@ export async function conversationsOf(
       SELECT DISTINCT ON (origin) origin, thread_id, agent, c.created_at FROM chain c,
         -- The offset keeps the planner from reading every thread for a join.
         LATERAL (SELECT agent, user_id FROM threads WHERE id = c.thread_id OFFSET 0) AS t
-      WHERE agent = ANY(${talkers}::text[]) AND t.user_id IS NOT DISTINCT FROM c.user_id ORDER BY origin, links
+      WHERE agent = ANY(${talkers}::text[]) AND t.user_id IS NOT DISTINCT FROM c.user_id
+      ORDER BY origin, (SELECT true FROM runs WHERE thread_id = c.thread_id AND parent_run_id IS NULL LIMIT 1) NULLS LAST, links
     )
     SELECT origin AS "runId", thread_id AS "threadId", agent /* never null: agent */, later AS "laterMessages", unanswered FROM nearest n,
       LATERAL (SELECT coalesce(max(turn), 0) AS replied FROM runs

@@ -41,6 +41,7 @@ const NOTICE_PHRASES: Record<string, Phrases> = {
     Warning: '警告',
     'This run is a fork. The original may have done this already.': '这是分叉运行，原运行可能已经执行过此操作。',
     'This run came from a backup, and may have done this already.': '此运行恢复自备份，可能已经执行过此操作。',
+    'Warning, the customer wrote since': '警告，客户在申请之后又说',
     Note: '注意',
     'This takes back an earlier effect.': '此操作将撤销先前的一项操作。',
     Request: '申请',
@@ -87,6 +88,7 @@ const NOTICE_PHRASES: Record<string, Phrases> = {
     'Someone has edited this request. Read it again before you decide.': '有人修改了此申请，请重新核对后再决定。',
     'It matters who decides this call. Sign in to Holdpoint with your company account, then click again.':
       '此事项对审批人身份有要求。请先用公司账号登录 Holdpoint，再重新点击。',
+    'The customer has written since. Read what they wrote before you decide.': '客户又发来了消息，请阅读后再决定。',
     'You have already decided this revision.': '你已处理过此版本。',
     'This approval is already {...status}.': '此申请{...status}。',
     approved: '已批准',

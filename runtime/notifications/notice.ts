@@ -4,6 +4,7 @@ import type { Money } from '../../sdk/money.ts';
 import { readApproval, type ApprovalView } from '../approvals/view.ts';
 import { readCall } from '../calls/view.ts';
 import { OPERATOR_TENANT } from '../guards/admit.ts';
+import { readConversation } from '../handoffs/conversation.ts';
 import { readHandoff } from '../handoffs/view.ts';
 import type { Runtime } from '../runtime.ts';
 import type { WebhookEvent, WebhookEventType } from '../webhooks/events.ts';
@@ -30,7 +31,7 @@ export interface Notice {
   /** Of the dashboard's page for it. */
   url: string | undefined;
   /** Present while it is an approval that can be decided. */
-  request?: { id: string; revision: number } | undefined;
+  request?: Pick<ApprovalView, 'id' | 'revision' | 'laterMessages'> | undefined;
 }
 
 /** Several comments must leave room for what is still needed. */
@@ -44,12 +45,13 @@ export function idOf({ approvalId, handoffId, callId }: Subject): string {
 
 export async function readNotice(runtime: Runtime, subject: Subject): Promise<Notice> {
   const id = idOf(subject);
-  if (subject.approvalId) return approvalNotice(runtime, await readApproval(runtime, STAFF, id));
+  if (subject.approvalId) return approvalNotice(runtime, id);
   return subject.handoffId ? handoffNotice(runtime, id) : outcomeNotice(runtime, id);
 }
 
-function approvalNotice(runtime: Runtime, approval: ApprovalView): Notice {
-  const { id, status, revision, overdue, summary, groups, expiresAt } = approval;
+async function approvalNotice(runtime: Runtime, id: string): Promise<Notice> {
+  const approval = await readApproval(runtime, STAFF, id);
+  const { status, revision, laterMessages, overdue, summary, groups, expiresAt } = approval;
   const [say, theirs] = [ownWords(runtime), agentWords(runtime, approval.agent)];
   const isOpen = status === 'pending';
   const pending = overdue
@@ -62,6 +64,7 @@ function approvalNotice(runtime: Runtime, approval: ApprovalView): Notice {
     lines: linesOf(say, [
       ['Warning', approval.isFork ? say('This run is a fork. The original may have done this already.') : null],
       ['Warning', approval.isRestored ? say('This run came from a backup, and may have done this already.') : null],
+      ...(await laterWords(runtime, approval)).map((words): Line => ['Warning, the customer wrote since', words]),
       ['Note', approval.undoes && say('This takes back an earlier effect.')],
       ['Request', summary && theirs(summary)],
       ['Customer', approval.userId],
@@ -84,8 +87,15 @@ function approvalNotice(runtime: Runtime, approval: ApprovalView): Notice {
     ]),
     isOpen,
     url: pageOf(runtime, isOpen ? 'pending' : 'history', id),
-    request: isOpen ? { id, revision } : undefined,
+    request: isOpen ? { id, revision, laterMessages } : undefined,
   };
+}
+
+/** All of them, since any one may take the request back. */
+async function laterWords(runtime: Runtime, { runId, laterMessages }: ApprovalView): Promise<string[]> {
+  if (laterMessages === 0) return [];
+  const { messages } = await readConversation(runtime, STAFF, runId);
+  return messages.flatMap(({ role, content }) => (role === 'user' ? [content] : [])).slice(-laterMessages);
 }
 
 async function handoffNotice(runtime: Runtime, id: string): Promise<Notice> {

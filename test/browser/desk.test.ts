@@ -231,6 +231,21 @@ test('a signed request leaves my queue, and is back when I take my signature bac
   expect(await stack.get(`/v1/approvals/${id}`)).toMatchObject({ signed: 0 });
 });
 
+test('a message that comes while a request is open must be read before it is decided', async () => {
+  const { id, threadId } = await askInChat();
+  const page = await open(`/approvals/pending?id=${id}`);
+  await button(card(page), 'Approve').waitFor();
+  for (const message of ['I want to talk to a person.', 'Cancel the refund.', 'Hello?', 'Anyone?', 'Well?'])
+    await say(message, threadId);
+  await sees(
+    page.getByRole('alert').filter({ hasText: 'has written since they asked' }),
+    /a person.*Cancel the refund.*Well/,
+  );
+  expect(await button(card(page), 'Approve').count()).toBe(0);
+  await card(page).getByRole('alert').getByRole('button').click();
+  await button(card(page), 'Approve').waitFor();
+});
+
 test('a refund that is refused after its approver has moved on is announced', async () => {
   const [refused, next] = [await ask(), await ask()];
   const page = await open(refused.path);

@@ -56,18 +56,21 @@ describe("an approval's outcome", () => {
     expect((await approval(id)).outcome).toMatchObject({ status: 'not_done', paid: null, error: { code: 'TOO_MUCH' } });
   });
 
-  test('is not done once the shop says that a refund which it accepted has failed', async () => {
-    const { id, runId } = await newOrder(shop).ask(stack);
+  test.each([
+    ['failed', { status: 'not_done', paid: null }],
+    ['succeeded', { status: 'done', paid: { amount: 700, currency: 'USD' } }],
+  ] as const)('is only accepted while the shop has it as pending, until it has %s', async (end, expected) => {
+    const { id, runId } = await newOrder(shop).ask(stack, 700);
     shop.settings.slowRefunds = true;
     await stack.decide(id, 'approve');
-    const { result } = (await until(() => approval(id).then((read) => read.outcome?.status === 'done' && read)))
-      .outcome!;
+    const { outcome } = await until(() => approval(id).then((read) => read.outcome?.status !== 'under_way' && read));
     shop.settings.slowRefunds = false;
-    const refundId = (result as { id: string }).id;
-    shop.settle(refundId, 'failed');
+    expect(outcome).toMatchObject({ status: 'accepted', paid: null });
+    const refundId = (outcome!.result as { id: string }).id;
+    shop.settle(refundId, end);
     await stack.post('/v1/events', { name: 'refund.updated', key: refundId });
     await stack.ended(runId);
-    expect((await approval(id)).outcome).toMatchObject({ status: 'not_done', paid: null });
+    expect((await approval(id)).outcome).toMatchObject(expected);
   });
 
   test("is unknown while the shop's answer is lost", async () => {
@@ -111,6 +114,16 @@ test('what a customer writes during a handoff is counted on it, and on their pen
   expect(await stack.list(`/v1/approvals?threadId=${threadId}`)).toMatchObject([{ id: request.id, laterMessages: 2 }]);
   await stack.post(`/v1/handoffs/${id}/replies`, { message: 'Will do.' });
   expect(await stack.get(`/v1/handoffs/${id}`)).toMatchObject({ unanswered: 0 });
+});
+
+test('a decision is refused if the customer has written more than its maker had read', async () => {
+  const { threadId, request } = await askInChat();
+  await say('I want to talk to a person.', threadId);
+  const decide = (laterMessages: number) =>
+    stack.post<ApprovalView>(`/v1/approvals/${request.id}/decisions`, { decision: 'approve', laterMessages });
+  await expect(decide(0)).rejects.toThrow('CUSTOMER_WROTE');
+  expect((await decide(1)).status).toBe('approved');
+  await expect(decide(0)).rejects.toThrow('APPROVAL_SETTLED');
 });
 
 test('a run that no conversation started has none', async () => {

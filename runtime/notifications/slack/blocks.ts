@@ -26,7 +26,7 @@ export function contentOf({ heading, lines, progress, url, request }: Notice, sa
   const notes = request && !isWhole ? [say('This is too long for Slack. Read and approve it in Holdpoint.')] : [];
   const buttons: Button[] = [];
   if (request) {
-    const value = `${request.id} ${request.revision}`;
+    const value = `${request.id} ${request.revision} ${request.laterMessages}`;
     if (isWhole) buttons.push(decisionButton('Approve', 'primary', value, heading, say));
     buttons.push(decisionButton('Reject', 'danger', value, heading, say));
   }

@@ -15,13 +15,15 @@ import { ownWords } from '../language.ts';
 import { COMMENT, plain } from './blocks.ts';
 import { refreshMessages } from './messages.ts';
 
+const count = z.string().regex(/^\d+$/).transform(Number);
+
 const actionSchema = z.object({
   action_id: z.enum(['approve', 'reject']),
   action_ts: z.string().optional(),
   value: z
     .string()
     .transform((value) => value.split(' '))
-    .pipe(z.tuple([z.guid(), z.string().regex(/^\d+$/).transform(Number)])),
+    .pipe(z.tuple([z.guid(), count, count])),
 });
 
 const clickSchema = z.object({
@@ -85,12 +87,17 @@ async function decideOnce(
   envelopeId: string,
 ): Promise<void> {
   const [{ action_id: decision, action_ts: key = envelopeId, value }] = actions;
-  const [approvalId, revision] = value;
+  const [approvalId, revision, laterMessages] = value;
   const comment = state?.values[COMMENT]?.[COMMENT]?.value || undefined;
   const tenant = OPERATOR_TENANT;
   const scope = ['slack', user.id, approvalId, String(revision), decision];
   await answerOnce(runtime, { tenant, scope, key, credential: undefined, body: null }, async (through) => {
-    await decideApproval(through, { ...person, tenant, via: 'slack' }, approvalId, { decision, revision, comment });
+    await decideApproval(through, { ...person, tenant, via: 'slack' }, approvalId, {
+      decision,
+      revision,
+      laterMessages,
+      comment,
+    });
     return null;
   });
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { defineTool, z, type ApprovalPolicy } from 'holdpoint';
+import { defineAgent, defineTool, END, messages, START, StateGraph, z, type ApprovalPolicy } from 'holdpoint';
 import type { DeliveryView, WebhookView } from '../../../api/types.ts';
 import type { Client } from '../../support/client.ts';
 import { lineAgent } from '../../support/small-agents.ts';
@@ -29,8 +29,22 @@ const wire = defineTool({
   run: () => Promise.reject(new Error('The line went dead.')),
 });
 
+/** Its first message asks for a payment, and it only listens to the rest. The agent that pays holds messages too. */
+const chat = defineAgent({
+  name: 'chat',
+  graph: new StateGraph({ messages: messages(), paying: z.string().default('') })
+    .addNode('hear', async ({ paying }, ctx) => {
+      const key = JSON.stringify({ policy: 'one', note: ctx.threadId, amount: 1234 });
+      return { paying: paying || (await ctx.startRun({ agent: 'pays', input: { key } })).id };
+    })
+    .addEdge(START, 'hear')
+    .addEdge('hear', END)
+    .compile(),
+});
+
 export const config = {
   agents: [
+    chat,
     lineAgent('pays', { pay: ({ key }, ctx) => ctx.call(pay, JSON.parse(key)).then(() => {}) }, { tools: [pay] }),
     lineAgent('wires', { wire: ({ key }, ctx) => ctx.call(wire, { note: key }).then(() => {}) }, { tools: [wire] }),
     lineAgent('gives-up', { ask: ({ key }, ctx) => ctx.handOff({ reason: 'stuck', summary: key }).then(() => {}) }),
