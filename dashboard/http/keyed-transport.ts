@@ -18,8 +18,9 @@ export class KeyedTransport extends Transport {
   override async json<Result>(request: ApiRequest): Promise<Result> {
     const { method, path, query, body } = request;
     if (method === 'GET') return super.json(request);
-    const name = nameOfKey(path);
     const asked = JSON.stringify([method, withQuery(path, query), body]);
+    // A write to a whole list, such as "/keys", makes a thing of its own, and must not displace the key of another.
+    const name = path.lastIndexOf('/') === 0 ? `write ${asked}` : nameOfKey(path);
     const [keptKey = '', keptAsked] = readKept(name).split('\n');
     const key = keptAsked === asked ? keptKey : newKey();
     const release = (): unknown => readKept(name).startsWith(key) && keep(name, '');
