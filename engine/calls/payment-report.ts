@@ -1,13 +1,8 @@
 /** A payment that the other side accepted can still fail, in whole or in part. A node then reports what was really paid. */
 import { HoldpointError } from '../../graph/errors.ts';
-import { isPlainObject, type Json } from '../../graph/json.ts';
+import { isUnconfirmed } from '../../graph/unconfirmed.ts';
 import type { Call } from '../journal.ts';
 import type { CheckedReport } from '../run-requests.ts';
-
-/** Whether the other side took the call as pending, and no report has said how it ended. */
-export function isUnconfirmed({ result, paid }: { result: Json; paid?: number | null | undefined }): boolean {
-  return typeof paid !== 'number' && isPlainObject(result) && result.status === 'pending';
-}
 
 /**
  * The call, among those of the report's run, that the report changes. A sum only ever falls, so a report that is repeated

@@ -1,8 +1,8 @@
 /** What became of an approved call. An approval is only leave to try: the tool, or the other side, may still refuse. */
 import { z } from 'zod';
-import { isUnconfirmed } from '../../engine/calls/payment-report.ts';
 import type { Failure } from '../../graph/errors.ts';
 import type { Json } from '../../graph/json.ts';
+import { isUnconfirmed } from '../../graph/unconfirmed.ts';
 import { IS_UNDONE } from '../calls/read-calls.ts';
 import { listOf, type Sql } from '../db/database.ts';
 import { failure, money } from '../requests/shared-schemas.ts';

@@ -56,7 +56,10 @@ export const listedRunSchema = z.object({
         status: callStatus,
         result: z.unknown(),
         isUndone: z.literal(true).optional(),
-        paid: z.int().optional().describe('What was really paid, if some or all of its sum failed later.'),
+        paid: z
+          .int()
+          .optional()
+          .describe('What was really paid, if it was pending and has ended, or some of its sum failed later.'),
       }),
     )
     .describe('Its calls that changed the world, or may have.'),

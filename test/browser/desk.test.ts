@@ -262,6 +262,17 @@ test('a refund that is refused after its approver has moved on is announced', as
   await sees(card(page), /^Not paid$/);
 });
 
+test('a refund that the shop has as pending is not called paid, on its request or on its run', async () => {
+  const { id } = await ask(4321);
+  shop.settings.slowRefunds = true;
+  await stack.decide(id, 'approve');
+  const page = await open(`/approvals/history?id=${id}`);
+  await sees(card(page), 'Payment pending');
+  shop.settings.slowRefunds = false;
+  await page.goto('/runs');
+  expect(await page.getByText(/^(Paid|Pending) \$43\.21$/).textContent()).toBe('Pending $43.21');
+});
+
 test('J and K turn the page, and a page that empties gives way to the one before', async () => {
   await Promise.all(Array.from({ length: 26 }, () => ask()));
   const queue = await stack.list<ApprovalView>('/v1/approvals?mine=true');
@@ -282,7 +293,7 @@ test('J and K turn the page, and a page that empties gives way to the one before
   await sees(card(page), queue[0]!.summary!);
 });
 
-test('a key whose answer was lost is made once, and its secret is shown on the next try', async () => {
+test('a key whose answer was lost is made once, whatever is made meanwhile, and its secret is shown on the next try', async () => {
   const page = await open('/keys', { provokes: FAILED });
   await loseAnswers(page, '**/v1/keys');
   await button(page, 'New key').click();
@@ -290,6 +301,13 @@ test('a key whose answer was lost is made once, and its secret is shown on the n
   await button(dialog(page), 'Create').click();
   await sees(dialog(page), 'may or may not have been recorded');
   await page.unrouteAll();
+  const otherTab = await page.context().newPage();
+  await otherTab.goto(page.url());
+  await button(otherTab, 'New key').click();
+  await dialog(otherTab).getByLabel('Name').fill('Meanwhile');
+  await button(dialog(otherTab), 'Create').click();
+  await sees(dialog(otherTab), /^hp_/);
+  await otherTab.close();
   await button(dialog(page), 'Create').click();
   await sees(dialog(page), /^hp_/);
   expect((await stack.list<{ name: string }>('/v1/keys')).filter(({ name }) => name === 'Once')).toHaveLength(1);
