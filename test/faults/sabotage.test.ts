@@ -14,7 +14,7 @@ const SABOTAGES = {
   position: { from: /(?<=isAt\(call, request\) && \()/, to: "call.kind === 'interrupt' || " },
   allowance: { from: /used \+ amount <= total/, to: 'true' },
   undo: { from: /(?<=b\.finishedAt \?\? 0\)\))\.toReversed\(\)/, to: '' },
-  edit: { from: /Math\.max\(required, terms\.required\)/, to: 'terms.required' },
+  edit: { from: /Math\.max\(before\.required, terms\.required\)/, to: 'terms.required' },
 };
 
 /** So that a single fault is sure to meet an approval or an idempotent payment, and not a payout's question or a wire. */
