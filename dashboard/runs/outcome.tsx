@@ -19,15 +19,13 @@ export function Outcome({ run }: { run: ListedRun }): ReactNode {
   } = run;
   const waiting = wait && t(`why.${wait.kind}`, { name: '', key: '', ...wait.event });
   const words = error?.message ?? waiting ?? [outcome && humanize(outcome), reply].filter(Boolean).join(' · ');
-  const totals = new Map<string, number>();
-  for (const { currency, amount } of paid) totals.set(currency, (totals.get(currency) ?? 0) + amount);
-  const isPending = run.effects.some(isUnconfirmed);
   const badges = [
     ...(forkOf ? [['violet', t('runs.fork')]] : []),
-    ...[...totals].map(([currency, amount]) => [
-      isPending ? 'blue' : 'teal',
-      t(isPending ? 'runs.paymentPending' : 'runs.paid', { sum: formatMoney({ currency, amount }) }),
-    ]),
+    ...paid.map(({ tool, ...sum }) => {
+      const isPending = hasPending(run, tool);
+      const label = t(isPending ? 'runs.paymentPending' : 'runs.paid', { tool, sum: formatMoney(sum) });
+      return [isPending ? 'blue' : 'teal', label];
+    }),
     ...declined.map((tool) => ['red', t('runs.declined', { tool })]),
     ...(run.effects.some(({ isUndone }) => isUndone) ? [['gray', t('status.undone')]] : []),
   ];
@@ -44,4 +42,8 @@ export function Outcome({ run }: { run: ListedRun }): ReactNode {
       </Text>
     </Group>
   );
+}
+
+export function hasPending({ effects }: Pick<ListedRun, 'effects'>, tool: string): boolean {
+  return effects.some((effect) => effect.tool === tool && isUnconfirmed(effect));
 }

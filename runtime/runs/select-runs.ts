@@ -57,7 +57,7 @@ export interface StoredRun extends Pick<
         paid: number | null;
       })[]
     | null;
-  paid: Money[] | null;
+  paid: (Money & { tool: string })[] | null;
   declined: string[] | null;
   tool: string | null;
   /** The detail of its `run.forked` record. */
@@ -115,9 +115,10 @@ function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolea
                 'paid', c.paid, 'args', coalesce(c.sent_args, (SELECT args FROM approvals WHERE call_id = c.id AND status = 'approved'), c.args))
               ORDER BY c.created_at, c.position)
        FROM calls c WHERE run_id = r.id AND effect IS NOT NULL AND status IN ('started', 'unknown', 'succeeded')) AS effects,
-      (SELECT json_agg(json_build_object('amount', ${AMOUNT_PAID}, 'currency', currency) ORDER BY sent_at) FROM calls c
-       WHERE run_id = r.id AND currency IS NOT NULL AND status = 'succeeded' AND c.paid IS DISTINCT FROM 0
-         AND undoes IS NULL AND NOT ${IS_UNDONE}) AS paid,
+      (SELECT json_agg(json_build_object('tool', name, 'amount', amount, 'currency', currency) ORDER BY since, name, currency) FROM (
+         SELECT name, currency, sum(${AMOUNT_PAID}) AS amount, min(sent_at) AS since FROM calls c
+         WHERE run_id = r.id AND currency IS NOT NULL AND status = 'succeeded' AND c.paid IS DISTINCT FROM 0
+           AND undoes IS NULL AND NOT ${IS_UNDONE} GROUP BY name, currency) AS totals) AS paid,
       (SELECT json_agg(DISTINCT name) FROM calls WHERE run_id = r.id AND effect IS NOT NULL AND (status = 'failed' OR paid = 0)) AS declined,
       (SELECT name FROM calls WHERE r.agent LIKE '%.call' AND run_id = r.id AND kind = 'tool' ORDER BY created_at LIMIT 1) AS tool,
       (SELECT detail FROM audit_records WHERE r.is_fork AND run_id = r.id AND action = 'run.forked' LIMIT 1) AS fork,

@@ -43,7 +43,9 @@ export const listedRunSchema = z.object({
     .nullable()
     .describe('The status that it will take once its effects have settled.'),
   outcome: z.string().nullable().describe('Once it has succeeded, the field `outcome` of its output, if that is text.'),
-  paid: z.array(money).describe('The sums of its effects that stand.'),
+  paid: z
+    .array(money.extend({ tool: z.string() }))
+    .describe('The sums that stand, totalled by tool and currency. One tool may take money in and another pay it out.'),
   declined: z.array(z.string()).describe('The tools of its effects that were rejected, expired or refused.'),
   waitingFor: z.array(wait),
   interrupts: z.array(z.object({ id: z.string(), value: z.unknown(), to: z.enum(['staff', 'user']) })),

@@ -270,7 +270,7 @@ test('a refund that the shop has as pending is not called paid, on its request o
   await sees(card(page), 'Payment pending');
   shop.settings.slowRefunds = false;
   await page.goto('/runs');
-  expect(await page.getByText(/^(Paid|Pending) \$43\.21$/).textContent()).toBe('Pending $43.21');
+  expect(await page.getByText(/^(Paid|Pending) \$43\.21/).textContent()).toBe('Pending $43.21: issue_refund');
 });
 
 test('J and K turn the page, and a page that empties gives way to the one before', async () => {

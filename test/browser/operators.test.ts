@@ -244,7 +244,7 @@ describe('a run’s page', () => {
 
 test('the list tells a paid refund from a declined one, and finds each by its order', async () => {
   const page = await open('/runs?q=7001');
-  await sees(page.getByRole('table'), 'Paid $20.00');
+  await sees(page.getByRole('table'), 'Paid $20.00: refund');
   await page.getByLabel('Search').fill('#7002');
   const row = page.getByRole('row', { name: mix.declined.id.slice(-8) });
   await sees(row, 'Not done: refund');

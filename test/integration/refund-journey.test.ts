@@ -53,7 +53,12 @@ test('tells a declined refund from a paid one in a list, and records the order a
   }
   expect(await stack.list<ListedRun>('/v1/runs?q=10087')).toMatchObject([
     { status: 'succeeded', outcome: 'rejected', paid: [], declined: ['issue_refund'] },
-    { status: 'succeeded', outcome: 'refunded', paid: [{ amount: 300, currency: 'USD' }], declined: [] },
+    {
+      status: 'succeeded',
+      outcome: 'refunded',
+      paid: [{ tool: 'issue_refund', amount: 300, currency: 'USD' }],
+      declined: [],
+    },
   ]);
 });
 
