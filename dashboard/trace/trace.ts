@@ -40,12 +40,13 @@ interface NestedOutcome {
 interface Surroundings {
   step: Step;
   callsIn: Map<string, CallView[]>;
+  earlierFailures: Map<string, number>;
   stretches: Stretch[];
   end: number;
 }
 
 const timeOr = (at: string | null, otherwise: number): number => (at ? Date.parse(at) : otherwise);
-const scopeWithin = ({ scope, key }: CallView): string => `${scope}${key}/`;
+const scopeWithin = ({ scope, key }: Pick<CallView, 'scope' | 'key'>): string => `${scope}${key}/`;
 
 export function traceOf(steps: Step[], now: number): Visit[] {
   return steps.map((step) => visitOfStep(step, now));
@@ -65,7 +66,12 @@ function visitOfStep(step: Step, now: number): Visit {
     return stretchesOf(whole, timeOr(startedAt, whole.to), waits.length > 0 ? waits : waitsOfCalls(step, end));
   });
   const mark = step.status === 'succeeded' && step.error ? 'caught' : step.status;
-  const parts = partsIn('', { step, callsIn: byScope(step.calls), stretches: tries.flat(), end }, mark);
+  const earlierFailures = earlierFailuresOf(step);
+  const parts = partsIn(
+    '',
+    { step, callsIn: byScope(step.calls), earlierFailures, stretches: tries.flat(), end },
+    mark,
+  );
   return {
     id: step.id,
     step,
@@ -73,11 +79,25 @@ function visitOfStep(step: Step, now: number): Visit {
     round: step.round,
     mark,
     next: step.next,
-    failures: failuresOf(mark, parts) + step.earlierTries.filter(({ status }) => status === 'failed').length,
+    failures: failuresOf(mark, parts) + (earlierFailures.get('') ?? 0),
     stretches: tries.at(-1)!,
     earlierTries: step.earlierTries.map(({ status }, index) => ({ mark: status, stretches: tries[index]! })),
     parts,
   };
+}
+
+/** How often each node had failed before the latest retry of the run, by the scope of its calls. */
+function earlierFailuresOf({ earlierTries }: Step): Map<string, number> {
+  const counts = new Map<string, number>();
+  const count = (scope: string): void => void counts.set(scope, (counts.get(scope) ?? 0) + 1);
+  for (const { status, failedCalls } of earlierTries) {
+    if (status === 'failed') count('');
+    for (const call of failedCalls) {
+      if (call.kind === 'attempt') count(call.scope);
+      else if (call.kind === 'node') count(scopeWithin(call));
+    }
+  }
+  return counts;
 }
 
 /** For a step with no recorded pause, as are those that an earlier release stored. A wait that lost a race never ended. */
@@ -135,7 +155,7 @@ function visitOfNode({ call, stretches }: TimedCall, around: Surroundings, unfin
     round: Number.parseInt(call.key ?? '', 10),
     mark,
     next: outcome?.next.map(({ node }) => node) ?? null,
-    failures: failuresOf(mark, parts),
+    failures: failuresOf(mark, parts) + (around.earlierFailures.get(scopeWithin(call)) ?? 0),
     stretches,
     earlierTries: [],
     parts,

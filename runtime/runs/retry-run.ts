@@ -1,6 +1,7 @@
 import { isCallAgent } from '../../sdk/call-runs/call-agent.ts';
 import { audit, type Actor } from '../audit/record.ts';
 import type { Write } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
 import { conflict } from '../requests/refusal.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 import { lockRun, type LockedRun } from './lock-run.ts';
@@ -57,6 +58,11 @@ async function hasForkActed({ sql }: Write, { id, threadId }: LockedRun): Promis
   return acted.length > 0;
 }
 
+/** A nested node whose failure an error route took lies within a node that has finished, and stays as it is. */
+const RUNS_AGAIN = Prisma.sql`NOT EXISTS (
+  SELECT FROM calls WHERE step_id = c.step_id AND kind = 'node' AND status = 'succeeded'
+    AND starts_with(c.scope, scope || btrim(key, '"') || '/'))`;
+
 /** Copies what the retry is about to overwrite, for the run's page and the overview. */
 async function keepFailure({ sql }: Write, runId: string, actor: Actor): Promise<void> {
   await sql.$executeRaw`
@@ -66,9 +72,15 @@ async function keepFailure({ sql }: Write, runId: string, actor: Actor): Promise
     UPDATE steps s SET tries = array_to_json(ARRAY(SELECT json_array_elements(tries)) || json_build_object(
       'status', status, 'error', error, 'startedAt', started_at, 'pauses', pauses, 'finishedAt', finished_at,
       'retriedAt', now(), 'retriedBy', ${actor}::text,
-      'failedCalls', ARRAY(SELECT json_build_object('name', name, 'error', error) FROM calls
-                           WHERE step_id = s.id AND error IS NOT NULL ORDER BY position)))
+      'failedCalls', ARRAY(
+        SELECT json_build_object('kind', kind, 'scope', scope, 'key', key::json, 'name', name, 'error', error) FROM calls c
+        WHERE step_id = s.id AND error IS NOT NULL AND (kind <> 'node' OR ${RUNS_AGAIN}) ORDER BY position)))
     WHERE run_id = ${runId}::uuid AND status IN ('failed', 'cancelled')`;
+  // Else a nested node's failure would count once more until the node has run again.
+  await sql.$executeRaw`
+    UPDATE calls c SET error = NULL FROM steps s
+    WHERE s.run_id = ${runId}::uuid AND s.status IN ('failed', 'cancelled')
+      AND c.step_id = s.id AND c.kind = 'node' AND c.error IS NOT NULL AND ${RUNS_AGAIN}`;
 }
 
 /**

@@ -22,7 +22,7 @@ const pauses = z
 const trySchema = z.object({
   status: z.enum(['failed', 'cancelled']),
   error: failure.nullable(),
-  failedCalls: z.array(z.object({ name: z.string(), error: failure })),
+  failedCalls: z.array(callSchema.pick({ kind: true, scope: true, key: true, name: true }).extend({ error: failure })),
   startedAt: time.nullable(),
   pauses,
   finishedAt: time,
@@ -157,7 +157,10 @@ function pausesOf(times: (Date | string)[]): StepView['pauses'] {
 function tryView(stored: StoredTry): Try {
   return {
     ...stored,
-    failedCalls: stored.failedCalls.map(({ name, error: { code, message } }) => ({ name, error: { code, message } })),
+    failedCalls: stored.failedCalls.map(({ error: { code, message }, ...call }) => ({
+      ...call,
+      error: { code, message },
+    })),
     startedAt: stored.startedAt && isoOf(stored.startedAt),
     pauses: pausesOf(stored.pauses ?? []),
     finishedAt: isoOf(stored.finishedAt),
