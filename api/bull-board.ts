@@ -6,7 +6,7 @@ import { createBullBoard } from '@bull-board/api';
 import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { ExpressAdapter } from '@bull-board/express';
 import type { Express, RequestHandler } from 'express';
-import { queueName, type JobData } from '../runtime/queue/step-queues.ts';
+import type { JobData } from '../runtime/queue/step-queues.ts';
 import { conflict, Refusal } from '../runtime/requests/refusal.ts';
 import type { Runtime } from '../runtime/runtime.ts';
 import { readQueueFacts, type QueueFacts } from '../runtime/workers/view.ts';
@@ -25,41 +25,42 @@ function secondsSinceMade(id: string): number {
   return Math.round((Date.now() - Number.parseInt(id.replace('-', '').slice(0, 12), 16)) / 1000);
 }
 
+function externalJobUrl({ data }: { data: JobData }): { displayText: string; href: string } {
+  return { displayText: 'Open the run', href: `/runs/${data.runId}?step=${data.stepId}` };
+}
+
 /** A queue, with what only the database knows of it. */
 class StepQueueAdapter extends BullMQAdapter {
-  facts: QueueFacts | undefined;
+  constructor(
+    { queues }: Runtime,
+    private readonly facts: QueueFacts,
+  ) {
+    super(queues.of(facts), { readOnlyMode: true, externalJobUrl });
+  }
 
   override getDisplayName(): string {
-    return this.facts?.held ? `${this.getName()} (+${this.facts.held} held)` : '';
+    return this.facts.held ? `${this.getName()} (+${this.facts.held} held)` : '';
   }
 
   override getDescription(): string {
-    const held = this.facts?.held ? `${this.facts.held} more steps are held in PostgreSQL, and have no job yet. ` : '';
+    const held = this.facts.held ? `Steps held in PostgreSQL, with no job yet: ${this.facts.held}. ` : '';
     return `${held}To retry or cancel, follow a job's link to its run. To pause, open the agent in Holdpoint.`;
   }
 
   override async isPaused(): Promise<boolean> {
-    return this.facts?.isPaused === true || super.isPaused();
+    return this.facts.isPaused || super.isPaused();
   }
 
   /** By their heartbeats. BullMQ would ask Redis for its clients, which the embedded stack and managed servers cannot say. */
   override async getWorkers(): Promise<BoardWorkers> {
-    return this.facts?.workerIds.map((id) => ({ id, name: id.slice(-8), addr: '', age: secondsSinceMade(id) })) ?? null;
+    return this.facts.workerIds.map((id) => ({ id, name: id.slice(-8), addr: '', age: secondsSinceMade(id) }));
   }
 }
 
 export function bullBoard(runtime: Runtime, credentials: Credentials): RequestHandler {
-  const externalJobUrl = ({ data }: { data: JobData }): { displayText: string; href: string } => ({
-    displayText: 'Open the run',
-    href: `/runs/${data.runId}?step=${data.stepId}`,
-  });
-  const adapters = runtime.agents.all.map(
-    ({ name: agent, version }) =>
-      new StepQueueAdapter(runtime.queues.of({ agent, version }), { readOnlyMode: true, externalJobUrl }),
-  );
   const serverAdapter = new ExpressAdapter().setBasePath(BOARD_PATH);
   const uiConfig = { boardTitle: 'Holdpoint queues', miscLinks: [{ text: 'Holdpoint', url: '/overview' }] };
-  createBullBoard({ queues: adapters, serverAdapter, options: { uiConfig } });
+  const { replaceQueues } = createBullBoard({ queues: [], serverAdapter, options: { uiConfig } });
   const board = serverAdapter.getRouter() as Express;
 
   return async (request, response, next) => {
@@ -73,10 +74,8 @@ export function bullBoard(runtime: Runtime, credentials: Credentials): RequestHa
       throw error;
     }
     if (!isRead) throw conflict('BOARD_READ_ONLY', 'Bull Board only shows jobs. Act on their runs, or on the agent.');
-    if (request.path.startsWith('/api/queues')) {
-      const facts = await readQueueFacts(runtime);
-      for (const adapter of adapters) adapter.facts = facts.find((each) => queueName(each) === adapter.getName());
-    }
+    if (request.path.startsWith('/api/'))
+      replaceQueues((await readQueueFacts(runtime)).map((facts) => new StepQueueAdapter(runtime, facts)));
     response.render = (view: string, options?: object): void =>
       board.render(view, options, (error, html) =>
         error ? next(error) : response.send(html.replace(FOREIGN_LINK, '')),

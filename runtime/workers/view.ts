@@ -24,7 +24,9 @@ export const fleetSchema = z.object({
       }),
     )
     .nullable()
-    .describe('One for each agent in the config. Null while the queue does not answer.'),
+    .describe(
+      'One for each version that the config or a live worker has, or that a step is held for. Null while the queue does not answer.',
+    ),
   workers: z
     .array(
       z.object({ id: z.string(), agents: z.array(z.object({ name: z.string(), version: z.int() })), seenAt: time }),
@@ -56,7 +58,9 @@ export interface QueueFacts {
 
 export async function readQueueFacts({ db, leaseMs, agents }: Runtime): Promise<QueueFacts[]> {
   const [held, paused, workers] = await Promise.all([heldSteps(db), pausedAgents(db), liveWorkers(db, leaseMs)]);
-  return agents.all.map(({ name: agent, version }) => {
+  const named = [...agents.all, ...workers.flatMap((worker) => worker.agents ?? [])];
+  const versions = [...named.map(({ name, version }) => ({ agent: name, version })), ...held];
+  return [...new Map(versions.map((each) => [queueName(each), each])).values()].map(({ agent, version }) => {
     const own = held.find((each) => each.agent === agent && each.version === version);
     const having = workers.filter((worker) =>
       worker.agents?.some((each) => each.name === agent && each.version === version),
