@@ -26,7 +26,7 @@ export const auditRecordSchema = z.object({
 export const auditSearchSchema = z.strictObject({
   q: searchText.optional(),
   runId: z.guid().optional(),
-  actor: columnText(512).optional(),
+  actor: columnText(512).optional().describe('As a record has it, or only a person’s name.'),
   action: columnText(256).optional(),
   tool: columnText(256).optional().describe('Its calls, and the decisions on them.'),
   from: moment.optional(),
@@ -111,7 +111,7 @@ function conditions(
     sql`tenant BETWEEN ${tenant} AND ${tenant}`,
     match && isMatch(match, sql`r.run_id`),
     runId && sql`run_id = ${runId}::uuid`,
-    actor && byActor(tenant, actor),
+    actor && byActor(tenant, actor === 'system' || actor.includes(':') ? actor : `person:${actor}`),
     action && sql`action = ${action}`,
     tool && sql`run_id IN (SELECT run_id FROM audit_records WHERE ${byActor(tenant, `tool:${tool}`)})`,
     tool && concerns(tool),
