@@ -1,4 +1,4 @@
-import { Alert, Button, Text, TextInput } from '@mantine/core';
+import { Alert, Button, Group, Text, TextInput } from '@mantine/core';
 import { useDebouncedValue, useDisclosure, useInputState } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
@@ -11,6 +11,7 @@ import { Dialog } from '../ui/dialog.tsx';
 import { notify } from '../ui/failure.tsx';
 import { formatNumber } from '../ui/format.ts';
 import { Loaded } from '../ui/loaded.tsx';
+import { RunLink } from '../ui/run-link.tsx';
 import { Facts } from '../ui/values.tsx';
 
 const COUNTS = [
@@ -68,7 +69,7 @@ function EraseDialog({ of, id: given = '', onClose }: Props & { onClose: () => v
       action={() => transport.json<Erasure>({ method: 'DELETE', path })}
       onDone={done}
       onClose={onClose}
-      isDisabled={!isPreviewed || preview.data.unsettledEffects > 0}
+      isDisabled={!isPreviewed || preview.data.blockingRunIds.length > 0}
       isDestructive
     >
       {of === 'users' && <TextInput label={t('erase.userId')} data-autofocus value={typed} onChange={setTyped} />}
@@ -87,7 +88,16 @@ function Preview({ counts }: { counts: ErasurePreview }): ReactNode {
     <>
       <Facts of={COUNTS.map((name) => [t(`erase.counts.${name}`), counts[name] > 0 && formatNumber(counts[name])])} />
       <Text>{t('erase.hint')}</Text>
-      {counts.unsettledEffects > 0 && <Alert color="yellow">{t('erase.unsettled')}</Alert>}
+      {counts.blockingRunIds.length > 0 && (
+        <Alert color="yellow">
+          {t('erase.blocked')}
+          <Group gap="xs">
+            {counts.blockingRunIds.map((id) => (
+              <RunLink key={id} id={id} />
+            ))}
+          </Group>
+        </Alert>
+      )}
     </>
   );
 }

@@ -39,7 +39,8 @@ export const en = {
       keptThreads: 'Threads written to, which stay',
     },
     hint: 'This cannot be undone. It does not reach your shop, your backups or your model’s provider.',
-    unsettled: 'An action is under way, or its outcome is unknown. Settle that first.',
+    blocked:
+      'These runs have an action that is under way, has an unknown outcome or must be undone. Cancel or settle them, and erase once they have ended.',
     verb: 'Erase for good',
     done: 'Erased. Threads that went: {{threads}}.',
   },
@@ -84,7 +85,7 @@ export const zh: Translation<typeof en> = {
       keptThreads: '曾写入但会保留的会话',
     },
     hint: '此操作无法撤销，且不涉及你的商店、备份或模型服务商。',
-    unsettled: '有操作正在进行或结果未知，请先处理。',
+    blocked: '这些运行有正在进行、结果未知或需要撤销的操作。请先取消或处理，待其结束后再清除。',
     verb: '永久清除',
     done: '已清除，共 {{threads}} 个会话。',
   },

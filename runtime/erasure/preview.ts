@@ -4,6 +4,7 @@ import { userIdText } from '../../engine/text-fields.ts';
 import { findThread, type Access } from '../access/ownership.ts';
 import type { Sql } from '../db/database.ts';
 import { notFound } from '../requests/refusal.ts';
+import { runsThatOutlastCancel } from '../runs/outlast-cancel.ts';
 import { threadsAndCopies, threadsOfUser, threadsWrittenTo } from './delete-threads.ts';
 
 export const erasurePreviewSchema = z.object({
@@ -15,7 +16,9 @@ export const erasurePreviewSchema = z.object({
   memories: z.int(),
   schedules: z.int(),
   auditRecords: z.int().describe('They would stay in the chain, and lose their detail.'),
-  unsettledEffects: z.int().describe('With any, the erasure is refused.'),
+  blockingRunIds: z
+    .array(z.string())
+    .describe('Runs with an effect to settle or undo. Until they have ended, the erasure is refused.'),
   keptThreads: z.int().describe('Threads that these only wrote to, which would stay.'),
 });
 
@@ -34,17 +37,21 @@ export async function previewUser(sql: Sql, { tenant }: Access, userId: string):
 }
 
 async function preview(sql: Sql, tenant: string, threadIds: string[], userId: string | null): Promise<ErasurePreview> {
-  const [counts] = await sql.$queryRaw<[Omit<ErasurePreview, 'threads' | 'keptThreads'>]>`
-    WITH r AS (SELECT id, is_post, finished_at FROM runs WHERE thread_id = ANY(${threadIds}::uuid[])),
-      c AS (SELECT effect, status, sent_at FROM calls WHERE run_id = ANY(ARRAY(SELECT id FROM r)))
+  const blockingRunIds = await runsThatOutlastCancel(sql, threadIds);
+  const [counts] = await sql.$queryRaw<[Omit<ErasurePreview, 'threads' | 'keptThreads' | 'blockingRunIds'>]>`
+    WITH r AS (SELECT id, is_post, finished_at FROM runs WHERE thread_id = ANY(${threadIds}::uuid[]))
     SELECT (SELECT count(*)::int FROM r WHERE NOT is_post) AS runs,
-      (SELECT count(*)::int FROM r WHERE NOT is_post AND finished_at IS NULL) AS "liveRuns",
+      (SELECT count(*)::int FROM r WHERE NOT is_post AND finished_at IS NULL AND id <> ALL(${blockingRunIds}::uuid[])) AS "liveRuns",
       (SELECT count(*)::int FROM approvals WHERE run_id = ANY(ARRAY(SELECT id FROM r))) AS approvals,
-      (SELECT count(sent_at)::int FROM c) AS payments,
-      (SELECT count(effect)::int FROM c WHERE status IN ('started', 'unknown')) AS "unsettledEffects",
+      (SELECT count(sent_at)::int FROM calls WHERE run_id = ANY(ARRAY(SELECT id FROM r))) AS payments,
       (SELECT count(*)::int FROM memories
        WHERE thread_id = ANY(${threadIds}::uuid[]) OR (tenant = ${tenant} AND user_id = ${userId})) AS memories,
       (SELECT count(*)::int FROM schedules WHERE tenant = ${tenant} AND user_id = ${userId}) AS schedules,
       (SELECT count(*)::int FROM audit_records WHERE run_id = ANY(ARRAY(SELECT id FROM r))) AS "auditRecords"`;
-  return { threads: threadIds.length, ...counts, keptThreads: (await threadsWrittenTo(sql, threadIds)).length };
+  return {
+    threads: threadIds.length,
+    ...counts,
+    blockingRunIds,
+    keptThreads: (await threadsWrittenTo(sql, threadIds)).length,
+  };
 }

@@ -46,7 +46,7 @@ test('erases a thread with its forks and the threads that it opened, and the cha
   );
 
   const preview = await stack.get(`/v1/threads/${first.threadId}/erasure`);
-  expect(preview).toMatchObject({ threads: 3, runs: 4, liveRuns: 1, approvals: 2, unsettledEffects: 0 });
+  expect(preview).toMatchObject({ threads: 3, runs: 4, liveRuns: 1, approvals: 2, blockingRunIds: [] });
   const { body } = await erase(`threads/${first.threadId}`);
   expect(body.threadIds.toSorted()).toEqual([first.threadId, child!.threadId, fork.threadId].toSorted());
   expect(await tablesHolding(stack, note)).toEqual([]);
