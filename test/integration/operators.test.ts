@@ -1,7 +1,8 @@
 import { beforeEach, describe, expect, test } from '@jest/globals';
-import { defineTool, ToolError, z } from 'holdpoint';
+import { defineAgent, defineTool, END, START, StateGraph, ToolError, z } from 'holdpoint';
 import { allRoutes } from '../../api/routes/index.ts';
-import type { BulkResult, FleetView, Overview, RunCount, RunView, Verification } from '../../api/types.ts';
+import type { AuditView, BulkResult, FleetView, Overview, RunCount, RunView, Verification } from '../../api/types.ts';
+import { nestedIn, traceOf, type Visit } from '../../dashboard/trace/trace.ts';
 import { sealed } from '../support/audit.ts';
 import { personWith } from '../support/people.ts';
 import { lineAgent, times } from '../support/small-agents.ts';
@@ -32,13 +33,51 @@ const pay = defineTool({
     return 'Paid';
   },
 });
+const sum = z.object({ amount: z.int(), currency: z.string() });
+const moving = { description: '', input: sum, effect: 'idempotent', approval: false, run: () => 'moved' } as const;
+const refund = defineTool({ ...moving, name: 'refund', money: (args) => args });
+const charge = defineTool({
+  ...moving,
+  name: 'charge',
+  money: (args) => args,
+  undo: { tool: refund, args: (args) => args },
+});
+
+function work() {
+  if (world.isDown) throw new Error('The warehouse is down.');
+}
+const blank = () => new StateGraph({ n: z.number().default(0) });
+const thrice = { retry: { attempts: 3, backoffMs: 1 } };
+const trying = blank().addNode('work', work, thrice).addEdge(START, 'work').addEdge('work', END).compile();
+const catching = blank()
+  .addNode('first', trying, { onError: 'second' })
+  .addNode('second', trying)
+  .addEdge(START, 'first')
+  .addEdge('first', 'second')
+  .addEdge('second', END)
+  .compile();
+
 const agents = [
-  lineAgent('payer', { pay: async (_state, ctx) => ({ log: [await ctx.call(pay, {})] }) }, { tools: [pay] }),
-  lineAgent('fragile', {
-    work() {
-      if (world.isDown) throw new Error('The warehouse is down.');
-    },
+  defineAgent({ name: 'trying', graph: trying }),
+  defineAgent({
+    name: 'nesting',
+    graph: blank().addNode('outer', catching).addEdge(START, 'outer').addEdge('outer', END).compile(),
   }),
+  lineAgent(
+    'trader',
+    {
+      async trade(_state, ctx) {
+        await ctx.call(charge, { amount: 5000, currency: 'USD' });
+        await ctx.call(refund, { amount: 1500, currency: 'USD' });
+        await ctx.call(refund, { amount: 700, currency: 'EUR' });
+        await ctx.call(refund, { amount: 500, currency: 'USD' });
+      },
+      ask: async (_state, ctx) => ({ log: [await ctx.interrupt('?')] }),
+    },
+    { tools: [charge, refund] },
+  ),
+  lineAgent('payer', { pay: async (_state, ctx) => ({ log: [await ctx.call(pay, {})] }) }, { tools: [pay] }),
+  lineAgent('fragile', { work }),
   lineAgent('asker', { ask: async (_state, ctx) => ({ log: [await ctx.interrupt('?')] }) }),
   lineAgent('looker', { look: async (_state, ctx) => ({ log: [await ctx.call(look, {})] }) }, { tools: [look] }),
 ];
@@ -90,6 +129,16 @@ describe('Bull Board', () => {
     expect((await queue('asker@1')).isPaused).toBe(false);
   });
 
+  test('shows the steps of a version that the config no longer has, as the fleet does', async () => {
+    const { id } = await stack.run({ agent: 'asker' });
+    await stack.runtime.db.run.update({ where: { id }, data: { version: 7 } });
+    await stack.runtime.db.step.updateMany({ where: { runId: id, status: 'waiting' }, data: { status: 'stranded' } });
+    expect(await fleetQueue('asker@7')).toMatchObject({ waiting: 1, held: 1, workers: 0 });
+    expect(await queue('asker@7')).toMatchObject({ displayName: 'asker@7 (+1 held)', readOnlyMode: true });
+    await stack.post(`/v1/runs/${id}/cancel`);
+    expect([await fleetQueue('asker@7'), await queue('asker@7')]).toEqual([undefined, undefined]);
+  });
+
   test('shows a queue that was paused in BullMQ itself, and resumes it with its agent', async () => {
     await stack.runtime.queues.of({ agent: 'asker', version: 1 }).pause();
     expect(await fleetQueue('asker@1')).toMatchObject({ isPaused: true });
@@ -122,6 +171,53 @@ test('a retry keeps each failure, on the step and in the overview', async () => 
   expect(step).toMatchObject({ status: 'succeeded', error: null, earlierTries: [failure, failure] });
   expect(Date.parse(step!.startedAt!)).toBeGreaterThanOrEqual(Date.parse(step!.earlierTries[1]!.finishedAt));
   expect((await own.get<Overview>('/v1/overview')).totals).toMatchObject({ succeeded: 1, failed: 2, retried: 2 });
+});
+
+test.each([
+  ['trying', [[3], [6], [6]]],
+  [
+    'nesting',
+    [
+      [1, 1, 3, 1, 3],
+      [2, 1, 3, 2, 6],
+      [2, 1, 3, 2, 6],
+    ],
+  ],
+])('a retry of %s takes no failure from any node’s count, and adds none', async (agent, expected) => {
+  const { id } = await stack.submit({ agent });
+  const countsIn = (visit: Visit): number[] => [visit.failures, ...nestedIn(visit).flatMap(countsIn)];
+  async function counts() {
+    await stack.ended(id);
+    return traceOf(await stack.steps(id), Date.now()).flatMap(countsIn);
+  }
+  const seen = [await counts()];
+  for (const isDown of [true, false]) {
+    world.isDown = isDown;
+    await stack.post(`/v1/runs/${id}/retry`);
+    seen.push(await counts());
+  }
+  expect(seen).toEqual(expected);
+});
+
+test('a run’s sums are totalled by tool and currency, so that a charge is not added to a refund', async () => {
+  expect((await stack.run({ agent: 'trader' })).paid).toEqual([
+    { tool: 'charge', amount: 5000, currency: 'USD' },
+    { tool: 'refund', amount: 2000, currency: 'USD' },
+    { tool: 'refund', amount: 700, currency: 'EUR' },
+  ]);
+});
+
+test('the preview of an erasure names the run that would make it be refused', async () => {
+  const { id } = await stack.run({ agent: 'trader', userId: 'una' });
+  await stack.run({ agent: 'asker', userId: 'una' });
+  const preview = () => stack.get('/v1/users/una/erasure');
+  expect(await preview()).toMatchObject({ runs: 2, liveRuns: 1, blockingRunIds: [id] });
+  expect((await stack.send('DELETE', '/v1/users/una')).status).toBe(409);
+
+  await stack.post(`/v1/runs/${id}/cancel`);
+  await stack.ended(id);
+  expect(await preview()).toMatchObject({ runs: 2, liveRuns: 1, blockingRunIds: [] });
+  expect((await stack.send('DELETE', '/v1/users/una')).status).toBe(200);
 });
 
 test('a step records when no worker had it', async () => {
@@ -228,6 +324,14 @@ test('a viewer verifies the chain and checks a kept head, and learns nothing of 
   const { fault } = await verify();
   expect(fault).toMatchObject({ kind: 'edited', recordId: null, message: expect.not.stringMatching(/\d/) });
   expect(await stack.get('/v1/audit/verification')).toMatchObject({ fault: { recordId: foreign!.id } });
+});
+
+test('the trail finds a person by the name that the ledger and the approvals show', async () => {
+  const clerk = await personWith(stack, 'admin', 'mei', 'named');
+  await clerk.run({ agent: 'fragile' });
+  const actorsOf = async (actor: string) =>
+    new Set((await clerk.list<AuditView>(`/v1/audit?actor=${actor}`)).map((record) => record.actor));
+  expect([await actorsOf('mei'), await actorsOf('system')]).toEqual([new Set(['person:mei']), new Set(['system'])]);
 });
 
 test('each body that /docs fills in is one that its route takes, and that of a run starts one', async () => {
