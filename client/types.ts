@@ -8,10 +8,10 @@ import type { dayFilterSchema, ledgerFilterSchema } from '../runtime/ledger/view
 import type { runFilterSchema } from '../runtime/runs/view.ts';
 import type { stepFilterSchema } from '../runtime/steps/view.ts';
 
-export type { RequestedCall } from '../api/routes/tools.ts';
 export type { WireEvent as RunEvent, WireMessage as ThreadEvent } from '../api/wire-events.ts';
 export type { SentEvent as Event } from '../engine/events.ts';
 export type { AllowanceView as Allowance } from '../runtime/allowances/view.ts';
+export type { RequestedCall } from '../runtime/calls/request-call.ts';
 export type { EventReceipt } from '../runtime/events/send-event.ts';
 export type { DayTotal, Payment } from '../runtime/ledger/view.ts';
 export type { Submission } from '../engine/run-requests.ts';

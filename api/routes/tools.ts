@@ -1,18 +1,14 @@
-import { z } from 'zod';
 import { toolSchema, toolView } from '../../runtime/agents/view.ts';
-import { callRequestSchema, offeredTool, offeredTools, requestCall } from '../../runtime/calls/request-call.ts';
+import {
+  callRequestSchema,
+  offeredTool,
+  offeredTools,
+  requestCall,
+  requestedCallSchema,
+} from '../../runtime/calls/request-call.ts';
 import { offsetPaging, pageOf, sliceOf } from '../../runtime/requests/paging.ts';
-import { runSchema } from '../../runtime/runs/view.ts';
 import { idempotencyHeaders, route } from '../route.ts';
 import { answersWithRun, runAfterWait } from './runs.ts';
-
-const requestedCallSchema = runSchema.extend({
-  isRepeat: z
-    .boolean()
-    .describe('This is the run of an earlier request for the same call, and nothing new was started.'),
-});
-
-export type RequestedCall = z.infer<typeof requestedCallSchema>;
 
 export const toolRoutes = [
   route({

@@ -14,6 +14,7 @@ import { Refusal } from '../requests/refusal.ts';
 import { threadKeyDigest } from '../runs/insert-run.ts';
 import { selectRuns } from '../runs/select-runs.ts';
 import { submitRun } from '../runs/submit-run.ts';
+import { runSchema } from '../runs/view.ts';
 import type { Runtime } from '../runtime.ts';
 
 /** An agent that lost an answer asks again within minutes. So does one that checks on a pending call by repeating it. */
@@ -23,6 +24,14 @@ export const callRequestSchema = z.strictObject({
   args: sentObject.default({}).describe("The tool's arguments."),
   userId: userIdText.nullish().describe('Whom the call is made for.'),
 });
+
+export const requestedCallSchema = runSchema.extend({
+  isRepeat: z
+    .boolean()
+    .describe('This is the run of an earlier request for the same call, and nothing new was started.'),
+});
+
+export type RequestedCall = z.infer<typeof requestedCallSchema>;
 
 export function offeredTools({ agents }: Runtime): readonly Tool[] {
   return agents.find(GATE_AGENT, 1)?.definition.tools ?? [];

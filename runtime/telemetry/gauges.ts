@@ -70,7 +70,7 @@ async function fromDatabase(runtime: Runtime): Promise<Reading[]> {
       breakers.map(({ name, state }) => [{ name }, state === 'closed' ? 0 : 1]),
     ],
     [
-      'queue_held_steps',
+      'steps_held',
       'Steps that are due and have no job yet: behind a backlog, a pause or a missing version.',
       (await readQueueFacts(runtime)).map(({ agent, version, held }) => [{ agent, version }, held]),
     ],

@@ -56,7 +56,7 @@ test("keeps a flood in the database, lets another tenant's run and an urgent one
   );
   expect(await stack.runtime.queues.depth({ agent: 'work', version: 1 })).toMatchObject({ waiting: BACKLOG_WINDOW });
   expect(await stack.get('/v1/fleet')).toMatchObject({ queues: [{ waiting: flood.length, held: 60, active: 1 }] });
-  expect(await stack.get('/metrics')).toMatch(/^holdpoint_queue_held_steps\{agent="work".* 60$/m);
+  expect(await stack.get('/metrics')).toMatch(/^holdpoint_steps_held\{agent="work".* 60$/m);
   expect(await stack.get('/queues/api/queues')).toMatchObject({ queues: [{ displayName: 'work@1 (+60 held)' }] });
 
   expect(await stack.post(`/v1/runs/${held[0]!.id}/cancel`)).toMatchObject({ status: 'cancelled' });

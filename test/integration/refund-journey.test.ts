@@ -71,7 +71,9 @@ test('leaves no word of an erased customer, not even in the demo shop', async ()
   await say('I want to talk to a person about my zither.');
   expect(await tablesHolding(stack, 'zither')).toContain('public.calls');
 
-  await stack.send('DELETE', '/v1/users/demo');
+  // Erasure is refused while the handoff's ticket is being opened.
+  await until(async () => (await stack.list<ListedRun>('/v1/runs?userId=demo')).every((run) => run.finishedAt));
+  expect((await stack.send('DELETE', '/v1/users/demo')).status).toBe(200);
   expect(await tablesHolding(stack, 'zither')).toEqual([]);
   expect(await tablesHolding(stack, '10086')).toEqual(['public.demo_entries']);
 });

@@ -108,12 +108,20 @@ test.concurrent(
 
     await shell(`npm install ${QUICKLY}`, folder);
     const entries = Object.keys(manifest.exports).filter((entry) => !entry.endsWith('.json'));
-    const imports = entries.map((entry, index) => `export * as entry${index} from '${join('holdpoint', entry)}';\n`);
-    await writeFile(join(folder, 'entries.mts'), imports.join(''));
+    async function compileAndLoad(names: string[]) {
+      const imports = names.map((entry, index) => `export * as entry${index} from '${join('holdpoint', entry)}';\n`);
+      await writeFile(join(folder, 'entries.mts'), imports.join(''));
+      const strictest =
+        '--strict --exactOptionalPropertyTypes --noUncheckedIndexedAccess --module nodenext --types node';
+      await shell(`npx --no -- tsc --ignoreConfig --noEmit ${strictest} entries.mts`, folder);
+      await shell('npx --no jiti entries.mts', folder);
+    }
+    await compileAndLoad(entries.filter((entry) => entry !== './ai-sdk'));
     await shell('npm run typecheck -- --skipLibCheck false', folder);
-    const strictest = '--strict --exactOptionalPropertyTypes --noUncheckedIndexedAccess --module nodenext --types node';
-    await shell(`npx --no -- tsc --ignoreConfig --noEmit ${strictest} entries.mts`, folder);
-    await shell('npx --no jiti entries.mts', folder);
+
+    // Only this entry needs the optional peer, whose own types import those of json-schema.
+    await shell(`npm install ${QUICKLY} ai@6 @types/json-schema`, folder);
+    await compileAndLoad(['./ai-sdk']);
   },
   TIMEOUT_MS,
 );
