@@ -108,20 +108,25 @@ test.concurrent(
 
     await shell(`npm install ${QUICKLY}`, folder);
     const entries = Object.keys(manifest.exports).filter((entry) => !entry.endsWith('.json'));
-    async function compileAndLoad(names: string[]) {
+    async function compileAndLoad(names: string[], strictness: string) {
       const imports = names.map((entry, index) => `export * as entry${index} from '${join('holdpoint', entry)}';\n`);
       await writeFile(join(folder, 'entries.mts'), imports.join(''));
-      const strictest =
-        '--strict --exactOptionalPropertyTypes --noUncheckedIndexedAccess --module nodenext --types node';
-      await shell(`npx --no -- tsc --ignoreConfig --noEmit ${strictest} entries.mts`, folder);
+      await shell('npm run typecheck -- --skipLibCheck false', folder);
+      await shell(
+        `npx --no -- tsc --ignoreConfig --noEmit ${strictness} --module nodenext --types node entries.mts`,
+        folder,
+      );
       await shell('npx --no jiti entries.mts', folder);
     }
-    await compileAndLoad(entries.filter((entry) => entry !== './ai-sdk'));
-    await shell('npm run typecheck -- --skipLibCheck false', folder);
+    const strict = '--strict --noUncheckedIndexedAccess';
+    await compileAndLoad(
+      entries.filter((entry) => entry !== './ai-sdk'),
+      `${strict} --exactOptionalPropertyTypes`,
+    );
 
-    // Only this entry needs the optional peer, whose own types import those of json-schema.
+    // Only this entry needs the optional peer, whose own types need json-schema's and fail with exact optional properties.
     await shell(`npm install ${QUICKLY} ai@6 @types/json-schema`, folder);
-    await compileAndLoad(['./ai-sdk']);
+    await compileAndLoad(['./ai-sdk'], strict);
   },
   TIMEOUT_MS,
 );
