@@ -30,11 +30,13 @@ export async function searchRuns(
   if (access.userId !== undefined) return { said: words };
 
   const terms = [tenantTerm(access.tenant), ...words];
-  const found = await runtime.backend.db.$transaction(async (sql) => {
-    // With a limit, the planner would bet on meeting matches early in the table, and read all of it for a rare word.
+  const [{ ids, first, last }] = await runtime.backend.db.$transaction(async (sql) => {
+    // A plan that was made for a common word would read all of the table for a rare one.
     await sql.$executeRaw`SELECT set_config('enable_seqscan', 'off', true)`;
-    return sql.$queryRaw<{ id: string }[]>`
-      SELECT run_id AS id FROM run_terms WHERE terms @> ${terms}::text[] LIMIT ${FEW_RUNS + 1}::int`;
+    return sql.$queryRaw<[{ ids: string[] | null; first: string | null; last: string | null }]>`
+      WITH found AS MATERIALIZED (SELECT run_id FROM run_terms WHERE terms @> ${terms}::text[])
+      SELECT (SELECT json_agg(run_id) FROM (SELECT run_id FROM found LIMIT ${FEW_RUNS + 1}::int) AS few) AS ids,
+        (SELECT run_id FROM found ORDER BY run_id LIMIT 1) AS first, (SELECT run_id FROM found ORDER BY run_id DESC LIMIT 1) AS last`;
   }, TRANSACTION);
-  return found.length > FEW_RUNS ? { terms } : { ids: found.map(({ id }) => id) };
+  return ids && first && last && ids.length > FEW_RUNS ? { terms, first, last } : { ids: ids ?? [] };
 }
