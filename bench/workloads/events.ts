@@ -10,7 +10,10 @@ import { quantile, type Report } from '../report.ts';
 import { scalar, statementTotal, type Database, type Servers } from '../servers.ts';
 
 const WAITING_RUNS = 100_000;
-const IDLE_MS = 30_000;
+/** V8 collects a process's garbage some time after its work ends, which is not idle work either. */
+const SETTLE_MS = 30_000;
+/** Long enough for the chores that run once a minute. */
+const IDLE_MS = 120_000;
 const WAKES = 200;
 
 interface Site {
@@ -44,12 +47,22 @@ async function wakeOne({ holdpoint }: Site): Promise<number> {
   return performance.now() - began;
 }
 
-async function idleCost({ database, holdpoint }: Site): Promise<{ percent: number; blocks: number }> {
+async function idleCost({
+  database,
+  holdpoint,
+}: Site): Promise<{ percent: number; blocks: number; statements: number }> {
   const blocks = (): Promise<number> => statementTotal(database.sql, 'shared_blks_hit + shared_blks_read', '%');
-  const [blocksBefore, cpuBefore] = [await blocks(), cpuMs(holdpoint.pid)];
+  const statements = (): Promise<number> => statementTotal(database.sql, 'calls', '%');
+  await delay(SETTLE_MS);
+  const [blocksBefore, statementsBefore, cpuBefore] = [await blocks(), await statements(), cpuMs(holdpoint.pid)];
   await delay(IDLE_MS);
   const percent = ((cpuMs(holdpoint.pid) - cpuBefore) / IDLE_MS) * 100;
-  return { percent, blocks: ((await blocks()) - blocksBefore) / (IDLE_MS / 1000) };
+  const seconds = IDLE_MS / 1000;
+  return {
+    percent,
+    blocks: ((await blocks()) - blocksBefore) / seconds,
+    statements: ((await statements()) - statementsBefore) / seconds,
+  };
 }
 
 export async function events(servers: Servers): Promise<Report> {
@@ -61,12 +74,21 @@ export async function events(servers: Servers): Promise<Report> {
   async function rowOf(
     site: Site,
   ): Promise<
-    Record<'waiting runs' | 'idle, % of a core' | 'idle, pages read/s' | 'wake p50 ms' | 'wake p95 ms', number>
+    Record<
+      | 'waiting runs'
+      | 'idle, % of a core'
+      | 'idle, statements/s'
+      | 'idle, pages read/s'
+      | 'wake p50 ms'
+      | 'wake p95 ms',
+      number
+    >
   > {
-    const { percent, blocks } = await idleCost(site);
+    const { percent, blocks, statements } = await idleCost(site);
     return {
       'waiting runs': await scalar(site.database.sql, `SELECT count(*) FROM watches WHERE event_seq IS NULL`),
       'idle, % of a core': percent,
+      'idle, statements/s': statements,
       'idle, pages read/s': blocks,
       'wake p50 ms': quantile(site.wakesMs, 0.5),
       'wake p95 ms': quantile(site.wakesMs, 0.95),
