@@ -107,22 +107,24 @@ export function mount(
     response.status(statuses[0] ?? 200).set('cache-control', 'no-store');
     const runSpan = actsOn && (await runSpanOf(runtime.db, principal, actsOn, request.params.id));
     const actor = `${isUser ? 'user' : 'person'}:${principal.name}` as const;
+    function signalOfRequest(): AbortSignal {
+      credentials.open.endIfRevoked(request, response, principal);
+      return whenOver(response, closing);
+    }
     const handle = (through: Runtime): Promise<unknown> =>
       traceRequest(request, response, { route: path, runSpan }, (traceparent) =>
-        declared.handle({
-          runtime: through,
-          limits,
-          caller: { ...principal, actor, traceparent },
-          params: request.params,
-          query,
-          body,
-          headers,
-          response,
-          get signal() {
-            credentials.open.endIfRevoked(request, response, principal);
-            return whenOver(response, closing);
-          },
-        }),
+        declared.handle(
+          Object.assign(new LazySignal(signalOfRequest), {
+            runtime: through,
+            limits,
+            caller: { ...principal, actor, traceparent },
+            params: request.params,
+            query,
+            body,
+            headers,
+            response,
+          }),
+        ),
       );
     async function handleOnce(key: string): Promise<unknown> {
       const sender = { tenant: principal.tenant, key, credential: request.get('authorization') };
@@ -154,6 +156,15 @@ export function nameAllowedMethods(router: Router, routes: Route[]): void {
       if (!response.hasHeader('allow')) response.set('allow', methods.join(', '));
       next();
     });
+  }
+}
+
+/** A class, since V8 keeps the getter of an object literal, and so the whole request, until its next full collection. */
+class LazySignal {
+  constructor(private readonly open: () => AbortSignal) {}
+
+  get signal(): AbortSignal {
+    return this.open();
   }
 }
 

@@ -2,15 +2,39 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { appended, defineAgent, defineConfig, defineTool, END, messages, START, StateGraph, z } from 'holdpoint';
 import { payload } from './job.ts';
 
-const append = new StateGraph({
+const jobState = {
   seed: z.string().default(''),
   steps: z.number().default(0),
   bytes: z.number().default(0),
   log: appended(z.string()),
-})
+};
+
+const append = new StateGraph(jobState)
   .addNode('append', (job) => ({ log: [payload(job, job.log.length)] }))
   .addEdge(START, 'append')
   .addConditionalEdges('append', ({ log, steps }) => (log.length < steps ? 'append' : END), ['append', END])
+  .compile();
+
+const stepOfJob = z.object({ seed: z.string(), bytes: z.number(), step: z.number() });
+const giving = { description: 'Gives the payload of a step.', input: stepOfJob };
+const read = defineTool({ name: 'read', ...giving, run: (job) => payload(job, job.step) });
+const write = defineTool({ name: 'write', ...giving, effect: 'idempotent', run: (job) => payload(job, job.step) });
+
+const calls = new StateGraph(jobState)
+  .addNode('calls', async ({ seed, steps, bytes }, ctx) => {
+    const log: string[] = [];
+    for (let step = 0; step < steps; step++)
+      log.push(await ctx.call(step < steps - 1 ? read : write, { seed, bytes, step }));
+    return { log };
+  })
+  .addEdge(START, 'calls')
+  .addEdge('calls', END)
+  .compile();
+
+const sleep = new StateGraph({ until: z.number() })
+  .addNode('sleep', async ({ until }, ctx) => ctx.sleep(await ctx.once(() => Math.max(until - Date.now(), 1))))
+  .addEdge(START, 'sleep')
+  .addEdge('sleep', END)
   .compile();
 
 /** It sends the model a fixed window, so that what grows with the thread is only Holdpoint's own work. */
@@ -64,6 +88,8 @@ const parcel = new StateGraph({ key: z.string() })
 export default defineConfig({
   agents: [
     defineAgent({ name: 'append', graph: append, limits: { rounds: 1000 } }),
+    defineAgent({ name: 'calls', graph: calls, tools: [read, write] }),
+    defineAgent({ name: 'sleep', graph: sleep }),
     defineAgent({ name: 'chat', graph: chat }),
     defineAgent({ name: 'think', graph: think }),
     defineAgent({ name: 'ask', graph: ask, tools: [pay] }),

@@ -53,8 +53,8 @@ export async function newCaller({ url, post }: HoldpointProcess, tenant = 'defau
     ask,
     rest,
     submit: (submission) => send('/v1/runs', submission),
-    async run(job) {
-      const { id, status } = await ask({ agent: 'append', input: { ...job } });
+    async run({ areCalls, ...input }) {
+      const { id, status } = await ask({ agent: areCalls ? 'calls' : 'append', input });
       if (status !== 'succeeded') throw new Error(`Run ${id} is ${status}.`);
       return id;
     },

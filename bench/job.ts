@@ -6,6 +6,8 @@ export interface Job {
   seed: string;
   steps: number;
   bytes: number;
+  /** Holdpoint makes the steps as calls of one node: reads, and last an effect. To a peer they are steps like any other. */
+  areCalls?: boolean | undefined;
 }
 
 export interface Load extends Omit<Job, 'seed'> {
@@ -26,7 +28,7 @@ export interface Engine {
 }
 
 /** What a step appends: text that PostgreSQL cannot compress, and that a reader can work out again. */
-export function payload({ seed, bytes }: Job, step: number): string {
+export function payload({ seed, bytes }: Pick<Job, 'seed' | 'bytes'>, step: number): string {
   return createHash('shake128', { outputLength: (bytes * 3) / 4 })
     .update(`${seed}/${step}`)
     .digest('base64');
@@ -42,11 +44,11 @@ export class Driver {
 
   constructor(private readonly engine: Engine) {}
 
-  async drive({ runs, inFlight, steps, bytes }: Load): Promise<Timing> {
+  async drive({ runs, inFlight, ...shape }: Load): Promise<Timing> {
     const latenciesMs: number[] = [];
     const began = performance.now();
     await inParallel(runs, inFlight, async () => {
-      const job = { seed: randomUUID(), steps, bytes };
+      const job = { seed: randomUUID(), ...shape };
       const sent = performance.now();
       this.#unchecked.set(await this.engine.run(job), job);
       latenciesMs.push(performance.now() - sent);

@@ -1,22 +1,27 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
-import { Argument, Command } from 'commander';
+import { Argument, Command, Option } from 'commander';
 import { packagePath } from '../runtime/package.ts';
 import { chartOf } from './chart.ts';
 import { isMet, markdownOf, type Report } from './report.ts';
 import { Servers } from './servers.ts';
-import { latency, longRun, throughput } from './workloads/beside-peers.ts';
+import { calls, latency, longRun, throughput } from './workloads/beside-peers.ts';
 import { events } from './workloads/events.ts';
 import { flood, slowTool, threeWorkers } from './workloads/fleet.ts';
 import { fullDatabase } from './workloads/full-database.ts';
 import { longThread, slowModel } from './workloads/models.ts';
 import { reads } from './workloads/reads.ts';
 import { search } from './workloads/search.ts';
+import { seats } from './workloads/seats.ts';
+import { sleepers } from './workloads/sleepers.ts';
 
 const WORKLOADS = {
   throughput,
   latency,
   'long-run': longRun,
+  calls,
+  sleepers,
+  seats,
   'long-thread': longThread,
   'slow-model': slowModel,
   'full-database': fullDatabase,
@@ -30,12 +35,15 @@ const WORKLOADS = {
 
 type Workload = keyof typeof WORKLOADS;
 
+const QUICK: Workload[] = ['throughput', 'latency', 'long-run', 'calls', 'seats'];
+
 const program = new Command('npm run bench --')
   .addArgument(new Argument('[workloads...]', 'the default is all').choices(Object.keys(WORKLOADS)))
   .option('--rounds <count>', 'rounds after the warm-up, whose medians are reported', Number, 5)
+  .addOption(new Option('--quick', `three rounds of ${QUICK.join(', ')}`).implies({ rounds: 3 }))
   .option('--chart <file>', 'draw throughput and latency as SVG')
   .parse();
-const { rounds, chart } = program.opts<{ rounds: number; chart?: string }>();
+const { rounds, quick, chart } = program.opts<{ rounds: number; quick?: true; chart?: string }>();
 
 const { packages } = JSON.parse(readFileSync(packagePath('bench/package-lock.json'), 'utf8')) as {
   packages: Record<string, { version: string }>;
@@ -47,7 +55,7 @@ const machine = `${cpus().length} × ${cpus()[0]?.model}, ${Math.round(totalmem(
 process.stdout.write(`${machine}, Node ${process.version}, ${peers.join(', ')}\n\n`);
 
 const reports: Partial<Record<Workload, Report>> = {};
-for (const name of (program.args.length > 0 ? program.args : Object.keys(WORKLOADS)) as Workload[]) {
+for (const name of (program.args.length > 0 ? program.args : quick ? QUICK : Object.keys(WORKLOADS)) as Workload[]) {
   const report = await Servers.during((servers) => WORKLOADS[name](servers, rounds));
   reports[name] = report;
   process.stdout.write(markdownOf(name, report));

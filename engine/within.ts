@@ -2,6 +2,12 @@
 export function within<Value>(ms: number, work: Promise<Value>, late: () => Value): Promise<Value> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => resolve(Promise.resolve().then(late)), ms);
-    void work.then(resolve, reject).finally(() => clearTimeout(timer));
+    const ending =
+      <Given>(settle: (given: Given) => void) =>
+      (given: Given): void => {
+        clearTimeout(timer);
+        settle(given);
+      };
+    work.then(ending(resolve), ending(reject));
   });
 }

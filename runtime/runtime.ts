@@ -67,12 +67,12 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
 
 export function createRuntime(parts: RuntimeParts): Runtime {
   const { backend, leaseMs, log } = parts;
-  const { db, relay } = backend;
+  const { db, direct, relay } = backend;
   const queues = new StepQueues(backend);
   const signals = new Bus<RunSignal>(relay, 'holdpoint:signals');
   const stops = new Bus<null>(relay, 'holdpoint:stops');
   const metrics = new Metrics();
-  const writer = new Writer({ db, leaseMs, queues, signals, stops, metrics, log });
+  const writer = new Writer({ db, direct, leaseMs, queues, signals, stops, metrics, log });
   return {
     ...parts,
     recall: parts.recall ?? WITHOUT_EMBEDDINGS,
@@ -87,7 +87,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     agents: new Catalog(parts.agents),
     states: new StateCache(db, new Bus(relay, 'holdpoint:erasures')),
     insertLoneRun: batched((runs) => writer.statement('run.submit', (write) => insertRuns(write, runs))),
-    selectRun: batchedBy('id', (ids) => selectRunsById(db, ids)),
+    selectRun: batchedBy('id', (ids) => selectRunsById(direct, ids)),
     async close() {
       writer.close();
       await queues.close();

@@ -1,8 +1,9 @@
 import type { Runtime } from '../runtime/runtime.ts';
 import type { Claims } from './step/claim.ts';
-import type { ConcurrencyLimit } from './step/concurrency-limit.ts';
-import type { GroupedWrites } from './step/grouped-writes.ts';
-import type { StepCache } from './step/step-cache.ts';
+import type { Committer } from './step/committer.ts';
+import type { GroupedStatements } from './step/grouped-statements.ts';
+import type { Seats } from './step/seats.ts';
+import type { StepLoader } from './step/step-loader.ts';
 import type { Supervisor } from './step/supervisor.ts';
 
 /** What the steps of one worker share. */
@@ -10,8 +11,9 @@ export interface WorkerDependencies extends Runtime {
   /** Names the code that this worker runs. */
   revision: string;
   claims: Claims;
-  concurrency: ConcurrencyLimit;
-  stepCache: StepCache;
-  grouped: GroupedWrites;
+  seats: Seats;
+  steps: StepLoader;
+  committer: Committer;
+  grouped: GroupedStatements;
   supervisor: Supervisor | undefined;
 }

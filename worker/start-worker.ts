@@ -15,10 +15,11 @@ import { recoverSteps } from './maintenance/recover-steps.ts';
 import { startSealer } from './maintenance/seal-audit.ts';
 import { sweeperChores } from './maintenance/sweeper.ts';
 import { Claims } from './step/claim.ts';
-import { ConcurrencyLimit } from './step/concurrency-limit.ts';
-import { consume } from './step/consume.ts';
-import { groupedWrites } from './step/grouped-writes.ts';
-import { StepCache } from './step/step-cache.ts';
+import { Committer } from './step/committer.ts';
+import { Consumer } from './step/consumer.ts';
+import { groupedStatements } from './step/grouped-statements.ts';
+import { Seats } from './step/seats.ts';
+import { StepLoader } from './step/step-loader.ts';
 import type { Supervisor } from './step/supervisor.ts';
 
 /** On shutdown, how long steps may go on, and then how long the stopped ones have to be given back. */
@@ -44,15 +45,17 @@ export interface RunningWorker {
 export async function startWorker(runtime: Runtime, settings: WorkerSettings): Promise<RunningWorker> {
   const { concurrency, revision, retentionMs } = settings;
   const { leaseMs } = runtime;
-  const grouped = groupedWrites(runtime.writer);
+  const grouped = groupedStatements(runtime);
+  const steps = new StepLoader(runtime);
   const worker = {
     ...runtime,
     revision,
     grouped,
     supervisor: settings.supervisor,
     claims: new Claims({ ...runtime, grouped }),
-    concurrency: new ConcurrencyLimit(concurrency),
-    stepCache: new StepCache(runtime),
+    seats: new Seats(concurrency),
+    steps,
+    committer: new Committer(runtime, steps),
   };
   const heartbeat = new Heartbeat(runtime);
   const sealer = await startSealer(runtime);
@@ -61,7 +64,7 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
   await heartbeat.announce();
   if (!runtime.backend.relay) await recoverFromLastStart(runtime, heartbeat);
 
-  const consumers = runtime.agents.all.map((agent) => consume(worker, agent, concurrency));
+  const consumers = runtime.agents.all.map((agent) => new Consumer(worker, agent));
   const duties: Chore[] = [
     { name: 'renew leases', everyMs: leaseMs / 4, isVital: true, run: () => worker.claims.renew() },
     { name: 'announce', everyMs: leaseMs / 4, isVital: true, run: () => heartbeat.announce() },
@@ -78,12 +81,7 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
   const chores = new Chores(duties, runtime);
 
   return {
-    breakdowns: () => [
-      ...chores.breakdowns(),
-      ...consumers.flatMap((each) =>
-        each.isRunning() ? [] : `The worker has stopped taking the jobs of ${each.name}.`,
-      ),
-    ],
+    breakdowns: () => chores.breakdowns(),
     async close() {
       worker.claims.refuseNew();
       const drained = Promise.all(consumers.map((consumer) => consumer.close()));

@@ -9,6 +9,7 @@ import type { Sql } from '../../runtime/db/database.ts';
 import type { Session } from '../../runtime/db/generated/client.ts';
 import { OPERATOR_TENANT } from '../../runtime/guards/admit.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
 import { isToken, type VerifyToken } from './end-users.ts';
 import { OpenRequests } from './open-requests.ts';
 import type { Principal } from './principal.ts';
@@ -27,10 +28,10 @@ export type SessionHolder = { keyDigest: string } | { accountId: string };
 export class Credentials {
   private readonly db: Sql;
   readonly open = new OpenRequests((request) => this.authenticate(request));
-  readonly #stored = batchedBy('digest', (digests) => validKeys(this.db, digests));
+  readonly #stored = batchedBy('digest', (digests) => validKeys(this.runtime.backend.direct, digests));
 
   constructor(
-    private readonly runtime: AccountDependencies,
+    private readonly runtime: AccountDependencies & Pick<Runtime, 'backend'>,
     /** The keys from the settings, which are not stored, by their digests. */
     private readonly given: ReadonlyMap<string | undefined, Principal>,
     private readonly verifyToken?: VerifyToken,

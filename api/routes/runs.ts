@@ -1,3 +1,4 @@
+import type { Response } from 'express';
 import { z } from 'zod';
 import { submissionSchema } from '../../engine/run-requests.ts';
 import { findRun } from '../../runtime/access/ownership.ts';
@@ -17,7 +18,7 @@ import {
   runSchema,
   type RunView,
 } from '../../runtime/runs/view.ts';
-import { isAtRest, waitForRun } from '../../runtime/runs/wait-for-run.ts';
+import { isAtRest, waitForNewRun, waitForRun } from '../../runtime/runs/wait-for-run.ts';
 import { listSteps, stateBefore, stepFilterSchema, stepSchema } from '../../runtime/steps/view.ts';
 import { requireUserMessages, listedRunForUser, runForUser } from '../end-user-views.ts';
 import { idempotencyHeaders, route, type RouteContext } from '../route.ts';
@@ -41,7 +42,10 @@ export async function runAfterWait(
 ): Promise<RunView> {
   const { runtime, caller, query, response } = context;
   if (query.wait === undefined) return readRun(runtime, caller, id);
-  const run = await waitForRun(runtime, caller, id, query.wait * 1000, context.signal);
+  return withStatus(response, await waitForRun(runtime, caller, id, query.wait * 1000, context.signal));
+}
+
+function withStatus(response: Response, run: RunView): RunView {
   response.status(isAtRest(run) ? 200 : 202);
   return run;
 }
@@ -59,12 +63,16 @@ export const runRoutes = [
     forUser: runForUser,
     statuses: [202, 200],
     async handle(context) {
-      const { runtime, limits, caller, body, headers, response } = context;
+      const { runtime, limits, caller, query, body, headers, response } = context;
       if (caller.role === 'user') requireUserMessages(runtime, body);
       await limits.admitRun(caller);
-      const id = await submitRun(runtime, caller, body, { idempotencyKey: headers['idempotency-key'] });
-      response.location(`/v1/runs/${id}`);
-      return runAfterWait(context, id);
+      async function submit(newId?: string): Promise<string> {
+        const id = await submitRun(runtime, caller, body, { id: newId, idempotencyKey: headers['idempotency-key'] });
+        response.location(`/v1/runs/${id}`);
+        return id;
+      }
+      if (query.wait === undefined) return readRun(runtime, caller, await submit());
+      return withStatus(response, await waitForNewRun(runtime, caller, submit, query.wait * 1000, context.signal));
     },
   }),
   route({

@@ -6,6 +6,7 @@ import type { Servers } from '../servers.ts';
 
 export const MANY_RUNS = { runs: 1000, inFlight: 50, steps: 10, bytes: 200 };
 const ONE_AT_A_TIME = { ...MANY_RUNS, runs: 200, inFlight: 1 };
+const READS_AND_EFFECT = { ...MANY_RUNS, steps: 4, areCalls: true };
 const LONG_RUN = { runs: 1, inFlight: 1, steps: 1000, bytes: 1024 };
 
 export const newJob = (): Job => ({ seed: randomUUID(), steps: MANY_RUNS.steps, bytes: MANY_RUNS.bytes });
@@ -53,8 +54,8 @@ export async function throughput(servers: Servers, rounds: number): Promise<Repo
   return {
     rows,
     targets: [
-      { what: 'Steps/s, against DBOS', figure: speed('Holdpoint') / speed('DBOS'), atLeast: 1.5 },
-      { what: 'Steps/s, against LangGraph.js', figure: speed('Holdpoint') / speed('LangGraph.js'), atLeast: 3 },
+      { what: 'Steps/s, against DBOS', figure: speed('Holdpoint') / speed('DBOS'), atLeast: 2 },
+      { what: 'Steps/s, against LangGraph.js', figure: speed('Holdpoint') / speed('LangGraph.js'), atLeast: 4 },
     ],
   };
 }
@@ -62,8 +63,22 @@ export async function throughput(servers: Servers, rounds: number): Promise<Repo
 export async function latency(servers: Servers, rounds: number): Promise<Report> {
   const rows = await compare(servers, NAMES, [ONE_AT_A_TIME], rounds);
   const ms = column(rows, 'p50 ms');
-  const figure = ms('Holdpoint') / Math.min(ms('DBOS'), ms('LangGraph.js'));
-  return { rows, targets: [{ what: 'Median time, against the better peer', figure, atMost: 1.25 }] };
+  return {
+    rows,
+    targets: [
+      { what: 'Median time, against DBOS', figure: ms('Holdpoint') / ms('DBOS'), atMost: 1.25 },
+      { what: 'Median time, against LangGraph.js', figure: ms('Holdpoint') / ms('LangGraph.js'), atMost: 1 },
+    ],
+  };
+}
+
+export async function calls(servers: Servers, rounds: number): Promise<Report> {
+  const rows = await compare(servers, ['Holdpoint', 'DBOS'], [READS_AND_EFFECT], rounds);
+  const speed = column(rows, 'steps/s');
+  return {
+    rows,
+    targets: [{ what: 'Calls/s, against DBOS', figure: speed('Holdpoint') / speed('DBOS'), atLeast: 1.5 }],
+  };
 }
 
 export async function longRun(servers: Servers, rounds: number): Promise<Report> {

@@ -1,8 +1,10 @@
+import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
-import { pino, type Logger } from 'pino';
+import type { Logger } from 'pino';
 import { Supervisor } from '../../worker/step/supervisor.ts';
 import { CutOff, startWatchdog } from '../../worker/step/watchdog.ts';
 import { loadConfig } from '../boot/load-config.ts';
+import { openLog } from '../boot/log.ts';
 import { modelsOf } from '../boot/models.ts';
 import { readSettings, type Settings } from '../boot/settings.ts';
 import { start, type Part } from '../boot/start.ts';
@@ -18,8 +20,10 @@ const HEAP_GROWTH = '--heap-growing-percent=100';
 /** Runs Holdpoint in this process until it is told to stop. Under `--watch`, it loads and then waits for its turn. */
 export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<TakeOver>): Promise<void> {
   setFlagsFromString(HEAP_GROWTH);
+  // With no core to spare, V8's helper threads mostly wait for each other.
+  if (availableParallelism() <= 2) setFlagsFromString('--no-parallel-scavenge');
   const settings = readSettings(process.env);
-  const log = pino({ level: settings.HOLDPOINT_LOG_LEVEL, formatters: { level: (level) => ({ level }) } });
+  const log = openLog(settings.HOLDPOINT_LOG_LEVEL);
   const toldToStop = new Promise<void>((resolve) => {
     function onSignal(): void {
       setTimeout(() => process.exit(0), EXIT_WITHIN_MS);
@@ -45,6 +49,7 @@ export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<
   if (part !== 'api')
     startWatchdog(supervisor, log, { leaseMs: settings.HOLDPOINT_LEASE_MS, isEmbedded: !settings.DATABASE_URL });
   log.info({ part, url: started.url }, 'Ready.');
+  log.flush();
   if (started.greeting && !turn.isReload) process.stdout.write(started.greeting);
 
   await toldToStop;

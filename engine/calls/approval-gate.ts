@@ -14,6 +14,8 @@ import { failUnsent } from './send-call.ts';
 
 type Known = Pick<CallOptions<unknown>, 'facts' | 'minApprovers' | 'waitForApproval'>;
 
+const approverCount = z.int().nonnegative().optional();
+
 interface Gate {
   terms: ApprovalTerms;
   claim: AllowanceClaim | undefined;
@@ -60,7 +62,7 @@ async function askForApproval(execution: Execution, call: Call, terms: ApprovalT
 
 function gateOf(execution: Execution, tool: Tool, call: Call, { facts, minApprovers }: Known): Gate | undefined {
   try {
-    checkDefinition(z.int().nonnegative().optional(), minApprovers, 'Its "minApprovers"');
+    checkDefinition(approverCount, minApprovers, 'Its "minApprovers"');
     const regardless = Boolean(minApprovers) || (execution.host.isFork && call.effect !== null);
     const terms = approvalTerms(tool, call.args, regardless, facts);
     if (!terms) return undefined;

@@ -46,8 +46,7 @@ async function work(held: HeldStep): Promise<StepEnding> {
   held.workedMs = result.workedMs;
   if (result.kind === 'paused') return pause(held, result.waits, result.asks);
   if (result.kind === 'failed') return fail(held, result.failure, { cause: result.cause });
-  // An earlier execution may hold a slot of a guard that a deploy has since removed.
-  return finishNode(held, result.outcome, result.hasLooseEnds || needsSlot || step.wasClaimed);
+  return finishNode(held, result.outcome, result.hasLooseEnds || needsSlot);
 }
 
 async function settle(held: HeldStep, givesUp: boolean): Promise<StepEnding> {

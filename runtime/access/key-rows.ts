@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { v7 as uuid } from 'uuid';
 import { audit, type Actor } from '../audit/record.ts';
-import { listOf, type Sql, type Write } from '../db/database.ts';
+import { listOf, type RawSql, type Write } from '../db/database.ts';
 import type { ApiKey, Prisma, Role } from '../db/generated/client.ts';
 
 export function newSecret(): string {
@@ -59,7 +59,7 @@ export async function revokeKey(write: Write, { id, tenant, name }: ApiKey, acto
 }
 
 export function validKeys(
-  sql: Sql,
+  sql: RawSql,
   digests: string[],
 ): Promise<Pick<ApiKey, 'digest' | 'id' | 'tenant' | 'name' | 'role' | 'groups' | 'accountId' | 'isOwn'>[]> {
   return sql.$queryRaw`

@@ -45,12 +45,14 @@ export async function openEmbedded(folder: string, log: Logger, { cacheMb = 128 
   // The backend's type parameters concern only the raw client, which nothing here uses.
   return {
     db,
+    direct: db,
     relay: undefined,
     // On this backend, keeping a count reads every kept job each time that one finishes.
     keptJobs: { age: 3600 },
     openQueue: (name) => new Queue(name, { connection }, createPostgresBackend) as unknown as Queue,
-    openWorker: (name, processor, options) =>
-      new Worker(name, processor, { ...options, connection }, createPostgresBackend) as unknown as Worker,
+    openWorker: (name, options) =>
+      new Worker(name, null, { ...options, connection }, createPostgresBackend) as unknown as Worker,
+    wakeWorker() {},
     probeQueue: async () => {},
     async close() {
       for (const chore of chores) clearInterval(chore);

@@ -5,6 +5,9 @@ import { READ_ONLY } from '../db/outage.ts';
 import { ConnectionWatch } from './connection-watch.ts';
 import type { PostgresTarget } from './postgres-url.ts';
 
+/** A new connection plans each statement six times before it keeps a plan, so a short lull should not close one. */
+const IDLE_MS = 120_000;
+
 /** A pool that replaces a connection which has gone silent, or which leads to a server that takes no writes. */
 export function openPool(
   { config, sessionSetup }: PostgresTarget,
@@ -16,6 +19,7 @@ export function openPool(
     ...config,
     Client: watch.Client,
     max: poolSize,
+    idleTimeoutMillis: IDLE_MS,
     // The pool awaits this, whatever its types say.
     // oxlint-disable-next-line typescript/no-misused-promises
     onConnect: (client) => client.query(`${sessionSetup}; SET lock_timeout = ${lockDeadlineMs(leaseMs)}`),

@@ -44,7 +44,7 @@ export class RedisConnections {
       retryStrategy: (attempt) => Math.min(attempt * 50, MAX_RECONNECT_DELAY_MS),
       reconnectOnError: (error) => this.#leaveIfReplica(error),
     });
-    this.#clients.push(client);
+    this.#clients.push(sharingWrites(client));
     // Each outage is logged once, by the producer.
     return client.on('error', () => {});
   }
@@ -66,4 +66,18 @@ export class RedisConnections {
     for (const subscriber of this.#subscribers) if (subscriber.status === 'ready') subscriber.disconnect(true);
     return true;
   }
+}
+
+/** Commands that are sent together leave in one write. ioredis's own pipelining costs more than it saves. */
+function sharingWrites(client: Redis): Redis {
+  const send = client.sendCommand.bind(client);
+  client.sendCommand = (command, pipeline): unknown => {
+    const { stream } = client;
+    if (client.status === 'ready' && !stream.writableCorked) {
+      stream.cork();
+      process.nextTick(() => stream.uncork());
+    }
+    return send(command, pipeline);
+  };
+  return client;
 }

@@ -1,8 +1,6 @@
-import { createHash } from 'node:crypto';
 import { PrismaPg } from '@prisma/adapter-pg';
 import { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { messageOf } from '../../graph/errors.ts';
 import { answerDeadlineMs } from '../db/deadlines.ts';
@@ -11,6 +9,7 @@ import type { Backend } from './backend.ts';
 import { migrateServer } from './migrate-server.ts';
 import { openPool } from './postgres-pool.ts';
 import { postgresTarget } from './postgres-url.ts';
+import { directTo, statementNamer } from './prepared-statements.ts';
 import { RedisConnections } from './redis-connections.ts';
 import { connectRedis } from './redis-url.ts';
 
@@ -35,24 +34,28 @@ export async function connectServers(settings: ServerSettings, log: Logger): Pro
 
   const target = postgresTarget(databaseUrl);
   const postgres = openPool(target, settings, log);
-  const naming = target.isPooled ? {} : { statementNameGenerator: statementNamer() };
+  const nameOf = target.isPooled ? undefined : statementNamer();
+  const naming = nameOf && { statementNameGenerator: ({ sql }: { sql: string }): string => nameOf(sql) };
   const db = new PrismaClient({ adapter: new PrismaPg(postgres.pool, { ...target.adapterOptions, ...naming }) });
   let consumer: Redis | undefined;
   return {
     db,
+    direct: directTo(postgres.pool, nameOf),
     relay: {
       publish: (channel, message) => void producer.publish(channel, message).catch(() => {}),
       subscribe: (channel, listener) => redis.subscribe(channel, listener),
     },
     keptJobs: { count: 1000 },
     openQueue: (name) => new Queue(name, { connection: producer, skipVersionCheck: true }),
-    openWorker: (name, processor, options) =>
-      new Worker(name, processor, {
+    openWorker: (name, options) =>
+      new Worker(name, null, {
         ...options,
         // In seconds. An idle worker's wait for a job must end before it would count as silence.
         drainDelay: redis.deadlineMs / 2000,
         connection: (consumer ??= redis.open({ maxRetriesPerRequest: null })),
       }),
+    // This is the marker that BullMQ's scripts set when they add a job.
+    wakeWorker: (worker) => void producer.zadd(worker.toKey('marker'), 0, '0').catch(() => {}),
     // A full server and a replica both answer a PING.
     probeQueue: () => producer.set('holdpoint:probe', '', 'PX', redis.deadlineMs),
     async close() {
@@ -69,11 +72,4 @@ function refuse(server: string): (error: unknown) => never {
     const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
     throw new Error(`Cannot use ${server}: ${cause}`, { cause: error });
   };
-}
-
-/** A named statement is parsed and planned once for each connection. */
-function statementNamer(): (query: { sql: string }) => string {
-  const memoMethod = (sql: string): string => createHash('sha1').update(sql).digest('base64url');
-  const names = new LRUCache<string, string>({ max: 1000, memoMethod });
-  return ({ sql }) => names.memo(sql);
 }

@@ -70,8 +70,10 @@ export function callOf(row: Prisma.CallGetPayload<{ include: typeof WITH_APPROVA
   };
 }
 
-export async function callsOfStep(sql: Sql, stepId: string): Promise<Call[]> {
-  return (await sql.call.findMany({ where: { stepId }, include: WITH_APPROVAL })).map(callOf);
+/** A list for each step, in the order given. */
+export async function callsOfSteps(sql: Sql, stepIds: string[]): Promise<Call[][]> {
+  const rows = await sql.call.findMany({ where: { stepId: { in: stepIds } }, include: WITH_APPROVAL });
+  return stepIds.map((id) => rows.filter(({ stepId }) => stepId === id).map(callOf));
 }
 
 export async function callsSince(sql: Sql, runId: string, time: Date): Promise<SinceBackup['calls']> {

@@ -120,12 +120,19 @@ const PASSES_GATE = Prisma.sql`CASE
   ELSE NOT h.is_fork AND NOT EXISTS (
     SELECT FROM approvals WHERE call_id = h.id AND status <> 'withdrawn' AND superseded_args IS NULL) END`;
 
-/**
- * Stores calls and their audit records. Each result is false if a first send is refused, and undefined if the step is no
- * longer its owner's, or was skipped.
- */
-export async function saveCalls({ sql }: Write, saves: CallSave[], locking: Locking): Promise<(boolean | undefined)[]> {
-  const rows = await sql.$queryRaw<{ n: number; isAllowed: boolean }[]>`
+export interface Saved {
+  /** False if a first send is refused. */
+  isAllowed: boolean;
+  isSettling: boolean;
+}
+
+/** Stores calls and their audit records. A result is undefined if the step is no longer its owner's, or was skipped. */
+export async function saveCalls(
+  { direct }: Write,
+  saves: CallSave[],
+  locking: Locking,
+): Promise<(Saved | undefined)[]> {
+  const rows = await direct.$queryRaw<(Saved & { n: number })[]>`
     WITH b AS (
       SELECT *, to_timestamp(created_ms / 1000) AS created_at, to_timestamp(first_attempt_ms / 1000) AS first_attempt_at,
              to_timestamp(not_before_ms / 1000) AS not_before, to_timestamp(finished_ms / 1000) AS finished_at
@@ -173,11 +180,11 @@ export async function saveCalls({ sql }: Write, saves: CallSave[], locking: Lock
              FROM calls WHERE id = h.id) IS NOT TRUE
       ORDER BY n
     )
-    SELECT n, is_allowed AS "isAllowed" FROM held`;
-  const allowed = new Map(rows.map(({ n, isAllowed }) => [n, isAllowed]));
-  return saves.map((_, n) => allowed.get(n));
+    SELECT n, is_allowed AS "isAllowed", is_settling AS "isSettling" FROM held`;
+  const saved = new Map(rows.map((row) => [row.n, row]));
+  return saves.map((_, n) => saved.get(n));
 }
 
-export function saveCall(write: Write, save: CallSave): Promise<boolean> {
-  return alone(write, saveCalls, save);
+export async function saveCall(write: Write, save: CallSave): Promise<boolean> {
+  return (await alone(write, saveCalls, save)).isAllowed;
 }

@@ -3,11 +3,19 @@
  * Whoever changes a run, or a step's status, locks the run first.
  */
 
+import { randomUUID } from 'node:crypto';
+import { parse, v7 } from 'uuid';
 import type { LiveEvent } from '../../engine/journal.ts';
 import type { Json } from '../../graph/json.ts';
+import type { ReadyStep } from '../steps/load-steps.ts';
 import { Prisma, type ChildCancel } from './generated/client.ts';
 
 export type Sql = Prisma.TransactionClient;
+
+/** As much of `Sql` as a raw query needs. */
+export interface RawSql {
+  $queryRaw<Rows>(text: TemplateStringsArray, ...values: unknown[]): Promise<Rows>;
+}
 
 /** Prisma's defaults give up after seconds, which a busy pool or an erasure can take. Each statement has its own deadline. */
 export const TRANSACTION = { maxWait: 60_000, timeout: 86_400_000 };
@@ -19,6 +27,8 @@ export interface StepJob {
   agent: string;
   version: number;
   node: string;
+  /** The step whose commit opens this one, if the job does not wait for that commit. */
+  after?: string | undefined;
   /** BullMQ's options, for a job that does not simply join the end of its queue. */
   place?: { lifo: true } | { priority: number } | undefined;
 }
@@ -29,6 +39,8 @@ export type RunSignal = LiveEvent | { type: 'step' } | { type: 'status' };
 /** What must follow a commit. If the process dies first, the sweeper finds all of it again. */
 export class Followups {
   readonly jobs: StepJob[] = [];
+  /** New steps that may start, as `loadSteps` would give them, where the write knows that much. */
+  readonly opened: ReadyStep[] = [];
   /** Steps that a slot was granted to. */
   readonly granted: string[] = [];
   readonly timers: { stepId: string; inMs: number }[] = [];
@@ -52,6 +64,8 @@ export class Followups {
 /** One write to the store: a transaction, or a single statement. */
 export interface Write {
   sql: Sql;
+  /** The same, for the statements of every step. Outside a transaction it is the backend's `direct`. */
+  direct: RawSql;
   leaseMs: number;
   after: Followups;
 }
@@ -123,4 +137,9 @@ export async function databaseTime(sql: Sql): Promise<number> {
 /** Makes the transactions that lock this name take turns, where there is no row to lock. */
 export async function lockName({ sql }: Pick<Write, 'sql'>, name: string): Promise<void> {
   await sql.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${name}, 0))`;
+}
+
+/** In order of time only to the millisecond. A plain `v7` asks the system for random bytes each time, which is far slower. */
+export function quickId(): string {
+  return v7({ random: parse(randomUUID()) });
 }

@@ -5,12 +5,13 @@ import type { Bus } from '../queue/bus.ts';
 import type { StepQueues } from '../queue/step-queues.ts';
 import { wakeWatchers } from '../runs/awaited-runs.ts';
 import { cancelChild } from '../runs/end-run.ts';
+import type { ReadyStep } from '../steps/load-steps.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import { beginNextTurn } from '../threads/turns.ts';
 import { batched } from './batch.ts';
 import { reachCrashPoint, type WriteName } from './crash-points.ts';
-import { Followups, TRANSACTION, type RunSignal, type Write } from './database.ts';
+import { Followups, TRANSACTION, type RawSql, type RunSignal, type Write } from './database.ts';
 import { idleDeadlineMs, lockDeadlineMs } from './deadlines.ts';
 import type { ChildCancel, PrismaClient } from './generated/client.ts';
 import { TableStatistics } from './table-statistics.ts';
@@ -20,6 +21,7 @@ const MAX_LOCAL_TIMER_MS = 60_000;
 
 interface Parts {
   db: PrismaClient;
+  direct: RawSql;
   leaseMs: number;
   queues: StepQueues;
   signals: Bus<RunSignal>;
@@ -32,6 +34,8 @@ export type Work<Value> = (write: Write) => Promise<Value>;
 
 /** Commits a write, and then does what must follow it. A follow-up that fails is only logged: the sweeper repeats it. */
 export class Writer {
+  /** For a worker in this process. It is told before the step's job is added. */
+  onOpened: ((step: ReadyStep) => void) | undefined;
   readonly #timers = new Set<NodeJS.Timeout>();
   readonly #statistics: TableStatistics;
 
@@ -48,16 +52,21 @@ export class Writer {
     return runIds;
   });
 
+  readonly #wakeStep = batched(async (stepIds: string[]) => {
+    await this.#wake(stepIds);
+    return stepIds;
+  });
+
   constructor(private readonly parts: Parts) {
     this.#statistics = new TableStatistics(parts.db, parts.log);
   }
 
   /** For work that is one statement, or whose statements each stand alone. */
   async statement<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
-    const { db, leaseMs } = this.parts;
+    const { db, direct, leaseMs } = this.parts;
     const after = new Followups();
     reachCrashPoint(`${name}:before-commit`);
-    const value = await work({ sql: db, leaseMs, after });
+    const value = await work({ sql: db, direct, leaseMs, after });
     await this.#follow(name, after);
     return value;
   }
@@ -71,7 +80,7 @@ export class Writer {
       await sql.$executeRaw`
         SELECT set_config('idle_in_transaction_session_timeout', ${String(idleDeadlineMs(leaseMs))}, true),
           set_config('lock_timeout', ${String(lockDeadlineMs(leaseMs))}, true)`;
-      const result = await work({ sql, leaseMs, after });
+      const result = await work({ sql, direct: sql, leaseMs, after });
       reachCrashPoint(`${name}:before-commit`);
       return result;
     }, TRANSACTION);
@@ -93,6 +102,7 @@ export class Writer {
     reachCrashPoint(`${name}:after-commit`);
     this.#statistics.refreshIfDue();
     const { signals, stops, metrics } = this.parts;
+    for (const step of after.opened) this.onOpened?.(step);
     for (const run of after.ended) metrics.runsEnded.inc(run);
     for (const { runId, signal } of after.signals) signals.publish(runId, signal, { canWait: signal.type === 'step' });
     for (const runId of after.stopped) stops.publish(runId, null);
@@ -121,7 +131,7 @@ export class Writer {
   #wakeLater(stepId: string, inMs: number): void {
     const wake = (): void => {
       this.#timers.delete(timer);
-      void this.#wake([stepId]);
+      void this.#wakeStep(stepId);
     };
     // A timer can fire a millisecond early, and the step would only park again.
     const timer = setTimeout(wake, Math.max(inMs, 0) + 2).unref();

@@ -1,4 +1,4 @@
-import type { Job, Queue } from 'bullmq';
+import type { Job, JobsOptions, Queue } from 'bullmq';
 import { within } from '../../engine/within.ts';
 import type { Backend } from '../backends/backend.ts';
 import type { StepJob } from '../db/database.ts';
@@ -6,7 +6,7 @@ import type { StepJob } from '../db/database.ts';
 /** A queue that is slower than this counts as down. */
 const TIMEOUT_MS = 2000;
 
-export type JobData = Pick<StepJob, 'stepId' | 'runId' | 'dispatch'>;
+export type JobData = Pick<StepJob, 'stepId' | 'runId' | 'dispatch' | 'after'>;
 type Versioned = Pick<StepJob, 'agent' | 'version'>;
 
 interface Depth {
@@ -20,8 +20,13 @@ export function queueName({ agent, version }: Versioned): string {
   return `${agent}@${version}`;
 }
 
-export function jobId({ stepId, dispatch }: Omit<JobData, 'runId'>): string {
+export function jobId({ stepId, dispatch }: Pick<JobData, 'stepId' | 'dispatch'>): string {
   return `${stepId}-${dispatch}`;
+}
+
+export function asBullJob(step: StepJob): { name: string; data: JobData; opts: JobsOptions } {
+  const { agent, node, stepId, runId, dispatch, after, place } = step;
+  return { name: `${agent}.${node}`, data: { stepId, runId, dispatch, after }, opts: { jobId: jobId(step), ...place } };
 }
 
 /** One queue for each version of each agent, so that a step goes only to a worker that has its version. */
@@ -77,11 +82,7 @@ export class StepQueues {
 }
 
 function add(queue: Queue, steps: StepJob[]): Promise<unknown> {
-  const jobs = steps.map(({ agent, node, stepId, runId, dispatch, place }) => ({
-    name: `${agent}.${node}`,
-    data: { stepId, runId, dispatch } satisfies JobData,
-    opts: { ...place, jobId: jobId({ stepId, dispatch }) },
-  }));
+  const jobs = steps.map(asBullJob);
   const [first] = jobs;
   // On the embedded stack, a bulk of one is much slower.
   return first && jobs.length === 1 ? queue.add(first.name, first.data, first.opts) : queue.addBulk(jobs);

@@ -3,11 +3,13 @@ import { digestOf } from '../../engine/digest.ts';
 import type { JsonObject } from '../../graph/json.ts';
 import { START } from '../../graph/routing.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
+import { IS_PAUSED } from '../agents/pause-agent.ts';
 import type { Actor } from '../audit/record.ts';
 import { jobCheckTime, jsonText, rowsOf, type StepJob, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { aheadIn, BACKLOG_WINDOW, placeInQueue, WAITS_IN_BACKLOG } from '../queue/backlog.ts';
 import { notFound } from '../requests/refusal.ts';
+import type { ReadyStep } from '../steps/load-steps.ts';
 import type { KeyUse } from './idempotency.ts';
 import { insertLabels } from './labels.ts';
 import { keepFromErasure } from './lock-run.ts';
@@ -57,14 +59,23 @@ export interface Turn {
 }
 
 type Stored = Turn &
-  Omit<StepJob, 'dispatch' | 'node'> & { isActive: boolean; backlog: string | null; ahead: number; priority: number };
+  Omit<StepJob, 'dispatch' | 'node'> & {
+    isActive: boolean;
+    backlog: string | null;
+    ahead: number;
+    priority: number;
+    isPaused: boolean;
+  };
+
+/** In characters. A worker keeps many opened steps in memory, so it reads a larger input back when it needs it. */
+const MAX_OPENED_INPUT = 8192;
 
 const COLUMNS = `id uuid, step_id uuid, thread_id uuid, tenant text, agent text, version int, user_id text, key text, key_digest text,
   requested_by text, parent_run_id uuid, parent_thread_id uuid, is_post boolean, is_fork boolean, input text, metadata text,
   traceparent text, task text, priority int, action text, detail text, once_key text, once_body text, key_seed text,
   restored_from timestamptz`;
 
-function rowOf(run: NewRun): object {
+function rowOf(run: NewRun): Record<string, unknown> & { input: string } {
   return {
     id: run.id,
     step_id: uuid(),
@@ -80,7 +91,7 @@ function rowOf(run: NewRun): object {
     parent_thread_id: run.parent?.threadId,
     is_post: run.isPost ?? false,
     is_fork: run.isFork ?? false,
-    input: jsonText(run.input),
+    input: JSON.stringify(run.input),
     metadata: jsonText(run.metadata),
     traceparent: run.traceparent,
     task: jsonText(run.hits.length > 0 ? { hits: run.hits } : null),
@@ -120,9 +131,10 @@ export async function insertRun(write: Write, run: NewRun): Promise<Turn> {
  * it cannot miss a run that is just ending.
  */
 export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | undefined)[]> {
-  const rows = await write.sql.$queryRaw<Stored[]>`
+  const sent = runs.map(rowOf);
+  const rows = await write.direct.$queryRaw<Stored[]>`
     WITH sent AS (
-      SELECT * FROM ${rowsOf(runs.map(rowOf), COLUMNS)}
+      SELECT * FROM ${rowsOf(sent, COLUMNS)}
     ), keyed AS (
       INSERT INTO submissions (key_digest, body_digest, run_id)
       SELECT once_key, once_body, id FROM sent WHERE once_key IS NOT NULL ORDER BY once_key ON CONFLICT DO NOTHING RETURNING run_id
@@ -163,16 +175,72 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | 
       SELECT tenant, id, requested_by, action, detail::json FROM placed
     )
     SELECT id AS "runId", step_id AS "stepId", agent, on_version AS version, on_thread AS "threadId", turns AS turn,
-           is_active AS "isActive", backlog, ahead, priority
-    FROM placed ORDER BY ahead`;
+           is_active AS "isActive", backlog, ahead, priority, ${IS_PAUSED} AS "isPaused"
+    FROM placed r ORDER BY ahead`;
 
   const turns = new Map<string, Turn>();
-  for (const { threadId, turn, isActive, backlog, ahead, priority, ...job } of rows) {
-    turns.set(job.runId, { threadId, turn });
+  const known = runs.filter((run, n) => isAlone(run) && (sent[n]?.input.length ?? 0) <= MAX_OPENED_INPUT);
+  const byId = new Map(known.map((run) => [run.id, run]));
+  for (const row of rows) {
+    const { stepId, runId, agent, version, threadId, turn, isActive, backlog, ahead, priority } = row;
+    turns.set(runId, { threadId, turn });
+    const run = byId.get(runId);
+    if (run && ahead < BACKLOG_WINDOW && !row.isPaused) write.after.opened.push(firstStepOf(run, row));
     // The backlog may have emptied since this statement looked.
     if (backlog && ahead >= BACKLOG_WINDOW) write.after.backlogs.add(backlog);
     else if (isActive)
-      write.after.jobs.push({ ...job, dispatch: 1, node: START, place: placeInQueue(priority, ahead) });
+      write.after.jobs.push({
+        stepId,
+        runId,
+        agent,
+        version,
+        dispatch: 1,
+        node: START,
+        place: placeInQueue(priority, ahead),
+      });
   }
   return runs.map(({ id }) => turns.get(id));
+}
+
+/** It has no parent, and gets a thread of its own. So it locks no row, and nothing that is stored bears on its first step. */
+export function isAlone({ threadId, threadKey, parent }: NewRun): boolean {
+  return (threadId ?? threadKey ?? parent) === undefined;
+}
+
+function firstStepOf(run: NewRun, { stepId, threadId }: Stored): ReadyStep {
+  const { id: runId, tenant, agent, version, userId, traceparent, input, hits } = run;
+  return {
+    id: stepId,
+    runId,
+    threadId,
+    tenant,
+    agent,
+    version,
+    userId,
+    traceparent,
+    parentRunId: null,
+    parentThreadId: null,
+    depth: 0,
+    isPost: run.isPost ?? false,
+    isFork: run.isFork ?? false,
+    keySeed: run.keySeed ?? runId,
+    restoredFrom: run.restoredFrom ?? null,
+    isPaused: false,
+    ending: null,
+    runError: null,
+    node: START,
+    round: 0,
+    position: 0,
+    roundSize: 1,
+    task: hits.length > 0 ? { hits } : null,
+    joins: null,
+    checkpoint: 0,
+    dispatch: 1,
+    wasClaimed: false,
+    hasLeftovers: false,
+    crashes: 0,
+    workedMs: 0,
+    hasFailed: false,
+    opening: { input, isHandedOff: false },
+  };
 }

@@ -6,7 +6,7 @@ import type { Money } from '../../sdk/money.ts';
 import type { RunStatus, RunSummary, UndoReport } from '../../sdk/runs.ts';
 import type { Access } from '../access/ownership.ts';
 import { AMOUNT_PAID, IS_UNDONE, USAGE } from '../calls/read-calls.ts';
-import { allOf, instant, listOf, OPEN_STEP, openStepsOf, rowsOf, type Sql } from '../db/database.ts';
+import { allOf, instant, listOf, OPEN_STEP, openStepsOf, rowsOf, type RawSql, type Sql } from '../db/database.ts';
 import { Prisma, type Run } from '../db/generated/client.ts';
 import { isMatch, type RunMatch } from '../search/run-match.ts';
 import { labelOf } from './labels.ts';
@@ -76,7 +76,7 @@ export function selectRuns(
   return select(sql, Prisma.sql`${conditions(access, filter)} ORDER BY id DESC LIMIT ${filter.limit}::int`, filter);
 }
 
-export function selectRunsById(sql: Sql, ids: string[]): Promise<StoredRun[]> {
+export function selectRunsById(sql: RawSql, ids: string[]): Promise<StoredRun[]> {
   return select(sql, Prisma.sql`id = ANY(${listOf(ids, 'uuid')}) AND NOT is_post`, { withInput: true });
 }
 
@@ -100,7 +100,7 @@ export async function idsOfRuns(sql: Sql, access: Access, filter: RunFilter, act
 }
 
 /** One statement, so that a run's status agrees with what it is said to wait for. */
-function select(sql: Sql, which: Prisma.Sql, { withInput }: { withInput?: boolean }): Promise<StoredRun[]> {
+function select(sql: RawSql, which: Prisma.Sql, { withInput }: { withInput?: boolean }): Promise<StoredRun[]> {
   return sql.$queryRaw`
     SELECT id, tenant, priority, agent, version, thread_id AS "threadId", user_id AS "userId", parent_run_id AS "parentRunId", status::text,
       ending::text, restored_from IS NOT NULL AS "isRestored", checkpoint, ${withInput ? Prisma.sql`input` : Prisma.sql`NULL::json`} AS input, metadata, reply, error, undo,

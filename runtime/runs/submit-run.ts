@@ -15,7 +15,7 @@ import { liveRunsBefore } from '../threads/turns.ts';
 import { cancelIfTreeIs } from './cancel-tree.ts';
 import { cancelRun } from './end-run.ts';
 import { keyUse, once } from './idempotency.ts';
-import { insertRun, threadKeyDigest, type NewRun } from './insert-run.ts';
+import { insertRun, isAlone, threadKeyDigest, type NewRun } from './insert-run.ts';
 
 export interface Origin extends Pick<NewRun, 'parent' | 'isFork' | 'restoredFrom'> {
   /** With a key, runs first in the same transaction, and throws if the sender may no longer send. */
@@ -28,7 +28,7 @@ export interface Origin extends Pick<NewRun, 'parent' | 'isFork' | 'restoredFrom
   /** It is a tool call that an outside agent asked for. */
   isFromGate?: boolean;
   /** The id that the run gets if it is new, by which a caller can tell a repeat. */
-  id?: string;
+  id?: string | undefined;
   /** Runs first in the same transaction. A run that it finds is given in place of a new one. */
   findRepeat?: (write: Write) => Promise<string | undefined>;
 }
@@ -78,8 +78,8 @@ export async function submitRun(
     // Submitted again after a restore, the run pays under the same keys. A child's key is one that nothing else can have.
     keySeed: scopedKey && digestOf(origin.parent ? scopedKey : [scopedKey, sent]),
   };
-  // Such a run locks no row, so it can share a statement. If its key has been used, the longer way below says for what.
-  if ((threadId ?? threadKey ?? origin.parent ?? origin.fence) === undefined) {
+  // Such a run can share a statement. If its key has been used, the longer way below says for what.
+  if (isAlone(run) && !origin.fence) {
     const stored = await runtime.insertLoneRun({ ...run, once: scopedKey && keyUse(scopedKey, sent) });
     if (stored) {
       span.accepted(stored.threadId);

@@ -48,13 +48,18 @@ export interface ClaimRequest {
   elapsedMs: number;
 }
 
-/** Resolves to the database's time at each claim. */
+export interface Claimed {
+  /** The database's time. */
+  now: number;
+  isSettling: boolean;
+}
+
 export async function claimSteps(
-  { sql, leaseMs }: Write,
+  { direct, leaseMs }: Write,
   requests: ClaimRequest[],
   locking: Locking,
-): Promise<(number | undefined)[]> {
-  const rows = await sql.$queryRaw<{ token: string; now: number }[]>`
+): Promise<(Claimed | undefined)[]> {
+  const rows = await direct.$queryRaw<(Claimed & { token: string })[]>`
     WITH b AS (
       SELECT * FROM ${rowsOf(requests, '"stepId" uuid, dispatch int, token uuid, "elapsedMs" float8')}
     ), free AS (
@@ -66,9 +71,10 @@ export async function claimSteps(
                        started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond'),
                        pauses = CASE WHEN cardinality(pauses) % 2 = 1 THEN pauses || now() ELSE pauses END
     FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
-    RETURNING s.token /* never null: token */, extract(epoch FROM clock_timestamp())::float8 * 1000 AS now`;
-  const times = new Map(rows.map(({ token, now }) => [token, Math.floor(now)]));
-  return requests.map(({ token }) => times.get(token));
+    RETURNING s.token /* never null: token */, is_settling AS "isSettling",
+      floor(extract(epoch FROM clock_timestamp())::float8 * 1000) AS now`;
+  const claimed = new Map(rows.map((row) => [row.token, row]));
+  return requests.map(({ token }) => claimed.get(token));
 }
 
 export async function lockStep(

@@ -30,11 +30,8 @@ export interface Commit extends StepWork {
   reply: string | undefined;
   /** Its changes touch the conversation, which the thread's readers follow. */
   hasMessages: boolean;
-}
-
-export interface Committed {
-  /** The step that it opened, as `loadSteps` would give it, if that is a lone one with no task and may start. */
-  next: ReadyStep | undefined;
+  /** The id for its one next step, if the caller sees to that step's job. */
+  queuedStepId?: string | undefined;
 }
 
 const BATCH_COLUMNS = `n int, step_id uuid, run_id uuid, token uuid, status run_status, seq int, changes text, snapshot text,
@@ -50,7 +47,7 @@ function statusAfter({ step, tasks }: Commit): RunStatus {
  * A step is left out if its fence fails, its run began to end, or its run is locked:
  * waiting for that lock would hold up the rest, and could deadlock with another batch.
  */
-export async function commitSteps(write: Write, commits: Commit[]): Promise<(Committed | undefined)[]> {
+export async function commitSteps(write: Write, commits: Commit[]): Promise<boolean[]> {
   const batch = commits.map((commit, n) => ({
     n,
     step_id: commit.step.id,
@@ -68,17 +65,17 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     revision: commit.revision,
     round_size: commit.tasks.length,
   }));
-  const next = commits.map(({ tasks }, n) =>
+  const next = commits.map(({ tasks, queuedStepId }, n) =>
     tasks.map(({ node, ...task }, position) => ({
       n,
-      id: uuid(),
+      id: queuedStepId ?? uuid(),
       position,
       node,
       task: task.sent || task.error ? jsonText(task) : null,
     })),
   );
 
-  const rows = await write.sql.$queryRaw<
+  const rows = await write.direct.$queryRaw<
     { n: number; isBetween: boolean | null; heldBacklog: string | null; isPaused: boolean; isAwaited: boolean }[]
   >`
     WITH b AS (
@@ -121,11 +118,13 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
   const committed = new Map(rows.map((row) => [row.n, row]));
   return commits.map((commit, n) => {
     const row = committed.get(n);
-    if (!row) return undefined;
+    if (!row) return false;
     const { runId, agent, version, threadId, isPost } = commit.step;
     const goesOn = statusAfter(commit) === 'running';
     const opened = (goesOn && next[n]) || [];
-    for (const { id, node } of opened) write.after.jobs.push({ stepId: id, runId, dispatch: 1, agent, version, node });
+    if (!commit.queuedStepId)
+      for (const { id, node } of opened)
+        write.after.jobs.push({ stepId: id, runId, dispatch: 1, agent, version, node });
     if (!goesOn && !isPost) write.after.ended.push({ agent, status: statusAfter(commit) });
     if (!goesOn && row.isAwaited) write.after.awaited.push(runId);
     if (row.isBetween) write.after.threads.push(threadId);
@@ -133,9 +132,8 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
     write.after.announce(runId, goesOn ? 'step' : 'status');
     if (commit.hasMessages) write.after.announce(threadId, 'step');
     const [first] = opened;
-    return {
-      next: opened.length === 1 && !row.isPaused && first?.task === null ? stepAfter(commit, first) : undefined,
-    };
+    if (opened.length === 1 && !row.isPaused && first?.task === null) write.after.opened.push(stepAfter(commit, first));
+    return true;
   });
 }
 
@@ -152,6 +150,7 @@ function stepAfter({ step, joins, workedMs }: Commit, { id, node }: Pick<ReadySt
     checkpoint: step.checkpoint + 1,
     dispatch: 1,
     wasClaimed: false,
+    hasLeftovers: false,
     crashes: 0,
     workedMs: Math.round(workedMs),
     hasFailed: false,

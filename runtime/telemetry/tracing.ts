@@ -3,7 +3,7 @@
  * No process lives as long as a run may, and a span is exported only when it ends. So the run's span covers only its
  * acceptance: it is there while the run waits, and everything that happens later hangs under it.
  */
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { context, ROOT_CONTEXT, trace, type Context, type Link, type Span, type SpanOptions } from '@opentelemetry/api';
 import { parseTraceParent } from '@opentelemetry/core';
 import { agentSpan, traceparentOf } from '../../engine/spans.ts';
@@ -26,8 +26,9 @@ export function traceIdOf(traceparent: string): string {
 export function traceparentToStore(span: Span): string {
   const made = traceparentOf(span);
   if (made) return made;
-  const random = randomBytes(24).toString('hex');
-  return `00-${random.slice(0, 32)}-${random.slice(32)}-01`;
+  // Node draws these from a pool, which it does not do for `randomBytes`.
+  const random = (randomUUID() + randomUUID()).replaceAll('-', '');
+  return `00-${random.slice(0, 32)}-${random.slice(-16)}-01`;
 }
 
 export async function inSpan<Value>(

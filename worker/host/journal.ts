@@ -9,7 +9,7 @@ import {
   type LiveEvent,
 } from '../../engine/journal.ts';
 import { giveBackAllowance, isAllowed, startWithinAllowance } from '../../runtime/allowances/allowance-rows.ts';
-import { callsOfStep, usageOfRun } from '../../runtime/calls/read-calls.ts';
+import { usageOfRun } from '../../runtime/calls/read-calls.ts';
 import { reviseCall } from '../../runtime/calls/revise-call.ts';
 import { saveCall, type CallOwner, type CallSave } from '../../runtime/calls/save-calls.ts';
 import type { WriteName } from '../../runtime/db/crash-points.ts';
@@ -21,6 +21,8 @@ import type { Usage } from '../../sdk/models/usage.ts';
 import type { Guards } from '../../sdk/policies.ts';
 import type { WorkerDependencies } from '../dependencies.ts';
 import type { Claim } from '../step/claim.ts';
+import type { SaveName } from '../step/grouped-statements.ts';
+import { LateStart } from './late-start.ts';
 
 /** A step's calls in PostgreSQL. Every write is fenced by the step's claim. */
 export class PostgresJournal implements Journal {
@@ -28,6 +30,7 @@ export class PostgresJournal implements Journal {
   readonly #slotHolders = new Set<string>();
   /** When each call's attempt in this execution was sent. */
   readonly #sentAt = new Map<string, number>();
+  #lateStart: LateStart | undefined;
 
   constructor(
     private readonly worker: WorkerDependencies,
@@ -39,7 +42,7 @@ export class PostgresJournal implements Journal {
     const now = await claim.take();
     return {
       now,
-      calls: claim.step.wasClaimed ? await this.claim.write(() => callsOfStep(worker.db, claim.stepId)) : [],
+      calls: claim.step.wasClaimed ? await this.claim.write(() => worker.grouped.callsOf(claim.stepId)) : [],
     };
   }
 
@@ -64,8 +67,13 @@ export class PostgresJournal implements Journal {
     return this.claim.write(() => slotHoldersOf(this.worker.db, this.claim.stepId));
   }
 
-  start(call: Call, isFirstSend: boolean): Promise<boolean> {
+  async start(call: Call, isFirstSend: boolean): Promise<boolean> {
     this.#sentAt.set(call.id, performance.now());
+    const isPlainRead = call.kind === 'tool' && call.effect === null && call.approval === null;
+    if (isPlainRead && isFirstSend && this.claim.isFresh && !this.#lateStart) {
+      this.#lateStart = new LateStart(call.id, () => this.#send('call.save', { owner: this.#owner, call }));
+      return true;
+    }
     // An approval that an ending run has kept is one that it still owes.
     const isKeptApproval =
       this.claim.step.ending !== null && call.effect !== null && call.approval?.status === 'approved';
@@ -127,17 +135,25 @@ export class PostgresJournal implements Journal {
     return { stepId, runId, token, tenant: step.tenant, agent: step.agent, node: step.node };
   }
 
-  /** An effect's start and end go alone, so that they never wait for a neighbour's large result. */
-  #store(name: WriteName, save: CallSave): Promise<boolean> {
-    const { worker } = this;
-    return this.claim.write(() =>
-      name === 'call.save'
-        ? worker.grouped.saveCall(save)
-        : worker.writer.statement(name, (write) => saveCall(write, save)),
-    );
+  async #store(name: SaveName, save: CallSave): Promise<boolean> {
+    if (this.#lateStart) await this.#endLateStart(this.#lateStart, save.call.id);
+    return this.#send(name, save);
   }
 
-  #transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
+  async #send(name: SaveName, save: CallSave): Promise<boolean> {
+    const sentAt = performance.now();
+    const saved = await this.claim.write(() => this.worker.grouped.saveCall[name](save));
+    this.claim.confirm(sentAt, saved);
+    return saved.isAllowed;
+  }
+
+  async #endLateStart(late: LateStart, savedId?: string): Promise<void> {
+    await late.giveWay(savedId);
+    if (this.#lateStart === late) this.#lateStart = undefined;
+  }
+
+  async #transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
+    if (this.#lateStart) await this.#endLateStart(this.#lateStart);
     return this.claim.write(() => this.worker.writer.transaction(name, work));
   }
 }

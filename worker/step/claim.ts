@@ -3,12 +3,14 @@ import type { Runtime } from '../../runtime/runtime.ts';
 import { renewClaims, StepLost, type Fence } from '../../runtime/steps/claims.ts';
 import type { ReadyStep } from '../../runtime/steps/load-steps.ts';
 import { retryWrite } from '../retry-write.ts';
-import type { GroupedWrites } from './grouped-writes.ts';
+import type { GroupedStatements } from './grouped-statements.ts';
 
-type ClaimDependencies = Runtime & { grouped: GroupedWrites };
+type ClaimDependencies = Runtime & { grouped: GroupedStatements };
 
 /** Four leases' worth. */
 const STUCK_RENEWALS = 16;
+/** A check of the fence is always a little old by the time that a call is sent. */
+const FRESH_MS = 50;
 
 /** The step should go back to the queue: its run is ending, or this worker is. */
 export class StepStopped extends Error {
@@ -22,6 +24,7 @@ export class Claim implements Fence {
   readonly runId: string;
   readonly #controller = new AbortController();
   readonly #startedAt = performance.now();
+  #confirmedAt = -Infinity;
   #taking: Promise<number> | undefined;
   /** For each write that is under way, how often the lease has been renewed since it began. */
   readonly #writes = new Set<{ renewals: number }>();
@@ -64,6 +67,16 @@ export class Claim implements Fence {
     return [...this.#writes].some(({ renewals }) => renewals >= STUCK_RENEWALS);
   }
 
+  /** The database has only just said that the step is ours, and that its run is not ending. */
+  get isFresh(): boolean {
+    return performance.now() - this.#confirmedAt < FRESH_MS;
+  }
+
+  /** Takes note of a write that passed the fence. Its answer may have been long on the way, so `sentAt` is what counts. */
+  confirm(sentAt: number, { isSettling }: { isSettling: boolean }): void {
+    this.#confirmedAt = isSettling ? -Infinity : sentAt;
+  }
+
   countRenewal(): void {
     for (const write of this.#writes) write.renewals++;
   }
@@ -74,11 +87,13 @@ export class Claim implements Fence {
 
   async #take(token: string): Promise<number> {
     const { runtime, stepId, step } = this;
-    const now = await retryWrite(() =>
+    const sentAt = performance.now();
+    const claimed = await retryWrite(() =>
       runtime.grouped.claim({ stepId, dispatch: step.dispatch, token, elapsedMs: this.elapsedMs }),
     );
     this.token = token;
-    return now;
+    this.confirm(sentAt, claimed);
+    return claimed.now;
   }
 }
 
@@ -87,19 +102,19 @@ export class Claims {
   readonly #active = new Set<Claim>();
   #isClosing = false;
 
-  constructor(private readonly runtime: ClaimDependencies) {}
+  constructor(private readonly runtime: ClaimDependencies) {
+    runtime.stops.listenToAll((runId) => {
+      for (const claim of this.#active) if (claim.runId === runId) claim.abort(new StepStopped('The run is ending.'));
+    });
+  }
 
   async during(step: ReadyStep, work: (claim: Claim) => Promise<void>): Promise<void> {
     const claim = new Claim(this.runtime, step);
     this.#active.add(claim);
     if (this.#isClosing) claim.abort(shuttingDown());
-    const stopListening = this.runtime.stops.listen(step.runId, () =>
-      claim.abort(new StepStopped('The run is ending.')),
-    );
     try {
       await work(claim);
     } finally {
-      stopListening();
       this.#active.delete(claim);
     }
   }
@@ -122,7 +137,7 @@ export class Claims {
     }
   }
 
-  /** Steps that were still waiting under the concurrency limit are given back unstarted. */
+  /** Steps whose jobs were already on their way here are given back unstarted. */
   refuseNew(): void {
     this.#isClosing = true;
   }

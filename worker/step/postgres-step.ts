@@ -31,7 +31,7 @@ import { PostgresJournal } from '../host/journal.ts';
 import { platformFor } from '../host/platform.ts';
 import { postgresMemory } from '../host/user-memory.ts';
 import type { Claim } from './claim.ts';
-import type { Closing } from './step-cache.ts';
+import type { Closing, PassOn } from './committer.ts';
 
 /** A step that a worker holds. It stores in PostgreSQL whatever the engine decides. */
 export class PostgresStep implements HeldStep {
@@ -44,6 +44,7 @@ export class PostgresStep implements HeldStep {
     private readonly claim: Claim,
     readonly agent: Agent,
     readonly checkpoint: Checkpoint,
+    private readonly passOn: PassOn,
   ) {
     this.step = claim.step;
     this.workedMs = claim.step.workedMs;
@@ -120,8 +121,9 @@ export class PostgresStep implements HeldStep {
     const close = (outcomes: Outcome[], workedMs: number): Closing =>
       (closing = this.#closing(finish, outcomes, workedMs));
 
-    const lone = step.roundSize === 1 && !hasLooseEnds && !screening ? close([outcome], this.workedMs) : undefined;
-    if (lone && (await this.claim.write(() => worker.stepCache.commit(lone)))) return lone;
+    const needsLock = step.roundSize > 1 || hasLooseEnds || step.hasLeftovers || screening;
+    const lone = needsLock ? undefined : close([outcome], this.workedMs);
+    if (lone && (await this.claim.write(worker.committer.prepare(lone, this.passOn)))) return lone;
     await this.#transaction('step.finish', async (write) => {
       closing = undefined;
       await finishStep(write, this.#work, outcome, close, screening && this.#recording(screening));
@@ -169,7 +171,22 @@ export class PostgresStep implements HeldStep {
     const snapshot = checkpoint.isSnapshot ? checkpoint.state : undefined;
     const outcome = saysMoreThanChanges ? own : undefined;
     const hasMessages = agent.graph.schema.messageFields.some((field) => field in changes);
-    return { outcome, ...this.#work, workedMs, changes, checkpoint, snapshot, tasks, joins, reply, hasMessages };
+    const { step, token, elapsedMs, revision } = this.#work;
+    return {
+      step,
+      token,
+      elapsedMs,
+      workedMs,
+      revision,
+      outcome,
+      changes,
+      checkpoint,
+      snapshot,
+      tasks,
+      joins,
+      reply,
+      hasMessages,
+    };
   }
 
   #recording(screening: Screening): Work<void> {

@@ -12,32 +12,33 @@ import type { Agent } from '../../sdk/agent.ts';
 import type { WorkerDependencies } from '../dependencies.ts';
 import { retryWrite } from '../retry-write.ts';
 import { StepStopped, type Claim } from './claim.ts';
+import type { PassOn } from './committer.ts';
 import { framesOf } from './frames.ts';
 import { PostgresStep } from './postgres-step.ts';
 
-/** A step that has waited this long for a seat is read again, since its agent may have been paused meanwhile. */
-const FRESH_MS = 100;
+export interface SeatedJob {
+  data: JobData;
+  passOn: PassOn;
+}
 
 /**
  * Does one job. Its step may be done or someone else's by now, and then there is nothing to do. If this throws, the job
  * fails, and the sweeper gives a step that is still open another.
  */
-export async function takeJob(worker: WorkerDependencies, agent: Agent, job: JobData): Promise<void> {
-  const loaded = await loadUnlessPaused(worker, job);
+export async function takeJob(worker: WorkerDependencies, agent: Agent, { data, passOn }: SeatedJob): Promise<void> {
+  const step = await loadUnlessPaused(worker, data);
   // The sweeper offers it again, or says that no worker has the node.
-  if (!loaded || (!loaded.ending && !agent.graph.nodes.has(loaded.node))) return;
-
-  const loadedAt = performance.now();
-  async function work(): Promise<void> {
-    const step = performance.now() - loadedAt < FRESH_MS ? loaded : await loadUnlessPaused(worker, job);
-    if (step) await takeStep(worker, agent, step);
-  }
-  const { concurrency } = worker;
-  await (loaded.crashes >= SUSPECT_CRASHES ? concurrency.takeAll(work) : concurrency.takeOne(agent.name, work));
+  if (!step || (!step.ending && !agent.graph.nodes.has(step.node))) return;
+  if (step.crashes < SUSPECT_CRASHES) return takeStep(worker, agent, step, passOn);
+  await worker.seats.alone(async () => {
+    // Its agent may have been paused while the other seats emptied.
+    const current = await loadUnlessPaused(worker, data);
+    if (current) await takeStep(worker, agent, current, passOn);
+  });
 }
 
 async function loadUnlessPaused(worker: WorkerDependencies, job: JobData): Promise<ReadyStep | undefined> {
-  const step = await retryWrite(() => worker.stepCache.load(job));
+  const step = await retryWrite(() => worker.steps.load(job));
   if (step?.dispatch !== job.dispatch) return undefined;
   if (!step.isPaused) return step;
   await retryWrite(() =>
@@ -48,7 +49,7 @@ async function loadUnlessPaused(worker: WorkerDependencies, job: JobData): Promi
   return undefined;
 }
 
-function takeStep(worker: WorkerDependencies, agent: Agent, step: ReadyStep): Promise<void> {
+function takeStep(worker: WorkerDependencies, agent: Agent, step: ReadyStep, passOn: PassOn): Promise<void> {
   const attributes = {
     'holdpoint.run.id': step.runId,
     'holdpoint.step.id': step.id,
@@ -56,11 +57,19 @@ function takeStep(worker: WorkerDependencies, agent: Agent, step: ReadyStep): Pr
     'holdpoint.step.dispatch': step.dispatch,
   };
   return worker.claims.during(step, (claim) =>
-    inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) => execute(worker, agent, claim, span)),
+    inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) =>
+      execute(worker, agent, claim, span, passOn),
+    ),
   );
 }
 
-async function execute(worker: WorkerDependencies, agent: Agent, claim: Claim, span: Span): Promise<void> {
+async function execute(
+  worker: WorkerDependencies,
+  agent: Agent,
+  claim: Claim,
+  span: Span,
+  passOn: PassOn,
+): Promise<void> {
   const { step } = claim;
   const about = {
     agent: agent.name,
@@ -82,7 +91,7 @@ async function execute(worker: WorkerDependencies, agent: Agent, claim: Claim, s
     if (step.wasClaimed || step.crashes >= SUSPECT_CRASHES) await claim.take();
     // Loading the state may be what crashes, and a step that is given up needs none.
     const seq = step.crashes >= MAX_CRASHES ? 0 : step.checkpoint;
-    held = new PostgresStep(worker, claim, agent, await retryWrite(() => worker.states.at(step.threadId, seq)));
+    held = new PostgresStep(worker, claim, agent, await retryWrite(() => worker.states.at(step.threadId, seq)), passOn);
     claim.signal.throwIfAborted();
     ending = await advanceStep(held);
   } catch (error) {

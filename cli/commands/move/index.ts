@@ -92,7 +92,7 @@ async function copy(source: PGlite, sql: Sql, settings: Settings): Promise<MoveN
   await refuseUnlessEmpty(sql);
   const rows = await copyTables(source, sql, tables);
 
-  const write = { sql, leaseMs: settings.HOLDPOINT_LEASE_MS, after: new Followups() };
+  const write = { sql, direct: sql, leaseMs: settings.HOLDPOINT_LEASE_MS, after: new Followups() };
   // The folder's jobs stay behind. The first sweep gives each ready step a new one.
   await endAllLeases(write);
   await sql.$executeRaw`DELETE FROM workers`;

@@ -1,0 +1,73 @@
+import { batched } from '../../runtime/db/batch.ts';
+import { quickId, type StepJob, type Write } from '../../runtime/db/database.ts';
+import type { Runtime } from '../../runtime/runtime.ts';
+import { commitSteps, type Commit } from '../../runtime/steps/commit-steps.ts';
+import type { Checkpoint } from '../../runtime/threads/state-cache.ts';
+import type { StepLoader } from './step-loader.ts';
+
+/** In a larger group the worker is busy, and has other steps to run while it waits for a commit. */
+const MAX_OVERTAKEN_GROUP = 4;
+
+export type Closing = Commit & { checkpoint: Checkpoint };
+
+/** Adds the next step's job, finishes this step's, and lets the seat go on. Only its first call counts. */
+export type PassOn = (next: StepJob) => void;
+
+interface Sent {
+  closing: Closing;
+  /** The job of its next step, if it has just one. */
+  next: StepJob | undefined;
+  passOn: PassOn;
+}
+
+/**
+ * Commits the steps that need only one statement, in groups. On a quiet worker, a step passes its seat on while its commit
+ * is in flight, so that the run waits for PostgreSQL and Redis at once. The next node still starts only from a committed row.
+ */
+export class Committer {
+  /** Resolves to false if the step needs its run's lock, or is no longer ours. */
+  readonly #commit: (sent: Sent) => Promise<boolean>;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly steps: StepLoader,
+  ) {
+    this.#commit = batched((group: Sent[]) =>
+      runtime.writer.statement('step.commit', (write) => this.#flush(write, group)),
+    );
+  }
+
+  /** Returns a try at the commit, as for `Claim.write`. Every try opens the same next step. */
+  prepare(closing: Closing, passOn: PassOn): () => Promise<boolean> {
+    const { step, tasks } = closing;
+    const { runId, agent, version } = step;
+    const node = tasks.length === 1 && !step.ending ? tasks[0]?.node : undefined;
+    const next = node === undefined ? undefined : { stepId: quickId(), runId, dispatch: 1, agent, version, node };
+    closing.queuedStepId = next?.stepId;
+    return () => {
+      const committed = this.#commit({ closing, next, passOn });
+      if (next) this.steps.expect(next.stepId, committed);
+      return committed;
+    };
+  }
+
+  async #flush(write: Write, group: Sent[]): Promise<boolean[]> {
+    const committing = commitSteps(
+      write,
+      group.map(({ closing }) => closing),
+    );
+    // By then the statement has left, which is the slower of the two.
+    if (group.length <= MAX_OVERTAKEN_GROUP) process.nextTick(() => group.forEach(overtake));
+    const areCommitted = await committing;
+    for (const { closing, next, passOn } of group.filter((_, n) => areCommitted[n])) {
+      this.runtime.states.remember(closing.step.threadId, closing.checkpoint);
+      if (next) passOn(next);
+    }
+    return areCommitted;
+  }
+}
+
+/** A job that is finished early cannot fail, so a step whose commit always fails would never be given up. Its later jobs wait. */
+function overtake({ closing: { step }, next, passOn }: Sent): void {
+  if (next && step.dispatch === 1) passOn({ after: step.id, ...next });
+}
