@@ -39,8 +39,8 @@ const QUICK: Workload[] = ['throughput', 'latency', 'long-run', 'calls', 'seats'
 
 const program = new Command('npm run bench --')
   .addArgument(new Argument('[workloads...]', 'the default is all').choices(Object.keys(WORKLOADS)))
-  .option('--rounds <count>', 'rounds after the warm-up, whose medians are reported', Number, 5)
-  .addOption(new Option('--quick', `three rounds of ${QUICK.join(', ')}`).implies({ rounds: 3 }))
+  .option('--rounds <count>', 'rounds after the warm-up, for the workloads that report medians', Number, 5)
+  .addOption(new Option('--quick', `only ${QUICK.join(', ')}, and three rounds`).implies({ rounds: 3 }))
   .option('--chart <file>', 'draw throughput and latency as SVG')
   .parse();
 const { rounds, quick, chart } = program.opts<{ rounds: number; quick?: true; chart?: string }>();

@@ -74,7 +74,6 @@ export async function seats(servers: Servers): Promise<Report> {
   const most = Math.max(...looks.flat());
   const row = {
     'most jobs held by one worker': most,
-    'longest that a job was next while a seat was free, ms': longestPassedOverMs,
     "other agents' wait, p50 ms": quantile(waitsMs, 0.5),
     'p99 ms': quantile(waitsMs, 0.99),
   };
@@ -82,6 +81,7 @@ export async function seats(servers: Servers): Promise<Report> {
     rows: [row],
     targets: [
       { what: 'Most jobs that a worker held with no seat', figure: Math.max(most - DEFAULT_SEATS, 0), atMost: 0 },
+      { what: 'Ms that a job was next while a seat was free', figure: longestPassedOverMs, atMost: 250 },
     ],
   };
 }

@@ -7,7 +7,7 @@ import { randomUUID } from 'node:crypto';
 import { parse, v7 } from 'uuid';
 import type { LiveEvent } from '../../engine/journal.ts';
 import type { Json } from '../../graph/json.ts';
-import type { ReadyStep } from '../steps/load-steps.ts';
+import type { ReadyStep } from '../steps/ready-step.ts';
 import { Prisma, type ChildCancel } from './generated/client.ts';
 
 export type Sql = Prisma.TransactionClient;

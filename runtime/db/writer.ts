@@ -5,7 +5,7 @@ import type { Bus } from '../queue/bus.ts';
 import type { StepQueues } from '../queue/step-queues.ts';
 import { wakeWatchers } from '../runs/awaited-runs.ts';
 import { cancelChild } from '../runs/end-run.ts';
-import type { ReadyStep } from '../steps/load-steps.ts';
+import type { ReadyStep } from '../steps/ready-step.ts';
 import { wakeSteps } from '../steps/wake-steps.ts';
 import type { Metrics } from '../telemetry/metrics.ts';
 import { beginNextTurn } from '../threads/turns.ts';

@@ -9,7 +9,7 @@ import { jobCheckTime, jsonText, rowsOf, type StepJob, type Write } from '../db/
 import { Prisma } from '../db/generated/client.ts';
 import { aheadIn, BACKLOG_WINDOW, placeInQueue, WAITS_IN_BACKLOG } from '../queue/backlog.ts';
 import { notFound } from '../requests/refusal.ts';
-import type { ReadyStep } from '../steps/load-steps.ts';
+import type { ReadyStep } from '../steps/ready-step.ts';
 import type { KeyUse } from './idempotency.ts';
 import { insertLabels } from './labels.ts';
 import { keepFromErasure } from './lock-run.ts';

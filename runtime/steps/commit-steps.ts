@@ -9,7 +9,7 @@ import { Prisma } from '../db/generated/client.ts';
 import { firstHeld } from '../queue/backlog.ts';
 import { END_TURN } from '../threads/turns.ts';
 import { isHeldBy } from './claims.ts';
-import type { ReadyStep } from './load-steps.ts';
+import type { ReadyStep } from './ready-step.ts';
 
 /** What every way of finishing a step records. */
 export interface StepWork {

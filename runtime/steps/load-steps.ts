@@ -1,22 +1,6 @@
-import type { StepFacts } from '../../engine/step/held-step.ts';
 import { IS_PAUSED } from '../agents/pause-agent.ts';
 import { listOf, type RawSql } from '../db/database.ts';
-import type { Run, Step } from '../db/generated/client.ts';
-
-type OfRun = Pick<Run, 'threadId' | 'tenant' | 'agent' | 'version' | 'userId' | 'traceparent' | 'restoredFrom'>;
-type Origin = Pick<Run, 'parentRunId' | 'parentThreadId' | 'isFork' | 'depth'>;
-type OfStep = Pick<Step, 'runId' | 'position' | 'dispatch' | 'workedMs'>;
-
-/** A ready step, with what a worker needs of its run. */
-export interface ReadyStep extends StepFacts, OfStep, OfRun, Origin {
-  keySeed: string;
-  /** Its agent is paused, so it must not start. */
-  isPaused: boolean;
-  /** An earlier execution has left a slot or an approval, which the node may no longer ask for. */
-  hasLeftovers: boolean;
-  /** Zero on a thread that has none yet. */
-  checkpoint: number;
-}
+import type { ReadyStep } from './ready-step.ts';
 
 /** Those of the steps that are ready and unclaimed. */
 export function loadSteps(sql: RawSql, ids: string[]): Promise<ReadyStep[]> {

@@ -136,8 +136,12 @@ export class PostgresJournal implements Journal {
   }
 
   async #store(name: SaveName, save: CallSave): Promise<boolean> {
-    if (this.#lateStart) await this.#endLateStart(this.#lateStart, save.call.id);
-    return this.#send(name, save);
+    const late = this.#lateStart;
+    const send = (): Promise<boolean> => this.#send(name, save);
+    if (!late) return send();
+    const isAllowed = await (late.callId === save.call.id ? late.supersede(send) : late.store().then(send));
+    if (this.#lateStart === late) this.#lateStart = undefined;
+    return isAllowed;
   }
 
   async #send(name: SaveName, save: CallSave): Promise<boolean> {
@@ -147,13 +151,8 @@ export class PostgresJournal implements Journal {
     return saved.isAllowed;
   }
 
-  async #endLateStart(late: LateStart, savedId?: string): Promise<void> {
-    await late.giveWay(savedId);
-    if (this.#lateStart === late) this.#lateStart = undefined;
-  }
-
   async #transaction<Value>(name: WriteName, work: Work<Value>): Promise<Value> {
-    if (this.#lateStart) await this.#endLateStart(this.#lateStart);
+    await this.#lateStart?.store();
     return this.claim.write(() => this.worker.writer.transaction(name, work));
   }
 }

@@ -1,25 +1,27 @@
 const QUICK_MS = 25;
 
 /**
- * The start of a read that has been sent without waiting for it to be stored. A quick read's result takes its place.
- * Otherwise it is stored after a moment, or before the step's next write, so that the journal has no gaps.
+ * The start of a read that has been sent without waiting for it to be stored. A quick read's result is stored in its place.
+ * Otherwise it is stored after a moment, or before any other call is, so that no later call has a record and this one none.
  */
 export class LateStart {
-  readonly #timer = setTimeout(() => void this.#storeNow().catch(() => {}), QUICK_MS);
-  #storing: Promise<unknown> | undefined;
+  readonly #timer = setTimeout(() => void this.store().catch(() => {}), QUICK_MS);
+  #storing: Promise<boolean> | undefined;
 
   constructor(
-    private readonly callId: string,
-    private readonly store: () => Promise<unknown>,
+    readonly callId: string,
+    private readonly storeStart: () => Promise<boolean>,
   ) {}
 
-  /** Await it before any other write. `savedId` is the call that this write stores whole, if any. */
-  giveWay(savedId: string | undefined): Promise<unknown> {
+  /** Resolves once the call has a record. */
+  store(): Promise<boolean> {
     clearTimeout(this.#timer);
-    return savedId === this.callId ? (this.#storing ??= Promise.resolve()) : this.#storeNow();
+    return (this.#storing ??= this.storeStart());
   }
 
-  #storeNow(): Promise<unknown> {
-    return (this.#storing ??= this.store());
+  /** Makes a later write of the same call, in place of the start if that has not left yet. */
+  supersede(write: () => Promise<boolean>): Promise<boolean> {
+    clearTimeout(this.#timer);
+    return this.#storing ? this.#storing.then(write) : (this.#storing = write());
   }
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Runtime } from '../../runtime/runtime.ts';
 import { renewClaims, StepLost, type Fence } from '../../runtime/steps/claims.ts';
-import type { ReadyStep } from '../../runtime/steps/load-steps.ts';
+import type { ReadyStep } from '../../runtime/steps/ready-step.ts';
 import { retryWrite } from '../retry-write.ts';
 import type { GroupedStatements } from './grouped-statements.ts';
 

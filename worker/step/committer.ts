@@ -27,6 +27,8 @@ interface Sent {
 export class Committer {
   /** Resolves to false if the step needs its run's lock, or is no longer ours. */
   readonly #commit: (sent: Sent) => Promise<boolean>;
+  /** While commits fail, steps keep their seats. Otherwise a read-only database would let them pile up without end. */
+  #isFailing = false;
 
   constructor(
     private readonly runtime: Runtime,
@@ -56,9 +58,13 @@ export class Committer {
       write,
       group.map(({ closing }) => closing),
     );
-    // By then the statement has left, which is the slower of the two.
-    if (group.length <= MAX_OVERTAKEN_GROUP) process.nextTick(() => group.forEach(overtake));
-    const areCommitted = await committing;
+    // On the next tick, so that the slower write, to PostgreSQL, leaves first.
+    if (group.length <= MAX_OVERTAKEN_GROUP && !this.#isFailing) process.nextTick(() => group.forEach(overtake));
+    const areCommitted = await committing.catch((error: unknown) => {
+      this.#isFailing = true;
+      throw error;
+    });
+    this.#isFailing = false;
     for (const { closing, next, passOn } of group.filter((_, n) => areCommitted[n])) {
       this.runtime.states.remember(closing.step.threadId, closing.checkpoint);
       if (next) passOn(next);
@@ -67,7 +73,7 @@ export class Committer {
   }
 }
 
-/** A job that is finished early cannot fail, so a step whose commit always fails would never be given up. Its later jobs wait. */
+/** Only for a step's first job. A finished job cannot fail, and it is by failed jobs that a step which never commits is given up. */
 function overtake({ closing: { step }, next, passOn }: Sent): void {
   if (next && step.dispatch === 1) passOn({ after: step.id, ...next });
 }

@@ -42,24 +42,26 @@ export class Consumer implements Share {
   }
 
   async #sit(): Promise<void> {
+    const since = performance.now();
     let job = await this.#source.take();
-    // Two more for each that is found, so that a long queue fills the seats in a few round trips.
+    // Up to two more for each that is found, so that a long queue fills the seats in a few round trips.
     if (job) this.#want(this.wanted + Math.min(this.seated, 2));
     else this.#want(0);
-    while (job) job = await this.#work(job);
+    while (job) job = await this.#work(job, since);
     this.worker.seats.leave(this);
     this.#review();
   }
 
-  /** Resolves to the seat's next job. */
-  #work(job: TakenJob): Promise<TakenJob | undefined> {
+  /** Resolves to the next job of the seat, which this queue has had `since` then. */
+  #work(job: TakenJob, since: number): Promise<TakenJob | undefined> {
     const { worker } = this;
     const source = this.#source;
     return new Promise((resolve) => {
       let isFinished = false;
       const finish = (error?: Error): void => {
-        if (!isFinished) resolve(source.finish(job, error, !this.#onDrained && worker.seats.mayKeep(this)));
+        if (isFinished) return;
         isFinished = true;
+        resolve(source.finish(job, error, !this.#onDrained && worker.seats.mayKeep(this, performance.now() - since)));
       };
       // It has stalled, and BullMQ leaves it to the next worker to say so.
       if (job.deferredFailure) return finish(new UnrecoverableError(job.deferredFailure));
@@ -100,6 +102,7 @@ export class Consumer implements Share {
     const wasTold = await this.#source.waitForJob();
     this.#isWaiting = false;
     this.#want(Math.max(this.wanted, 1));
-    if (wasTold && (this.wanted > 0 || this.#onDrained)) this.#source.tellAnotherWorker();
+    const hasNoSeat = this.wanted > 0 || this.#onDrained !== undefined;
+    if (wasTold && hasNoSeat) this.#source.tellAnotherWorker();
   }
 }

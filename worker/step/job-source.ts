@@ -68,7 +68,14 @@ export class JobSource {
     const { name, data, opts } = asBullJob(step);
     const job = new Job(this.#worker, name, data, opts, opts.jobId).asJSON();
     reachCrashPoint('step.commit:before-enqueue');
-    this.#worker.backend.addJob(job, job.id).then(() => reachCrashPoint('step.commit:after-enqueue'), this.#report);
+    this.#worker.backend.addJob(job, job.id).then(
+      () => reachCrashPoint('step.commit:after-enqueue'),
+      (error: unknown) =>
+        this.runtime.log.warn(
+          { runId: step.runId, reason: messageOf(error) },
+          'Could not pass work on. The sweeper will.',
+        ),
+    );
   }
 
   /** With `takesNext`, the same script takes the queue's next job. */

@@ -2,6 +2,8 @@
 const STUCK_MS = 1000;
 /** The share of the limit that one queue may be lent. */
 const LENT = 1 / 5;
+/** Queues take turns on a seat that cannot be shared evenly. Were a turn one step, a quick agent would wait for a slow one's each time. */
+const TURN_MS = 250;
 
 /** A queue's part in a worker's seats. */
 export interface Share {
@@ -17,7 +19,7 @@ export interface Share {
  * While no seat comes free, a queue that has few is lent some above the limit.
  */
 export class Seats {
-  /** Those that want a seat. The one that was served longest ago is first. */
+  /** Those that want a seat. The one that has had none for longest is first. */
   readonly #wanting = new Set<Share>();
   /** Work that holds a seat, and waits to have the worker to itself. The first may be under way. */
   readonly #loners: (() => void)[] = [];
@@ -36,9 +38,10 @@ export class Seats {
   }
 
   /** Whether a seat whose job is done may go straight on with the same queue's next. */
-  mayKeep(share: Share): boolean {
+  mayKeep(share: Share, heldMs: number): boolean {
     if (this.#seated > this.count || this.#loners.length > 0) return false;
-    for (const other of this.#wanting) if (other !== share && other.seated < share.seated) return false;
+    const fair = heldMs < TURN_MS ? share.seated - 1 : share.seated;
+    for (const other of this.#wanting) if (other !== share && other.seated < fair) return false;
     this.#movedAt = performance.now();
     return true;
   }
@@ -46,6 +49,7 @@ export class Seats {
   leave(share: Share): void {
     share.seated--;
     this.#seated--;
+    if (this.#wanting.delete(share)) this.#wanting.add(share);
     this.#giveOut();
   }
 
@@ -55,7 +59,10 @@ export class Seats {
       this.#loners.push(begin);
       this.#giveOut();
     });
-    await work().finally(() => this.#loners.shift());
+    await work().finally(() => {
+      this.#loners.shift();
+      this.#giveOut();
+    });
   }
 
   #giveOut(): void {

@@ -5,7 +5,8 @@ import { batchedBy } from '../../runtime/db/batch.ts';
 import { answerDeadlineMs } from '../../runtime/db/deadlines.ts';
 import type { JobData } from '../../runtime/queue/step-queues.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
-import { isOnFirstJob, loadSteps, type ReadyStep } from '../../runtime/steps/load-steps.ts';
+import { isOnFirstJob, loadSteps } from '../../runtime/steps/load-steps.ts';
+import type { ReadyStep } from '../../runtime/steps/ready-step.ts';
 
 /** A step is remembered only briefly, because the message that its run was cancelled can be lost. */
 const KEPT = { max: 2000, ttl: 1000 };

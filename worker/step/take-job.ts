@@ -5,7 +5,7 @@ import type { StepEnding } from '../../engine/step/end-step.ts';
 import type { JobData } from '../../runtime/queue/step-queues.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
 import { StepLost } from '../../runtime/steps/claims.ts';
-import type { ReadyStep } from '../../runtime/steps/load-steps.ts';
+import type { ReadyStep } from '../../runtime/steps/ready-step.ts';
 import { holdPausedStep, SUSPECT_CRASHES } from '../../runtime/steps/recover-steps.ts';
 import { inSpan, traceIdOf } from '../../runtime/telemetry/tracing.ts';
 import type { Agent } from '../../sdk/agent.ts';
