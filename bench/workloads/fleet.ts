@@ -78,7 +78,9 @@ export async function slowTool(servers: Servers): Promise<Report> {
 export async function threeWorkers(servers: Servers): Promise<Report> {
   const database = await servers.newDatabase();
   const driver = new Driver(await newCaller(await launch(servers, database, 'api')));
-  for (let n = 0; n < WORKERS; n++) await launch(servers, database, 'worker', { HOLDPOINT_REVISION: `worker ${n}` });
+  // With a seat for each run, a run would stay on its worker.
+  for (let n = 0; n < WORKERS; n++)
+    await launch(servers, database, 'worker', { HOLDPOINT_REVISION: `worker ${n}`, HOLDPOINT_CONCURRENCY: '2' });
 
   const load = { runs: 10, inFlight: 10, steps: 1000, bytes: 200 };
   const steps = load.runs * load.steps;
