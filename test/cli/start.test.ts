@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import type { RunView } from '../../api/types.ts';
 import { clientOf } from '../support/client.ts';
 import { followRun } from '../support/events.ts';
+import { findProgram } from '../support/find-program.ts';
 import { spawnHoldpoint, startHoldpoint, type HoldpointProcess } from '../support/holdpoint-process.ts';
 import { embeddedStorage } from '../support/storage.ts';
 import { until } from '../support/until.ts';
@@ -13,6 +14,9 @@ const storage = await embeddedStorage();
 const env = { ...storage.env, HOLDPOINT_ADMIN_KEY: undefined };
 const shell = async (line: string) =>
   (await promisify(exec)(line, { env: { PATH: process.env.PATH }, encoding: 'utf8' })).stdout;
+
+/** `npm test` needs only Node, and a slim image has no curl. */
+const testWithCurl = findProgram(['curl']) ? test : test.skip;
 
 let holdpoint: HoldpointProcess;
 const printed = async (pattern: RegExp) => (await until(() => pattern.exec(holdpoint.output.stdout)))[0];
@@ -32,26 +36,32 @@ test('prints a link that signs a browser in, once', async () => {
   expect(await follow()).toBeUndefined();
 });
 
-test('prints a curl line that asks for a refund', async () => {
+testWithCurl('prints a curl line that asks for a refund', async () => {
   const run = JSON.parse(await shell(await printed(/curl .*/))) as RunView;
   const approval = await (await admin()).pendingApproval(run.output.refundRunId as string);
   expect(approval).toMatchObject({ tool: 'issue_refund', args: { amount: 2000 } });
 });
 
-test('prints a curl line that names the variable of a given key, if the shell lacks it', async () => {
-  const other = await embeddedStorage();
-  const given = await startHoldpoint('start', other.env);
-  try {
-    const [line] = await until(() => /curl .*/.exec(given.output.stdout));
-    await expect(shell(line)).rejects.toMatchObject({ stderr: expect.stringContaining('HOLDPOINT_ADMIN_KEY: export') });
-    expect(JSON.parse(await shell(`HOLDPOINT_ADMIN_KEY=${given.key}; ${line}`))).toMatchObject({
-      agent: 'after-sales',
-    });
-  } finally {
-    await given.kill();
-    await other.remove();
-  }
-}, 120_000);
+testWithCurl(
+  'prints a curl line that names the variable of a given key, if the shell lacks it',
+  async () => {
+    const other = await embeddedStorage();
+    const given = await startHoldpoint('start', other.env);
+    try {
+      const [line] = await until(() => /curl .*/.exec(given.output.stdout));
+      await expect(shell(line)).rejects.toMatchObject({
+        stderr: expect.stringContaining('HOLDPOINT_ADMIN_KEY: export'),
+      });
+      expect(JSON.parse(await shell(`HOLDPOINT_ADMIN_KEY=${given.key}; ${line}`))).toMatchObject({
+        agent: 'after-sales',
+      });
+    } finally {
+      await given.kill();
+      await other.remove();
+    }
+  },
+  120_000,
+);
 
 test('refuses a second process on the same folder, and goes on working', async () => {
   const second = spawnHoldpoint(['start'], env);
