@@ -1,5 +1,3 @@
-import { availableParallelism } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { Supervisor } from '../../worker/step/supervisor.ts';
 import { CutOff, startWatchdog } from '../../worker/step/watchdog.ts';
@@ -9,19 +7,16 @@ import { modelsOf } from '../boot/models.ts';
 import { readSettings, type Settings } from '../boot/settings.ts';
 import { start, type Part } from '../boot/start.ts';
 import { startTelemetry } from '../boot/telemetry.ts';
+import { tuneV8 } from '../boot/tune-v8.ts';
 import { exitWith } from '../exit-with.ts';
 import type { Loaded, TakeOver } from './watch.ts';
 
 /** Under the 30 s that Kubernetes and Compose allow. What is cut short here is recovered as after a crash. */
 const EXIT_WITHIN_MS = 27_000;
-/** On a large machine, V8 would let the heap grow to four times what is live before it collects. */
-const HEAP_GROWTH = '--heap-growing-percent=100';
 
 /** Runs Holdpoint in this process until it is told to stop. Under `--watch`, it loads and then waits for its turn. */
 export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<TakeOver>): Promise<void> {
-  setFlagsFromString(HEAP_GROWTH);
-  // With no core to spare, V8's helper threads mostly wait for each other.
-  if (availableParallelism() <= 2) setFlagsFromString('--no-parallel-scavenge');
+  tuneV8();
   const settings = readSettings(process.env);
   const log = openLog(settings.HOLDPOINT_LOG_LEVEL);
   const toldToStop = new Promise<void>((resolve) => {
