@@ -107,6 +107,12 @@ export function rowsOf(rows: object[], columns: string): Prisma.Sql {
   return Prisma.sql`json_to_recordset(${JSON.stringify(rows)}::text::json) AS given(${Prisma.raw(columns)})`;
 }
 
+/**
+ * Limits nothing. The planner takes it for a tenth of the rows in a plan that can be kept, and so keeps that plan. Without it, a
+ * statement that was cheap while its tables were small is planned anew for every call, long after they have grown.
+ */
+export const KEEP_PLAN = Prisma.sql`LIMIT ${null}::int`;
+
 /** An array whose length the planner cannot see. If it could, it would plan the statement again for every call. */
 export function listOf(values: string[], type: 'uuid' | 'text'): Prisma.Sql {
   return Prisma.sql`ARRAY(SELECT json_array_elements_text(${JSON.stringify(values)}::text::json)::${Prisma.raw(type)})`;

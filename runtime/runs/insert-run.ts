@@ -5,7 +5,7 @@ import { START } from '../../graph/routing.ts';
 import type { Hit } from '../../sdk/guardrails/guardrail.ts';
 import { IS_PAUSED } from '../agents/pause-agent.ts';
 import type { Actor } from '../audit/record.ts';
-import { jobCheckTime, jsonText, rowsOf, type StepJob, type Write } from '../db/database.ts';
+import { jobCheckTime, jsonText, KEEP_PLAN, rowsOf, type StepJob, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { aheadIn, BACKLOG_WINDOW, placeInQueue, WAITS_IN_BACKLOG } from '../queue/backlog.ts';
 import { notFound } from '../requests/refusal.ts';
@@ -134,7 +134,7 @@ export async function insertRuns(write: Write, runs: NewRun[]): Promise<(Turn | 
   const sent = runs.map(rowOf);
   const rows = await write.direct.$queryRaw<Stored[]>`
     WITH sent AS (
-      SELECT * FROM ${rowsOf(sent, COLUMNS)}
+      SELECT * FROM ${rowsOf(sent, COLUMNS)} ${KEEP_PLAN}
     ), keyed AS (
       INSERT INTO submissions (key_digest, body_digest, run_id)
       SELECT once_key, once_body, id FROM sent WHERE once_key IS NOT NULL ORDER BY once_key ON CONFLICT DO NOTHING RETURNING run_id

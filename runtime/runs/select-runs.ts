@@ -6,7 +6,17 @@ import type { Money } from '../../sdk/money.ts';
 import type { RunStatus, RunSummary, UndoReport } from '../../sdk/runs.ts';
 import type { Access } from '../access/ownership.ts';
 import { AMOUNT_PAID, IS_UNDONE, USAGE } from '../calls/read-calls.ts';
-import { allOf, instant, listOf, OPEN_STEP, openStepsOf, rowsOf, type RawSql, type Sql } from '../db/database.ts';
+import {
+  allOf,
+  instant,
+  KEEP_PLAN,
+  listOf,
+  OPEN_STEP,
+  openStepsOf,
+  rowsOf,
+  type RawSql,
+  type Sql,
+} from '../db/database.ts';
 import { Prisma, type Run } from '../db/generated/client.ts';
 import { isMatch, type RunMatch } from '../search/run-match.ts';
 import { labelOf } from './labels.ts';
@@ -77,7 +87,7 @@ export function selectRuns(
 }
 
 export function selectRunsById(sql: RawSql, ids: string[]): Promise<StoredRun[]> {
-  return select(sql, Prisma.sql`id = ANY(${listOf(ids, 'uuid')}) AND NOT is_post`, { withInput: true });
+  return select(sql, Prisma.sql`id = ANY(${listOf(ids, 'uuid')}) AND NOT is_post ${KEEP_PLAN}`, { withInput: true });
 }
 
 export async function countRuns(
