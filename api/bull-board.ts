@@ -26,7 +26,7 @@ function secondsSinceMade(id: string): number {
 }
 
 function externalJobUrl({ data }: { data: JobData }): { displayText: string; href: string } {
-  return { displayText: 'Open the run', href: `/runs/${data.runId}?step=${data.stepId}` };
+  return { displayText: 'Open the run', href: `/runs/${data.runId}?step=${data.isOpening ? 'first' : data.stepId}` };
 }
 
 /** A queue, with what only the database knows of it. */

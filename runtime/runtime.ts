@@ -68,7 +68,8 @@ export interface Runtime extends Omit<RuntimeParts, 'agents'> {
 export function createRuntime(parts: RuntimeParts): Runtime {
   const { backend, leaseMs, log } = parts;
   const { db, direct, relay } = backend;
-  const queues = new StepQueues(backend);
+  const agents = new Catalog(parts.agents);
+  const queues = new StepQueues(backend, agents);
   const signals = new Bus<RunSignal>(relay, 'holdpoint:signals');
   const stops = new Bus<null>(relay, 'holdpoint:stops');
   const metrics = new Metrics();
@@ -84,7 +85,7 @@ export function createRuntime(parts: RuntimeParts): Runtime {
     news: new RunNews({ db, signals, leaseMs, log }),
     stops,
     metrics,
-    agents: new Catalog(parts.agents),
+    agents,
     states: new StateCache(db, new Bus(relay, 'holdpoint:erasures')),
     insertLoneRun: batched((runs) => writer.statement('run.submit', (write) => insertRuns(write, runs))),
     selectRun: batchedBy('id', (ids) => selectRunsById(direct, ids)),

@@ -34,7 +34,7 @@ function RunPage({ progress }: { progress: Progress }): ReactNode {
   const inspector = useRef<HTMLDivElement>(null);
   const [params, setParams] = useSearchParams();
   const selected =
-    trace.find(({ id }) => id === params.get('step')) ??
+    trace.find(({ id }, index) => params.get('step') === id || (params.get('step') === 'first' && index === 0)) ??
     trace.find(({ mark }) => mark === 'failed') ??
     trace.find(({ step }) => step.status !== 'succeeded') ??
     trace.at(-1);

@@ -29,6 +29,8 @@ export interface StepJob {
   node: string;
   /** The step whose commit opens this one, if the job does not wait for that commit. */
   after?: string | undefined;
+  /** It takes its run's input in, and `node` is the one that it may go on to. */
+  isOpening?: true | undefined;
   /** BullMQ's options, for a job that does not simply join the end of its queue. */
   place?: { lifo: true } | { priority: number } | undefined;
 }

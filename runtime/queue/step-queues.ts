@@ -1,12 +1,14 @@
 import type { Job, JobsOptions, Queue } from 'bullmq';
 import { within } from '../../engine/within.ts';
+import { START } from '../../graph/routing.ts';
+import type { Catalog } from '../agents/catalog.ts';
 import type { Backend } from '../backends/backend.ts';
 import type { StepJob } from '../db/database.ts';
 
 /** A queue that is slower than this counts as down. */
 const TIMEOUT_MS = 2000;
 
-export type JobData = Pick<StepJob, 'stepId' | 'runId' | 'dispatch' | 'after'>;
+export type JobData = Pick<StepJob, 'stepId' | 'runId' | 'dispatch' | 'after' | 'isOpening'>;
 type Versioned = Pick<StepJob, 'agent' | 'version'>;
 
 interface Depth {
@@ -25,15 +27,22 @@ export function jobId({ stepId, dispatch }: Pick<JobData, 'stepId' | 'dispatch'>
 }
 
 export function asBullJob(step: StepJob): { name: string; data: JobData; opts: JobsOptions } {
-  const { agent, node, stepId, runId, dispatch, after, place } = step;
-  return { name: `${agent}.${node}`, data: { stepId, runId, dispatch, after }, opts: { jobId: jobId(step), ...place } };
+  const { agent, node, stepId, runId, dispatch, after, isOpening, place } = step;
+  return {
+    name: `${agent}.${node}`,
+    data: { stepId, runId, dispatch, after, isOpening },
+    opts: { jobId: jobId(step), ...place },
+  };
 }
 
 /** One queue for each version of each agent, so that a step goes only to a worker that has its version. */
 export class StepQueues {
   readonly #queues = new Map<string, Queue>();
 
-  constructor(private readonly backend: Backend) {}
+  constructor(
+    private readonly backend: Backend,
+    private readonly agents: Catalog,
+  ) {}
 
   of(versioned: Versioned): Queue {
     const name = queueName(versioned);
@@ -48,7 +57,7 @@ export class StepQueues {
     for (const job of jobs) {
       const queue = this.of(job);
       const steps = byQueue.get(queue) ?? [];
-      steps.push(job);
+      steps.push(job.node === START ? { ...job, node: this.#firstNode(job), isOpening: true } : job);
       byQueue.set(queue, steps);
     }
     await inTime(Promise.all([...byQueue].map(([queue, steps]) => add(queue, steps))));
@@ -78,6 +87,12 @@ export class StepQueues {
 
   async close(): Promise<void> {
     await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
+  }
+
+  /** The job that takes a run's input in goes on to its first node, so it is named after that, if it is known beforehand. */
+  #firstNode({ agent, version }: Versioned): string {
+    const { edges = [], branches = [] } = this.agents.find(agent, version)?.graph.nodes.get(START) ?? {};
+    return (edges.length === 1 && branches.length === 0 && edges[0]) || START;
   }
 }
 

@@ -1,6 +1,7 @@
 /**
  * BullMQ's lock protects only Redis, so steps are fenced here. A node's first call claims its step with a fresh token,
  * and every later write checks it. A node that makes no call needs no claim, but may finish only a step never claimed.
+ * A run's first node is claimed by the commit before it.
  */
 import { fromNow, rowsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
@@ -54,6 +55,12 @@ export interface Claimed {
   isSettling: boolean;
 }
 
+/** A claim that has been made. `sentAt` is this process's time at which it was asked for. */
+export type Grant = Claimed & { token: string; sentAt: number };
+
+/** In milliseconds. */
+export const DATABASE_NOW = Prisma.sql`floor(extract(epoch FROM clock_timestamp())::float8 * 1000)`;
+
 export async function claimSteps(
   { direct, leaseMs }: Write,
   requests: ClaimRequest[],
@@ -71,8 +78,7 @@ export async function claimSteps(
                        started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond'),
                        pauses = CASE WHEN cardinality(pauses) % 2 = 1 THEN pauses || now() ELSE pauses END
     FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
-    RETURNING s.token /* never null: token */, is_settling AS "isSettling",
-      floor(extract(epoch FROM clock_timestamp())::float8 * 1000) AS now`;
+    RETURNING s.token /* never null: token */, is_settling AS "isSettling", ${DATABASE_NOW} AS now`;
   const claimed = new Map(rows.map((row) => [row.token, row]));
   return requests.map(({ token }) => claimed.get(token));
 }

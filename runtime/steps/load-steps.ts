@@ -23,10 +23,10 @@ export function loadSteps(sql: RawSql, ids: string[]): Promise<ReadyStep[]> {
     WHERE s.id = ANY(${listOf(ids, 'uuid')}) AND s.status = 'ready' AND NOT s.is_claimed`;
 }
 
-/** Whether a step is still open, and has been given no job but its first. */
+/** Whether a step is still open, and has had at most one job of its own. */
 export async function isOnFirstJob(sql: RawSql, id: string): Promise<boolean> {
   const rows = await sql.$queryRaw<
     unknown[]
-  >`SELECT 1 AS open FROM steps WHERE id = ${id}::uuid AND status = 'ready' AND dispatch = 1`;
+  >`SELECT 1 AS open FROM steps WHERE id = ${id}::uuid AND status = 'ready' AND dispatch <= 1`;
   return rows.length > 0;
 }

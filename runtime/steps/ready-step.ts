@@ -1,9 +1,13 @@
 import type { StepFacts } from '../../engine/step/held-step.ts';
 import type { Run, Step } from '../db/generated/client.ts';
+import type { Grant } from './claims.ts';
 
 type OfRun = Pick<Run, 'threadId' | 'tenant' | 'agent' | 'version' | 'userId' | 'traceparent' | 'restoredFrom'>;
 type Origin = Pick<Run, 'parentRunId' | 'parentThreadId' | 'isFork' | 'depth'>;
 type OfStep = Pick<Step, 'runId' | 'position' | 'dispatch' | 'workedMs'>;
+
+/** The dispatch number of a run's first node while it is in the job that took the run's input in, and has had none of its own. */
+export const IN_OPENING_JOB = 0;
 
 /** A ready step, with what a worker needs of its run. */
 export interface ReadyStep extends StepFacts, OfStep, OfRun, Origin {
@@ -14,4 +18,10 @@ export interface ReadyStep extends StepFacts, OfStep, OfRun, Origin {
   hasLeftovers: boolean;
   /** Zero on a thread that has none yet. */
   checkpoint: number;
+}
+
+/** A step that a worker is about to run, with its claim if it has one already. */
+export interface TakenStep {
+  step: ReadyStep;
+  grant?: Grant;
 }

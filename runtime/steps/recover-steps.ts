@@ -67,6 +67,15 @@ export async function redispatch(write: Write, lost: (StepJob & { hasCrashed: bo
   write.after.jobs.push(...jobs);
 }
 
+/** Gives a job to a step that a commit has claimed with this token, for a worker that never got that commit's answer. */
+export async function releaseUnstarted(write: Write, runId: string, token: string): Promise<void> {
+  const jobs = await write.sql.$queryRaw<StepJob[]>`
+    UPDATE steps s SET is_claimed = false, dispatch = dispatch + 1, due_at = ${jobCheckTime(write)}
+    FROM runs r WHERE r.id = ${runId}::uuid AND s.run_id = r.id AND s.round = 1 AND s.token = ${token}::uuid AND s.is_claimed
+    RETURNING ${JOB_COLUMNS}`;
+  write.after.jobs.push(...jobs);
+}
+
 /** For a process that knows it is the only one: no lease that it finds can belong to anyone alive. */
 export async function endAllLeases({ sql }: Write): Promise<void> {
   await sql.$executeRaw`UPDATE steps SET due_at = now() - interval '1 second' WHERE status = 'ready' AND due_at IS NOT NULL`;

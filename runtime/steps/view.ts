@@ -14,6 +14,7 @@ import { cursorLike, MAX_PAGE, pageLimit, toPage, type Page } from '../requests/
 import { failure, time, values, wait, waitView, viewOf } from '../requests/shared-schemas.ts';
 import type { Runtime } from '../runtime.ts';
 import { changesAt } from '../threads/checkpoints.ts';
+import { IN_OPENING_JOB } from './ready-step.ts';
 
 const pauses = z
   .array(z.object({ from: time, to: time.nullable() }))
@@ -120,6 +121,9 @@ async function viewer({ db, agents }: Runtime, run: RunRow, rows: StepRow[]): Pr
   const merged = rows.filter((row) => row.status === 'succeeded' && !row.outcome);
   const changes =
     merged.length > 0 ? await changesAt(db, run.threadId, merged.map(seqAfter)) : new Map<number, Changes>();
+  const opening = rows.some(({ dispatch }) => dispatch === IN_OPENING_JOB)
+    ? await db.step.findFirst({ where: { runId: run.id, round: 0 }, select: { id: true, dispatch: true } })
+    : null;
   const schema = agents.nearest(run.agent, run.version)?.graph.schema;
 
   function updateOf(row: StepRow): Update | null {
@@ -127,6 +131,11 @@ async function viewer({ db, agents }: Runtime, run: RunRow, rows: StepRow[]): Pr
     if (!row.outcome) return writtenBy(changes.get(seqAfter(row)) ?? {});
     const { updates } = row.outcome as Outcome;
     return schema?.combine(updates) ?? Object.fromEntries(updates.flatMap((update) => Object.entries(update)));
+  }
+
+  function jobOf(row: StepRow): StepView['job'] {
+    const { id: stepId, dispatch } = opening && row.dispatch === IN_OPENING_JOB ? opening : row;
+    return { queue: queueName(run), id: jobId({ stepId, dispatch }) };
   }
 
   return (row) =>
@@ -141,7 +150,7 @@ async function viewer({ db, agents }: Runtime, run: RunRow, rows: StepRow[]): Pr
       calls: row.calls.map(callOf).map(callView),
       pauses: pausesOf(row.pauses),
       earlierTries: ((row.tries ?? []) as StoredTry[]).map(tryView),
-      job: { queue: queueName(run), id: jobId({ stepId: row.id, dispatch: row.dispatch }) },
+      job: jobOf(row),
     });
 }
 

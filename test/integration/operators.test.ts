@@ -96,10 +96,14 @@ describe('Bull Board', () => {
 
   test('offers no button, refuses what one would send, and links each job to its run', async () => {
     const run = await stack.run({ agent: 'fragile' });
+    await stack.post(`/v1/runs/${run.id}/retry`);
+    await stack.ended(run.id);
     const [step] = await stack.steps(run.id);
     const { readOnlyMode, jobs } = await queue('fragile@1');
     expect(readOnlyMode).toBe(true);
-    expect(jobs.map(({ externalUrl }) => externalUrl.href)).toContain(`/runs/${run.id}?step=${step!.id}`);
+    expect(jobs.map(({ externalUrl }) => externalUrl.href)).toEqual(
+      expect.arrayContaining([`/runs/${run.id}?step=first`, `/runs/${run.id}?step=${step!.id}`]),
+    );
 
     for (const [method, action] of [
       ['PUT', `${step!.job.id}/retry`],

@@ -29,6 +29,8 @@ const agents = [
   lineAgent(
     'ending',
     {
+      // So that the next node's fence is first checked by its call.
+      begin: () => {},
       read: async (_state, ctx) => (
         asked.push('node'),
         await beforeCancel.passed,
@@ -54,7 +56,7 @@ test('a read that takes a while is shown as started, and each read is recorded a
 test('no read is sent once the database says that the run is ending, though the worker was not told', async () => {
   const { id } = await stack.submit({ agent: 'ending' });
   await until(() => asked.includes('node'));
-  await stack.runtime.db.step.updateMany({ where: { runId: id, round: 1 }, data: { isSettling: true } });
+  await stack.runtime.db.step.updateMany({ where: { runId: id, round: 2 }, data: { isSettling: true } });
   beforeCancel.open();
   expect((await stack.ended(id)).error?.code).toBe('CANCELLED');
   expect(asked).not.toContain('late');

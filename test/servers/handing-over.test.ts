@@ -72,7 +72,7 @@ test('another worker that gets such a job waits for its row, so the step needs n
   );
   await statementsDuring(async (sent) => {
     finishFirst();
-    await until(() => sent.filter((text) => text.includes('AND dispatch = 1')).length > 1, 'the job to look twice');
+    await until(() => sent.filter((text) => text.includes('AND dispatch <= 1')).length > 1, 'the job to look twice');
   });
   expect(ran).toEqual(['first']);
 

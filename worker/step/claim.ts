@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Runtime } from '../../runtime/runtime.ts';
-import { renewClaims, StepLost, type Fence } from '../../runtime/steps/claims.ts';
-import type { ReadyStep } from '../../runtime/steps/ready-step.ts';
+import { renewClaims, StepLost, type Fence, type Grant } from '../../runtime/steps/claims.ts';
+import type { ReadyStep, TakenStep } from '../../runtime/steps/ready-step.ts';
 import { retryWrite } from '../retry-write.ts';
 import type { GroupedStatements } from './grouped-statements.ts';
 
@@ -17,7 +17,7 @@ export class StepStopped extends Error {
   override name = 'StepStopped';
 }
 
-/** One execution's hold on a step. It is taken only when something is about to be recorded. */
+/** One execution's hold on a step. Unless it is granted at the start, it is taken only when something is about to be recorded. */
 export class Claim implements Fence {
   token: string | null = null;
   readonly stepId: string;
@@ -25,6 +25,7 @@ export class Claim implements Fence {
   readonly #controller = new AbortController();
   readonly #startedAt = performance.now();
   #confirmedAt = -Infinity;
+  /** Resolves to how far the database's clock is ahead of `performance.now()`. */
   #taking: Promise<number> | undefined;
   /** For each write that is under way, how often the lease has been renewed since it began. */
   readonly #writes = new Set<{ renewals: number }>();
@@ -32,9 +33,11 @@ export class Claim implements Fence {
   constructor(
     private readonly runtime: ClaimDependencies,
     readonly step: ReadyStep,
+    grant: Grant | undefined,
   ) {
     this.stepId = step.id;
     this.runId = step.runId;
+    if (grant) this.#taking = Promise.resolve(this.#hold(grant));
   }
 
   /** Fires when the step is no longer this execution's to finish. */
@@ -46,9 +49,10 @@ export class Claim implements Fence {
     return performance.now() - this.#startedAt;
   }
 
-  /** Resolves to the database's time at the claim. */
-  take(): Promise<number> {
-    return (this.#taking ??= this.#take(randomUUID()));
+  /** Resolves to the database's time. */
+  async take(): Promise<number> {
+    const aheadMs = await (this.#taking ??= this.#take(randomUUID()));
+    return Math.floor(performance.now() + aheadMs);
   }
 
   /** Makes a write of this step, through any outage. */
@@ -91,9 +95,13 @@ export class Claim implements Fence {
     const claimed = await retryWrite(() =>
       runtime.grouped.claim({ stepId, dispatch: step.dispatch, token, elapsedMs: this.elapsedMs }),
     );
-    this.token = token;
-    this.confirm(sentAt, claimed);
-    return claimed.now;
+    return this.#hold({ ...claimed, token, sentAt });
+  }
+
+  #hold(grant: Grant): number {
+    this.token = grant.token;
+    this.confirm(grant.sentAt, grant);
+    return grant.now - performance.now();
   }
 }
 
@@ -108,8 +116,8 @@ export class Claims {
     });
   }
 
-  async during(step: ReadyStep, work: (claim: Claim) => Promise<void>): Promise<void> {
-    const claim = new Claim(this.runtime, step);
+  async during({ step, grant }: TakenStep, work: (claim: Claim) => Promise<void>): Promise<void> {
+    const claim = new Claim(this.runtime, step, grant);
     this.#active.add(claim);
     if (this.#isClosing) claim.abort(shuttingDown());
     try {

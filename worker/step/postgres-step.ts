@@ -16,11 +16,12 @@ import { openHandoff } from '../../runtime/handoffs/open-and-release.ts';
 import { closeSettledStep, closeUndoStep, failStep } from '../../runtime/runs/end-run.ts';
 import { lockRun } from '../../runtime/runs/lock-run.ts';
 import { readEffectsToUndo } from '../../runtime/runs/undo-step.ts';
-import { lockStep } from '../../runtime/steps/claims.ts';
+import { lockStep, StepLost } from '../../runtime/steps/claims.ts';
 import type { StepWork } from '../../runtime/steps/commit-steps.ts';
 import { finishStep } from '../../runtime/steps/finish-step.ts';
 import { parkStep } from '../../runtime/steps/park-step.ts';
 import type { ReadyStep } from '../../runtime/steps/ready-step.ts';
+import { releaseUnstarted } from '../../runtime/steps/recover-steps.ts';
 import { nextCheckpoint, type Checkpoint } from '../../runtime/threads/state-cache.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import type { BreakerPolicy, Guards } from '../../sdk/policies.ts';
@@ -31,7 +32,7 @@ import { PostgresJournal } from '../host/journal.ts';
 import { platformFor } from '../host/platform.ts';
 import { postgresMemory } from '../host/user-memory.ts';
 import type { Claim } from './claim.ts';
-import type { Closing, PassOn } from './committer.ts';
+import type { Closing, Onward } from './committer.ts';
 
 /** A step that a worker holds. It stores in PostgreSQL whatever the engine decides. */
 export class PostgresStep implements HeldStep {
@@ -44,7 +45,7 @@ export class PostgresStep implements HeldStep {
     private readonly claim: Claim,
     readonly agent: Agent,
     readonly checkpoint: Checkpoint,
-    private readonly passOn: PassOn,
+    private readonly onward: Onward,
   ) {
     this.step = claim.step;
     this.workedMs = claim.step.workedMs;
@@ -123,10 +124,15 @@ export class PostgresStep implements HeldStep {
 
     const needsLock = step.roundSize > 1 || hasLooseEnds || step.hasLeftovers || screening;
     const lone = needsLock ? undefined : close([outcome], this.workedMs);
-    if (lone && (await this.claim.write(worker.committer.prepare(lone, this.passOn)))) return lone;
+    if (lone && (await this.claim.write(worker.committer.prepare(lone, this.onward)))) return lone;
     await this.#transaction('step.finish', async (write) => {
       closing = undefined;
       await finishStep(write, this.#work, outcome, close, screening && this.#recording(screening));
+    }).catch(async (error: unknown) => {
+      // An earlier try may have landed after all. The step that it claimed would wait for its lease to end.
+      const token = error instanceof StepLost && lone?.nextToken;
+      if (token) await this.#transaction('step.recover', (write) => releaseUnstarted(write, step.runId, token));
+      throw error;
     });
     if (closing) worker.states.remember(step.threadId, closing.checkpoint);
     return closing;

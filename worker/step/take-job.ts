@@ -1,24 +1,25 @@
 import type { Span } from '@opentelemetry/api';
+import { handled } from '../../engine/replay/node-pass.ts';
 import { codeOf, markFailed } from '../../engine/spans.ts';
 import { advanceStep, MAX_CRASHES } from '../../engine/step/advance-step.ts';
 import type { StepEnding } from '../../engine/step/end-step.ts';
 import type { JobData } from '../../runtime/queue/step-queues.ts';
 import { Refusal } from '../../runtime/requests/refusal.ts';
 import { StepLost } from '../../runtime/steps/claims.ts';
-import type { ReadyStep } from '../../runtime/steps/ready-step.ts';
+import type { ReadyStep, TakenStep } from '../../runtime/steps/ready-step.ts';
 import { holdPausedStep, SUSPECT_CRASHES } from '../../runtime/steps/recover-steps.ts';
 import { inSpan, traceIdOf } from '../../runtime/telemetry/tracing.ts';
 import type { Agent } from '../../sdk/agent.ts';
 import type { WorkerDependencies } from '../dependencies.ts';
 import { retryWrite } from '../retry-write.ts';
 import { StepStopped, type Claim } from './claim.ts';
-import type { PassOn } from './committer.ts';
+import type { Onward } from './committer.ts';
 import { framesOf } from './frames.ts';
 import { PostgresStep } from './postgres-step.ts';
 
 export interface SeatedJob {
   data: JobData;
-  passOn: PassOn;
+  passOn: Onward['passOn'];
 }
 
 /**
@@ -29,11 +30,11 @@ export async function takeJob(worker: WorkerDependencies, agent: Agent, { data, 
   const step = await loadUnlessPaused(worker, data);
   // The sweeper offers it again, or says that no worker has the node.
   if (!step || (!step.ending && !agent.graph.nodes.has(step.node))) return;
-  if (step.crashes < SUSPECT_CRASHES) return takeStep(worker, agent, step, passOn);
+  if (step.crashes < SUSPECT_CRASHES) return takeStep(worker, agent, { step }, passOn);
   await worker.seats.alone(async () => {
     // Its agent may have been paused while the other seats emptied.
     const current = await loadUnlessPaused(worker, data);
-    if (current) await takeStep(worker, agent, current, passOn);
+    if (current) await takeStep(worker, agent, { step: current }, passOn);
   });
 }
 
@@ -49,18 +50,28 @@ async function loadUnlessPaused(worker: WorkerDependencies, job: JobData): Promi
   return undefined;
 }
 
-function takeStep(worker: WorkerDependencies, agent: Agent, step: ReadyStep, passOn: PassOn): Promise<void> {
+async function takeStep(
+  worker: WorkerDependencies,
+  agent: Agent,
+  taken: TakenStep,
+  passOn: Onward['passOn'],
+): Promise<void> {
+  const { step } = taken;
   const attributes = {
     'holdpoint.run.id': step.runId,
     'holdpoint.step.id': step.id,
     'holdpoint.node': step.node,
     'holdpoint.step.dispatch': step.dispatch,
   };
-  return worker.claims.during(step, (claim) =>
-    inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) =>
-      execute(worker, agent, claim, span, passOn),
-    ),
-  );
+  let following: Promise<void> | undefined;
+  const goOn = (next: TakenStep): void => void (following = handled(takeStep(worker, agent, next, passOn)));
+  await worker.claims
+    .during(taken, (claim) =>
+      inSpan(`step ${step.node}`, { attributes }, step.traceparent, (span) =>
+        execute(worker, agent, claim, span, { passOn, goOn }),
+      ),
+    )
+    .finally(() => following);
 }
 
 async function execute(
@@ -68,7 +79,7 @@ async function execute(
   agent: Agent,
   claim: Claim,
   span: Span,
-  passOn: PassOn,
+  onward: Onward,
 ): Promise<void> {
   const { step } = claim;
   const about = {
@@ -91,7 +102,7 @@ async function execute(
     if (step.wasClaimed || step.crashes >= SUSPECT_CRASHES) await claim.take();
     // Loading the state may be what crashes, and a step that is given up needs none.
     const seq = step.crashes >= MAX_CRASHES ? 0 : step.checkpoint;
-    held = new PostgresStep(worker, claim, agent, await retryWrite(() => worker.states.at(step.threadId, seq)), passOn);
+    held = new PostgresStep(worker, claim, agent, await retryWrite(() => worker.states.at(step.threadId, seq)), onward);
     claim.signal.throwIfAborted();
     ending = await advanceStep(held);
   } catch (error) {

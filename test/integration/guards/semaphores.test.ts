@@ -95,8 +95,9 @@ test('gives a freed slot to the longest waiter', async () => {
   rooms.single.letAllOut();
   await allSucceed(runs);
   expect(rooms.single.entered.map(({ n }) => n)).toEqual([0, 1, 2, 3, 4]);
-  // Each waiter had one job to find the slot taken, and one when it was woken: nothing polled.
-  expect((await stack.steps(runs[4]!.id))[0]?.job.id).toMatch(/-2$/);
+  // Each waiter found the slot taken in its run's first job, and had one of its own when it was woken: nothing polled.
+  const [waiter] = await stack.steps(runs[4]!.id);
+  expect(waiter!.job.id).toBe(`${waiter!.id}-1`);
 });
 
 test('counts each key on its own', async () => {
