@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { Argument, Command, Option } from 'commander';
+import { tuneV8 } from '../cli/boot/tune-v8.ts';
 import { packagePath } from '../runtime/package.ts';
 import { chartOf } from './chart.ts';
 import { isMet, markdownOf, type Report } from './report.ts';
@@ -44,6 +45,9 @@ const program = new Command('npm run bench --')
   .option('--chart <file>', 'draw throughput and latency as SVG')
   .parse();
 const { rounds, quick, chart } = program.opts<{ rounds: number; quick?: true; chart?: string }>();
+
+// This process sends Holdpoint's requests, on the same cores. Else it would begin each round cold, at Holdpoint's cost.
+tuneV8();
 
 const { packages } = JSON.parse(readFileSync(packagePath('bench/package-lock.json'), 'utf8')) as {
   packages: Record<string, { version: string }>;

@@ -7,6 +7,7 @@ export function tuneV8(): void {
   setFlagsFromString('--heap-growing-percent=50');
   // With no core to spare, the helper threads mostly wait for each other.
   if (availableParallelism() <= 2) setFlagsFromString('--no-parallel-scavenge');
-  // A lull of seconds would shrink the heap and drop the optimised code, so each burst would start cold. Node 20 lacks the flag.
+  // A lull of seconds would shrink the heap and drop the optimised code, so each burst would start cold.
+  // Node 20 lacks this flag, and `--no-memory-reducer` is read only before V8 starts.
   if (Number.parseInt(process.versions.node) >= 22) setFlagsFromString('--memory-reducer-gc-count=0');
 }
