@@ -345,13 +345,17 @@ test('an agent’s page has its policy, and what it lacks', async () => {
 });
 
 test('Bull Board has someone who is signed out sign in, and leads from a job to its run', async () => {
-  const [step] = await stack.steps(mix.loop.id);
-  const page = await open(`/queues/queue/loop%401/${step!.job.id}`, { key: null, provokes: /status of 401/ });
+  const [first, second] = await stack.steps(mix.loop.id);
+  const page = await open(`/queues/queue/loop%401/${second!.job.id}`, { key: null, provokes: /status of 401/ });
   await page.getByLabel('Key').fill(stack.key);
   await button(page, 'Sign in').click();
-  expect(await page.getByRole('link', { name: 'Open the run' }).getAttribute('href')).toBe(
-    `/runs/${mix.loop.id}?step=${step!.id}`,
-  );
+  const link = page.getByRole('link', { name: 'Open the run' });
+  expect(await link.getAttribute('href')).toBe(`/runs/${mix.loop.id}?step=${second!.id}`);
+
+  await page.goto(`/queues/queue/loop%401/${first!.job.id}`);
+  await page.goto((await link.getAttribute('href')) ?? '');
+  await page.locator('button[aria-current="true"]').click();
+  await page.waitForURL(`**/runs/${mix.loop.id}?step=${first!.id}`);
 });
 
 // These change the mix, so they come last.
