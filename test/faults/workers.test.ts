@@ -34,7 +34,7 @@ test(
   withSite(async (site) => {
     const frozen = await site.addWorker();
     const trap = frozen.setTrap('step.claim:after-commit', 'SIGSTOP');
-    const { id, payments } = await site.submit('pay');
+    const { id, payments } = await site.submit('visit-then-pay');
     await until(trap.hasSprung);
     await site.addWorker();
     await site.expectDone(id);

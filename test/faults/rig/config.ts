@@ -64,6 +64,20 @@ function agent(name: string, work: (ctx: Context, order: { orderId: string }) =>
   return defineAgent({ name, version, graph, tools: [look, lookAlone, pay, wire, signed, allowed] });
 }
 
+/** A run's first node is claimed from its start. Here another comes first, so the work has no claim until it makes a call. */
+function unclaimed(name: string, work: Parameters<typeof agent>[1]) {
+  const graph = new StateGraph(fields)
+    .addNode('begin', () => ({}))
+    .addNode('work', async ({ orderId }, ctx) => (await work(ctx, { orderId }), { log: ['work'] }))
+    .addNode('after', () => ({ log: ['after'] }))
+    .addEdge(START, 'begin')
+    .addEdge('begin', 'work')
+    .addEdge('work', 'after')
+    .addEdge('after', END)
+    .compile();
+  return defineAgent({ name, graph, tools: [pay] });
+}
+
 const fanOut = new StateGraph(fields)
   .addNode('left', () => ({ log: ['left'] }))
   .addNode('right', () => ({ log: ['right'] }))
@@ -99,8 +113,8 @@ export default defineConfig({
   agents: [
     ...afterSales({ shop, approval: ({ reason }) => (reason === 'ignore' ? { expiresMs: 500 } : {}) }),
     defineAgent({ name: 'fan-out', graph: fanOut }),
-    agent('visit', (ctx) => visit(ctx)),
-    agent('visit-then-pay', async (ctx, order) => (await visit(ctx), ctx.call(pay, order))),
+    unclaimed('visit', (ctx) => visit(ctx)),
+    unclaimed('visit-then-pay', async (ctx, order) => (await visit(ctx), ctx.call(pay, order))),
     agent('look', (ctx, order) => ctx.call(look, order)),
     agent('look-alone', (ctx, order) => ctx.call(lookAlone, order)),
     agent('pay', (ctx, order) => ctx.call(pay, order)),
@@ -120,7 +134,7 @@ export default defineConfig({
       breaker: { failures: 1, windowMs: 60_000, cooldownMs: 600_000 },
       fallback: 'A person will help.',
     }),
-    agent('crash', async (ctx) => (await visit(ctx), die())),
+    unclaimed('crash', async (ctx) => (await visit(ctx), die())),
     ...versions.split(',').map((version) => agent('ask', (ctx) => ctx.interrupt('Go on?'), Number(version))),
   ],
 });
