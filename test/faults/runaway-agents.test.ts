@@ -1,10 +1,11 @@
 // One author's mistake harms only its own run.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { packagePath } from '../../runtime/package.ts';
 import { embeddedStorage } from '../support/storage.ts';
 import { until } from '../support/until.ts';
 import { emptyRedis } from './harness/faults.ts';
-import { onSite, type Site, TEST_MS, useServers } from './rig/site.ts';
+import { onSite, type Site, TEST_MS, useServers, WAIT_MS } from './rig/site.ts';
 
 const { withSite } = useServers();
 const CARELESS = { HOLDPOINT_CONFIG: packagePath('test/faults/runaway/config.ts'), HOLDPOINT_LEASE_MS: '3000' };
@@ -168,6 +169,32 @@ test(
       const { id } = await site.submit('careless', { mistake: 'loop-in-tool' });
       expect(await site.waiting(id, 'effect')).toMatchObject({ ending: 'failed', error: { code: 'NODE_BLOCKED' } });
       expect(await errorsLogged(site, id)).toEqual([expect.stringContaining('"tool":"spinning"')]);
+    },
+    'start',
+    CARELESS,
+  ),
+  TEST_MS,
+);
+
+test(
+  'keeps the lease of a payment in flight while three endless loops come one after another',
+  withSite(
+    async (site) => {
+      const [letLoop, letPay] = [site.hold('before'), site.hold('afterRefund')];
+      const loops = await Promise.all([1, 2, 3].map(() => site.submit('careless', { mistake: 'loop-after-meeting' })));
+      const wire = await site.submit('wire');
+      await until(() => site.shop.requests.length === 4);
+      // It would take any lease that ran out.
+      await site.addWorker();
+      await sleep(Number(CARELESS.HOLDPOINT_LEASE_MS) / 2);
+      letLoop();
+      await until(
+        async () => (await Promise.all(loops.map(({ id }) => errorsLogged(site, id)))).every(({ length }) => length),
+        'the loops',
+        WAIT_MS,
+      );
+      letPay();
+      expect(await site.ask((api) => api.rest(wire.id))).toMatchObject({ status: 'succeeded' });
     },
     'start',
     CARELESS,

@@ -19,6 +19,20 @@ const throwing = defineTool({ ...forNothing, name: 'throwing', run: () => (setTi
 const spinning = defineTool({ ...forNothing, name: 'spinning', effect: 'idempotent', run: spin });
 const quick = defineTool({ ...forNothing, name: 'quick', run: () => 1 });
 
+let openToAll!: () => void;
+const allHaveMet = new Promise<void>((resolve) => (openToAll = resolve));
+let arrivals = 0;
+/** Answers three runs at once, when the shop has answered each. */
+const meeting = defineTool({
+  ...forNothing,
+  name: 'meeting',
+  async run(_args, { runId }) {
+    await fetch(`${process.env.SHOP_URL}/visits/${runId}`);
+    if (++arrivals === 3) openToAll();
+    await allHaveMet;
+  },
+});
+
 const described = defineTool({ ...forNothing, name: 'described', approval: true, describe: spin, run: () => 1 });
 
 // These are made as the config loads, and shared by all nodes.
@@ -60,6 +74,7 @@ const MISTAKES: Record<string, (ctx: Context) => unknown> = {
   'loop-in-fallback': () => Promise.reject(new Error('Spin in "culprit".')),
   loop: spin,
   'loop-after-call': async (ctx) => (await ctx.call(quick, {}), spin()),
+  'loop-after-meeting': async (ctx) => (await ctx.call(meeting, {}), spin()),
   'loop-in-timer': () => (setTimeout(spin, 5), never()),
   'loop-in-immediate': () => (setImmediate(spin), never()),
   'loop-in-callback': () => (readFile(process.execPath + '.none', spin), never()),
@@ -94,6 +109,6 @@ const fallback = (_state: unknown, { message }: { message: string }) => (message
 export default defineConfig({
   agents: [
     ...rig.agents,
-    defineAgent({ name: 'careless', graph, tools: [throwing, spinning, quick, described], fallback }),
+    defineAgent({ name: 'careless', graph, tools: [throwing, spinning, quick, meeting, described], fallback }),
   ],
 });
