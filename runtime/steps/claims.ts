@@ -5,6 +5,7 @@
  */
 import { fromNow, rowsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
+import type { ReadyStep } from './ready-step.ts';
 
 export interface Fence {
   stepId: string;
@@ -57,6 +58,12 @@ export interface Claimed {
 
 /** A claim that has been made. `sentAt` is this process's time at which it was asked for. */
 export type Grant = Claimed & { token: string; sentAt: number };
+
+/** A step that a worker is about to run, with its claim if it has one already. */
+export interface TakenStep {
+  step: ReadyStep;
+  grant?: Grant;
+}
 
 /** In milliseconds. */
 export const DATABASE_NOW = Prisma.sql`floor(extract(epoch FROM clock_timestamp())::float8 * 1000)`;

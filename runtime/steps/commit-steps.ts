@@ -8,8 +8,8 @@ import { fromNow, jobCheckTime, jsonText, rowsOf, type Write } from '../db/datab
 import { Prisma } from '../db/generated/client.ts';
 import { firstHeld } from '../queue/backlog.ts';
 import { END_TURN } from '../threads/turns.ts';
-import { DATABASE_NOW, isHeldBy } from './claims.ts';
-import { IN_OPENING_JOB, type ReadyStep, type TakenStep } from './ready-step.ts';
+import { DATABASE_NOW, isHeldBy, type TakenStep } from './claims.ts';
+import { IN_OPENING_JOB, type ReadyStep } from './ready-step.ts';
 
 /** What every way of finishing a step records. */
 export interface StepWork {

@@ -1,6 +1,5 @@
 import type { StepFacts } from '../../engine/step/held-step.ts';
 import type { Run, Step } from '../db/generated/client.ts';
-import type { Grant } from './claims.ts';
 
 type OfRun = Pick<Run, 'threadId' | 'tenant' | 'agent' | 'version' | 'userId' | 'traceparent' | 'restoredFrom'>;
 type Origin = Pick<Run, 'parentRunId' | 'parentThreadId' | 'isFork' | 'depth'>;
@@ -18,10 +17,4 @@ export interface ReadyStep extends StepFacts, OfStep, OfRun, Origin {
   hasLeftovers: boolean;
   /** Zero on a thread that has none yet. */
   checkpoint: number;
-}
-
-/** A step that a worker is about to run, with its claim if it has one already. */
-export interface TakenStep {
-  step: ReadyStep;
-  grant?: Grant;
 }

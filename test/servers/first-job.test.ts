@@ -20,7 +20,7 @@ async function site() {
   const agents = [lineAgent('pair', { first: () => void ran.push('first'), second: () => void ran.push('second') })];
   const storage = await newStorage();
   const proxy = await startTcpProxy(storage.env.DATABASE_URL ?? '');
-  cleanups.push(proxy.close);
+  cleanups.push(() => proxy.close());
   async function worker() {
     const stack = await startStack({
       config: { agents },

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Runtime } from '../../runtime/runtime.ts';
-import { renewClaims, StepLost, type Fence, type Grant } from '../../runtime/steps/claims.ts';
-import type { ReadyStep, TakenStep } from '../../runtime/steps/ready-step.ts';
+import { renewClaims, StepLost, type Fence, type Grant, type TakenStep } from '../../runtime/steps/claims.ts';
+import type { ReadyStep } from '../../runtime/steps/ready-step.ts';
 import { retryWrite } from '../retry-write.ts';
 import type { GroupedStatements } from './grouped-statements.ts';
 
@@ -33,7 +33,7 @@ export class Claim implements Fence {
   constructor(
     private readonly runtime: ClaimDependencies,
     readonly step: ReadyStep,
-    grant: Grant | undefined,
+    grant?: Grant,
   ) {
     this.stepId = step.id;
     this.runId = step.runId;

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { batched } from '../../runtime/db/batch.ts';
 import { quickId, type StepJob, type Write } from '../../runtime/db/database.ts';
 import type { Runtime } from '../../runtime/runtime.ts';
+import type { TakenStep } from '../../runtime/steps/claims.ts';
 import { commitSteps, type Commit } from '../../runtime/steps/commit-steps.ts';
-import type { TakenStep } from '../../runtime/steps/ready-step.ts';
 import type { Checkpoint } from '../../runtime/threads/state-cache.ts';
 import type { StepLoader } from './step-loader.ts';
 
