@@ -71,13 +71,14 @@ export async function startMailServer() {
             : undefined,
       ),
     onData(stream, { envelope, user }, done) {
-      void text(stream).then((raw) => {
+      // A client that stops in the middle of a message has sent none.
+      text(stream).then((raw) => {
         if (manner === 'defers the message') return done(refusal(451));
         mails.push({ to: envelope.rcptTo.map(({ address }) => address), user, raw });
         if (manner === 'says 421 after the message') return done(refusal(421));
         if (manner !== 'hangs up after the message') return done();
         for (const connection of server.connections) connection.close();
-      });
+      }, done);
     },
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

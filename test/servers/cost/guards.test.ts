@@ -1,9 +1,12 @@
-import { expect, test } from '@jest/globals';
+import { expect, jest, test } from '@jest/globals';
 import { defineAgent, defineTool, END, Send, START, StateGraph, z } from 'holdpoint';
 import { newGate, oneNodeAgent } from '../../support/one-node-agent.ts';
 import { useStack } from '../../support/stack.ts';
 import { statementsDuring } from '../../support/statements.ts';
 import { until } from '../../support/until.ts';
+
+// These count statements, so a busy machine must not fail them.
+jest.setTimeout(150_000);
 
 const input = z.object({ n: z.number() });
 type Args = z.infer<typeof input>;
@@ -62,7 +65,7 @@ async function statementsPerCall(agent: string, runs: number, calls: number): Pr
   const sent = await statementsDuring(async () => {
     const started = await Promise.all(upTo(runs).map(() => stack.submit({ agent, input: { given: calls } })));
     for (const { id } of started) {
-      expect(await stack.get(`/v1/runs/${id}?wait=50`)).toMatchObject({
+      expect(await stack.get(`/v1/runs/${id}?wait=120`)).toMatchObject({
         status: 'succeeded',
         output: agent === 'branches' ? {} : { result: upTo(calls) },
       });
