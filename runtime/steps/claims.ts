@@ -3,7 +3,7 @@
  * and every later write checks it. A node that makes no call needs no claim, but may finish only a step never claimed.
  * A run's first node is claimed by the commit before it.
  */
-import { fromNow, rowsOf, type Write } from '../db/database.ts';
+import { rowsOf, type RawSql, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import type { ReadyStep } from './ready-step.ts';
 
@@ -68,6 +68,11 @@ export interface TakenStep {
 /** In milliseconds. */
 export const DATABASE_NOW = Prisma.sql`floor(extract(epoch FROM clock_timestamp())::float8 * 1000)`;
 
+/** By the clock, since `now()` is from before any wait for a lock. */
+export function leaseEnd(leaseMs: number): Prisma.Sql {
+  return Prisma.sql`clock_timestamp() + ${leaseMs}::float8 * interval '1 millisecond'`;
+}
+
 export async function claimSteps(
   { direct, leaseMs }: Write,
   requests: ClaimRequest[],
@@ -81,7 +86,7 @@ export async function claimSteps(
       WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM b)) AND status = 'ready' AND (NOT is_claimed OR s.token = b.token)
       FOR NO KEY UPDATE OF s ${IF_LOCKED[locking]}
     )
-    UPDATE steps s SET token = free.token, is_claimed = true, is_woken = false, due_at = ${fromNow(leaseMs)},
+    UPDATE steps s SET token = free.token, is_claimed = true, is_woken = false, due_at = ${leaseEnd(leaseMs)},
                        started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond'),
                        pauses = CASE WHEN cardinality(pauses) % 2 = 1 THEN pauses || now() ELSE pauses END
     FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
@@ -102,7 +107,10 @@ export async function lockStep(
 }
 
 /** Extends the leases of these claims, and returns the tokens that still hold. A row that is locked is left for the next renewal. */
-export async function renewClaims({ sql, leaseMs }: Write, claims: Fence[]): Promise<Set<string>> {
+export async function renewClaims(
+  { sql, leaseMs }: { sql: RawSql; leaseMs: number },
+  claims: Fence[],
+): Promise<Set<string>> {
   const rows = await sql.$queryRaw<{ token: string }[]>`
     WITH b AS (
       SELECT * FROM ${rowsOf(claims, '"stepId" uuid, token uuid')}
@@ -113,7 +121,7 @@ export async function renewClaims({ sql, leaseMs }: Write, claims: Fence[]): Pro
       SELECT id FROM steps WHERE id = ANY(ARRAY(SELECT id FROM held)) AND (id, token) IN (SELECT id, token FROM held) AND is_claimed
       FOR NO KEY UPDATE SKIP LOCKED
     ), renewed AS (
-      UPDATE steps SET due_at = ${fromNow(leaseMs)} WHERE id = ANY(ARRAY(SELECT id FROM free))
+      UPDATE steps SET due_at = ${leaseEnd(leaseMs)} WHERE id = ANY(ARRAY(SELECT id FROM free))
     )
     SELECT token /* never null: token */ FROM held`;
   return new Set(rows.map(({ token }) => token));

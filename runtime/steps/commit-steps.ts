@@ -4,11 +4,11 @@ import type { JoinProgress, Outcome } from '../../graph/planner.ts';
 import type { Task } from '../../graph/shape.ts';
 import type { RunStatus } from '../../sdk/runs.ts';
 import { IS_PAUSED } from '../agents/pause-agent.ts';
-import { fromNow, jobCheckTime, jsonText, rowsOf, type Write } from '../db/database.ts';
+import { jobCheckTime, jsonText, rowsOf, type Write } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import { firstHeld } from '../queue/backlog.ts';
 import { END_TURN } from '../threads/turns.ts';
-import { DATABASE_NOW, isHeldBy, type TakenStep } from './claims.ts';
+import { DATABASE_NOW, isHeldBy, leaseEnd, type TakenStep } from './claims.ts';
 import { IN_OPENING_JOB, type ReadyStep } from './ready-step.ts';
 
 /** What every way of finishing a step records. */
@@ -116,7 +116,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
                          token, is_claimed, dispatch, started_at, due_at)
       SELECT given.id, run_id, round + 1, position, round_size, given.node, task::json, seq, joins::json, worked_ms, 'ready',
              next_token, claims_next, CASE WHEN claims_next THEN ${IN_OPENING_JOB}::int ELSE 1 END, CASE WHEN claims_next THEN now() END,
-             CASE WHEN claims_next THEN ${fromNow(write.leaseMs)} ELSE ${jobCheckTime(write)} END
+             CASE WHEN claims_next THEN ${leaseEnd(write.leaseMs)} ELSE ${jobCheckTime(write)} END
       FROM done JOIN ${rowsOf(next.flat(), NEXT_COLUMNS)} USING (n) WHERE status = 'running'
     ), advanced AS (
       UPDATE runs SET status = done.status, checkpoint = seq, finished_steps = ordinal,

@@ -15,9 +15,11 @@ afterEach(async () => {
   for (const clean of cleanups.splice(0).toReversed()) await clean();
 });
 
-async function site() {
+async function site(inFirst = async () => {}) {
   const ran: string[] = [];
-  const agents = [lineAgent('pair', { first: () => void ran.push('first'), second: () => void ran.push('second') })];
+  const agents = [
+    lineAgent('pair', { first: () => (ran.push('first'), inFirst()), second: () => void ran.push('second') }),
+  ];
   const storage = await newStorage();
   const proxy = await startTcpProxy(storage.env.DATABASE_URL ?? '');
   cleanups.push(() => proxy.close());
@@ -45,7 +47,7 @@ async function site() {
       ({ id } = await stack.submit({ agent: 'pair' }));
       await until(() => sent.some((text) => text.includes('INSERT INTO checkpoints')), 'the commit');
     });
-    return { id, release: () => sql.query('COMMIT') };
+    return { id, sql, release: () => sql.query('COMMIT') };
   }
   return { ran, proxy, stack, worker, submitHeld };
 }
@@ -71,6 +73,23 @@ test('the first node waits for the commit of its input, and does not start if it
 
   await stack.post('/v1/agents/pair/resume');
   expect([(await stack.ended(id)).status, ran]).toEqual(['succeeded', ['first', 'second']]);
+});
+
+test('the first node has a whole lease, however long that commit has waited', async () => {
+  let letFinish!: () => void;
+  const { ran, submitHeld } = await site(() => new Promise((resolve) => (letFinish = resolve)));
+  const { id, sql, release } = await submitHeld();
+  await until(async () => (await sql.query('SELECT FROM pg_locks WHERE NOT granted')).rowCount, 'the wait');
+  const [{ at }] = (await sql.query('SELECT clock_timestamp()::text AS at')).rows;
+  await release();
+  await until(() => ran.length);
+  const { rows } = await sql.query(
+    `SELECT due_at - $3 * interval '1 millisecond' >= date_trunc('milliseconds', $2::timestamptz) AS "isWhole"
+     FROM steps WHERE run_id = $1 AND round = 1`,
+    [id, at, HOLDPOINT_LEASE_MS],
+  );
+  letFinish();
+  expect(rows).toEqual([{ isWhole: true }]);
 });
 
 test('a worker that is stopping leaves the first node to another at once', async () => {
