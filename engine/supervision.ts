@@ -9,6 +9,8 @@ export const DEFAULT_IDLE_MS = 300_000;
 export interface Author {
   node: string;
   tool?: string | undefined;
+  /** It sends what cannot be sent again. */
+  sendsOnce?: boolean;
   /** Hears of a stray error or an endless loop, perhaps long after the code has returned. */
   onFault?: (failure: Failure) => void;
   /** Hears of a stray error that may be another node's. It is this one's failure if the code then stands still. */

@@ -1,6 +1,7 @@
 import pTimeout from 'p-timeout';
 import type { Channel } from '../runtime/notifications/channels.ts';
 import type { Runtime } from '../runtime/runtime.ts';
+import type { Fence } from '../runtime/steps/claims.ts';
 import { endAllLeases } from '../runtime/steps/recover-steps.ts';
 import { Heartbeat } from './heartbeat.ts';
 import { Chores, type Chore } from './maintenance/chore.ts';
@@ -39,6 +40,7 @@ export interface WorkerSettings {
 export interface RunningWorker {
   /** What only a restart would mend. */
   breakdowns(): string[];
+  overdueClaims: () => Fence[];
   close(): Promise<void>;
 }
 
@@ -82,6 +84,7 @@ export async function startWorker(runtime: Runtime, settings: WorkerSettings): P
 
   return {
     breakdowns: () => chores.breakdowns(),
+    overdueClaims: () => worker.claims.overdue(),
     async close() {
       worker.claims.refuseNew();
       const drained = Promise.all(consumers.map((consumer) => consumer.close()));

@@ -5,7 +5,7 @@ import { digestOfSecret } from '../../runtime/access/key-rows.ts';
 import { registerChannels } from '../../runtime/notifications/channels.ts';
 import { createRuntime, type Runtime } from '../../runtime/runtime.ts';
 import { withCallAgents } from '../../sdk/call-runs/with-call-agents.ts';
-import { startWorker } from '../../worker/start-worker.ts';
+import { startWorker, type RunningWorker } from '../../worker/start-worker.ts';
 import type { Supervisor } from '../../worker/step/supervisor.ts';
 import { openDemoStore } from '../demo/store.ts';
 import { bundledConfig, shopUrlOf, startDemoCrm, startDemoShop } from './bundled-agents.ts';
@@ -27,6 +27,7 @@ export type Part = 'start' | 'api' | 'worker';
 
 export interface Started {
   runtime: Runtime;
+  worker: RunningWorker | undefined;
   /** Absent for a worker that was given no port. */
   url: string | undefined;
   greeting: string | undefined;
@@ -105,7 +106,7 @@ export async function start(
     if (part === 'worker' || !listener) {
       const { HOLDPOINT_ADMIN_KEY: key } = settings;
       listener?.serve(createWorkerApi(routeDependencies(settings, runtime, key && digestOfSecret(key), lifecycle)));
-      return { runtime, url: listener?.url, greeting: undefined, stop };
+      return { runtime, worker, url: listener?.url, greeting: undefined, stop };
     }
 
     const slack = slackSettingsOf(settings);
@@ -118,7 +119,13 @@ export async function start(
       ownAgent: own?.config.agents[0]?.name,
       readsByRules: !own && !models.has('default'),
     };
-    return { runtime, url: listener.url, stop, greeting: await serveApi(listener, settings, runtime, circumstances) };
+    return {
+      runtime,
+      worker,
+      url: listener.url,
+      stop,
+      greeting: await serveApi(listener, settings, runtime, circumstances),
+    };
   } catch (error) {
     await stop();
     throw error;

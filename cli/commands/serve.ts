@@ -41,8 +41,9 @@ export async function serve(part: Part, awaitTurn?: (loaded: Loaded) => Promise<
   }
   if (!turn) process.exit(0);
   const started = await start(part, settings, own, log, supervisor);
-  if (part !== 'api')
-    startWatchdog(supervisor, log, { leaseMs: settings.HOLDPOINT_LEASE_MS, isEmbedded: !settings.DATABASE_URL });
+  const { HOLDPOINT_LEASE_MS: leaseMs, DATABASE_URL: databaseUrl } = settings;
+  if (started.worker)
+    startWatchdog(supervisor, log, { leaseMs, databaseUrl, overdueClaims: started.worker.overdueClaims });
   log.info({ part, url: started.url }, 'Ready.');
   log.flush();
   if (started.greeting && !turn.isReload) process.stdout.write(started.greeting);

@@ -21,6 +21,8 @@ import type { Allowed } from './allowance.ts';
 export const DEFAULT_ATTEMPTS = 2;
 /** Half of the 24 hours for which providers such as Stripe remember an idempotency key. */
 const EFFECT_RETRY_MS = 12 * 3_600_000;
+/** Of a call's time limit. It is enough to read an answer that has already come. */
+const LAST_PART_MS = 1000;
 
 export interface Operation {
   /** Opens a sentence, as in `Tool "pay"`. */
@@ -207,8 +209,9 @@ async function supervised<Value>(
 ): Promise<Value> {
   const inTime = (): Promise<Value> => withDeadline(operation, work, stop);
   if (call.kind !== 'tool') return inTime();
+  const author = { ...execution.authorAt(call.scope, call.name), sendsOnce: call.effect === 'at-most-once' };
   try {
-    return await execution.host.supervision.enter(execution.authorAt(call.scope, call.name), inTime);
+    return await execution.host.supervision.enter(author, inTime);
   } catch (error) {
     // Another attempt would block another worker, and an effect may have been sent before the loop began.
     throw isBlocked(error) ? new UnusableResult(error.code, error.message) : error;
@@ -228,7 +231,9 @@ async function withDeadline<Value>(
   );
   const timedOut = (): Error =>
     new ToolError('TIMEOUT', `${label} did not answer within ${timeoutMs} ms.`, { transient: true });
-  const timer = setTimeout(() => controller.abort(timedOut()), timeoutMs);
+  // The last part begins only once the thread is free, so that an answer which came while it was blocked is read first.
+  const lastMs = Math.min(timeoutMs / 2, LAST_PART_MS);
+  let timer = setTimeout(() => (timer = setTimeout(() => controller.abort(timedOut()), lastMs)), timeoutMs - lastMs);
   const onStop = (): void => controller.abort(new Pause());
   stop?.addEventListener('abort', onStop);
   try {

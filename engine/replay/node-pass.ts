@@ -131,8 +131,9 @@ export class NodePass {
 
   /** Aborts reads and refuses new calls. Effects in flight go on, and the pass ends when they have. */
   stop(error: unknown): void {
-    this.#controller.abort(error);
+    // First, since an author's listener may never return.
     this.#finish({ error });
+    this.#controller.abort(error);
   }
 
   track<Value>(work: () => Promise<Value>): Promise<Value> {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { Pool } from 'pg';
+import type { Client, Pool } from 'pg';
 import type { RawSql } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 
@@ -13,12 +13,12 @@ export function statementNamer(): Namer {
   return (sql) => names.memo(sql);
 }
 
-/** Sends queries straight to the pool. Prisma's own way there takes longer than a step's whole node. */
-export function directTo(pool: Pool, nameOf: Namer | undefined): RawSql {
+/** Sends queries straight to `pg`. Prisma's own way there takes longer than a step's whole node. */
+export function directTo(postgres: Pool | Client, nameOf?: Namer): RawSql {
   return {
     async $queryRaw<Rows>(parts: TemplateStringsArray, ...given: unknown[]): Promise<Rows> {
       const { text, values } = new Prisma.Sql(parts, given);
-      return (await pool.query({ name: nameOf?.(text), text, values })).rows as Rows;
+      return (await postgres.query({ name: nameOf?.(text), text, values })).rows as Rows;
     },
   };
 }

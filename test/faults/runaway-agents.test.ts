@@ -109,6 +109,7 @@ test(
 test.each([
   [['loop', 'loop-after-call', 'loop-of-awaits', 'loop-in-regex', 'loop-in-router']],
   [['loop-in-timer', 'loop-in-callback', 'loop-of-work-and-awaits', 'loop-in-describe']],
+  [['loop-in-abort-listener-too', 'loop']],
 ])(
   'stops and names a node that blocks the thread, and goes on with the rest: %j',
   (mistakes) =>
@@ -176,28 +177,80 @@ test(
   TEST_MS,
 );
 
+/** Three loops begin together, and outlast a lease. `meanwhile` comes before them, once the payment is in flight. */
+const threeLoopsBesidePayment =
+  (mistake: string, meanwhile: (site: Site) => Promise<unknown>) => async (site: Site) => {
+    const [letLoop, letPay] = [site.hold('before'), site.hold('afterRefund')];
+    const loops = await Promise.all([1, 2, 3].map(() => site.submit('careless', { mistake })));
+    const wire = await site.submit('wire');
+    await until(() => site.shop.requests.length === 4);
+    await meanwhile(site);
+    // A worker takes no lease before it has been up for this long.
+    await sleep(Number(CARELESS.HOLDPOINT_LEASE_MS) / 2);
+    letLoop();
+    await until(
+      async () => (await Promise.all(loops.map(({ id }) => errorsLogged(site, id)))).every(({ length }) => length),
+      'the loops',
+      WAIT_MS,
+    );
+    for (const { id } of loops) expect((await site.ended(id)).error?.code).toBe('NODE_BLOCKED');
+    letPay();
+    expect(await site.ask((api) => api.rest(wire.id))).toMatchObject({ status: 'succeeded' });
+  };
+
+test.each(['loop-after-meeting', 'loop-in-timer-after-meeting'])(
+  'keeps the lease of a payment in flight from another worker, while endless loops come one after another: %s',
+  (mistake) =>
+    withSite(
+      threeLoopsBesidePayment(mistake, (site) => site.addWorker()),
+      'start',
+      CARELESS,
+    )(),
+  TEST_MS,
+);
+
+test.each(['loop-after-meeting', 'loop-in-timer-after-meeting'])(
+  'keeps that lease from the sweeper of the embedded process too: %s',
+  async (mistake) =>
+    onSite(
+      await embeddedStorage(),
+      threeLoopsBesidePayment(mistake, async () => {}),
+      'start',
+      CARELESS,
+    ),
+  TEST_MS,
+);
+
 test(
-  'keeps the lease of a payment in flight while three endless loops come one after another',
+  "takes a payment's answer that came in time, though a loop kept it from being read",
   withSite(
     async (site) => {
       const [letLoop, letPay] = [site.hold('before'), site.hold('afterRefund')];
-      const loops = await Promise.all([1, 2, 3].map(() => site.submit('careless', { mistake: 'loop-after-meeting' })));
-      const wire = await site.submit('wire');
-      await until(() => site.shop.requests.length === 4);
-      // It would take any lease that ran out.
-      await site.addWorker();
-      await sleep(Number(CARELESS.HOLDPOINT_LEASE_MS) / 2);
+      const { output } = await site.front.up();
+      await until((await site.submit('careless', { mistake: 'loop-after-visit' })).visits);
+      site.shop.hooks.before = undefined;
+      const hasty = await site.submit('careless', { mistake: 'none-but-pays-in-haste' });
+      await until(hasty.payments);
       letLoop();
-      await until(
-        async () => (await Promise.all(loops.map(({ id }) => errorsLogged(site, id)))).every(({ length }) => length),
-        'the loops',
-        WAIT_MS,
-      );
+      await until(() => output.stderr.includes('Spinning.'));
       letPay();
-      expect(await site.ask((api) => api.rest(wire.id))).toMatchObject({ status: 'succeeded' });
+      expect(await site.ask((api) => api.rest(hasty.id))).toMatchObject({ status: 'succeeded' });
     },
     'start',
-    CARELESS,
+    { ...CARELESS, HOLDPOINT_LEASE_MS: '8000' },
+  ),
+  TEST_MS,
+);
+
+test(
+  'sends no payment on a connection that the shop closed while the thread was blocked',
+  withSite(
+    async (site) => {
+      const { id, payments } = await site.submit('careless', { mistake: 'none-but-computes-and-pays' });
+      expect([(await site.ask((api) => api.rest(id))).status, payments()]).toEqual(['succeeded', 1]);
+    },
+    'start',
+    { ...CARELESS, HOLDPOINT_LEASE_MS: '30000' },
   ),
   TEST_MS,
 );

@@ -108,6 +108,7 @@ export class Claim implements Fence {
 /** The steps that a worker is running. */
 export class Claims {
   readonly #active = new Set<Claim>();
+  #renewedAt = performance.now();
   #isClosing = false;
 
   constructor(private readonly runtime: ClaimDependencies) {
@@ -130,12 +131,12 @@ export class Claims {
   /** Extends the lease of every step that is not stuck, and stops the executions that have lost theirs. */
   async renew(): Promise<void> {
     const { writer, log } = this.runtime;
-    const taken = [...this.#active].filter((claim) => claim.token !== null && !claim.isStuck);
-    if (taken.length === 0) return;
-    const fences = taken.map(({ stepId, runId, token }) => ({ stepId, runId, token }));
+    const [taken, sentAt] = [this.#renewable, performance.now()];
+    const fences = taken.map(fenceOf);
     const renew = (): Promise<Set<string>> => writer.statement('upkeep', (write) => renewClaims(write, fences));
     // A try that met a silent connection has used up much of the lease, so the next does not wait for its turn.
-    const held = await renew().catch(renew);
+    const held = taken.length > 0 ? await renew().catch(renew) : new Set();
+    this.#renewedAt = sentAt;
     for (const claim of taken) {
       if (!held.has(claim.token ?? '')) claim.abort(new StepLost());
       claim.countRenewal();
@@ -143,6 +144,11 @@ export class Claims {
       if (claim.isStuck)
         log.error({ runId, stepId }, 'A write of this step does not get through. Its lease is left to end.');
     }
+  }
+
+  /** The claims whose leases `renew` should have extended by now. */
+  overdue(): Fence[] {
+    return performance.now() - this.#renewedAt > this.runtime.leaseMs / 3 ? this.#renewable.map(fenceOf) : [];
   }
 
   /** Steps whose jobs were already on their way here are given back unstarted. */
@@ -153,6 +159,14 @@ export class Claims {
   stopAll(): void {
     for (const claim of this.#active) claim.abort(shuttingDown());
   }
+
+  get #renewable(): Claim[] {
+    return [...this.#active].filter((claim) => claim.token !== null && !claim.isStuck);
+  }
+}
+
+function fenceOf({ stepId, runId, token }: Claim): Fence {
+  return { stepId, runId, token };
 }
 
 function shuttingDown(): StepStopped {

@@ -20,13 +20,13 @@ export interface Owner {
   reject?: (error: Error) => void;
 }
 
-/** For this share of the time that the thread was blocked, no author's code is started or given a result. */
-const RESPITE = 1 / 5;
+/** A client gives up an idle connection about this long before its server would. */
+const MAX_UNREAD_MS = 1000;
+/** A thread that is always slow must still get to send. */
+const MAX_SLOW_TURNS = 5;
 
 export class Supervisor {
   readonly #owners = new AsyncLocalStorage<Owner | undefined>();
-  /** Lets the worker renew its leases after a loop. They would not outlast a second one straight after it. */
-  #respite: Promise<void> | undefined;
 
   constructor(private readonly log: Logger) {}
 
@@ -40,13 +40,13 @@ export class Supervisor {
     return {
       enter: (author, work) =>
         new Promise((resolve, reject) => {
-          this.#ownTurn()
+          (author.sendsOnce ? turnAfterReading() : nextTurn())
             .then(() => owners.run({ step, author, reject }, async () => work()))
             .then(resolve, reject);
         }),
       notify: (author, work) => owners.run({ step, author }, work),
       leave: (work) => owners.run(undefined, work),
-      call: (work) => owners.run(undefined, () => work().finally(this.#ownTurn)),
+      call: (work) => owners.run(undefined, () => work().finally(nextTurn)),
     };
   }
 
@@ -77,19 +77,11 @@ export class Supervisor {
     this.#report(owner, where, 'A node has blocked the thread, and is being stopped.');
     const message = `${nameOf(owner.author)} blocked its worker's thread for ${limitMs} ms, and was stopped.`;
     const failure = { code: 'NODE_BLOCKED', message };
-    let endRespite: () => void;
-    const respite = (this.#respite = new Promise((resolve) => (endRespite = resolve)));
     return () => {
-      setTimeout(() => {
-        if (this.#respite === respite) this.#respite = undefined;
-        endRespite();
-      }, RESPITE * limitMs);
       this.#fail(owner, failure);
       owner.reject?.(new HoldpointError(failure.code, failure.message));
     };
   }
-
-  readonly #ownTurn = (): Promise<void> => nextTurn().then(() => this.#respite?.then(this.#ownTurn));
 
   #blame(owner: Owner, error: unknown): void {
     // The message may quote a user, so it stays with the run, where it can be erased.
@@ -110,6 +102,19 @@ export class Supervisor {
 
   #fail({ author }: Owner, failure: Failure): void {
     this.#owners.run(undefined, () => author.onFault?.(failure));
+  }
+}
+
+/**
+ * A turn that comes soon after the event loop has read its sockets. A connection that was closed while the thread was blocked
+ * looks open until then, and nobody could say whether a request on it had arrived.
+ */
+async function turnAfterReading(): Promise<void> {
+  await nextTurn();
+  for (let turns = 0; turns < MAX_SLOW_TURNS; turns++) {
+    const askedAt = performance.now();
+    await nextTurn();
+    if (performance.now() - askedAt < MAX_UNREAD_MS) return;
   }
 }
 

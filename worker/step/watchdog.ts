@@ -7,7 +7,9 @@ import { executionAsyncResource } from 'node:async_hooks';
 import { url as debuggerUrl } from 'node:inspector';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
+import type { Fence } from '../../runtime/steps/claims.ts';
 import { framesOf } from './frames.ts';
+import { leaseKeeper } from './lease-keeper.ts';
 import type { Owner, Supervisor } from './supervisor.ts';
 import { BEAT, CUT_OFF, PROBE, type WatchdogData } from './watchdog-protocol.ts';
 
@@ -28,28 +30,33 @@ interface Sightings {
 
 interface Settings {
   leaseMs: number;
-  /** The embedded database works on the main thread, and may honestly hold it for long. */
-  isEmbedded: boolean;
+  /** Absent for the embedded database, which works on the main thread, and may honestly hold it for long. */
+  databaseUrl: string | undefined;
+  overdueClaims: () => Fence[];
 }
 
-export function startWatchdog(supervisor: Supervisor, log: Logger, { leaseMs, isEmbedded }: Settings): void {
+export function startWatchdog(supervisor: Supervisor, log: Logger, settings: Settings): void {
+  const { leaseMs, databaseUrl, overdueClaims } = settings;
   // A breakpoint looks like an endless loop.
   if (debuggerUrl() !== undefined) return;
-  // The steps beside it have three quarters of a lease left at the least, so they keep theirs.
   const limitMs = Math.max(Math.ceil(leaseMs / 2), MIN_LIMIT_MS);
   const tickMs = limitMs / TICKS_PER_LIMIT;
   const shared = new Int32Array(new SharedArrayBuffer(8));
   const sightings = new Map<Owner | undefined, Sightings>();
   const afterwards: (() => void)[] = [];
+  const keepLeases = databaseUrl ? leaseKeeper({ databaseUrl, leaseMs }, log) : undefined;
 
   function beat(): void {
     Atomics.add(shared, BEAT, 1);
     sightings.clear();
-    for (const fail of afterwards.splice(0)) fail();
+    // Each calls an author's listeners. Were one of those cut off in here, this interval would end with it.
+    for (const fail of afterwards.splice(0)) setTimeout(fail);
   }
 
   function probe(): void {
     const { owner } = supervisor;
+    // Other code cannot be cut off, so its worker's steps are better left to another.
+    if (owner) keepLeases?.(overdueClaims());
     const here = new CutOff();
     // oxlint-disable-next-line typescript/unbound-method -- It only marks where the frames of the interruption end.
     Error.captureStackTrace(here, process.emit);
@@ -78,7 +85,7 @@ export function startWatchdog(supervisor: Supervisor, log: Logger, { leaseMs, is
 
   process.on(PROBE, probe);
   setInterval(beat, tickMs / 2).unref();
-  const fatalTicks = isEmbedded ? Infinity : Math.max(2 * leaseMs, MIN_FATAL_MS) / tickMs;
+  const fatalTicks = databaseUrl ? Math.max(2 * leaseMs, MIN_FATAL_MS) / tickMs : Infinity;
   const workerData: WatchdogData = { shared, tickMs, fatalTicks };
   new Worker(new URL('watchdog-thread.js', import.meta.url), { workerData, execArgv: [] })
     .on('error', (error) => log.error({ err: error }, 'The watchdog has failed. An endless loop will not be stopped.'))

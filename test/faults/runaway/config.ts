@@ -1,8 +1,9 @@
 // Agents that each make one mistake, beside the honest ones of the rig.
 import { EventEmitter } from 'node:events';
-import { readFile } from 'node:fs';
+import { readFile, writeSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Context, defineAgent, defineConfig, defineTool, END, START, StateGraph, z } from 'holdpoint';
+import { httpShop } from 'holdpoint/agents';
 import { Pool } from 'pg';
 import rig from '../rig/config.ts';
 
@@ -12,6 +13,9 @@ function boom(): never {
 }
 function spin(): never {
   for (;;) Math.random();
+}
+function compute(ms: number) {
+  for (const end = performance.now() + ms; performance.now() < end;) Math.random();
 }
 
 const forNothing = { description: '', input: z.object({}) };
@@ -33,6 +37,20 @@ const meeting = defineTool({
   },
 });
 
+/** Its time is up before a loop is cut off. */
+const hasty = defineTool({
+  ...forNothing,
+  name: 'hasty',
+  effect: 'at-most-once',
+  timeoutMs: 3000,
+  input: z.object({ orderId: z.string() }),
+  run: ({ orderId }, ctx) =>
+    httpShop({ url: process.env.SHOP_URL ?? '' }).refund({ orderId, amount: 100, currency: 'USD', reason: '' }, ctx),
+});
+
+/** For longer than the shop keeps an idle connection open. */
+const computing = defineTool({ ...forNothing, name: 'computing', effect: 'at-most-once', run: () => compute(7000) });
+
 const described = defineTool({ ...forNothing, name: 'described', approval: true, describe: spin, run: () => 1 });
 
 // These are made as the config loads, and shared by all nodes.
@@ -42,7 +60,7 @@ setInterval(() => clock.emit('tick'), 50).unref();
 const gate = new EventEmitter().setMaxListeners(0);
 let waitingAtGate = 0;
 
-const MISTAKES: Record<string, (ctx: Context) => unknown> = {
+const MISTAKES: Record<string, (ctx: Context, orderId: string) => unknown> = {
   timer: () => (setTimeout(boom, 5), never()),
   immediate: () => (setImmediate(boom), never()),
   tick: () => (process.nextTick(boom), never()),
@@ -68,13 +86,25 @@ const MISTAKES: Record<string, (ctx: Context) => unknown> = {
     if (++waitingAtGate === 40) setTimeout(() => gate.emit('open'));
     if (waitingAtGate > 40) return;
     await new Promise((resolve) => gate.once('open', resolve));
-    for (const end = performance.now() + 900; performance.now() < end;) Math.random();
+    compute(900);
+  },
+  'none-but-pays-in-haste': (ctx, orderId) => ctx.call(hasty, { orderId }),
+  async 'none-but-computes-and-pays'(ctx, orderId) {
+    await (await fetch(`${process.env.SHOP_URL}/visits/${ctx.runId}`)).text();
+    await Promise.all([ctx.call(computing, {}), ctx.call(hasty, { orderId })]);
   },
   'loop-in-describe': (ctx) => ctx.call(described, {}),
   'loop-in-fallback': () => Promise.reject(new Error('Spin in "culprit".')),
   loop: spin,
   'loop-after-call': async (ctx) => (await ctx.call(quick, {}), spin()),
   'loop-after-meeting': async (ctx) => (await ctx.call(meeting, {}), spin()),
+  'loop-in-timer-after-meeting': async (ctx) => (await ctx.call(meeting, {}), setTimeout(spin, 200), never()),
+  async 'loop-after-visit'({ runId }) {
+    await fetch(`${process.env.SHOP_URL}/visits/${runId}`);
+    writeSync(2, 'Spinning.\n');
+    spin();
+  },
+  'loop-in-abort-listener-too': (ctx) => (ctx.signal.addEventListener('abort', spin), spin()),
   'loop-in-timer': () => (setTimeout(spin, 5), never()),
   'loop-in-immediate': () => (setImmediate(spin), never()),
   'loop-in-callback': () => (readFile(process.execPath + '.none', spin), never()),
@@ -94,8 +124,8 @@ const MISTAKES: Record<string, (ctx: Context) => unknown> = {
 };
 
 const graph = new StateGraph({ orderId: z.string(), mistake: z.string() })
-  .addNode('culprit', async ({ mistake }, ctx) => {
-    await MISTAKES[mistake]?.(ctx);
+  .addNode('culprit', async ({ mistake, orderId }, ctx) => {
+    await MISTAKES[mistake]?.(ctx, orderId);
   })
   .addEdge(START, 'culprit')
   .addConditionalEdges('culprit', ({ mistake }) => (mistake === 'loop-in-router' ? spin() : END), [END])
@@ -109,6 +139,11 @@ const fallback = (_state: unknown, { message }: { message: string }) => (message
 export default defineConfig({
   agents: [
     ...rig.agents,
-    defineAgent({ name: 'careless', graph, tools: [throwing, spinning, quick, meeting, described], fallback }),
+    defineAgent({
+      name: 'careless',
+      graph,
+      tools: [throwing, spinning, quick, meeting, hasty, computing, described],
+      fallback,
+    }),
   ],
 });
