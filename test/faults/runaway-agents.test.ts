@@ -109,7 +109,7 @@ test(
 test.each([
   [['loop', 'loop-after-call', 'loop-of-awaits', 'loop-in-regex', 'loop-in-router']],
   [['loop-in-timer', 'loop-in-callback', 'loop-of-work-and-awaits', 'loop-in-describe']],
-  [['loop-in-abort-listener-too', 'loop']],
+  [['loop-in-abort-listener-too', 'loop-in-tool-and-abort-listener', 'loop']],
 ])(
   'stops and names a node that blocks the thread, and goes on with the rest: %j',
   (mistakes) =>

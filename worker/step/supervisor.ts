@@ -78,8 +78,9 @@ export class Supervisor {
     const message = `${nameOf(owner.author)} blocked its worker's thread for ${limitMs} ms, and was stopped.`;
     const failure = { code: 'NODE_BLOCKED', message };
     return () => {
-      this.#fail(owner, failure);
       owner.reject?.(new HoldpointError(failure.code, failure.message));
+      // Last, since it calls the author's listeners, which may never return.
+      this.#fail(owner, failure);
     };
   }
 

@@ -21,6 +21,7 @@ function compute(ms: number) {
 const forNothing = { description: '', input: z.object({}) };
 const throwing = defineTool({ ...forNothing, name: 'throwing', run: () => (setTimeout(boom, 5), never()) });
 const spinning = defineTool({ ...forNothing, name: 'spinning', effect: 'idempotent', run: spin });
+const spinningRead = defineTool({ ...forNothing, name: 'spinning_read', run: spin });
 const quick = defineTool({ ...forNothing, name: 'quick', run: () => 1 });
 
 let openToAll!: () => void;
@@ -105,6 +106,7 @@ const MISTAKES: Record<string, (ctx: Context, orderId: string) => unknown> = {
     spin();
   },
   'loop-in-abort-listener-too': (ctx) => (ctx.signal.addEventListener('abort', spin), spin()),
+  'loop-in-tool-and-abort-listener': (ctx) => (ctx.signal.addEventListener('abort', spin), ctx.call(spinningRead, {})),
   'loop-in-timer': () => (setTimeout(spin, 5), never()),
   'loop-in-immediate': () => (setImmediate(spin), never()),
   'loop-in-callback': () => (readFile(process.execPath + '.none', spin), never()),
@@ -142,7 +144,7 @@ export default defineConfig({
     defineAgent({
       name: 'careless',
       graph,
-      tools: [throwing, spinning, quick, meeting, hasty, computing, described],
+      tools: [throwing, spinning, spinningRead, quick, meeting, hasty, computing, described],
       fallback,
     }),
   ],
