@@ -9,7 +9,8 @@ export class Heartbeat {
   readonly ownNodes: string[];
   readonly #id = uuid();
   #nodes = new Set<string>();
-  #inTouchSince: number | undefined;
+  #inTouchSince = Infinity;
+  #announcedAt = -Infinity;
 
   constructor(private readonly runtime: Runtime) {
     this.ownNodes = runtime.agents.all.flatMap(({ name, version, graph }) =>
@@ -21,9 +22,12 @@ export class Heartbeat {
     return this.#nodes.has(label);
   }
 
-  /** An outage of the database ends every lease. A silent worker is dead only once it has had time to renew its own. */
+  /**
+   * An outage of the database ends every lease, and a process that stands still outlasts its own. A silent worker is dead only
+   * once it has had time to renew.
+   */
   get hasHadTimeToRenew(): boolean {
-    return performance.now() - (this.#inTouchSince ?? Infinity) >= this.runtime.leaseMs / 2;
+    return this.#isInTouch && performance.now() - this.#inTouchSince >= this.runtime.leaseMs / 2;
   }
 
   async announce(): Promise<void> {
@@ -31,14 +35,20 @@ export class Heartbeat {
       this.#nodes = await this.runtime.writer.statement('upkeep', (write) =>
         announceWorker(write, this.#id, this.ownNodes),
       );
-      this.#inTouchSince ??= performance.now();
+      if (!this.#isInTouch) this.#inTouchSince = performance.now();
+      this.#announcedAt = performance.now();
     } catch (error) {
-      this.#inTouchSince = undefined;
+      this.#announcedAt = -Infinity;
       throw error;
     }
   }
 
   async retire(): Promise<void> {
     await this.runtime.writer.statement('upkeep', (write) => retireWorker(write, this.#id));
+  }
+
+  /** Leases are renewed every quarter, so none can have ended for want of a turn before this. */
+  get #isInTouch(): boolean {
+    return performance.now() - this.#announcedAt < (this.runtime.leaseMs * 3) / 4;
   }
 }

@@ -7,6 +7,7 @@ import {
   strandStep,
   takeDueSteps,
   type DueStep,
+  type Sweep,
 } from '../../runtime/steps/recover-steps.ts';
 import type { Heartbeat } from '../heartbeat.ts';
 import { SWEEP_BATCH } from './chore.ts';
@@ -20,9 +21,10 @@ export async function recoverSteps(
   heartbeat: Heartbeat,
   { isAlone = false } = {},
 ): Promise<boolean> {
-  const sweep = { limit: SWEEP_BATCH, takesLeases: isAlone || heartbeat.hasHadTimeToRenew };
-  if (!(await hasDueSteps(db, sweep))) return false;
-  const { unclaimed, count } = await writer.statement('step.recover', (write) => takeDueSteps(write, sweep));
+  // Asked each time, since the process may stand still between the two statements.
+  const sweep = (): Sweep => ({ limit: SWEEP_BATCH, takesLeases: isAlone || heartbeat.hasHadTimeToRenew });
+  if (!(await hasDueSteps(db, sweep()))) return false;
+  const { unclaimed, count } = await writer.statement('step.recover', (write) => takeDueSteps(write, sweep()));
   const canRun = ({ agent, version, node, isSettling }: DueStep): boolean =>
     heartbeat.anyWorkerHas(nodeLabel(agent, version, isSettling ? START : node));
   if (!unclaimed.every(canRun)) await heartbeat.announce();
