@@ -117,9 +117,12 @@ test(
           from === 'server' && piece.subarray(-IDLE.length).equals(IDLE) && dice.between(0, 10) < 1 && ++lost
             ? 'cut'
             : undefined;
-        const runs = await submitMany(site, 'wire', 60);
-        await expectPaidOnce(site, runs);
-        for (const { id } of runs) expect(crossings(await site.ask((api) => api.audit(id)))).toEqual([]);
+        // Steps share statements, so a batch that runs close together has few answers to lose.
+        for (let batch = 0; batch < 3; batch++) {
+          const runs = await submitMany(site, 'wire', 60);
+          await expectPaidOnce(site, runs);
+          for (const { id } of runs) expect(crossings(await site.ask((api) => api.audit(id)))).toEqual([]);
+        }
         expect(lost).toBeGreaterThan(10);
       } finally {
         proxy.close();
