@@ -35,20 +35,19 @@ export async function expireApproval(write: Write, { id, runId }: ApprovalRef): 
 export async function markOverdue({ sql }: Write, limit: number): Promise<number> {
   const rows = await sql.$queryRaw<unknown[]>`
     WITH due AS (
-      SELECT id, remind_at <= now() AS reminds, escalate_at <= now() AS escalates FROM approvals
+      SELECT id, tenant, run_id, remind_at <= now() AS reminds, escalate_at <= now() AS escalates FROM approvals
       WHERE status = 'pending' AND (remind_at <= now() OR escalate_at <= now()) LIMIT ${limit}::int FOR NO KEY UPDATE SKIP LOCKED
     ), marked AS (
-      UPDATE approvals a SET overdue = greatest(overdue, CASE WHEN escalates THEN 2 ELSE 1 END),
-        remind_at = CASE WHEN reminds THEN NULL ELSE remind_at END, escalate_at = CASE WHEN escalates THEN NULL ELSE escalate_at END
-      FROM due WHERE a.id = ANY(ARRAY(SELECT id FROM due)) AND a.id = due.id
-      RETURNING a.id, tenant, run_id, reminds, escalates
+      UPDATE approvals SET overdue = greatest(overdue, CASE WHEN escalate_at <= now() THEN 2 ELSE 1 END),
+        remind_at = CASE WHEN remind_at > now() THEN remind_at END, escalate_at = CASE WHEN escalate_at > now() THEN escalate_at END
+      WHERE id = ANY(ARRAY(SELECT id FROM due))
     ), recorded AS (
       INSERT INTO audit_records (tenant, run_id, actor, action, detail)
       SELECT tenant, run_id, 'system', action, json_build_object('approvalId', id)
-      FROM marked, LATERAL (VALUES ('approval.reminded', reminds), ('approval.escalated', escalates)) AS event(action, is_due)
+      FROM due, LATERAL (VALUES ('approval.reminded', reminds), ('approval.escalated', escalates)) AS event(action, is_due)
       WHERE is_due
     )
-    SELECT id FROM marked`;
+    SELECT id FROM due`;
   return rows.length;
 }
 

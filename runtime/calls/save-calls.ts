@@ -142,7 +142,7 @@ export async function saveCalls(
       SELECT id, is_fork FROM runs WHERE id = ANY(ARRAY(SELECT run_id FROM b)) FOR KEY SHARE ${IF_LOCKED[locking]}
     ), locked AS (
       SELECT b.*, s.is_settling, r.is_fork FROM b JOIN r ON r.id = b.run_id JOIN steps s ON s.id = b.step_id
-      WHERE s.id = ANY(ARRAY(SELECT step_id FROM b)) AND ${isHeldBy(Prisma.sql`b.token`)} FOR NO KEY UPDATE OF s ${IF_LOCKED[locking]}
+      WHERE ${isHeldBy(Prisma.sql`b.token`)} FOR NO KEY UPDATE OF s ${IF_LOCKED[locking]}
     ), held AS (
       SELECT h.*, CASE WHEN is_first_send THEN (is_kept_approval OR NOT is_settling) AND ${PASSES_GATE} ELSE true END AS is_allowed
       FROM locked h

@@ -89,7 +89,7 @@ export async function claimSteps(
     UPDATE steps s SET token = free.token, is_claimed = true, is_woken = false, due_at = ${leaseEnd(leaseMs)},
                        started_at = coalesce(started_at, now() - "elapsedMs" * interval '1 millisecond'),
                        pauses = CASE WHEN cardinality(pauses) % 2 = 1 THEN pauses || now() ELSE pauses END
-    FROM free WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM free)) AND s.id = "stepId"
+    FROM free WHERE s.id = "stepId"
     RETURNING s.token /* never null: token */, is_settling AS "isSettling", ${DATABASE_NOW} AS now`;
   const claimed = new Map(rows.map((row) => [row.token, row]));
   return requests.map(({ token }) => claimed.get(token));

@@ -105,7 +105,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
         ordinal = r.finished_steps + 1, revision = b.revision, finished_at = now(),
         started_at = coalesce(s.started_at, now() - b.elapsed_ms * interval '1 millisecond')
       FROM b JOIN r ON r.id = b.run_id AND (r.ending IS NULL OR r.ending = b.status) AND (b.next_token IS NULL OR NOT r.is_paused)
-      WHERE s.id = ANY(ARRAY(SELECT step_id FROM b)) AND s.id = b.step_id AND ${isHeldBy(Prisma.sql`b.token`)}
+      WHERE s.id = b.step_id AND ${isHeldBy(Prisma.sql`b.token`)}
       RETURNING b.*, b.next_token IS NOT NULL AS claims_next, s.node, s.round, s.ordinal, s.line,
         r.thread_id, r.tenant, r.version, r.is_paused, r.is_awaited
     ), checkpointed AS (
@@ -122,7 +122,7 @@ export async function commitSteps(write: Write, commits: Commit[]): Promise<(Com
       UPDATE runs SET status = done.status, checkpoint = seq, finished_steps = ordinal,
         reply = coalesce(done.reply::json, runs.reply),
         finished_at = CASE WHEN done.status <> 'running' THEN now() END
-      FROM done WHERE runs.id = ANY(ARRAY(SELECT run_id FROM done)) AND runs.id = run_id
+      FROM done WHERE runs.id = run_id
     ), freed AS (
       UPDATE threads t SET ${END_TURN} WHERE id = ANY(ARRAY(SELECT thread_id FROM done WHERE status <> 'running'))
       RETURNING id, is_between

@@ -35,14 +35,13 @@ export async function hasDueSteps(sql: Sql, sweep: Sweep): Promise<boolean> {
 export async function takeDueSteps(write: Write, sweep: Sweep): Promise<{ unclaimed: DueStep[]; count: number }> {
   const rows = await write.sql.$queryRaw<(DueStep & { wasClaimed: boolean })[]>`
     WITH due AS (
-      SELECT id, run_id, is_claimed FROM steps WHERE ${isDue(sweep)}
+      SELECT id, is_claimed FROM steps WHERE ${isDue(sweep)}
       ORDER BY due_at LIMIT ${sweep.limit}::int FOR NO KEY UPDATE SKIP LOCKED
     )
     UPDATE steps s SET due_at = ${jobCheckTime(write)}, is_claimed = false,
-      dispatch = dispatch + due.is_claimed::int, crashes = crashes + due.is_claimed::int
-    FROM due, runs r
-    WHERE s.id = ANY(ARRAY(SELECT id FROM due)) AND s.id = due.id AND r.id = ANY(ARRAY(SELECT run_id FROM due)) AND r.id = s.run_id
-    RETURNING ${JOB_COLUMNS}, s.is_settling AS "isSettling", due.is_claimed AS "wasClaimed"`;
+      dispatch = dispatch + is_claimed::int, crashes = crashes + is_claimed::int
+    FROM runs r WHERE s.id = ANY(ARRAY(SELECT id FROM due)) AND r.id = s.run_id
+    RETURNING ${JOB_COLUMNS}, s.is_settling AS "isSettling", s.id IN (SELECT id FROM due WHERE is_claimed) AS "wasClaimed"`;
   write.after.jobs.push(...rows.filter((row) => row.wasClaimed));
   return { unclaimed: rows.filter((row) => !row.wasClaimed), count: rows.length };
 }
@@ -61,8 +60,9 @@ export async function redispatch(write: Write, lost: (StepJob & { hasCrashed: bo
       WHERE s.id = ANY(${stepIds})
       FOR NO KEY UPDATE OF s SKIP LOCKED
     )
-    UPDATE steps s SET dispatch = dispatch + 1, crashes = crashes + ("hasCrashed" AND crashes < ${SUSPECT_CRASHES}::int)::int
-    FROM lost, runs r WHERE s.id = ANY(${stepIds}) AND s.id = lost.id AND r.id = s.run_id
+    UPDATE steps s SET dispatch = dispatch + 1,
+      crashes = crashes + (s.id IN (SELECT id FROM lost WHERE "hasCrashed") AND crashes < ${SUSPECT_CRASHES}::int)::int
+    FROM runs r WHERE s.id = ANY(ARRAY(SELECT id FROM lost)) AND r.id = s.run_id
     RETURNING ${JOB_COLUMNS}`;
   write.after.jobs.push(...jobs);
 }

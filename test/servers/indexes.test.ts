@@ -5,7 +5,7 @@ import { Client } from 'pg';
 import { chainEnd } from '../../runtime/audit/chain-rows.ts';
 import { indexProgress } from '../../runtime/search/index-runs.ts';
 import { GROWING_TABLES, multiply } from '../support/multiply.ts';
-import { lineAgent, times } from '../support/small-agents.ts';
+import { latch, lineAgent, times } from '../support/small-agents.ts';
 import { startStack, type Stack } from '../support/stack.ts';
 import { until } from '../support/until.ts';
 
@@ -22,7 +22,30 @@ const pay = defineTool({
   lock: () => 'account',
   run: () => 'paid',
 });
+
+const CROWD = 150;
+/** Holds its callers until a whole crowd has come, so that their next writes share a statement. */
+function gathering() {
+  let [gate, count] = [latch(), 0];
+  return async () => {
+    const { open, passed } = gate;
+    if (++count % CROWD === 0) {
+      gate = latch();
+      open();
+    }
+    await passed;
+  };
+}
+const together = gathering();
+
 const agents = [
+  lineAgent('crowd', {
+    first: together,
+    second: async (_state, ctx) => {
+      await together();
+      await ctx.once(together);
+    },
+  }),
   lineAgent(
     'payer',
     { pay: async (_state, ctx) => ({ log: [await ctx.call(pay, {})] }), end: (_state, ctx) => ctx.once(() => ({})) },
@@ -63,9 +86,10 @@ interface Reads {
 }
 
 /** A Holdpoint whose tables autovacuum leaves alone, beside a connection of the test's own. */
-async function startSite() {
+async function startSite(settings = {}) {
   // One connection, so that every statement is repeated on it. A short lease, so that the sweeper comes round often.
-  const stack = await startStack({ config: { agents }, env: { HOLDPOINT_POOL_SIZE: '1', HOLDPOINT_LEASE_MS: '1500' } });
+  const env = { HOLDPOINT_POOL_SIZE: '1', HOLDPOINT_LEASE_MS: '1500', ...settings };
+  const stack = await startStack({ config: { agents }, env });
   const sql = new Client(stack.storage.env.DATABASE_URL);
   await sql.connect();
   cleanups.push(() => Promise.all([stack.stop(), sql.end()]));
@@ -78,9 +102,24 @@ async function startSite() {
     await sql.query('SELECT pg_stat_force_next_flush()');
   }
 
+  async function readsOf(work: () => Promise<unknown>): Promise<Reads[]> {
+    await flushCounters();
+    await sql.query('SELECT pg_stat_reset()');
+    await work();
+    await flushCounters();
+    const { rows } = await sql.query<Reads>(
+      `SELECT relname AS table, seq_tup_read::int AS scanned,
+         (SELECT sum(idx_tup_read)::int FROM pg_stat_user_indexes WHERE relid = t.relid) AS "byIndex"
+       FROM pg_stat_user_tables t WHERE relname = ANY($1) ORDER BY relname`,
+      [GROWING_TABLES],
+    );
+    return rows;
+  }
+
   return {
     stack,
     sql,
+    readsOf,
     /** Copies the rows of the runs so far, until there are about `RUNS` of them. */
     grow: async () => {
       await multiply(sql, Math.ceil(RUNS / (await stack.runtime.db.run.count())));
@@ -88,16 +127,7 @@ async function startSite() {
     },
     /** The tables of which the work reads more than its own rows. */
     overreadTables: async (): Promise<Reads[]> => {
-      await flushCounters();
-      await sql.query('SELECT pg_stat_reset()');
-      await repeatWork(stack);
-      await flushCounters();
-      const { rows } = await sql.query<Reads>(
-        `SELECT relname AS table, seq_tup_read::int AS scanned,
-           (SELECT sum(idx_tup_read)::int FROM pg_stat_user_indexes WHERE relid = t.relid) AS "byIndex"
-         FROM pg_stat_user_tables t WHERE relname = ANY($1) ORDER BY relname`,
-        [GROWING_TABLES],
-      );
+      const rows = await readsOf(() => repeatWork(stack));
       expect(rows.filter(({ scanned, byIndex }) => scanned + byIndex > 0)).toHaveLength(GROWING_TABLES.length);
       return rows.filter(({ scanned, byIndex }) => scanned > 0 || byIndex >= RUNS);
     },
@@ -132,6 +162,52 @@ describe('submitting, stepping, approving, cancelling, sealing and sweeping read
         'the tables to be analysed',
       );
       expect(await overreadTables()).toEqual([]);
+    },
+    180_000,
+  );
+});
+
+describe('a statement for many rows reads each a few times, and not once for every other', () => {
+  const MAX_READS_EACH = 40;
+
+  async function fullSite() {
+    const site = await startSite({ HOLDPOINT_CONCURRENCY: String(CROWD), HOLDPOINT_LEASE_MS: '60000' });
+    await times(2, () => site.stack.run({ agent: 'payer' }));
+    await site.grow();
+    await site.sql.query('VACUUM ANALYZE');
+    const overreadBy = async (work: () => Promise<unknown>) =>
+      (await site.readsOf(work)).filter(({ byIndex }) => byIndex > MAX_READS_EACH * CROWD);
+    return { ...site, overreadBy };
+  }
+
+  test('when steps claim, save calls and commit together', async () => {
+    const { stack, overreadBy } = await fullSite();
+    const work = async () => {
+      const runs = await times(CROWD, () => stack.run({ agent: 'crowd' }));
+      expect(new Set(runs.map(({ status }) => status))).toEqual(new Set(['succeeded']));
+    };
+    expect(await overreadBy(work)).toEqual([]);
+  }, 180_000);
+
+  test.each([
+    ['reminders', 'approvals', 'remind_at = now()', 'remind_at <= now()'],
+    ['lost jobs', 'steps', `status = 'ready', waits = NULL, due_at = now()`, `status = 'ready'`],
+    ['timers', 'steps', 'due_at = now()', `due_at <= now() OR status = 'ready'`],
+  ])(
+    'when a sweep finds many %s',
+    async (_what, table, makeDue, isDue) => {
+      const { sql, overreadBy } = await fullSite();
+      const isOpen = table === 'steps' ? `status = 'waiting'` : `status = 'pending'`;
+      const { rows } = await sql.query(`SELECT id FROM ${table} WHERE ${isOpen} LIMIT ${CROWD}`);
+      expect(rows).toHaveLength(CROWD);
+      const work = async () => {
+        await sql.query(`UPDATE ${table} SET ${makeDue} WHERE id = ANY($1)`, [rows.map(({ id }) => id)]);
+        for (const { id } of rows) {
+          const look = () => sql.query(`SELECT FROM ${table} WHERE id = $1 AND (${isDue})`, [id]);
+          await until(async () => (await look()).rowCount === 0, 'the sweep');
+        }
+      };
+      expect(await overreadBy(work)).toEqual([]);
     },
     180_000,
   );
