@@ -103,8 +103,8 @@ export function requiredJson(value: Json): Prisma.Sql {
 
 /**
  * A table of the given rows, for a statement that handles a batch. `columns` is their SQL definition. The planner takes it
- * for 100 rows, and may join it by reading the other table whole. So the first table is read by `id = ANY(ARRAY(SELECT …))`.
- * What comes of that is taken for a few rows, and joins on by key alone: with the list too, each row could read all the others.
+ * for 100 rows, and may join it by reading the other table whole. So read the first table by `id = ANY(ARRAY(SELECT …))`,
+ * which it takes for a few rows. Join further tables by key alone: a join that also has the list may read it again for each row.
  */
 export function rowsOf(rows: object[], columns: string): Prisma.Sql {
   return Prisma.sql`json_to_recordset(${JSON.stringify(rows)}::text::json) AS given(${Prisma.raw(columns)})`;

@@ -106,6 +106,10 @@ export async function lockStep(
   return step;
 }
 
+/** By one of the claims in `b`. `IS TRUE` makes PostgreSQL hash them. In a join, it would compare each step with every claim. */
+const IS_STILL_CLAIMED = Prisma.sql`
+  id = ANY(ARRAY(SELECT "stepId" FROM b)) AND is_claimed AND ((id, token) IN (SELECT "stepId", token FROM b)) IS TRUE`;
+
 /** Extends the leases of these claims, and returns the tokens that still hold. A row that is locked is left for the next renewal. */
 export async function renewClaims(
   { sql, leaseMs }: { sql: RawSql; leaseMs: number },
@@ -115,11 +119,9 @@ export async function renewClaims(
     WITH b AS (
       SELECT * FROM ${rowsOf(claims, '"stepId" uuid, token uuid')}
     ), held AS (
-      SELECT s.id, s.token FROM b JOIN steps s ON s.id = "stepId" AND s.token = b.token
-      WHERE s.id = ANY(ARRAY(SELECT "stepId" FROM b)) AND is_claimed
+      SELECT token FROM steps WHERE ${IS_STILL_CLAIMED}
     ), free AS (
-      SELECT id FROM steps WHERE id = ANY(ARRAY(SELECT id FROM held)) AND (id, token) IN (SELECT id, token FROM held) AND is_claimed
-      FOR NO KEY UPDATE SKIP LOCKED
+      SELECT id FROM steps WHERE ${IS_STILL_CLAIMED} FOR NO KEY UPDATE SKIP LOCKED
     ), renewed AS (
       UPDATE steps SET due_at = ${leaseEnd(leaseMs)} WHERE id = ANY(ARRAY(SELECT id FROM free))
     )

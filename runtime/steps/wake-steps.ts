@@ -9,7 +9,7 @@ export async function wakeSteps(write: Write, stepIds: string[]): Promise<void> 
   const jobs = await write.sql.$queryRaw<StepJob[]>`
     WITH locked AS (
       SELECT id, agent, version, status FROM runs
-      WHERE id IN (SELECT run_id FROM steps WHERE id = ANY(${stepIds}::uuid[])) ORDER BY id FOR NO KEY UPDATE
+      WHERE id = ANY(ARRAY(SELECT run_id FROM steps WHERE id = ANY(${stepIds}::uuid[]))) ORDER BY id FOR NO KEY UPDATE
     ), s AS (
       UPDATE steps SET is_woken = status = 'ready', dispatch = dispatch + (status <> 'ready')::int, status = 'ready', waits = NULL,
                        due_at = CASE WHEN status = 'ready' THEN due_at ELSE ${jobCheckTime(write)} END
@@ -18,7 +18,8 @@ export async function wakeSteps(write: Write, stepIds: string[]): Promise<void> 
     ), resumed AS (
       -- The status is read from the locked row, since this statement's snapshot may be older. An update goes through that older
       -- row, and could deadlock with others that wait there, so it is made only when needed.
-      UPDATE runs SET status = 'running' WHERE id IN (SELECT id FROM locked WHERE status = 'waiting' AND id IN (SELECT run_id FROM s))
+      UPDATE runs SET status = 'running'
+      WHERE id = ANY(ARRAY(SELECT id FROM locked WHERE status = 'waiting' INTERSECT SELECT run_id FROM s))
     )
     SELECT ${JOB_COLUMNS} FROM s JOIN locked r ON r.id = s.run_id WHERE NOT s.is_woken`;
   write.after.jobs.push(...jobs);

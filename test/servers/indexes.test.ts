@@ -3,7 +3,10 @@ import { afterEach, describe, expect, test } from '@jest/globals';
 import { defineTool, z } from 'holdpoint';
 import { Client } from 'pg';
 import { chainEnd } from '../../runtime/audit/chain-rows.ts';
+import type { RawSql } from '../../runtime/db/database.ts';
+import { Prisma } from '../../runtime/db/generated/client.ts';
 import { indexProgress } from '../../runtime/search/index-runs.ts';
+import { renewClaims } from '../../runtime/steps/claims.ts';
 import { GROWING_TABLES, multiply } from '../support/multiply.ts';
 import { latch, lineAgent, times } from '../support/small-agents.ts';
 import { startStack, type Stack } from '../support/stack.ts';
@@ -175,8 +178,11 @@ describe('a statement for many rows reads each a few times, and not once for eve
     await times(2, () => site.stack.run({ agent: 'payer' }));
     await site.grow();
     await site.sql.query('VACUUM ANALYZE');
-    const overreadBy = async (work: () => Promise<unknown>) =>
-      (await site.readsOf(work)).filter(({ byIndex }) => byIndex > MAX_READS_EACH * CROWD);
+    async function overreadBy(work: () => Promise<unknown>) {
+      const reads = await site.readsOf(work);
+      expect(Math.max(...reads.map(({ byIndex }) => byIndex))).toBeGreaterThanOrEqual(CROWD);
+      return reads.filter(({ scanned, byIndex }) => scanned > 0 || byIndex > MAX_READS_EACH * CROWD);
+    }
     return { ...site, overreadBy };
   }
 
@@ -187,6 +193,28 @@ describe('a statement for many rows reads each a few times, and not once for eve
       expect(new Set(runs.map(({ status }) => status))).toEqual(new Set(['succeeded']));
     };
     expect(await overreadBy(work)).toEqual([]);
+  }, 180_000);
+
+  test('when a worker renews many leases, whose number has no bound', async () => {
+    const { stack, sql } = await fullSite();
+    const { rows: claims } = await sql.query(
+      `UPDATE steps SET status = 'ready', token = gen_random_uuid(), is_claimed = true, due_at = now() + interval '1 hour'
+       WHERE id IN (SELECT id FROM steps WHERE status = 'waiting' LIMIT ${CROWD}) RETURNING id AS "stepId", token`,
+    );
+    // Rows that are compared in memory are in no table's counters, so this reads the plan.
+    let plan = '';
+    const explaining = {
+      async $queryRaw(text: TemplateStringsArray, ...values: unknown[]) {
+        const statement = Prisma.sql(text, ...values);
+        plan = JSON.stringify(await stack.runtime.db.$queryRaw`EXPLAIN (ANALYZE, FORMAT JSON) ${statement}`);
+        return stack.runtime.db.$queryRaw(statement);
+      },
+    } as RawSql;
+    expect((await renewClaims({ sql: explaining, leaseMs: 60_000 }, claims)).size).toBe(CROWD);
+    const handled = [...plan.matchAll(/"Actual Rows":([\d.]+),"Actual Loops":(\d+)/g)].map(
+      ([, rows, loops]) => Number(rows) * Number(loops),
+    );
+    expect(Math.max(...handled)).toBe(CROWD);
   }, 180_000);
 
   test.each([
